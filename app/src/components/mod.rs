@@ -1,0 +1,19 @@
+//! The pieces that pages are made of. They render on the server only.
+
+mod chart;
+mod form;
+mod format;
+mod link;
+mod parts;
+mod range;
+mod shell;
+
+pub use self::{
+    chart::{Chart, Sparkline, columns_by_day},
+    form::{Action, Confirm, Field, Form, Hidden, Revealed, Select},
+    format::{Ago, When, href, link_path, local_time, without_scheme, zone_name},
+    link::{ShortLink, StatusBadge, TagList, status_label},
+    parts::{Empty, Pager, Panel, Tabs},
+    range::{RangeParams, RangePicker},
+    shell::Shell,
+};

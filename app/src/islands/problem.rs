@@ -1,0 +1,31 @@
+use leptos::server_fn::{
+    codec::JsonEncoding,
+    error::{FromServerFnError, ServerFnErrorErr},
+};
+use linkwren_domain::{Error, ErrorKind};
+use serde::{Deserialize, Serialize};
+
+/// The error of every server function and page. Leptos's own would turn each refusal into a 500.
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub struct Problem(pub Error);
+
+impl From<Error> for Problem {
+    fn from(error: Error) -> Self {
+        Self(error)
+    }
+}
+
+impl FromServerFnError for Problem {
+    type Encoder = JsonEncoding;
+
+    fn from_server_fn_error(error: ServerFnErrorErr) -> Self {
+        Self(match error {
+            ServerFnErrorErr::Args(cause)
+            | ServerFnErrorErr::MissingArg(cause)
+            | ServerFnErrorErr::Deserialization(cause) => {
+                Error::new(ErrorKind::Unreadable, format!("The form could not be read: {cause}."))
+            }
+            error => Error::new(ErrorKind::Internal, error.to_string()),
+        })
+    }
+}

@@ -1,0 +1,49 @@
+use jiff::Timestamp;
+use leptos::prelude::*;
+use linkwren_domain::history::{Edit, Edited, HistoryEntry};
+
+use crate::components::When;
+
+#[component]
+pub fn History(entries: Vec<HistoryEntry>, created_at: Timestamp) -> impl IntoView {
+    view! {
+        <ol class="timeline">
+            {entries.into_iter().map(entry).collect_view()}
+            <li><p>"The link was made"</p><p class="hint"><When at=created_at /></p></li>
+        </ol>
+    }
+}
+
+fn entry(HistoryEntry { at, by, edit: Edit { what, before, after } }: HistoryEntry) -> impl IntoView {
+    let deed = match what {
+        Edited::Destination => "changed the destination",
+        Edited::Expiry => "changed the expiry",
+        Edited::Title => "changed the title",
+        Edited::Tags => "changed the tags",
+        Edited::Disabled => "disabled the link",
+        Edited::Enabled => "enabled the link",
+        Edited::Deleted => "deleted the link",
+        Edited::Warned => "put the link behind a warning",
+        Edited::TakenDown => "took the link down",
+        Edited::Reinstated => "reinstated the link",
+    };
+    let value = move |label: &'static str, value: Option<String>| {
+        let shown = match value.as_deref().filter(|_| what == Edited::Expiry).and_then(|at| at.parse().ok()) {
+            Some(at) => view! { <When at /> }.into_any(),
+            None => view! { <bdi>{value.unwrap_or_else(|| "none".to_owned())}</bdi> }.into_any(),
+        };
+        view! { <dt>{label}</dt><dd>{shown}</dd> }
+    };
+    let values = match (before, after) {
+        (None, None) => Vec::new(),
+        (_, reason) if what.is_moderation() => vec![value("Reason", reason)],
+        (before, after) => vec![value("From", before), value("To", after)],
+    };
+    view! {
+        <li>
+            <p class="wrap"><strong>{by}</strong>{format!(" {deed}")}</p>
+            {(!values.is_empty()).then(|| view! { <dl class="facts">{values}</dl> })}
+            <p class="hint"><When at /></p>
+        </li>
+    }
+}

@@ -1,0 +1,61 @@
+//! One link: its analytics, settings and QR code.
+
+mod history;
+pub mod qr;
+pub mod settings;
+
+use leptos::prelude::*;
+use linkwren_domain::{link::Status, views::LinkView};
+
+use super::{Page, analytics::Analytics};
+use crate::{
+    components::{Ago, RangeParams, RangePicker, ShortLink, StatusBadge, Tabs, TagList, When, link_path},
+    islands::{CopyButton, Glyph, Icon},
+    web::{Member, Params, Screen, Section, Segment},
+};
+
+const TABS: [(&str, &str); 3] = [("Analytics", ""), ("Settings", "/settings"), ("QR code", "/qr")];
+
+pub async fn analytics(
+    Member(services, actor): Member,
+    Segment(code): Segment,
+    Params(range): Params<RangeParams>,
+) -> Page {
+    let link = services.link(&actor, &code).await?;
+    let (from, to) = range.ends(services.today());
+    let stats = services.link_stats(&actor, &code, from, to).await?;
+    Ok(Screen::new(Section::Links, link.code.clone(), move || {
+        let never_clicked = link.clicks == 0 && link.status == Status::Live;
+        let advice = never_clicked.then(|| {
+            view! { "No clicks yet. "<a href=link.short_url.clone() target="_blank" rel="noreferrer">"Open the link"</a>" to test it; the click shows here within seconds." }.into_any()
+        });
+        view! {
+            <LinkHeader link=link.clone() tab="" />
+            <div class="controls"><RangePicker params=range path=link_path(&link.code, "") shown=stats.range() /></div>
+            <Analytics stats advice />
+        }
+    }))
+}
+
+#[component]
+fn LinkHeader(link: LinkView, tab: &'static str) -> impl IntoView {
+    let tabs = TABS.map(|(label, rest)| (label, link_path(&link.code, rest), rest == tab)).to_vec();
+    let ends = if link.status == Status::Expired { " · expired " } else { " · expires " };
+    view! {
+        <header class="heading link-heading">
+            <a class="back" href="/"><Icon glyph=Glyph::Back />"Links"</a>
+            <div class="row-line">
+                <h1><ShortLink url=link.short_url.clone() /></h1>
+                <CopyButton text=link.short_url what="the short link".to_owned() prominent=false />
+                <StatusBadge status=link.status />
+            </div>
+            {link.title.map(|title| view! { <p class="wrap"><bdi>{title}</bdi></p> })}
+            {link.long_url.map(|url| view! { <p class="hint clip" title=url.clone()>{url.clone()}</p> })}
+            <p class="hint marks">
+                <span>"Made "<Ago at=link.created_at />{link.expires_at.map(|at| view! { {ends}<When at /> })}</span>
+                <TagList tags=link.tags />
+            </p>
+        </header>
+        <Tabs label="This link" class="tabs" tabs />
+    }
+}

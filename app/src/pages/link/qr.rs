@@ -1,0 +1,48 @@
+use axum::{
+    http::header,
+    response::{IntoResponse, Response},
+};
+use leptos::prelude::*;
+
+use super::LinkHeader;
+use crate::{
+    components::link_path,
+    islands::{Glyph, Icon, Problem},
+    pages::Page,
+    web::{Member, Screen, Section, Segment},
+};
+
+pub async fn show(Member(services, actor): Member, Segment(code): Segment) -> Page {
+    let link = services.link(&actor, &code).await?;
+    Ok(Screen::new(Section::Links, format!("QR code of {}", link.code), move || {
+        let download = |(extension, label): (&str, &'static str)| {
+            view! {
+                <a class="button" href=link_path(&link.code, &format!("/qr.{extension}")) download=format!("{}.{extension}", link.code)>
+                    <Icon glyph=Glyph::Download />{label}
+                </a>
+            }
+        };
+        view! {
+            <LinkHeader link=link.clone() tab="/qr" />
+            <section class="card qr">
+                <img src=link_path(&link.code, "/qr.svg") width="240" height="240" alt=format!("QR code for {}", link.short_url) />
+                <div class="stack">
+                    <h2>"Ready for print"</h2>
+                    <p class="hint">
+                        "It holds the short link, so scans are counted and you can change the destination after printing. "
+                        "Keep the white border. SVG stays sharp at any size."
+                    </p>
+                    <div class="buttons">{[("svg", "Download SVG"), ("png", "Download PNG")].map(download)}</div>
+                </div>
+            </section>
+        }
+    }))
+}
+
+pub async fn svg(Member(services, actor): Member, Segment(code): Segment) -> Result<Response, Problem> {
+    Ok(([(header::CONTENT_TYPE, "image/svg+xml")], services.qr_code(&actor, &code).await?.svg()).into_response())
+}
+
+pub async fn png(Member(services, actor): Member, Segment(code): Segment) -> Result<Response, Problem> {
+    Ok(([(header::CONTENT_TYPE, "image/png")], services.qr_code(&actor, &code).await?.png(None)?).into_response())
+}

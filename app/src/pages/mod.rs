@@ -1,0 +1,65 @@
+//! Each page is a handler that loads its data from the services and returns a [`Screen`].
+
+mod access;
+mod account;
+mod analytics;
+mod docs;
+mod keys;
+mod link;
+mod links;
+mod overview;
+mod people;
+mod person;
+
+use std::sync::Arc;
+
+use axum::{Router, routing::get};
+use leptos::prelude::*;
+use linkwren_domain::{Error, ErrorKind};
+
+use crate::{
+    islands::Problem,
+    web::{Screen, Section, Site},
+};
+
+type Page = Result<Screen, Problem>;
+
+pub fn routes() -> Router<Arc<Site>> {
+    Router::new()
+        .route("/", get(links::show))
+        .route("/links/{code}", get(link::analytics))
+        .route("/links/{code}/settings", get(link::settings::show))
+        .route("/links/{code}/qr", get(link::qr::show))
+        .route("/links/{code}/qr.svg", get(link::qr::svg))
+        .route("/links/{code}/qr.png", get(link::qr::png))
+        .route("/overview", get(overview::show))
+        .route("/keys", get(keys::show))
+        .route("/docs", get(docs::show))
+        .route("/account", get(account::show))
+        .route("/people", get(people::show))
+        .route("/people/account", get(person::show))
+        .route("/login", get(access::sign_in))
+        .route("/signup", get(access::sign_up))
+        .route("/setup", get(access::redeem))
+        .route("/invite", get(access::redeem))
+        .route("/reset", get(access::redeem))
+        .fallback(async || Problem(Error::not_found("There is no page at this address.")))
+}
+
+pub fn error_screen(error: Error, signed_in: bool) -> Screen {
+    let title = match error.kind {
+        ErrorKind::NotFound => "Not found",
+        ErrorKind::Forbidden => "Not allowed",
+        ErrorKind::Internal | ErrorKind::Unavailable => "Something went wrong",
+        _ => "That did not work",
+    };
+    Screen::new(if signed_in { Section::Other } else { Section::Outside }, title, move || {
+        view! {
+            <div class="card empty">
+                <h1>{title}</h1>
+                <p>{error.message}</p>
+                <a class="button" href="/">{if signed_in { "Go to your links" } else { "Go to the sign-in" }}</a>
+            </div>
+        }
+    })
+}

@@ -1,0 +1,104 @@
+use leptos::prelude::*;
+use linkwren_domain::account::{Account, Pass, Role};
+use serde::Deserialize;
+
+use super::Page;
+use crate::{
+    actions::people::{Invite, SetSignUp, WithdrawInvitation},
+    components::{Action, Ago, Empty, Field, Form, Hidden, Pager, Panel, Revealed, Select, When, href},
+    web::{Member, Params, Screen, Section},
+};
+
+#[derive(Default, Deserialize)]
+#[serde(default)]
+pub struct Search {
+    q: String,
+    cursor: String,
+}
+
+#[component]
+pub fn RoleSelect(#[prop(into)] value: String) -> impl IntoView {
+    let label = |role: Role| match role {
+        Role::Creator => "Creator: makes links",
+        Role::Moderator => "Moderator: also handles abuse",
+        Role::Admin => "Admin: also manages people",
+    };
+    let options = Role::ALL.iter().map(|role| (role.to_string(), label(*role).to_owned())).collect();
+    view! { <Select name="role" label="Role" options value /> }
+}
+
+pub async fn show(Member(services, actor): Member, Params(search): Params<Search>) -> Page {
+    let people = services.people(&actor, &search.q, &search.cursor).await?;
+    let page = |cursor: &str| href("/people", [("q", search.q.as_str()), ("cursor", cursor)]);
+    let (first, next) =
+        ((!search.cursor.is_empty()).then(|| page("")), people.accounts.next_cursor.as_deref().map(page));
+    let (action, open) = (Action::of::<Invite>(), people.sign_up_open);
+    let sign_up = if open {
+        "Anyone who can reach this dashboard can make a creator's account."
+    } else {
+        "Only people who are invited can get an account."
+    };
+    Ok(Screen::new(Section::People, "People", move || {
+        let accounts = if people.accounts.items.is_empty() {
+            view! { <Empty title="Nobody matches"><a href="/people">"Show everyone"</a></Empty> }.into_any()
+        } else {
+            view! { <ul class="rows">{people.accounts.items.into_iter().map(account_row).collect_view()}</ul> }
+                .into_any()
+        };
+        view! {
+            <header class="heading"><h1>"People"</h1></header>
+            <Revealed action what="Invitation link" advice="Send this link yourself. It works once, for 7 days, and will not be shown again." />
+            <Panel title="Invite someone" lead="You get a one-time link to pass on. No mail is sent.">
+                <Form action class="inline">
+                    <Field action name="email" label="Email" kind="email" required=true />
+                    <RoleSelect value=action.typed("role").unwrap_or_default() />
+                    <button class="button primary">"Invite"</button>
+                </Form>
+                {(!people.invitations.is_empty()).then(|| view! {
+                    <ul class="rows inset" aria-label="Open invitations">{people.invitations.into_iter().map(invitation_row).collect_view()}</ul>
+                })}
+            </Panel>
+            <section class="card" aria-label="Accounts">
+                <form class="toolbar" role="search">
+                    <input type="search" name="q" class="grow" aria-label="Search by email" placeholder="Search by email" value=search.q />
+                    <button class="button">"Search"</button>
+                </form>
+                {accounts}
+            </section>
+            <Pager first next />
+            <Panel title=if open { "Sign-up is open" } else { "Sign-up is closed" } lead=sign_up>
+                <Form action={Action::of::<SetSignUp>()}>
+                    <button class="button" name="open" value=(!open).to_string()>{if open { "Close sign-up" } else { "Open sign-up" }}</button>
+                </Form>
+            </Panel>
+        }
+    }))
+}
+
+fn account_row(account: Account) -> impl IntoView {
+    view! {
+        <li class="row">
+            <div class="row-text">
+                <a class="clip strong" href=href("/people/account", [("email", account.email.as_str())])>{account.email.clone()}</a>
+                <span class="hint">"Joined "<Ago at=account.created_at /></span>
+            </div>
+            {account.deactivated.then(|| view! { <span class="badge" data-status="taken_down">"Deactivated"</span> })}
+            <span class="badge">{account.role.as_str()}</span>
+        </li>
+    }
+}
+
+fn invitation_row(invitation: Pass) -> impl IntoView {
+    view! {
+        <li class="row">
+            <div class="row-text">
+                <strong class="clip">{invitation.email}</strong>
+                <span class="hint">{format!("Invited as {}, until ", invitation.role)}<When at=invitation.expires_at /></span>
+            </div>
+            <Form action={Action::of::<WithdrawInvitation>()}>
+                <Hidden name="id" value=invitation.id />
+                <button class="button">"Withdraw"</button>
+            </Form>
+        </li>
+    }
+}

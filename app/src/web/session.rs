@@ -1,0 +1,83 @@
+//! Who is at the browser.
+
+use std::{net::IpAddr, sync::Arc};
+
+use jiff::Timestamp;
+use leptos::prelude::use_context;
+use linkwren_domain::{
+    Error, ErrorKind, Result,
+    account::{Account, AccountId, Actor},
+};
+use linkwren_services::Services;
+use serde::{Deserialize, Serialize};
+use tower_sessions::Session;
+
+const KEY: &str = "account";
+const RENEW_AFTER_SECS: i64 = 86_400;
+
+#[derive(Serialize, Deserialize)]
+struct SignedIn {
+    id: AccountId,
+    epoch: i64,
+    renewed: i64,
+}
+
+/// One request's view of the world. Pages get it as an extension, server functions and components as context.
+#[derive(Clone)]
+pub struct Visit {
+    pub services: Arc<Services>,
+    pub client: IpAddr,
+    session: Session,
+    /// An error if that could not be found out.
+    actor: Result<Option<Actor>>,
+}
+
+fn session_failed(error: tower_sessions::session::Error) -> Error {
+    tracing::error!(%error, "session failure");
+    Error::unavailable("The database is not available right now. Try again shortly.")
+}
+
+impl Visit {
+    pub(super) async fn resume(services: Arc<Services>, session: Session, client: IpAddr) -> Self {
+        let actor = async {
+            let Some(signed_in) = session.get::<SignedIn>(KEY).await.map_err(session_failed)? else { return Ok(None) };
+            let actor = services.resume_session(signed_in.id, signed_in.epoch).await?;
+            // A session's expiry moves only when it is saved, and saving on every page would be a waste.
+            let now = Timestamp::now().as_second();
+            if actor.is_some() && now - signed_in.renewed > RENEW_AFTER_SECS {
+                session.insert(KEY, SignedIn { renewed: now, ..signed_in }).await.map_err(session_failed)?;
+            }
+            Ok(actor)
+        };
+        Self { actor: actor.await, services, client, session }
+    }
+
+    pub fn actor(&self) -> Result<Actor> {
+        self.actor
+            .clone()?
+            .ok_or_else(|| Error::new(ErrorKind::Unauthenticated, "Your session has ended. Sign in again."))
+    }
+
+    /// Under a new session id, so that one planted beforehand is worth nothing.
+    pub async fn sign_in(&self, account: &Account) -> Result<()> {
+        self.session.cycle_id().await.map_err(session_failed)?;
+        let signed_in =
+            SignedIn { id: account.id, epoch: account.session_epoch, renewed: Timestamp::now().as_second() };
+        self.session.insert(KEY, signed_in).await.map_err(session_failed)
+    }
+
+    pub async fn sign_out(&self) -> Result<()> {
+        self.session.flush().await.map_err(session_failed)
+    }
+}
+
+pub fn visit() -> Result<Visit> {
+    use_context().ok_or_else(|| Error::new(ErrorKind::Internal, "This was called outside a request."))
+}
+
+/// The first line of each server function that needs an account.
+pub fn caller() -> Result<(Arc<Services>, Actor)> {
+    let visit = visit()?;
+    let actor = visit.actor()?;
+    Ok((visit.services, actor))
+}

@@ -1,0 +1,64 @@
+//! How a path on the short host names a link.
+
+use std::borrow::Cow;
+
+/// The length of a generated code.
+pub const LENGTH: usize = 7;
+/// No link's code is longer, in bytes.
+pub const MAX_BYTES: usize = 128;
+
+/// What a link picks up from the sentence around it.
+const TRAILING: [char; 11] = ['/', '.', ',', ';', ':', '!', ')', ']', '>', '\'', '"'];
+
+pub fn looks_generated(text: &str) -> bool {
+    text.len() == LENGTH && text.bytes().all(|byte| byte.is_ascii_alphanumeric())
+}
+
+pub fn without_trailing_punctuation(text: &str) -> &str {
+    text.trim_end_matches(TRAILING)
+}
+
+/// Undoes percent-encoding. `None` if the result is not text.
+pub fn decode_path(path: &str) -> Option<Cow<'_, str>> {
+    percent_encoding::percent_decode_str(path).decode_utf8().ok()
+}
+
+/// The spellings to look up for what someone typed, in order. Those that no link can have are left out.
+pub fn spellings(typed: &str) -> impl Iterator<Item = &str> {
+    let bare = without_trailing_punctuation(typed);
+    [Some(typed), (bare != typed).then_some(bare)]
+        .into_iter()
+        .flatten()
+        .filter(|text| (1..=MAX_BYTES).contains(&text.len()) && !text.chars().any(char::is_control))
+}
+
+/// The code in a short URL, or the text itself if it is not one.
+pub fn from_short_url(text: &str) -> &str {
+    let text = text.trim();
+    let text = text.split(['?', '#']).next().unwrap_or(text);
+    let rest = text.split_once("://").map_or(text, |(_, rest)| rest);
+    let path = match rest.split_once('/') {
+        Some((host, path)) if rest.len() < text.len() || host.contains(['.', ':']) || host.is_empty() => path,
+        _ => rest,
+    };
+    path.trim_end_matches('+')
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn the_exact_spelling_comes_before_the_bare_one() {
+        assert_eq!(spellings("abc).").collect::<Vec<_>>(), ["abc).", "abc"]);
+        assert_eq!(spellings("abc").collect::<Vec<_>>(), ["abc"]);
+        assert_eq!(spellings("a\0b").count() + spellings("").count() + spellings(&"a".repeat(300)).count(), 0);
+    }
+
+    #[test]
+    fn a_code_is_found_in_whatever_was_pasted() {
+        for pasted in ["abc1234", " https://s.example/abc1234?x=1 ", "s.example/abc1234+", "/abc1234"] {
+            assert_eq!(from_short_url(pasted), "abc1234");
+        }
+    }
+}

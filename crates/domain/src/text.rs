@@ -1,0 +1,121 @@
+//! Rules for the free text that people type, and the wording of numbers.
+
+use crate::{Error, Result};
+
+pub const MAX_TITLE: usize = 500;
+pub const MAX_TAG: usize = 200;
+pub const MAX_TAGS: usize = 20;
+pub const MAX_REASON: usize = 1000;
+
+/// One trimmed line of at most `max` characters, or `None` if it is blank.
+pub fn line(field: &str, text: &str, max: usize) -> Result<Option<String>> {
+    let text = text.trim();
+    if text.chars().any(char::is_control) {
+        return Err(Error::invalid(field, format!("Remove the line breaks and control characters from the {field}.")));
+    }
+    within(field, text, max)
+}
+
+/// Like [`line`], but line breaks and tabs are welcome.
+pub fn paragraph(field: &str, text: &str, max: usize) -> Result<Option<String>> {
+    let text = text.trim().replace("\r\n", "\n");
+    if text.chars().any(|c| c.is_control() && !matches!(c, '\n' | '\t')) {
+        return Err(Error::invalid(field, format!("Remove the control characters from the {field}.")));
+    }
+    within(field, &text, max)
+}
+
+fn within(field: &str, text: &str, max: usize) -> Result<Option<String>> {
+    match text.chars().count() {
+        0 => Ok(None),
+        length if length <= max => Ok(Some(text.to_owned())),
+        length => Err(Error::invalid(field, format!("Shorten the {field} to {max} characters; it has {length}."))),
+    }
+}
+
+pub fn title(text: &str) -> Result<Option<String>> {
+    line("title", text, MAX_TITLE)
+}
+
+/// The reason that every moderation decision needs.
+pub fn reason(text: &str) -> Result<String> {
+    paragraph("reason", text, MAX_REASON)?.ok_or_else(|| Error::invalid("reason", "Give a reason."))
+}
+
+/// Trims tags and drops blanks and repeats. Tags keep their spelling and are compared by [`fold`].
+pub fn tags<'a>(given: impl IntoIterator<Item = &'a String>) -> Result<Vec<String>> {
+    let mut kept: Vec<String> = Vec::new();
+    for tag in given {
+        let Some(tag) = line("tag", tag, MAX_TAG).map_err(|error| error.on("tags"))? else { continue };
+        if tag.contains([',', '|']) {
+            return Err(Error::invalid("tags", "A tag cannot hold a comma or a |, which separate tags."));
+        }
+        if !kept.iter().any(|known| fold(known) == fold(&tag)) {
+            kept.push(tag);
+        }
+        if kept.len() > MAX_TAGS {
+            return Err(Error::invalid("tags", format!("A link has at most {MAX_TAGS} tags.")));
+        }
+    }
+    Ok(kept)
+}
+
+/// The form in which text is compared when case is ignored. The two databases would disagree, so it is done here.
+pub fn fold(text: &str) -> String {
+    text.to_lowercase()
+}
+
+/// `1234567` as "1,234,567".
+pub fn grouped(number: impl Into<i128>) -> String {
+    let number: i128 = number.into();
+    let digits = number.unsigned_abs().to_string();
+    let mut text = String::from(if number < 0 { "-" } else { "" });
+    for (index, digit) in digits.chars().enumerate() {
+        if index > 0 && (digits.len() - index).is_multiple_of(3) {
+            text.push(',');
+        }
+        text.push(digit);
+    }
+    text
+}
+
+/// "1 link", "1,200 links".
+pub fn count(number: impl Into<i128>, noun: &str) -> String {
+    let number: i128 = number.into();
+    format!("{} {noun}{}", grouped(number), if number == 1 { "" } else { "s" })
+}
+
+/// How long ago something happened, in its largest whole unit.
+pub fn ago(seconds: i64) -> String {
+    const UNITS: [(i64, &str); 5] =
+        [(31_536_000, "year"), (2_592_000, "month"), (86_400, "day"), (3_600, "hour"), (60, "minute")];
+    match UNITS.iter().find(|(length, _)| seconds >= *length) {
+        Some((length, unit)) => format!("{} ago", count(seconds / length, unit)),
+        None => "just now".to_owned(),
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn tags_are_trimmed_and_repeats_dropped() {
+        let given = [" Ads ", "", "ads", "Über", "über"].map(String::from);
+        assert_eq!(tags(&given).unwrap(), ["Ads", "Über"]);
+    }
+
+    #[test]
+    fn limits_count_characters_and_name_the_field() {
+        assert!(title(&"🐦".repeat(MAX_TITLE)).is_ok());
+        assert_eq!(title(&"a".repeat(MAX_TITLE + 1)).unwrap_err().field.unwrap(), "title");
+        assert_eq!(tags(&["a\0b".to_owned()]).unwrap_err().field.unwrap(), "tags");
+        assert!(tags(&(0..=MAX_TAGS).map(|n| n.to_string()).collect::<Vec<_>>()).is_err());
+    }
+
+    #[test]
+    fn numbers_read_well() {
+        assert_eq!([grouped(0), grouped(999), grouped(-1000), grouped(1_234_567)], ["0", "999", "-1,000", "1,234,567"]);
+        assert_eq!([ago(59), ago(60), ago(200_000)], ["just now", "1 minute ago", "2 days ago"]);
+    }
+}

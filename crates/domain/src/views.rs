@@ -1,0 +1,72 @@
+//! Links as callers see them.
+
+use jiff::Timestamp;
+use serde::Serialize;
+
+use crate::{
+    addresses::Addresses,
+    link::{Link, LinkId, Status},
+};
+
+#[derive(Clone, Debug, Serialize)]
+#[cfg_attr(feature = "openapi", derive(utoipa::ToSchema), schema(as = Link))]
+pub struct LinkView {
+    #[serde(skip)]
+    pub id: LinkId,
+    /// The path of the short link.
+    pub code: String,
+    pub short_url: String,
+    /// Where the link leads now. Null once it is deleted.
+    pub long_url: Option<String>,
+    pub title: Option<String>,
+    pub tags: Vec<String>,
+    pub status: Status,
+    /// The owner's own switch, whatever else holds the link.
+    pub disabled: bool,
+    #[cfg_attr(feature = "openapi", schema(value_type = String, format = DateTime))]
+    pub created_at: Timestamp,
+    #[cfg_attr(feature = "openapi", schema(value_type = Option<String>, format = DateTime))]
+    pub expires_at: Option<Timestamp>,
+    /// Clicks by people, over the link's whole life.
+    pub clicks: i64,
+}
+
+impl LinkView {
+    pub fn new(link: Link, addresses: &Addresses, now: Timestamp) -> Self {
+        Self {
+            id: link.id,
+            short_url: addresses.short_url(&link.code),
+            long_url: link.destination().map(str::to_owned),
+            status: link.state.status(now),
+            disabled: link.state.disabled,
+            expires_at: link.state.expires_at,
+            code: link.code,
+            title: link.title,
+            tags: link.tags,
+            created_at: link.created_at,
+            clicks: link.clicks,
+        }
+    }
+}
+
+/// One page of a list.
+#[derive(Clone, Debug, Serialize)]
+#[cfg_attr(feature = "openapi", derive(utoipa::ToSchema))]
+pub struct Paged<T> {
+    pub items: Vec<T>,
+    /// Pass it as `cursor` to get the next page. Null on the last one.
+    pub next_cursor: Option<String>,
+}
+
+impl<T> Paged<T> {
+    /// Makes a page from a query that asked for one row more than `limit`.
+    pub fn from_overfetch(mut items: Vec<T>, limit: usize, cursor: impl FnOnce(&T) -> String) -> Self {
+        let more = items.len() > limit;
+        items.truncate(limit);
+        Self { next_cursor: items.last().filter(|_| more).map(cursor), items }
+    }
+
+    pub fn map<U>(self, convert: impl FnMut(T) -> U) -> Paged<U> {
+        Paged { items: self.items.into_iter().map(convert).collect(), next_cursor: self.next_cursor }
+    }
+}

@@ -1,0 +1,194 @@
+//! What a node remembers of links, and how far into the change feed that memory is good.
+
+use std::{
+    sync::{
+        Arc,
+        atomic::{AtomicUsize, Ordering},
+    },
+    time::{Duration, Instant},
+};
+
+use fastbloom::AtomicBloomFilter;
+use http::HeaderValue;
+use jiff::Timestamp;
+use linkwren_domain::link::{LinkId, LinkState};
+use linkwren_store::{Change, Route};
+use parking_lot::{Mutex, RwLock};
+use quick_cache::{Weighter, sync::Cache};
+
+const MAPPING_BYTES: u64 = 128 << 20;
+const STATE_BYTES: u64 = 16 << 20;
+/// What an entry costs beyond its text: the cache's slot and the allocator's overhead.
+const ENTRY_OVERHEAD: usize = 240;
+const DENYLIST_CAPACITY: usize = 200_000;
+const STATE_REFRESH: Duration = Duration::from_secs(5);
+
+/// What never changes about a link, so it needs no expiry.
+pub(crate) struct Mapping {
+    pub id: LinkId,
+    pub code: Box<str>,
+    pub original: Option<HeaderValue>,
+    pub created_at: Timestamp,
+    loaded_with_state: bool,
+}
+
+/// A link as it should answer now.
+#[derive(Clone)]
+pub(crate) struct Resolved {
+    pub mapping: Arc<Mapping>,
+    pub state: Option<Arc<LinkState>>,
+}
+
+impl From<Route> for Resolved {
+    fn from(route: Route) -> Self {
+        let mapping = Mapping {
+            id: route.id,
+            code: route.code.into(),
+            original: route.original.and_then(|url| HeaderValue::from_str(&url).ok()),
+            created_at: route.created_at,
+            loaded_with_state: route.state.is_some(),
+        };
+        Self { mapping: Arc::new(mapping), state: route.state.map(Arc::new) }
+    }
+}
+
+struct CachedState {
+    state: Option<Arc<LinkState>>,
+    checked: Mutex<Instant>,
+}
+
+#[derive(Clone)]
+struct Bytes;
+
+impl Weighter<Box<str>, Arc<Mapping>> for Bytes {
+    fn weight(&self, typed: &Box<str>, mapping: &Arc<Mapping>) -> u64 {
+        (ENTRY_OVERHEAD + typed.len() + mapping.code.len() + mapping.original.as_ref().map_or(0, HeaderValue::len))
+            as u64
+    }
+}
+
+impl Weighter<LinkId, Arc<CachedState>> for Bytes {
+    fn weight(&self, _: &LinkId, cached: &Arc<CachedState>) -> u64 {
+        (ENTRY_OVERHEAD + cached.state.as_ref().and_then(|state| state.replacement.as_ref()).map_or(0, String::len))
+            as u64
+    }
+}
+
+pub(crate) enum Cached {
+    Fresh(Resolved),
+    /// Good to serve, and this caller is the one who should have it read again.
+    DueForRefresh(Resolved),
+    /// The link exists, but how it answers is not known.
+    Stateless,
+    Unknown,
+}
+
+/// The three parts only make sense together, so they are cleared by replacing the whole.
+pub(crate) struct Caches {
+    mappings: Cache<Box<str>, Arc<Mapping>, Bytes>,
+    /// The links that have changed since these caches were made. It only grows.
+    denylist: AtomicBloomFilter,
+    denied: AtomicUsize,
+    states: Cache<LinkId, Arc<CachedState>, Bytes>,
+    /// The last change applied. Its lock keeps a load from slipping in behind the change that outdates it.
+    position: RwLock<Change>,
+}
+
+impl Caches {
+    pub fn new(position: Change) -> Self {
+        let entries = |bytes: u64| bytes as usize / (ENTRY_OVERHEAD + 100);
+        Self {
+            mappings: Cache::with_weighter(entries(MAPPING_BYTES), MAPPING_BYTES, Bytes),
+            denylist: AtomicBloomFilter::with_false_pos(0.0001).expected_items(DENYLIST_CAPACITY),
+            denied: AtomicUsize::new(0),
+            states: Cache::with_weighter(entries(STATE_BYTES), STATE_BYTES, Bytes),
+            position: RwLock::new(position),
+        }
+    }
+
+    pub fn position(&self) -> Change {
+        *self.position.read()
+    }
+
+    pub fn get(&self, typed: &str) -> Cached {
+        let Some(mapping) = self.mappings.get(typed) else { return Cached::Unknown };
+        if !mapping.loaded_with_state && !self.denylist.contains(&mapping.id) {
+            return Cached::Fresh(Resolved { mapping, state: None });
+        }
+        let Some(cached) = self.states.get(&mapping.id) else { return Cached::Stateless };
+        let resolved = Resolved { mapping, state: cached.state.clone() };
+        let mut checked = cached.checked.lock();
+        if checked.elapsed() < STATE_REFRESH {
+            return Cached::Fresh(resolved);
+        }
+        *checked = Instant::now();
+        Cached::DueForRefresh(resolved)
+    }
+
+    /// Keeps a load, unless it may predate a change that has been applied already.
+    pub fn keep(&self, typed: &str, link: &Resolved, as_of: i64) {
+        let position = self.position.read();
+        if as_of < position.seq {
+            return;
+        }
+        let id = link.mapping.id;
+        if link.state.is_some() || self.denylist.contains(&id) {
+            self.states
+                .insert(id, Arc::new(CachedState { state: link.state.clone(), checked: Mutex::new(Instant::now()) }));
+        }
+        self.mappings.insert(typed.into(), link.mapping.clone());
+    }
+
+    /// Returns false if the change cannot be applied piecemeal, and the caches must be replaced.
+    pub fn apply(&self, change: Change) -> bool {
+        let Some(link) = change.link_id else { return false };
+        let mut position = self.position.write();
+        if !self.denylist.insert(&link) {
+            self.denied.fetch_add(1, Ordering::Relaxed);
+        }
+        self.states.remove(&link);
+        *position = change;
+        self.denied.load(Ordering::Relaxed) <= DENYLIST_CAPACITY
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    fn change(seq: i64, link_id: Option<LinkId>) -> Change {
+        Change { seq, nonce: 0, link_id }
+    }
+
+    fn link(state: Option<LinkState>) -> Resolved {
+        let original = Some("https://example.com/".to_owned());
+        Route { id: 7, code: "My-Link".into(), original, created_at: Timestamp::UNIX_EPOCH, state, as_of: 0 }.into()
+    }
+
+    #[test]
+    fn a_change_reaches_every_spelling_of_its_link() {
+        let caches = Caches::new(change(0, None));
+        caches.keep("My-Link", &link(None), 0);
+        caches.keep("my-link.", &link(None), 0);
+        assert!(caches.apply(change(1, Some(7))));
+        assert!(matches!((caches.get("My-Link"), caches.get("my-link.")), (Cached::Stateless, Cached::Stateless)));
+
+        caches.keep("My-Link", &link(Some(LinkState { disabled: true, ..Default::default() })), 1);
+        assert!(matches!(caches.get("my-link."), Cached::Fresh(Resolved { state: Some(state), .. }) if state.disabled));
+    }
+
+    #[test]
+    fn a_load_that_raced_the_feed_is_not_kept() {
+        let caches = Caches::new(change(0, None));
+        caches.apply(change(1, Some(7)));
+        caches.keep("My-Link", &link(None), 0);
+        assert!(matches!(caches.get("My-Link"), Cached::Unknown));
+    }
+
+    #[test]
+    fn a_wide_change_or_a_full_denylist_asks_for_new_caches() {
+        let caches = Caches::new(change(0, None));
+        assert!(!caches.apply(change(1, None)));
+        assert!(!(1..=2 * DENYLIST_CAPACITY as i64).all(|link| caches.apply(change(link, Some(link)))));
+    }
+}

@@ -1,0 +1,87 @@
+//! Following the change feed, and telling the other nodes how far this one has got.
+
+use std::{
+    sync::Arc,
+    time::{Duration, Instant},
+};
+
+use linkwren_store::{Result, Store, StoreError};
+use tokio::time::{sleep, timeout};
+use tokio_util::sync::CancellationToken;
+
+use crate::{Resolver, caches::Caches};
+
+const POLL: Duration = Duration::from_millis(100);
+const LONGEST_POLL: Duration = Duration::from_secs(2);
+const PAGE: usize = 2000;
+const HEARTBEAT: Duration = Duration::from_secs(3);
+
+/// Keeps the resolver's caches true. It never returns.
+pub async fn follow(resolver: Arc<Resolver>) {
+    let mut lost = false;
+    loop {
+        match timeout(LONGEST_POLL, poll(&resolver)).await.unwrap_or(Err(StoreError::Busy)) {
+            Err(error) if !lost => {
+                lost = true;
+                tracing::error!(%error, "lost the change feed; cached links keep their last known answer");
+            }
+            Ok(()) if lost => {
+                lost = false;
+                tracing::info!("following the change feed again");
+            }
+            _ => {}
+        }
+        let _ = timeout(POLL, resolver.store.published_locally()).await;
+    }
+}
+
+async fn poll(resolver: &Resolver) -> Result<()> {
+    let asked = Instant::now();
+    let mut conn = resolver.store.read_for_redirects().await?;
+    let caches = resolver.caches.load_full();
+    let position = caches.position();
+    let changes = conn.changes_from(position.seq, PAGE).await?;
+    // If our own entry is not the first, the feed was restored from a copy or pruned past us.
+    let applied = changes.len() < PAGE
+        && changes
+            .split_first()
+            .is_some_and(|(ours, rest)| *ours == position && rest.iter().all(|change| caches.apply(*change)));
+    if !applied {
+        resolver.caches.store(Arc::new(Caches::new(conn.newest_change().await?)));
+        tokio::task::spawn_blocking(move || drop(caches));
+    }
+    resolver.store.set_followed(resolver.caches.load().position().seq);
+    if let Some(counter) = conn.counter().await? {
+        resolver.scanner.observe(counter, conn.now().await?.as_millisecond(), asked);
+    }
+    Ok(())
+}
+
+/// Writes this node's position whenever it moves, and as a heartbeat. It is apart from [`follow`] so that a slow
+/// write never holds up a takedown.
+pub async fn report_position(store: Store, node: String, stop: CancellationToken) {
+    let mut followed = store.followed();
+    let reporting = async {
+        loop {
+            let seq = followed.borrow_and_update().unwrap_or_default();
+            if let Err(error) = report(&store, &node, Some(seq)).await {
+                tracing::debug!(%error, "cannot report this node's position");
+                sleep(POLL * 5).await;
+                continue;
+            }
+            let _ = timeout(HEARTBEAT, followed.changed()).await;
+        }
+    };
+    stop.run_until_cancelled(reporting).await;
+    // So that nobody waits for a node that has left.
+    let _ = timeout(LONGEST_POLL, report(&store, &node, None)).await;
+}
+
+async fn report(store: &Store, node: &str, seq: Option<i64>) -> Result<()> {
+    let mut tx = store.begin().await?;
+    match seq {
+        Some(seq) => tx.report_node(node, seq).await?,
+        None => tx.remove_node(node).await?,
+    }
+    tx.commit().await
+}

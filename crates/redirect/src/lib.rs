@@ -1,0 +1,14 @@
+//! The short host: a headless router over a few caches. It knows nothing of Leptos or sessions, and never writes
+//! while answering.
+
+mod caches;
+mod flights;
+mod follower;
+mod pages;
+mod resolver;
+mod router;
+mod scanner;
+
+pub use follower::{follow, report_position};
+pub use resolver::Resolver;
+pub use router::{Options, Router};

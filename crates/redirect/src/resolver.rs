@@ -1,0 +1,99 @@
+//! The read path: from what was typed to the link, as it should answer now.
+
+use std::{
+    sync::Arc,
+    time::{Duration, Instant},
+};
+
+use arc_swap::ArcSwap;
+use linkwren_store::Store;
+
+use crate::{
+    caches::{Cached, Caches, Resolved},
+    flights::{Flights, Seat},
+    scanner::ScannerFilter,
+};
+
+const LONGEST_READ: Duration = Duration::from_secs(1);
+const MOST_READS: usize = 3;
+
+pub struct Resolver {
+    pub(crate) store: Store,
+    pub(crate) caches: ArcSwap<Caches>,
+    pub(crate) scanner: ScannerFilter,
+    flights: Flights<Load>,
+}
+
+pub(crate) enum Lookup {
+    Found(Resolved),
+    Missing,
+    Unavailable,
+}
+
+#[derive(Clone)]
+enum Load {
+    Found { link: Resolved, as_of: i64 },
+    Missing,
+    Failed,
+}
+
+impl Resolver {
+    pub async fn new(store: Store) -> linkwren_store::Result<Self> {
+        let scanner = ScannerFilter::new(store.code_cipher().await?);
+        let position = store.read_for_redirects().await?.newest_change().await?;
+        store.set_followed(position.seq);
+        Ok(Self { store, caches: ArcSwap::from_pointee(Caches::new(position)), scanner, flights: Flights::new() })
+    }
+
+    pub(crate) async fn resolve(&self, typed: &str) -> Lookup {
+        let cached = self.caches.load().get(typed);
+        match cached {
+            Cached::Fresh(link) => Lookup::Found(link),
+            // The feed is what keeps state right. This is its safety net, and no visitor waits for it.
+            Cached::DueForRefresh(link) => {
+                self.read(typed);
+                Lookup::Found(link)
+            }
+            Cached::Unknown if self.scanner.rejects(typed, Instant::now()) => Lookup::Missing,
+            Cached::Unknown | Cached::Stateless => self.load(typed).await,
+        }
+    }
+
+    async fn load(&self, typed: &str) -> Lookup {
+        let enforced = self.caches.load().position().seq;
+        for attempt in 0..MOST_READS {
+            let Some(seat) = self.read(typed) else { break };
+            let began_after_request = seat.started_here || attempt > 0;
+            match seat.outcome().await {
+                Some(Load::Found { link, as_of }) if as_of >= enforced => return Lookup::Found(link),
+                Some(Load::Missing) if began_after_request => return Lookup::Missing,
+                // That read may have missed a change, or a new link, that this visitor must see.
+                Some(Load::Found { .. } | Load::Missing) => {}
+                Some(Load::Failed) | None => break,
+            }
+        }
+        Lookup::Unavailable
+    }
+
+    fn read(&self, typed: &str) -> Option<Seat<Load>> {
+        self.flights.join(typed, || read_and_keep(self.store.clone(), self.caches.load_full(), typed.to_owned()))
+    }
+}
+
+async fn read_and_keep(store: Store, caches: Arc<Caches>, typed: String) -> Load {
+    let read = async { store.read_for_redirects().await?.route(&typed).await };
+    match tokio::time::timeout(LONGEST_READ, read).await {
+        Ok(Ok(Some(route))) => {
+            let (as_of, link) = (route.as_of, route.into());
+            caches.keep(&typed, &link, as_of);
+            Load::Found { link, as_of }
+        }
+        Ok(Ok(None)) => Load::Missing,
+        // The follower reports an outage once; a line for each visitor would drown the log.
+        Ok(Err(error)) => {
+            tracing::debug!(%error, "cannot load a link");
+            Load::Failed
+        }
+        Err(_) => Load::Failed,
+    }
+}

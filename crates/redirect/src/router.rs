@@ -1,0 +1,102 @@
+//! From a request on the short host to its response.
+
+use std::{net::IpAddr, sync::Arc};
+
+use bytes::Bytes;
+use http::{HeaderValue, Method, Response, StatusCode, header, request::Parts};
+use jiff::Timestamp;
+use linkwren_clicks::{Buffer, Visit};
+use linkwren_domain::{
+    addresses::Addresses,
+    code,
+    destination::{Destination, has_web_scheme},
+    link::Status,
+};
+
+use crate::{Resolver, caches::Resolved, pages, resolver::Lookup};
+
+pub struct Options {
+    pub addresses: Addresses,
+    /// Seconds for which a browser may reuse a redirect.
+    pub max_age: u32,
+    pub root_redirect: Option<Destination>,
+    /// Whether the front page says where the dashboard is.
+    pub names_dashboard: bool,
+}
+
+pub struct Router {
+    resolver: Arc<Resolver>,
+    clicks: Arc<Buffer>,
+    options: Options,
+    cache_control: HeaderValue,
+}
+
+impl Router {
+    pub fn new(resolver: Arc<Resolver>, clicks: Arc<Buffer>, options: Options) -> Self {
+        let cacheable = (options.max_age > 0).then(|| format!("private, max-age={}", options.max_age));
+        let cache_control = cacheable.and_then(|value| value.try_into().ok()).unwrap_or(pages::NO_STORE);
+        Self { resolver, clicks, options, cache_control }
+    }
+
+    pub async fn answer(&self, request: &Parts, client: IpAddr) -> Response<Bytes> {
+        if request.method != Method::GET && request.method != Method::HEAD {
+            return self.without_link(request, pages::method_not_allowed);
+        }
+        let path = request.uri.path().strip_prefix('/').unwrap_or_default();
+        let Some(typed) = code::decode_path(path) else { return pages::not_found() };
+        match &*typed {
+            "" => self.front_page(),
+            "robots.txt" => pages::robots(),
+            "favicon.ico" => pages::not_found(),
+            typed => match self.resolver.resolve(typed).await {
+                Lookup::Found(link) => self.follow(&link, request, client),
+                Lookup::Missing => self.without_link(request, pages::not_found),
+                Lookup::Unavailable => pages::unavailable(),
+            },
+        }
+    }
+
+    fn follow(&self, link: &Resolved, request: &Parts, client: IpAddr) -> Response<Bytes> {
+        let now = Timestamp::now();
+        let state = link.state.as_deref();
+        let location = match state.and_then(|state| state.replacement.as_deref()) {
+            Some(replacement) => HeaderValue::from_str(replacement).ok(),
+            None => link.mapping.original.clone(),
+        };
+        // Checked again here, so that nothing that finds its way into the database can send a visitor to a script.
+        let location = location.filter(|location| location.to_str().is_ok_and(has_web_scheme));
+        match (state.map_or(Status::Live, |state| state.status(now)), location) {
+            (Status::Live, Some(location)) => {
+                self.clicks.record(Visit { link: link.mapping.id, at: now, request, client });
+                let expires_soon = state
+                    .and_then(|state| state.expires_at)
+                    .is_some_and(|end| now.duration_until(end).as_secs() < i64::from(self.options.max_age));
+                redirect(location, if expires_soon { pages::NO_STORE } else { self.cache_control.clone() })
+            }
+            (status, _) => pages::gone(status),
+        }
+    }
+
+    fn front_page(&self) -> Response<Bytes> {
+        match self.options.root_redirect.as_ref().and_then(|to| HeaderValue::from_str(to.as_str()).ok()) {
+            Some(location) => redirect(location, pages::NO_STORE),
+            None => pages::front(self.options.names_dashboard.then_some(self.options.addresses.dashboard.as_str())),
+        }
+    }
+
+    /// A call to the API that came to this host by mistake is told where to go.
+    fn without_link(&self, request: &Parts, otherwise: fn() -> Response<Bytes>) -> Response<Bytes> {
+        if request.uri.path().starts_with("/v1/") {
+            return pages::api_is_elsewhere(&self.options.addresses.api_url("/v1/"));
+        }
+        otherwise()
+    }
+}
+
+fn redirect(location: HeaderValue, cache_control: HeaderValue) -> Response<Bytes> {
+    let mut response = Response::new(Bytes::new());
+    *response.status_mut() = StatusCode::FOUND;
+    response.headers_mut().insert(header::LOCATION, location);
+    response.headers_mut().insert(header::CACHE_CONTROL, cache_control);
+    response
+}

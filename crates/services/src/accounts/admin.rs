@@ -1,0 +1,113 @@
+//! What admins do to accounts.
+
+use jiff::Timestamp;
+use linkwren_domain::{
+    Error, Result,
+    account::{Account, Actor, Email, Pass, Role},
+    text,
+    views::Paged,
+};
+use linkwren_store::Lock;
+
+use super::{Credentials, by_email, insert, sign_in::SIGN_UP_OPTION};
+use crate::Services;
+
+const PAGE: usize = 50;
+const INVITATIONS_SHOWN: usize = 200;
+
+pub struct People {
+    pub accounts: Paged<Account>,
+    pub invitations: Vec<Pass>,
+    pub sign_up_open: bool,
+}
+
+fn is_active_admin(account: &Account) -> bool {
+    account.role == Role::Admin && !account.deactivated
+}
+
+impl Services {
+    pub async fn add_account(&self, actor: &Actor, credentials: Credentials, role: Role) -> Result<Account> {
+        actor.require(Role::Admin)?;
+        let email = Email::parse(&credentials.email)?;
+        let hash = self.passwords.hash(&credentials.password).await?;
+        let mut tx = self.store.begin_with(Lock::Accounts).await?;
+        let account = insert(&mut tx, &email, &hash, role, false).await?;
+        tx.commit().await?;
+        Ok(account)
+    }
+
+    pub async fn people(&self, actor: &Actor, search: &str, cursor: &str) -> Result<People> {
+        actor.require(Role::Admin)?;
+        let search = text::fold(&text::line("search", search, 254)?.unwrap_or_default());
+        let cursor = text::line("cursor", cursor, 254)?.unwrap_or_default();
+        let sign_up_open = self.sign_up_is_open().await?;
+        let mut conn = self.store.read().await?;
+        Ok(People {
+            accounts: Paged::from_overfetch(conn.accounts(&search, &cursor, PAGE + 1).await?, PAGE, |last| {
+                last.email.clone()
+            }),
+            invitations: conn.open_invitations(Timestamp::now(), INVITATIONS_SHOWN).await?,
+            sign_up_open,
+        })
+    }
+
+    pub async fn account(&self, actor: &Actor, email: &str) -> Result<Account> {
+        actor.require(Role::Admin)?;
+        by_email(&mut self.store.read().await?, email).await
+    }
+
+    pub async fn set_role(&self, actor: &Actor, email: &str, role: Role) -> Result<()> {
+        self.alter_account(actor, email, |account| account.role = role).await
+    }
+
+    /// Deactivating ends the account's sessions and stops its keys. Its links keep working.
+    pub async fn set_deactivated(&self, actor: &Actor, email: &str, deactivated: bool) -> Result<()> {
+        self.alter_account(actor, email, |account| {
+            account.deactivated = deactivated;
+            account.session_epoch += i64::from(deactivated);
+        })
+        .await
+    }
+
+    async fn alter_account(&self, actor: &Actor, email: &str, change: impl FnOnce(&mut Account)) -> Result<()> {
+        actor.require(Role::Admin)?;
+        let mut tx = self.store.begin_with(Lock::Accounts).await?;
+        let mut account = by_email(&mut tx, email).await?;
+        let was_admin = is_active_admin(&account);
+        change(&mut account);
+        tx.update_account(&account).await?;
+        if was_admin && !is_active_admin(&account) {
+            if tx.active_admins().await? == 0 {
+                return Err(Error::conflict("This is the last admin. Make someone else an admin first."));
+            }
+            // Or a former admin could come back through an invitation made beforehand.
+            tx.delete_passes_issued_by(account.id).await?;
+        }
+        if account.deactivated {
+            tx.delete_passes_for(&account.email).await?;
+        }
+        Ok(tx.commit().await?)
+    }
+
+    /// Returns how many links changed hands.
+    pub async fn hand_over_links(&self, actor: &Actor, from: &str, to: &str) -> Result<u64> {
+        actor.require(Role::Admin)?;
+        let mut tx = self.store.begin_with(Lock::Changes).await?;
+        tx.lock(Lock::Rollups).await?;
+        let from = by_email(&mut tx, from).await?;
+        let to = by_email(&mut tx, to).await.map_err(|error| error.on("to"))?;
+        if to.id == from.id || to.deactivated {
+            return Err(Error::invalid("to", "Choose another account that is active."));
+        }
+        let moved = tx.move_links(from.id, to.id).await?;
+        tx.commit().await?;
+        Ok(moved)
+    }
+
+    pub async fn set_sign_up_open(&self, actor: &Actor, open: bool) -> Result<()> {
+        actor.require(Role::Admin)?;
+        let mut tx = self.store.begin().await?;
+        tx.set_option(SIGN_UP_OPTION, &open.to_string()).await?;
+        Ok(tx.commit().await?)
+    }
+}

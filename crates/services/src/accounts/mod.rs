@@ -1,0 +1,43 @@
+mod admin;
+mod keys;
+mod passes;
+mod passwords;
+mod sign_in;
+
+use linkwren_domain::{
+    Error, Result,
+    account::{Account, Email, Role},
+};
+use linkwren_store::{Conn, Tx};
+
+pub(crate) use self::passwords::Passwords;
+pub use self::{admin::People, sign_in::Credentials};
+
+async fn by_email(conn: &mut Conn, email: &str) -> Result<Account> {
+    let email = Email::parse(email)?;
+    let account = conn.account_by_email(&email).await?;
+    account.ok_or_else(|| Error::not_found(format!("There is no account for {}.", email.as_str())).on("email"))
+}
+
+fn already_exists(email: &Email) -> Error {
+    Error::conflict(format!("{} already has an account.", email.as_str())).on("email")
+}
+
+async fn insert(
+    tx: &mut Tx,
+    email: &Email,
+    password_hash: &str,
+    role: Role,
+    signed_itself_up: bool,
+) -> Result<Account> {
+    let account =
+        tx.insert_account(email, password_hash, role, signed_itself_up).await?.ok_or_else(|| already_exists(email))?;
+    tx.delete_passes_for(email.as_str()).await?;
+    Ok(account)
+}
+
+/// Ends the account's sessions, and any link that could reset its password again.
+async fn replace_password(tx: &mut Tx, account: &Account, password_hash: &str) -> Result<Account> {
+    tx.delete_passes_for(&account.email).await?;
+    Ok(tx.set_password(account.id, password_hash).await?)
+}

@@ -1,0 +1,100 @@
+//! One-time links, which stand in for mail: set-up, invitations and password resets.
+
+use jiff::{SignedDuration, Timestamp};
+use linkwren_domain::{
+    Error, Result,
+    account::{Account, Actor, Email, Pass, Purpose, Role},
+};
+use linkwren_store::{Lock, Tx};
+
+use super::{Credentials, already_exists, by_email, insert, replace_password};
+use crate::{Services, secret};
+
+fn spent() -> Error {
+    Error::not_found("This link has been used already, or has expired. Ask an admin for a new one.")
+}
+
+impl Services {
+    pub async fn needs_set_up(&self) -> Result<bool> {
+        Ok(!self.store.read().await?.has_accounts().await?)
+    }
+
+    /// A link that makes the first admin, if there is no account yet.
+    pub async fn set_up_link(&self) -> Result<Option<String>> {
+        if !self.needs_set_up().await? {
+            return Ok(None);
+        }
+        let tx = self.store.begin().await?;
+        self.issue(tx, &Actor::operator(), Purpose::SetUp, (None, Role::Admin)).await.map(Some)
+    }
+
+    pub async fn invite(&self, actor: &Actor, email: &str, role: Role) -> Result<String> {
+        actor.require(Role::Admin)?;
+        let email = Email::parse(email)?;
+        let mut tx = self.store.begin_with(Lock::Accounts).await?;
+        if tx.account_by_email(&email).await?.is_some() {
+            return Err(already_exists(&email));
+        }
+        self.issue(tx, actor, Purpose::Invite, (Some(email.as_str()), role)).await
+    }
+
+    pub async fn withdraw_invitation(&self, actor: &Actor, id: i64) -> Result<()> {
+        actor.require(Role::Admin)?;
+        let mut tx = self.store.begin().await?;
+        tx.delete_pass(id).await?;
+        Ok(tx.commit().await?)
+    }
+
+    pub async fn password_reset_link(&self, actor: &Actor, email: &str) -> Result<String> {
+        actor.require(Role::Admin)?;
+        let mut tx = self.store.begin_with(Lock::Accounts).await?;
+        let account = by_email(&mut tx, email).await?;
+        if account.deactivated {
+            return Err(Error::conflict("This account is deactivated. Reactivate it first."));
+        }
+        self.issue(tx, actor, Purpose::Reset, (Some(&account.email), account.role)).await
+    }
+
+    /// A new link for an address replaces the one before.
+    async fn issue(&self, mut tx: Tx, actor: &Actor, purpose: Purpose, holder: (Option<&str>, Role)) -> Result<String> {
+        let lasts = SignedDuration::from_hours(if purpose == Purpose::Invite { 7 * 24 } else { 24 });
+        let token = secret::generate();
+        if let Some(email) = holder.0 {
+            tx.delete_passes_for(email).await?;
+        }
+        tx.insert_pass(&secret::digest(&token), purpose, holder, actor.id, Timestamp::now() + lasts).await?;
+        tx.commit().await?;
+        Ok(self.addresses().dashboard_url(&format!("/{purpose}?token={token}")))
+    }
+
+    /// What a link is for. Looking does not use it up, so a chat's link preview cannot.
+    pub async fn pass(&self, token: &str) -> Result<Pass> {
+        let mut conn = self.store.read().await?;
+        let pass = conn.pass(&secret::digest(token), Timestamp::now()).await?.ok_or_else(spent)?;
+        if pass.purpose == Purpose::SetUp && conn.has_accounts().await? {
+            return Err(spent());
+        }
+        Ok(pass)
+    }
+
+    /// Uses a link up. The address in `credentials` counts only for the set-up link; the others name their own.
+    pub async fn redeem(&self, token: &str, credentials: Credentials) -> Result<Account> {
+        let pass = self.pass(token).await?;
+        let email = Email::parse(pass.email.as_ref().unwrap_or(&credentials.email))?;
+        let hash = self.passwords.hash(&credentials.password).await?;
+        let mut tx = self.store.begin_with(Lock::Accounts).await?;
+        if !tx.delete_pass(pass.id).await? || (pass.purpose == Purpose::SetUp && tx.has_accounts().await?) {
+            return Err(spent());
+        }
+        let account = match pass.purpose {
+            Purpose::SetUp | Purpose::Invite => insert(&mut tx, &email, &hash, pass.role, false).await?,
+            Purpose::Reset => {
+                let account = by_email(&mut tx, email.as_str()).await?;
+                replace_password(&mut tx, &account, &hash).await?
+            }
+        };
+        tx.commit().await?;
+        self.limits.sign_in_by_account.forgive(&account.email);
+        Ok(account)
+    }
+}

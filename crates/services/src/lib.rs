@@ -1,0 +1,80 @@
+//! Every rule and every permission check. Server functions, REST handlers and CLI commands are thin doors to the
+//! methods of [`Services`].
+
+mod accounts;
+mod ids;
+mod limits;
+mod links;
+mod moderation;
+mod secret;
+mod stats;
+
+use jiff::{Timestamp, civil::Date, tz::TimeZone};
+use linkwren_domain::{Result, addresses::Addresses, cipher::CodeCipher};
+use linkwren_store::Store;
+
+use crate::{accounts::Passwords, ids::Ids, limits::Limits};
+pub use crate::{
+    accounts::{Credentials, People},
+    links::{BulkAction, LinkDetail, LinkRow, Qr},
+    moderation::Decision,
+    secret::digest,
+    stats::Overview,
+};
+
+/// The settings that the rules depend on.
+pub struct Policy {
+    pub addresses: Addresses,
+    pub time_zone: TimeZone,
+    pub create_per_minute: u32,
+}
+
+pub struct Services {
+    store: Store,
+    policy: Policy,
+    cipher: CodeCipher,
+    ids: Ids,
+    limits: Limits,
+    passwords: Passwords,
+}
+
+impl Services {
+    pub async fn new(store: Store, policy: Policy) -> Result<Self> {
+        Ok(Self {
+            cipher: store.code_cipher().await?,
+            ids: Ids::new(store.clone()),
+            limits: Limits::new(policy.create_per_minute),
+            passwords: Passwords::new(),
+            store,
+            policy,
+        })
+    }
+
+    pub fn addresses(&self) -> &Addresses {
+        &self.policy.addresses
+    }
+
+    pub fn time_zone(&self) -> &TimeZone {
+        &self.policy.time_zone
+    }
+
+    pub fn day_of(&self, at: Timestamp) -> Date {
+        self.policy.time_zone.to_datetime(at).date()
+    }
+
+    pub fn today(&self) -> Date {
+        self.day_of(Timestamp::now())
+    }
+
+    /// Records that the database is alive, which keeps the next jump of the counter short. Call it every few seconds.
+    pub async fn tend_counter(&self) -> Result<()> {
+        self.ids.tend().await
+    }
+
+    /// Returns once a change is in force on every live node, or after 2 s.
+    async fn enforce(&self, seq: Option<i64>) {
+        if let Some(seq) = seq {
+            self.store.wait_until_enforced(seq).await;
+        }
+    }
+}

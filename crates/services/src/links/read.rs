@@ -1,0 +1,126 @@
+use jiff::Timestamp;
+use linkwren_domain::{
+    Error, Result,
+    account::{Actor, Role},
+    history::HistoryEntry,
+    inputs::{LinkQuery, Sort},
+    link::{Link, LinkId},
+    stats::{DayCount, DayRange, fill_days},
+    text,
+    views::{LinkView, Paged},
+};
+use linkwren_store::ListingFilter;
+
+use super::{may_edit, visible};
+use crate::Services;
+
+const DEFAULT_PAGE: u32 = 50;
+const MAX_PAGE: u32 = 1000;
+const MAX_SEARCH: usize = 2000;
+const MAX_WORDS: usize = 10;
+const HISTORY_SHOWN: usize = 100;
+const TAGS_OFFERED: usize = 500;
+const SPARKLINE_DAYS: i64 = 14;
+
+/// A link in a list, with its clicks on each of the last days.
+pub struct LinkRow {
+    pub link: LinkView,
+    pub recent: Vec<DayCount>,
+}
+
+pub struct LinkDetail {
+    pub link: LinkView,
+    pub editable: bool,
+    /// Newest first.
+    pub history: Vec<HistoryEntry>,
+}
+
+fn cursor_after(link: &Link, sort: Sort) -> String {
+    let key = match sort {
+        Sort::Newest => link.created_at.as_millisecond(),
+        Sort::Clicks => link.clicks,
+    };
+    format!("{sort}.{key}.{}", link.id)
+}
+
+fn parse_cursor(cursor: &str, sort: Sort) -> Result<(i64, LinkId)> {
+    let parsed = || {
+        let (key, id) = cursor.strip_prefix(sort.as_str())?.strip_prefix('.')?.split_once('.')?;
+        Some((key.parse().ok()?, id.parse().ok()?))
+    };
+    parsed().ok_or_else(|| Error::invalid("cursor", "Use a next_cursor that this list gave, with the same sort."))
+}
+
+impl Services {
+    pub async fn link(&self, actor: &Actor, code: &str) -> Result<LinkView> {
+        Ok(self.view(visible(&mut self.store.read().await?, actor, code).await?))
+    }
+
+    pub async fn link_detail(&self, actor: &Actor, code: &str) -> Result<LinkDetail> {
+        let mut conn = self.store.read().await?;
+        let link = visible(&mut conn, actor, code).await?;
+        let mut history = conn.history(link.id, HISTORY_SHOWN).await?;
+        // An owner learns what was decided and why, but not whom to blame.
+        for entry in history.iter_mut().filter(|entry| entry.edit.what.is_moderation() && actor.role < Role::Moderator)
+        {
+            entry.by = "A moderator".to_owned();
+        }
+        Ok(LinkDetail { editable: may_edit(actor, &link), link: self.view(link), history })
+    }
+
+    /// The actor's own links, whatever their role.
+    pub async fn links(&self, actor: &Actor, query: LinkQuery) -> Result<Paged<LinkView>> {
+        let limit = query.limit.unwrap_or(DEFAULT_PAGE);
+        if !(1..=MAX_PAGE).contains(&limit) {
+            return Err(Error::invalid("limit", format!("The limit is between 1 and {MAX_PAGE}.")));
+        }
+        let search =
+            text::line("search", &query.search.unwrap_or_default(), MAX_SEARCH).map_err(|error| error.on("q"))?;
+        let filter = ListingFilter {
+            owner: actor.id,
+            words: search
+                .iter()
+                .flat_map(|text| text.split_whitespace())
+                .map(|word| self.without_short_host(word))
+                .collect(),
+            tag: text::line("tag", &query.tag.unwrap_or_default(), text::MAX_TAG)?,
+            status: query.status,
+            sort: query.sort,
+            after: query
+                .cursor
+                .filter(|cursor| !cursor.is_empty())
+                .map(|cursor| parse_cursor(&cursor, query.sort))
+                .transpose()?,
+            limit: limit as usize + 1,
+        };
+        if filter.words.len() > MAX_WORDS {
+            return Err(Error::invalid("q", format!("Search for at most {MAX_WORDS} words.")));
+        }
+        let links = self.store.read().await?.list_links(&filter, Timestamp::now()).await?;
+        Ok(Paged::from_overfetch(links, limit as usize, |last| cursor_after(last, query.sort))
+            .map(|link| self.view(link)))
+    }
+
+    /// A pasted short link is a search for its code.
+    fn without_short_host(&self, word: &str) -> String {
+        let short = self.addresses().short.as_str();
+        let bare = short.split_once("://").map_or(short, |(_, rest)| rest);
+        word.strip_prefix(short).or_else(|| word.strip_prefix(bare)).unwrap_or(word).to_owned()
+    }
+
+    pub async fn link_rows(&self, actor: &Actor, query: LinkQuery) -> Result<Paged<LinkRow>> {
+        let page = self.links(actor, query).await?;
+        let range = DayRange::ending(self.today(), SPARKLINE_DAYS);
+        let ids: Vec<LinkId> = page.items.iter().map(|link| link.id).collect();
+        let counts = self.store.read().await?.day_counts_of(&ids, range).await?;
+        Ok(page.map(|link| {
+            let own: Vec<DayCount> = counts.iter().filter(|(id, _)| *id == link.id).map(|(_, count)| *count).collect();
+            LinkRow { recent: fill_days(range, &own), link }
+        }))
+    }
+
+    /// The tags on the actor's links, in lower case.
+    pub async fn tags(&self, actor: &Actor) -> Result<Vec<String>> {
+        Ok(self.store.read().await?.tags(actor.id, TAGS_OFFERED).await?)
+    }
+}

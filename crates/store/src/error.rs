@@ -1,0 +1,48 @@
+use std::sync::Arc;
+
+use linkwren_domain::Error;
+
+pub type Result<T, E = StoreError> = std::result::Result<T, E>;
+
+#[derive(Clone, Debug, thiserror::Error)]
+pub enum StoreError {
+    #[error("{0}")]
+    Database(Arc<sqlx::Error>),
+    #[error("the database is too busy to take another write")]
+    Busy,
+    #[error(
+        "this database was last used by a newer version of Linkwren (it has migration {0}, which this version does \
+         not know). Run that version, or restore a backup from before the upgrade"
+    )]
+    NewerVersion(i64),
+    #[error("{0}")]
+    Open(String),
+    #[error("the database holds a value that cannot be read: {0}")]
+    Corrupt(String),
+}
+
+impl From<sqlx::Error> for StoreError {
+    fn from(error: sqlx::Error) -> Self {
+        Self::Database(Arc::new(error))
+    }
+}
+
+impl StoreError {
+    fn is_disk_full(&self) -> bool {
+        let Self::Database(error) = self else { return false };
+        // SQLITE_FULL, and Postgres's disk_full.
+        error.as_database_error().and_then(|error| error.code()).is_some_and(|code| code == "13" || code == "53100")
+    }
+}
+
+/// The caller learns what to do; the cause goes to the log, for the operator.
+impl From<StoreError> for Error {
+    fn from(error: StoreError) -> Self {
+        tracing::error!(%error, "database failure");
+        Error::unavailable(if error.is_disk_full() {
+            "The server's disk is full, so this could not be saved."
+        } else {
+            "The database is not available right now. Try again shortly."
+        })
+    }
+}

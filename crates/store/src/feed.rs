@@ -1,0 +1,120 @@
+//! The change feed, and how far each node has followed it.
+
+use std::time::Duration;
+
+use jiff::Timestamp;
+use linkwren_domain::link::LinkId;
+use sqlx::FromRow;
+use tokio::sync::{Notify, watch};
+
+use crate::{Conn, Lock, Result, Store, Tx, sql::sql};
+
+/// A node that has been silent for longer is not waited for.
+const NODE_LIVES_MS: i64 = 10_000;
+const LONGEST_WAIT: Duration = Duration::from_secs(2);
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, FromRow)]
+pub struct Change {
+    pub seq: i64,
+    pub nonce: i64,
+    /// `None` stands for every link.
+    pub link_id: Option<LinkId>,
+}
+
+#[derive(Clone, Debug, FromRow)]
+pub struct NodeReport {
+    pub name: String,
+    pub seq: i64,
+}
+
+/// A short cut between the writers and the follower in one process. It works even when a report cannot be written.
+#[derive(Default)]
+pub(crate) struct LocalFeed {
+    published: Notify,
+    followed: watch::Sender<Option<i64>>,
+}
+
+impl Store {
+    /// Waits, 2 s at most, until every live node has reached `seq`. Returns whether they all did.
+    pub async fn wait_until_enforced(&self, seq: i64) -> bool {
+        self.local_feed.published.notify_one();
+        let everywhere = async {
+            let _ = self.followed().wait_for(|followed| followed.is_none_or(|followed| followed >= seq)).await;
+            while !self.live_nodes().await.is_ok_and(|nodes| nodes.iter().all(|node| node.seq >= seq)) {
+                tokio::time::sleep(Duration::from_millis(10)).await;
+            }
+        };
+        let enforced = tokio::time::timeout(LONGEST_WAIT, everywhere).await.is_ok();
+        if !enforced {
+            tracing::warn!(seq, "a node has not confirmed a change within 2 s");
+        }
+        enforced
+    }
+
+    pub async fn live_nodes(&self) -> Result<Vec<NodeReport>> {
+        let mut conn = self.read().await?;
+        let since = conn.now().await?.as_millisecond() - NODE_LIVES_MS;
+        sql!("SELECT name, seq FROM nodes WHERE seen_at > $1 ORDER BY name", since).all(&mut conn).await
+    }
+
+    /// Resolves when this process has added to the feed.
+    pub async fn published_locally(&self) {
+        self.local_feed.published.notified().await;
+    }
+
+    pub fn set_followed(&self, seq: i64) {
+        self.local_feed.followed.send_if_modified(|followed| followed.replace(seq) != Some(seq));
+    }
+
+    /// How far this process has followed the feed, if it follows it.
+    pub fn followed(&self) -> watch::Receiver<Option<i64>> {
+        self.local_feed.followed.subscribe()
+    }
+}
+
+impl Conn {
+    pub async fn newest_change(&mut self) -> Result<Change> {
+        sql!("SELECT seq, nonce, link_id FROM changes ORDER BY seq DESC LIMIT 1").one(self).await
+    }
+
+    /// Starts with entry `seq` itself, so that a follower can tell whether the feed is still the one it knew.
+    pub async fn changes_from(&mut self, seq: i64, limit: usize) -> Result<Vec<Change>> {
+        sql!("SELECT seq, nonce, link_id FROM changes WHERE seq >= $1 ORDER BY seq LIMIT $2", seq, limit)
+            .all(self)
+            .await
+    }
+}
+
+impl Tx {
+    /// Adds an entry. The lock lasts until commit, so entries become visible in order and without gaps.
+    pub(crate) async fn publish(&mut self, link: Option<LinkId>) -> Result<i64> {
+        self.lock(Lock::Changes).await?;
+        sql!(
+            "INSERT INTO changes (seq, nonce, link_id, at) VALUES ((SELECT MAX(seq) + 1 FROM changes), $1, $2, $3)
+             RETURNING seq",
+            rand::random::<i64>(),
+            link,
+            Timestamp::now(),
+        )
+        .number(self)
+        .await
+    }
+
+    pub async fn report_node(&mut self, name: &str, seq: i64) -> Result<()> {
+        let now = self.now().await?;
+        sql!(
+            "INSERT INTO nodes (name, seq, seen_at) VALUES ($1, $2, $3)
+             ON CONFLICT (name) DO UPDATE SET seq = $2, seen_at = $3",
+            name,
+            seq,
+            now,
+        )
+        .run(self)
+        .await
+        .map(drop)
+    }
+
+    pub async fn remove_node(&mut self, name: &str) -> Result<()> {
+        sql!("DELETE FROM nodes WHERE name = $1", name).run(self).await.map(drop)
+    }
+}

@@ -1,0 +1,56 @@
+use jiff::Timestamp;
+use linkwren_domain::{
+    history::{Edit, Edited, HistoryEntry},
+    link::LinkId,
+};
+
+use crate::{
+    Conn, Result, Tx,
+    sql::{self, sql},
+};
+
+impl Conn {
+    /// Newest first.
+    pub async fn history(&mut self, link: LinkId, limit: usize) -> Result<Vec<HistoryEntry>> {
+        let rows: Vec<(i64, String, String, Option<String>, Option<String>)> = sql!(
+            "SELECT at, actor, what, old_value, new_value FROM link_history WHERE link_id = $1 ORDER BY id DESC LIMIT $2",
+            link,
+            limit,
+        )
+        .all(self)
+        .await?;
+        rows.into_iter()
+            .map(|(at, by, what, before, after)| {
+                Ok(HistoryEntry { at: sql::timestamp(at)?, by, edit: Edit { what: sql::named(&what)?, before, after } })
+            })
+            .collect()
+    }
+}
+
+impl Tx {
+    pub async fn record_edit(&mut self, link: LinkId, by: &str, at: Timestamp, edit: Edit) -> Result<()> {
+        sql!(
+            "INSERT INTO link_history (link_id, at, actor, what, old_value, new_value) VALUES ($1, $2, $3, $4, $5, $6)",
+            link,
+            at,
+            by,
+            edit.what.as_str(),
+            edit.before,
+            edit.after,
+        )
+        .run(self)
+        .await
+        .map(drop)
+    }
+
+    pub(crate) async fn erase_destinations_from_history(&mut self, link: LinkId) -> Result<()> {
+        sql!(
+            "UPDATE link_history SET old_value = NULL, new_value = NULL WHERE link_id = $1 AND what = $2",
+            link,
+            Edited::Destination.as_str(),
+        )
+        .run(self)
+        .await
+        .map(drop)
+    }
+}

@@ -1,0 +1,31 @@
+//! All of Linkwren's SQL, written once for SQLite and Postgres.
+//!
+//! Reads are methods of [`Conn`], from [`Store::read`]. Writes are methods of [`Tx`], from [`Store::begin`].
+
+mod accounts;
+mod connection;
+mod counter;
+mod error;
+mod feed;
+mod history;
+mod idempotency;
+mod keys;
+mod links;
+mod listings;
+mod open;
+mod options;
+mod passes;
+mod rollups;
+mod sessions;
+mod sql;
+mod sweep;
+mod writer;
+
+pub use connection::{Conn, Lock, Store, Tx};
+pub use error::{Result, StoreError};
+pub use feed::{Change, NodeReport};
+pub use idempotency::Remembered;
+pub use links::Route;
+pub use listings::ListingFilter;
+pub use open::{Location, create_private_dir};
+pub use rollups::Scope;

@@ -1,0 +1,206 @@
+//! One link at a time.
+
+use jiff::Timestamp;
+use linkwren_domain::{
+    code,
+    link::{Link, LinkId, LinkState},
+};
+use sqlx::FromRow;
+
+use crate::{
+    Conn, Result, StoreError, Tx,
+    sql::{self, Sql, sql},
+};
+
+/// The `FROM` clause is part of these, so callers go on with `WHERE`.
+const SELECT_ROUTE: &str = "SELECT l.id, l.code, l.destination, l.created_at,
+        s.disabled, s.deleted, s.expires_at, s.verdict, s.replacement, (SELECT MAX(seq) FROM changes) AS seq
+    FROM links l LEFT JOIN link_state s ON s.link_id = l.id ";
+pub(crate) const SELECT_LINK: &str = "SELECT l.id, l.code, l.destination, l.created_at,
+        s.disabled, s.deleted, s.expires_at, s.verdict, s.replacement, i.owner_id, i.title, i.tags, i.clicks
+    FROM listings i JOIN links l ON l.id = i.link_id LEFT JOIN link_state s ON s.link_id = l.id ";
+
+/// What the short host needs to know of a link, read in one snapshot.
+#[derive(Clone, Debug)]
+pub struct Route {
+    pub id: LinkId,
+    pub code: String,
+    pub original: Option<String>,
+    pub created_at: Timestamp,
+    pub state: Option<LinkState>,
+    /// The newest change that the snapshot included.
+    pub as_of: i64,
+}
+
+#[derive(FromRow)]
+struct Mapped {
+    id: i64,
+    code: String,
+    destination: Option<String>,
+    created_at: i64,
+    disabled: Option<bool>,
+    deleted: Option<bool>,
+    expires_at: Option<i64>,
+    verdict: Option<String>,
+    replacement: Option<String>,
+}
+
+impl Mapped {
+    fn take_state(&mut self) -> Result<Option<LinkState>> {
+        let (Some(disabled), Some(deleted)) = (self.disabled, self.deleted) else { return Ok(None) };
+        Ok(Some(LinkState {
+            disabled,
+            deleted,
+            expires_at: self.expires_at.map(sql::timestamp).transpose()?,
+            verdict: self.verdict.as_deref().map(sql::named).transpose()?,
+            replacement: self.replacement.take(),
+        }))
+    }
+}
+
+#[derive(FromRow)]
+struct RouteRow {
+    #[sqlx(flatten)]
+    link: Mapped,
+    seq: i64,
+}
+
+impl TryFrom<RouteRow> for Route {
+    type Error = StoreError;
+
+    fn try_from(RouteRow { mut link, seq }: RouteRow) -> Result<Self> {
+        Ok(Self {
+            state: link.take_state()?,
+            id: link.id,
+            code: link.code,
+            original: link.destination,
+            created_at: sql::timestamp(link.created_at)?,
+            as_of: seq,
+        })
+    }
+}
+
+#[derive(FromRow)]
+pub(crate) struct LinkRow {
+    #[sqlx(flatten)]
+    link: Mapped,
+    owner_id: i64,
+    title: Option<String>,
+    tags: String,
+    clicks: i64,
+}
+
+impl TryFrom<LinkRow> for Link {
+    type Error = StoreError;
+
+    fn try_from(mut row: LinkRow) -> Result<Self> {
+        Ok(Self {
+            state: row.link.take_state()?.unwrap_or_default(),
+            id: row.link.id,
+            code: row.link.code,
+            original: row.link.destination,
+            owner: row.owner_id,
+            created_at: sql::timestamp(row.link.created_at)?,
+            title: row.title,
+            tags: row.tags.lines().map(str::to_owned).collect(),
+            clicks: row.clicks,
+        })
+    }
+}
+
+/// Finds a spelling exactly, or else as an alias in any case.
+fn spelled(select: &'static str, spelling: &str) -> Sql {
+    let mut query = sql!(select, spelling);
+    query.push("WHERE l.code = $1");
+    if !code::looks_generated(spelling) {
+        query.push(" OR l.folded_alias = ").bind(spelling.to_ascii_lowercase()).push(" ORDER BY l.code = $1 DESC");
+    }
+    query
+}
+
+impl Conn {
+    async fn first_spelled<R: sql::Row, T: TryFrom<R, Error = StoreError>>(
+        &mut self,
+        select: &'static str,
+        typed: &str,
+    ) -> Result<Option<T>> {
+        for spelling in code::spellings(typed) {
+            if let Some(row) = spelled(select, spelling).optional::<R>(self).await? {
+                return T::try_from(row).map(Some);
+            }
+        }
+        Ok(None)
+    }
+
+    pub async fn route(&mut self, typed: &str) -> Result<Option<Route>> {
+        self.first_spelled::<RouteRow, _>(SELECT_ROUTE, typed).await
+    }
+
+    pub async fn link(&mut self, typed: &str) -> Result<Option<Link>> {
+        self.first_spelled::<LinkRow, _>(SELECT_LINK, typed).await
+    }
+
+    pub async fn link_by_id(&mut self, id: LinkId) -> Result<Option<Link>> {
+        let mut query = sql!(SELECT_LINK, id);
+        query.push("WHERE l.id = $1");
+        query.optional::<LinkRow>(self).await?.map(Link::try_from).transpose()
+    }
+}
+
+impl Tx {
+    /// Returns false, and writes nothing, if the code belongs to another link. The database decides any race.
+    pub async fn insert_link(&mut self, link: &Link, folded_alias: Option<String>) -> Result<bool> {
+        let inserted = sql!(
+            "INSERT INTO links (id, code, folded_alias, destination, creator_id, created_at)
+             VALUES ($1, $2, $3, $4, $5, $6) ON CONFLICT DO NOTHING",
+            link.id,
+            link.code.as_str(),
+            folded_alias,
+            link.original.as_deref(),
+            link.owner,
+            link.created_at,
+        );
+        if inserted.run(self).await? == 0 {
+            return Ok(false);
+        }
+        if link.state != LinkState::default() {
+            self.save_state(link).await?;
+        }
+        self.save_listing(None, link).await?;
+        Ok(true)
+    }
+
+    /// Writes an edit, under [`crate::Lock::Changes`]. If it alters how the link answers it enters the change feed,
+    /// and its position there is returned.
+    pub async fn update_link(&mut self, old: &Link, new: &Link) -> Result<Option<i64>> {
+        self.save_listing(Some(old), new).await?;
+        if new.state == old.state {
+            return Ok(None);
+        }
+        self.save_state(new).await?;
+        if new.state.deleted {
+            sql!("UPDATE links SET destination = NULL WHERE id = $1", new.id).run(self).await?;
+            self.erase_destinations_from_history(new.id).await?;
+        }
+        self.publish(Some(new.id)).await.map(Some)
+    }
+
+    async fn save_state(&mut self, link: &Link) -> Result<()> {
+        let LinkState { disabled, deleted, expires_at, verdict, replacement } = &link.state;
+        sql!(
+            "INSERT INTO link_state (link_id, disabled, deleted, expires_at, verdict, replacement)
+             VALUES ($1, $2, $3, $4, $5, $6)
+             ON CONFLICT (link_id) DO UPDATE
+             SET disabled = $2, deleted = $3, expires_at = $4, verdict = $5, replacement = $6",
+            link.id,
+            *disabled,
+            *deleted,
+            *expires_at,
+            verdict.map(|verdict| verdict.as_str()),
+            replacement.as_deref().filter(|_| !deleted),
+        )
+        .run(self)
+        .await
+        .map(drop)
+    }
+}

@@ -1,0 +1,137 @@
+//! An account's links as a list: what is searched, filtered and sorted.
+
+use jiff::Timestamp;
+use linkwren_domain::{
+    account::AccountId,
+    code,
+    inputs::Sort,
+    link::{Link, LinkId, Status},
+    text::fold,
+};
+
+use crate::{
+    Conn, Result, Tx,
+    links::{LinkRow, SELECT_LINK},
+    sql::{self, Value, sql},
+};
+
+pub struct ListingFilter {
+    pub owner: AccountId,
+    /// Each must occur in the code, title or destination.
+    pub words: Vec<String>,
+    pub tag: Option<String>,
+    pub status: Option<Status>,
+    pub sort: Sort,
+    /// The sort key and id of the last link on the page before.
+    pub after: Option<(i64, LinkId)>,
+    pub limit: usize,
+}
+
+impl Conn {
+    pub async fn list_links(&mut self, filter: &ListingFilter, now: Timestamp) -> Result<Vec<Link>> {
+        let mut query = sql!(SELECT_LINK, filter.owner);
+        // The inner query finds the page in `listings` alone; only its rows are joined.
+        query.push("WHERE i.link_id IN (SELECT link_id FROM listings WHERE owner_id = $1");
+        match filter.status {
+            None => query.push(" AND standing <> 'deleted'"),
+            Some(Status::Expired) => query.push(" AND standing IN ('live', 'warned') AND expires_at <= ").bind(now),
+            Some(status) => query.push(" AND standing = ").bind(status.as_str()),
+        };
+        if let Some(Status::Live | Status::Warned) = filter.status {
+            query.push(" AND (expires_at IS NULL OR expires_at > ").bind(now).push(")");
+        }
+        if let Some(tag) = &filter.tag {
+            query.push(" AND link_id IN (SELECT link_id FROM link_tags WHERE owner_id = $1 AND folded_tag = ");
+            query.bind(fold(tag)).push(")");
+        }
+        for word in &filter.words {
+            query.push(" AND search LIKE ").bind(sql::containing(&fold(word))).push(" ESCAPE '\\'");
+        }
+        let key = match filter.sort {
+            Sort::Newest => "created_at",
+            Sort::Clicks => "clicks",
+        };
+        if let Some((value, id)) = filter.after {
+            query.push(" AND (").push(key).push(", link_id) < ").list([value, id]);
+        }
+        query.push(" ORDER BY ").push(key).push(" DESC, link_id DESC LIMIT ").bind(filter.limit);
+        query.push(") ORDER BY i.").push(key).push(" DESC, i.link_id DESC");
+        query.all_as::<LinkRow, _>(self).await
+    }
+
+    /// The tags in use, folded and in order. Each step seeks the next one, so the number of links does not matter.
+    pub async fn tags(&mut self, owner: AccountId, limit: usize) -> Result<Vec<String>> {
+        let rows = sql!(
+            "WITH RECURSIVE walk (tag) AS (
+                 SELECT MIN(folded_tag) FROM link_tags WHERE owner_id = $1
+                 UNION ALL
+                 SELECT (SELECT MIN(folded_tag) FROM link_tags WHERE owner_id = $1 AND folded_tag > walk.tag)
+                 FROM walk WHERE tag IS NOT NULL
+             )
+             SELECT tag FROM walk WHERE tag IS NOT NULL LIMIT $2",
+            owner,
+            limit,
+        );
+        Ok(rows.all::<(String,)>(self).await?.into_iter().map(|(tag,)| tag).collect())
+    }
+}
+
+impl Tx {
+    pub(crate) async fn save_listing(&mut self, old: Option<&Link>, link: &Link) -> Result<()> {
+        sql!(
+            "INSERT INTO listings (link_id, owner_id, created_at, standing, expires_at, title, tags, search)
+             VALUES ($1, $2, $3, $4, $5, $6, $7, $8)
+             ON CONFLICT (link_id) DO UPDATE SET standing = $4, expires_at = $5, title = $6, tags = $7, search = $8",
+            link.id,
+            link.owner,
+            link.created_at,
+            link.state.standing().as_str(),
+            link.state.expires_at,
+            link.title.as_deref(),
+            link.tags.join("\n"),
+            search_text(link),
+        )
+        .run(self)
+        .await?;
+
+        let before = old.map_or(&[][..], |old| &old.tags);
+        if before == link.tags {
+            return Ok(());
+        }
+        if !before.is_empty() {
+            let mut delete = sql!("DELETE FROM link_tags WHERE owner_id = $1 AND link_id = $2", link.owner, link.id);
+            delete.push(" AND folded_tag IN ").list(before.iter().map(|tag| fold(tag)));
+            delete.run(self).await?;
+        }
+        if !link.tags.is_empty() {
+            let mut insert = sql!("INSERT INTO link_tags (owner_id, folded_tag, link_id) VALUES ");
+            insert.rows(
+                link.tags.iter().map(|tag| -> [Value; 3] { [link.owner.into(), fold(tag).into(), link.id.into()] }),
+            );
+            insert.run(self).await?;
+        }
+        Ok(())
+    }
+
+    /// Gives all of one account's links to another, and returns how many there were.
+    pub async fn move_links(&mut self, from: AccountId, to: AccountId) -> Result<u64> {
+        let moved = sql!("UPDATE listings SET owner_id = $2 WHERE owner_id = $1", from, to).run(self).await?;
+        // Matching on the moved listings leaves alone the tags of a link that is being created meanwhile.
+        sql!(
+            "UPDATE link_tags SET owner_id = $2 WHERE owner_id = $1
+             AND EXISTS (SELECT 1 FROM listings WHERE link_id = link_tags.link_id AND owner_id = $2)",
+            from,
+            to,
+        )
+        .run(self)
+        .await?;
+        Ok(moved)
+    }
+}
+
+/// People search for a destination as they read it, so its decoded form is there too.
+fn search_text(link: &Link) -> String {
+    let destination = link.destination().unwrap_or_default();
+    let decoded = code::decode_path(destination).filter(|text| text != destination && !text.contains('\0'));
+    fold(&[&link.code, link.title.as_deref().unwrap_or_default(), destination, &decoded.unwrap_or_default()].join("\n"))
+}

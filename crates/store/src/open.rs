@@ -1,0 +1,128 @@
+//! Connecting and migrating.
+
+use std::{
+    fs::{DirBuilder, File, OpenOptions},
+    io,
+    os::unix::fs::{DirBuilderExt, OpenOptionsExt},
+    path::{Path, PathBuf},
+    time::Duration,
+};
+
+use sqlx::{
+    ConnectOptions, Connection,
+    migrate::MigrateError,
+    postgres::{PgConnectOptions, PgPoolOptions},
+    sqlite::{SqliteConnectOptions, SqliteJournalMode, SqlitePoolOptions, SqliteSynchronous},
+};
+
+use crate::{Result, Store, StoreError, connection::Pools, writer::Writer};
+
+const LONGEST_ACQUIRE: Duration = Duration::from_secs(3);
+
+#[derive(Clone)]
+pub enum Location {
+    Sqlite(PathBuf),
+    /// A `postgres://` URL. It may hold a password, so it is never printed.
+    Postgres(String),
+}
+
+impl Store {
+    /// Connects, creating the database or bringing its schema up to date if need be.
+    pub async fn open(location: &Location) -> Result<Self> {
+        let pools = match location {
+            Location::Sqlite(path) => open_sqlite(path).await?,
+            Location::Postgres(url) => open_postgres(url).await?,
+        };
+        Ok(Self { pools, local_feed: Default::default() })
+    }
+}
+
+/// Creates a folder, and any above it, that only its owner can enter.
+pub fn create_private_dir(path: &Path) -> io::Result<()> {
+    DirBuilder::new().recursive(true).mode(0o700).create(path)
+}
+
+/// Creates the database file if there is none, and keeps other processes from migrating it at the same time.
+fn prepare_file(path: &Path) -> io::Result<File> {
+    create_private_dir(path.parent().unwrap_or(Path::new("")))?;
+    let private = || OpenOptions::new().write(true).mode(0o600).clone();
+    let lock = private().create(true).open(path.with_added_extension("lock"))?;
+    lock.lock()?;
+    // SQLite gives its write-ahead log the permissions of the database file.
+    match private().create_new(true).open(path) {
+        Err(error) if error.kind() != io::ErrorKind::AlreadyExists => Err(error),
+        _ => Ok(lock),
+    }
+}
+
+async fn open_sqlite(path: &Path) -> Result<Pools> {
+    let failed = |error: &dyn std::error::Error| StoreError::Open(format!("cannot open {}: {error}", path.display()));
+    let _migration_lock = prepare_file(path).map_err(|error| failed(&error))?;
+    let options =
+        SqliteConnectOptions::new().filename(path).busy_timeout(Duration::from_secs(5)).disable_statement_logging();
+    let mut connection = options
+        .clone()
+        .journal_mode(SqliteJournalMode::Wal)
+        .synchronous(SqliteSynchronous::Full)
+        .pragma("fullfsync", "ON")
+        // An erased destination must not linger in the file's free space.
+        .pragma("secure_delete", "ON")
+        .pragma("journal_size_limit", "67108864")
+        .pragma("cache_size", "-16384")
+        .connect()
+        .await
+        .map_err(|error| failed(&error))?;
+    sqlx::migrate!("migrations/sqlite").run_direct(None, &mut connection, false).await.map_err(migration_failed)?;
+    let readers = |size: u32| {
+        SqlitePoolOptions::new()
+            .max_connections(size)
+            .acquire_timeout(LONGEST_ACQUIRE)
+            .test_before_acquire(false)
+            .connect_lazy_with(options.clone().pragma("query_only", "ON"))
+    };
+    Ok(Pools::Sqlite { writer: Writer::spawn(connection), general: readers(8), redirects: readers(4) })
+}
+
+async fn open_postgres(url: &str) -> Result<Pools> {
+    let options: PgConnectOptions =
+        url.parse().map_err(|error| StoreError::Open(format!("database_url is not a Postgres URL: {error}")))?;
+    let options = options.application_name("linkwren").disable_statement_logging();
+    let failed = |cause: String| {
+        StoreError::Open(format!(
+            "cannot connect to Postgres at {}:{}: {cause}",
+            options.get_host(),
+            options.get_port()
+        ))
+    };
+    let mut connection = tokio::time::timeout(Duration::from_secs(15), options.connect())
+        .await
+        .map_err(|_| failed("no answer".into()))?
+        .map_err(|error| failed(error.to_string()))?;
+    sqlx::migrate!("migrations/postgres").run_direct(None, &mut connection, false).await.map_err(migration_failed)?;
+    connection.close().await?;
+    let pool = |size: u32| {
+        PgPoolOptions::new()
+            .max_connections(size)
+            .acquire_timeout(LONGEST_ACQUIRE)
+            .after_connect(|connection, _| Box::pin(prepare_session(connection)))
+            .connect_lazy_with(options.clone())
+    };
+    Ok(Pools::Postgres { general: pool(16), redirects: pool(4) })
+}
+
+async fn prepare_session(connection: &mut sqlx::PgConnection) -> sqlx::Result<()> {
+    // Whatever the server's defaults: a commit waits for the disk, a lock is not waited for without end, and each
+    // statement sees what was committed before it, which is what makes our locks work.
+    let settings = "SELECT set_config('lock_timeout', '5s', false),
+        set_config('idle_in_transaction_session_timeout', '60s', false),
+        set_config('default_transaction_isolation', 'read committed', false),
+        CASE WHEN current_setting('synchronous_commit') = 'off' THEN set_config('synchronous_commit', 'on', false) END";
+    sqlx::query(settings).execute(connection).await.map(drop)
+}
+
+fn migration_failed(error: MigrateError) -> StoreError {
+    match error {
+        MigrateError::VersionMissing(version) => StoreError::NewerVersion(version),
+        error => StoreError::Open(format!("cannot migrate the database: {error}")),
+    }
+}

@@ -1,0 +1,43 @@
+//! The REST API. It knows bearer keys, never cookies.
+
+mod extract;
+mod links;
+mod moderation;
+mod openapi;
+mod problem;
+mod qr;
+mod stats;
+
+use std::sync::Arc;
+
+use axum::{Json, Router, routing::get};
+use linkwren_domain::{Error, ErrorKind};
+use linkwren_services::Services;
+use utoipa_axum::router::OpenApiRouter;
+
+pub use self::{
+    extract::{MAX_BODY, too_large},
+    problem::Problem,
+};
+
+type Routes = OpenApiRouter<Arc<Services>>;
+type Reply<T> = Result<T, Problem>;
+
+/// The router, and the OpenAPI document made from its handlers.
+pub fn router(services: Arc<Services>) -> anyhow::Result<(Router, serde_json::Value)> {
+    let routes = [links::routes(), stats::routes(), qr::routes(), moderation::routes()];
+    let (router, paths) = routes.into_iter().fold(Routes::new(), Routes::merge).split_for_parts();
+    let document = openapi::complete(paths, services.addresses())?;
+    let served = document.clone();
+    let router = router
+        .route("/v1/openapi.json", get(async move || Json(served)))
+        .fallback(async || Problem(Error::not_found("The API has no such route. /v1/openapi.json lists them.")))
+        .method_not_allowed_fallback(async || {
+            Problem(Error::new(
+                ErrorKind::MethodNotAllowed,
+                "This route does not take that method. See the Allow header.",
+            ))
+        })
+        .with_state(services);
+    Ok((router, document))
+}

@@ -1,0 +1,102 @@
+use std::io::{BufRead, IsTerminal, Read};
+
+use anyhow::{Context, Result, ensure};
+use clap::{Args, Subcommand};
+use linkwren_domain::account::{Actor, Role};
+use linkwren_services::{Credentials, Services};
+
+use super::say;
+
+#[derive(Subcommand)]
+pub enum User {
+    /// Add an account
+    Add {
+        #[command(flatten)]
+        who: Who,
+        /// creator, moderator or admin
+        #[arg(long, default_value = "creator")]
+        role: Role,
+    },
+    /// List the accounts
+    List,
+    /// Set a new password, and end the account's sessions
+    ResetPassword(Who),
+}
+
+#[derive(Args)]
+pub struct Who {
+    email: String,
+    /// Read the password from the first line of standard input instead of asking for it
+    #[arg(long)]
+    password_stdin: bool,
+}
+
+#[derive(Subcommand)]
+pub enum Key {
+    /// Print a new API key for an account
+    Add {
+        email: String,
+        /// What the key is called in the dashboard
+        #[arg(long, default_value = "Command line")]
+        name: String,
+    },
+}
+
+impl Who {
+    fn credentials(self) -> Result<Credentials> {
+        let mut password = String::new();
+        if self.password_stdin {
+            std::io::stdin().lock().take(4096).read_line(&mut password).context("cannot read the password")?;
+            password.truncate(password.trim_end_matches(['\r', '\n']).len());
+        } else {
+            ensure!(
+                std::io::stdin().is_terminal(),
+                "there is no terminal to ask for a password on; use --password-stdin"
+            );
+            password = rpassword::prompt_password("Password: ")?;
+            ensure!(password == rpassword::prompt_password("Once more: ")?, "the two passwords differ");
+        }
+        Ok(Credentials { email: self.email, password })
+    }
+}
+
+impl User {
+    pub async fn run(self, services: &Services) -> Result<()> {
+        let operator = Actor::operator();
+        match self {
+            Self::Add { who, role } => {
+                let account = services.add_account(&operator, who.credentials()?, role).await?;
+                say(format!("Added {} as {role}", account.email))
+            }
+            Self::ResetPassword(who) => {
+                let account = services.reset_password(&operator, who.credentials()?).await?;
+                say(format!("Changed the password of {}", account.email))
+            }
+            Self::List => {
+                let mut cursor = Some(String::new());
+                while let Some(after) = cursor {
+                    let page = services.people(&operator, "", &after).await?.accounts;
+                    for account in page.items {
+                        say(format!(
+                            "{}\t{}\t{}",
+                            account.email,
+                            account.role,
+                            if account.deactivated { "deactivated" } else { "active" }
+                        ))?;
+                    }
+                    cursor = page.next_cursor;
+                }
+                Ok(())
+            }
+        }
+    }
+}
+
+impl Key {
+    pub async fn run(self, services: &Services) -> Result<()> {
+        let Self::Add { email, name } = self;
+        let account = services.account(&Actor::operator(), &email).await?;
+        ensure!(!account.deactivated, "{} is deactivated, so a key would not work", account.email);
+        say(services.create_key(&account.actor(), &name).await?)
+    }
+}

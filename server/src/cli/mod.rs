@@ -1,0 +1,130 @@
+//! The command line. Each command is a thin door to a service method.
+
+mod accounts;
+
+use std::path::PathBuf;
+
+use anyhow::Result;
+use clap::{Args, Parser, Subcommand};
+use linkwren_domain::{account::Actor, code};
+use linkwren_services::{Decision, Services};
+use linkwren_store::Store;
+
+use crate::settings::{Settings, Source};
+
+/// A self-hosted URL shortener. With no command, it serves.
+#[derive(Parser)]
+#[command(version, after_help = "Every setting is also a key in linkwren.toml and a variable LINKWREN_<NAME>.")]
+pub struct Arguments {
+    #[command(subcommand)]
+    command: Option<Command>,
+    #[command(flatten)]
+    flags: Flags,
+}
+
+#[derive(Args)]
+#[command(next_help_heading = "Settings")]
+struct Flags {
+    /// The settings file [default: linkwren.toml, if there is one]
+    #[arg(long, global = true, value_name = "FILE")]
+    config: Option<PathBuf>,
+    /// Where data is kept [default: ./data]
+    #[arg(long, global = true, value_name = "DIR")]
+    data_dir: Option<String>,
+    /// A postgres:// URL [default: SQLite in the data folder]
+    #[arg(long, global = true, value_name = "URL")]
+    database_url: Option<String>,
+    /// The address to listen on [default: 127.0.0.1:3000]
+    #[arg(long, global = true, value_name = "IP:PORT")]
+    listen: Option<String>,
+    /// Where the dashboard is reached [default: http://localhost:3000]
+    #[arg(long, global = true, value_name = "URL")]
+    dashboard_url: Option<String>,
+    /// Where the API is reached [default: the dashboard's address]
+    #[arg(long, global = true, value_name = "URL")]
+    api_url: Option<String>,
+    /// Where short links are reached [default: http://127.0.0.1:3000]
+    #[arg(long, global = true, value_name = "URL")]
+    short_url: Option<String>,
+    /// What this process runs [default: redirect,web,worker]
+    #[arg(long, global = true, value_name = "LIST")]
+    roles: Option<String>,
+}
+
+#[derive(Subcommand)]
+enum Command {
+    /// Migrate the database and serve
+    Serve,
+    #[command(flatten)]
+    Task(Task),
+}
+
+/// The commands that do one thing and exit. They work beside a running server.
+#[derive(Subcommand)]
+enum Task {
+    /// Manage accounts
+    #[command(subcommand)]
+    User(accounts::User),
+    /// Manage API keys
+    #[command(subcommand)]
+    Key(accounts::Key),
+    /// Take a link down, as a moderator would
+    Takedown {
+        /// Its code or its short URL
+        code: String,
+        /// Why. The link's owner can read this
+        #[arg(long)]
+        reason: String,
+    },
+}
+
+impl Flags {
+    fn settings(self) -> Result<Settings> {
+        let given = [
+            ("data_dir", self.data_dir),
+            ("database_url", self.database_url),
+            ("listen", self.listen),
+            ("dashboard_url", self.dashboard_url),
+            ("api_url", self.api_url),
+            ("short_url", self.short_url),
+            ("roles", self.roles),
+        ];
+        Settings::read(Source::gather(
+            self.config.as_deref(),
+            given.into_iter().filter_map(|(name, value)| Some((name, value?))),
+        )?)
+    }
+}
+
+pub async fn run(arguments: Arguments) -> Result<()> {
+    let settings = arguments.flags.settings()?;
+    let store = Store::open(&settings.database).await?;
+    let outcome = match arguments.command.unwrap_or(Command::Serve) {
+        Command::Serve => crate::serve::run(&settings, store.clone()).await,
+        Command::Task(task) => perform(task, &settings, store.clone()).await,
+    };
+    store.close().await;
+    outcome
+}
+
+async fn perform(task: Task, settings: &Settings, store: Store) -> Result<()> {
+    let services = Services::new(store, settings.policy()).await?;
+    match task {
+        Task::User(command) => command.run(&services).await,
+        Task::Key(command) => command.run(&services).await,
+        Task::Takedown { code, reason } => {
+            let link =
+                services.decide(&Actor::operator(), code::from_short_url(&code), Decision::TakeDown, &reason).await?;
+            say(format!("Took down {}", link.short_url))
+        }
+    }
+}
+
+/// Prints a line. Unlike `println!`, it does not panic when the reader has gone.
+pub fn say(line: impl std::fmt::Display) -> Result<()> {
+    use std::io::Write;
+    match writeln!(std::io::stdout(), "{line}") {
+        Err(error) if error.kind() != std::io::ErrorKind::BrokenPipe => Err(error.into()),
+        _ => Ok(()),
+    }
+}

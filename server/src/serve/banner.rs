@@ -1,0 +1,51 @@
+//! What the operator reads at start-up.
+
+use anyhow::Result;
+use linkwren_domain::addresses::origin;
+
+use crate::{
+    assets,
+    cli::say,
+    settings::{NodeRole, Settings},
+};
+
+pub fn print(settings: &Settings, set_up_link: Option<&str>) -> Result<()> {
+    let addresses = &settings.addresses;
+    let mut text = format!("Linkwren {} is listening on {}\n\n", env!("CARGO_PKG_VERSION"), settings.listen);
+    if settings.runs(NodeRole::Redirect) {
+        text += &format!("  Short links  {}\n", origin(&addresses.short));
+    }
+    if settings.runs(NodeRole::Web) {
+        text += &format!(
+            "  Dashboard    {dashboard}\n  API          {api}\n\n\
+             Make a link, with a key from the dashboard or from `linkwren key add EMAIL`:\n  \
+             curl {api}/links -H \"Authorization: Bearer $KEY\" -H 'Content-Type: application/json' \
+             -d '{{\"long_url\": \"https://example.com/\"}}'\n\n",
+            dashboard = origin(&addresses.dashboard),
+            api = addresses.api_url("/v1"),
+        );
+        text += &if settings.is_local() {
+            format!(
+                "From another machine, run `ssh -L {port}:127.0.0.1:{port} THIS_MACHINE` and open the same address.\n\
+                 To serve the public, set `listen`, `dashboard_url` and `short_url`.\n",
+                port = settings.listen.port(),
+            )
+        } else {
+            "From another machine, open the dashboard by its name. Any other name reaches the short host.\n".to_owned()
+        };
+        if !assets::hydrates() {
+            text += "\nThis build has no wasm, so the dashboard is server-rendered only: no copy buttons or live hints.\n\
+                     For those, run `rustup target add wasm32-unknown-unknown` and build again.\n";
+        }
+    }
+    if let Some(link) = set_up_link {
+        text += &format!("\nThere is no account yet. Open this one-time link to create the first admin:\n  {link}\n");
+    }
+    if settings.redirect_max_age > 60 {
+        tracing::warn!(
+            "redirect_max_age is {0}: browsers may follow a link for {0} s after its takedown, and those clicks are not counted",
+            settings.redirect_max_age,
+        );
+    }
+    say(text)
+}

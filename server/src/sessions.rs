@@ -1,0 +1,84 @@
+//! Browser sessions, kept in the database so that every node knows them. Only a hash of each id is stored.
+
+use std::fmt;
+
+use async_trait::async_trait;
+use jiff::Timestamp;
+use linkwren_services::digest;
+use linkwren_store::Store;
+use tower_sessions::{
+    Expiry, SessionManagerLayer, SessionStore,
+    cookie::{
+        SameSite,
+        time::{Duration, OffsetDateTime},
+    },
+    session::{Id, Record},
+    session_store::{Error, Result},
+};
+
+pub fn layer(store: Store, https: bool) -> SessionManagerLayer<Sessions> {
+    SessionManagerLayer::new(Sessions(store))
+        // The prefix keeps a neighbouring subdomain from planting a cookie of this name.
+        .with_name(if https { "__Host-linkwren" } else { "linkwren" })
+        .with_secure(https)
+        .with_http_only(true)
+        // Not strict, or the bookmarklet and links from chat would arrive signed out.
+        .with_same_site(SameSite::Lax)
+        .with_expiry(Expiry::OnInactivity(Duration::days(30)))
+}
+
+#[derive(Clone)]
+pub struct Sessions(Store);
+
+impl fmt::Debug for Sessions {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.write_str("Sessions")
+    }
+}
+
+fn key(id: &Id) -> [u8; 32] {
+    digest(id.0.to_le_bytes())
+}
+
+fn failed(error: impl ToString) -> Error {
+    Error::Backend(error.to_string())
+}
+
+impl Sessions {
+    async fn write(&self, record: &Record, new: bool) -> Result<()> {
+        let (id, data) = (key(&record.id), serde_json::to_string(&record.data).map_err(failed)?);
+        let expires_at = record.expiry_date.unix_timestamp() * 1000;
+        let mut tx = self.0.begin().await.map_err(failed)?;
+        let written = if new {
+            tx.insert_session(&id, data, expires_at).await
+        } else {
+            tx.update_session(&id, data, expires_at).await
+        };
+        written.map_err(failed)?;
+        tx.commit().await.map_err(failed)
+    }
+}
+
+#[async_trait]
+impl SessionStore for Sessions {
+    async fn create(&self, record: &mut Record) -> Result<()> {
+        self.write(record, true).await
+    }
+
+    async fn save(&self, record: &Record) -> Result<()> {
+        self.write(record, false).await
+    }
+
+    async fn load(&self, id: &Id) -> Result<Option<Record>> {
+        let found = self.0.read().await.map_err(failed)?.session(&key(id), Timestamp::now()).await.map_err(failed)?;
+        let Some((data, expires_at)) = found else { return Ok(None) };
+        let expiry_date = OffsetDateTime::from_unix_timestamp(expires_at / 1000).map_err(failed)?;
+        Ok(Some(Record { id: *id, data: serde_json::from_str(&data).map_err(failed)?, expiry_date }))
+    }
+
+    async fn delete(&self, id: &Id) -> Result<()> {
+        let mut tx = self.0.begin().await.map_err(failed)?;
+        tx.delete_session(&key(id)).await.map_err(failed)?;
+        tx.commit().await.map_err(failed)
+    }
+}

@@ -1,0 +1,172 @@
+//! What each setting means, and its default. docs/configuration.md is the same list, for operators.
+
+mod source;
+
+use std::{
+    net::{IpAddr, Ipv4Addr, SocketAddr},
+    path::PathBuf,
+};
+
+use anyhow::{Result, anyhow, bail, ensure};
+use ipnet::IpNet;
+use jiff::tz::TimeZone;
+use linkwren_domain::{
+    addresses::{Addresses, hostname},
+    destination::Destination,
+};
+use linkwren_services::Policy;
+use linkwren_store::Location;
+use url::Url;
+
+pub use self::source::Source;
+
+linkwren_domain::named_enum! {
+    /// A part of the product that a process can run.
+    pub enum NodeRole {
+        Redirect = "redirect",
+        Web = "web",
+        Worker = "worker",
+    }
+}
+
+pub struct Settings {
+    pub data_dir: PathBuf,
+    pub database: Location,
+    pub listen: SocketAddr,
+    pub addresses: Addresses,
+    roles: Vec<NodeRole>,
+    pub create_per_minute: u32,
+    pub redirect_max_age: u32,
+    pub root_redirect: Option<Destination>,
+    pub trusted_proxies: Vec<IpNet>,
+    pub time_zone: TimeZone,
+}
+
+impl Settings {
+    pub fn read(mut source: Source) -> Result<Self> {
+        let data_dir: PathBuf = source.value("data_dir")?.unwrap_or_else(|| "data".into());
+        let listen = source.with("listen", socket_address)?.unwrap_or(SocketAddr::from((Ipv4Addr::LOCALHOST, 3000)));
+        let settings = Self {
+            database: source
+                .with("database_url", database)?
+                .unwrap_or_else(|| Location::Sqlite(data_dir.join("linkwren.db"))),
+            addresses: addresses(&mut source, "http", listen.port())?,
+            roles: source.list("roles", str::parse)?,
+            create_per_minute: source.number("create_per_minute", 0..=10_000_000, 60)?,
+            redirect_max_age: source.number("redirect_max_age", 0..=300, 0)?,
+            root_redirect: source.with("root_redirect", Destination::parse)?,
+            trusted_proxies: source.list("trusted_proxies", network)?,
+            time_zone: source.with("time_zone", time_zone)?.unwrap_or(TimeZone::UTC),
+            data_dir,
+            listen,
+        };
+        source.finish()?;
+        let loops = |to: &Destination| settings.addresses.is_short_host(to.url()) && to.url().path() == "/";
+        ensure!(!settings.root_redirect.as_ref().is_some_and(loops), "`root_redirect` leads back to itself");
+        Ok(settings)
+    }
+
+    pub fn runs(&self, role: NodeRole) -> bool {
+        self.roles.is_empty() || self.roles.contains(&role)
+    }
+
+    /// Whether the dashboard is still where only this machine can reach it.
+    pub fn is_local(&self) -> bool {
+        hostname(&self.addresses.dashboard) == "localhost"
+    }
+
+    pub fn policy(&self) -> Policy {
+        Policy {
+            addresses: self.addresses.clone(),
+            time_zone: self.time_zone.clone(),
+            create_per_minute: self.create_per_minute,
+        }
+    }
+}
+
+fn addresses(source: &mut Source, scheme: &str, port: u16) -> Result<Addresses> {
+    let dashboard =
+        source.with("dashboard_url", origin)?.map_or_else(|| origin(&format!("{scheme}://localhost:{port}")), Ok)?;
+    let short =
+        source.with("short_url", origin)?.map_or_else(|| origin(&format!("{scheme}://127.0.0.1:{port}")), Ok)?;
+    let api = source.with("api_url", origin)?.unwrap_or_else(|| dashboard.clone());
+    for (name, url) in [("dashboard_url", &dashboard), ("api_url", &api)] {
+        ensure!(
+            hostname(url) != hostname(&short),
+            "`short_url` and `{name}` have the same hostname, {}. Short links need a hostname of their own; a \
+             different port is not enough",
+            hostname(url),
+        );
+    }
+    Ok(Addresses { dashboard, api, short })
+}
+
+fn origin(text: &str) -> Result<Url> {
+    let url = Destination::parse(text).ok().map(|url| url.url().clone());
+    url.filter(|url| url.path() == "/" && url.query().is_none() && url.fragment().is_none())
+        .ok_or_else(|| anyhow!("give a scheme and a host with no path, such as https://go.example.com"))
+}
+
+fn socket_address(text: &str) -> Result<SocketAddr> {
+    text.replacen("localhost:", "127.0.0.1:", 1)
+        .parse()
+        .map_err(|_| anyhow!("give an IP address and a port, such as 127.0.0.1:3000"))
+}
+
+fn database(text: &str) -> Result<Location> {
+    match text.split_once(':') {
+        Some(("postgres" | "postgresql", _)) => Ok(Location::Postgres(text.to_owned())),
+        Some(("sqlite", path)) if !path.contains(['?', ':']) && !path.trim_matches('/').is_empty() => {
+            Ok(Location::Sqlite(path.strip_prefix("//").unwrap_or(path).into()))
+        }
+        _ => bail!("give postgres://USER:PASSWORD@HOST/DATABASE or sqlite:PATH"),
+    }
+}
+
+fn network(text: &str) -> Result<IpNet> {
+    let single = || text.parse::<IpAddr>().map(|address| address.to_canonical().into());
+    text.parse().or_else(|_| single()).map_err(|_| anyhow!("{text:?} is not an IP address or a CIDR range"))
+}
+
+fn time_zone(text: &str) -> Result<TimeZone> {
+    TimeZone::get(text).map_err(|_| anyhow!("{text:?} is not an IANA time zone, such as Europe/Berlin"))
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    fn read(file: &str) -> Result<Settings> {
+        let mut source = Source::default();
+        source.add_file(file, "test.toml")?;
+        Settings::read(source)
+    }
+
+    #[test]
+    fn the_default_addresses_follow_the_port() {
+        let settings = read("listen = '0.0.0.0:8080'\nroles = ['web']\ntrusted_proxies = '::1, 192.0.2.0/24'").unwrap();
+        assert_eq!(settings.addresses.short_url("a"), "http://127.0.0.1:8080/a");
+        assert_eq!(settings.addresses.api_url("/v1"), "http://localhost:8080/v1");
+        assert_eq!((settings.runs(NodeRole::Web), settings.runs(NodeRole::Worker)), (true, false));
+        assert_eq!(settings.trusted_proxies.len(), 2);
+    }
+
+    #[test]
+    fn a_refusal_names_the_setting() {
+        for (line, name) in [
+            ("lisen = '127.0.0.1:1'", "lisen"),
+            ("listen = 3000", "listen"),
+            ("redirect_max_age = 301", "redirect_max_age"),
+            ("create_per_minute = -1", "create_per_minute"),
+            ("roles = ['web', 'chef']", "roles"),
+            ("time_zone = 'Mars/Olympus'", "time_zone"),
+            ("short_url = 'https://a.example/go'", "short_url"),
+            ("short_url = 'https://LOCALHOST:1'", "short_url"),
+            ("data_dir = ['a', 'b']", "data_dir"),
+            ("database_url = 'mysql://u:hunter2@h/d'", "database_url"),
+        ] {
+            let message = read(line).err().unwrap().to_string();
+            assert!(message.contains(&format!("`{name}`")) && !message.contains("hunter2"), "{message}");
+        }
+    }
+}
