@@ -1,0 +1,33 @@
+import { expect, link, open, test } from "../support";
+
+interface OpenApi {
+  paths: Record<string, Record<string, { summary: string }>>;
+}
+
+test("the reference has a curl example for every operation", async ({ member: page, server }) => {
+  await open(page, "/docs");
+  const document = await page.request.get((await link(page, "OpenAPI document").getAttribute("href"))!);
+  const { paths } = (await document.json()) as OpenApi;
+  expect(Object.keys(paths)).toContain("/v1/links");
+  for (const [path, operations] of Object.entries(paths)) {
+    for (const { summary } of Object.values(operations)) {
+      const section = page.locator((await link(page, summary).getAttribute("href"))!);
+      await expect(section.locator("pre")).toContainText(/^curl /);
+      await expect(section.locator("pre")).toContainText(server.dashboard + path.replace("{code}", "spring-sale"));
+    }
+  }
+});
+
+test("the choices that the reference lists are ones the API takes", async ({ member: page, api }) => {
+  await open(page, "/docs");
+  const section = page.locator((await link(page, "List your links").getAttribute("href"))!);
+  for (const name of ["status", "sort"]) {
+    const term = section
+      .getByRole("term")
+      .filter({ has: page.getByText(name, { exact: true }) })
+      .first();
+    for (const choice of (await term.locator(".hint").innerText()).split(" | ")) {
+      expect((await api.send("GET", `/links?${name}=${choice}`)).status, `${name}=${choice}`).toBe(200);
+    }
+  }
+});

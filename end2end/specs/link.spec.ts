@@ -1,0 +1,117 @@
+import { readFile } from "node:fs/promises";
+import {
+  button,
+  expect,
+  expectFault,
+  fill,
+  follow,
+  heading,
+  link,
+  notice,
+  open,
+  refused,
+  rows,
+  submit,
+  test,
+  visit,
+} from "../support";
+
+test("the QR code shows, and downloads as SVG and PNG", async ({ member: page, api }) => {
+  const { code, short_url } = await api.create();
+  await open(page, `/links/${code}`);
+  await follow(page, "QR code");
+  await expect(page.getByRole("img", { name: `QR code for ${short_url}` })).not.toHaveJSProperty("naturalWidth", 0);
+  for (const format of ["svg", "png"]) {
+    const label = `Download ${format.toUpperCase()}`;
+    const [download] = await Promise.all([page.waitForEvent("download"), link(page, label).click()]);
+    expect(download.suggestedFilename()).toBe(`${code}.${format}`);
+    const fromApi = await api.send("GET", `/links/${code}/qr.${format}`);
+    expect(fromApi.headers.get("content-type")).toContain(`image/${format}`);
+    expect((await readFile(await download.path())).equals(Buffer.from(await fromApi.arrayBuffer()))).toBe(true);
+  }
+});
+
+test("a new destination holds at once, and the history says who chose it", async ({
+  member: page,
+  api,
+  account,
+  destination,
+}) => {
+  const made = await api.create({ long_url: `${destination}/old` });
+  expect((await visit(made.short_url)).location).toBe(`${destination}/old`);
+  await open(page, `/links/${made.code}/settings`);
+  await fill(page, { "Long URL": made.short_url });
+  await refused(page, 422, () => submit(page, "Change destination"));
+  await expectFault(page, "Long URL", /already a short link/);
+
+  await fill(page, { "Long URL": `${destination}/new` });
+  await submit(page, "Change destination");
+  const entry = page.getByRole("listitem").filter({ hasText: `${account.email} changed the destination` });
+  await expect(entry.getByRole("definition")).toHaveText([`${destination}/old`, `${destination}/new`]);
+  await expect(entry.getByRole("time")).toContainText("UTC");
+  await page.goto(made.short_url);
+  await expect(heading(page)).toHaveText("/new");
+});
+
+test("title, tags and expiry can be changed", async ({ member: page, api }) => {
+  const { code } = await api.create({ title: "Before" });
+  await open(page, `/links/${code}/settings`);
+  await fill(page, { Title: "After", "Tags, separated by commas": "one, two" });
+  await submit(page, "Save title and tags");
+  await fill(page, { "Date and time, in UTC": "2099-06-01T12:30" });
+  await submit(page, "Set expiry");
+  expect(await api.link(code)).toMatchObject({
+    title: "After",
+    tags: ["one", "two"],
+    expires_at: "2099-06-01T12:30:00Z",
+  });
+  await submit(page, "Remove expiry");
+  expect((await api.link(code)).expires_at).toBeNull();
+});
+
+test("an expired link tells its visitors and its owner", async ({ member: page, api }) => {
+  const { code, short_url } = await api.create({ expires_at: new Date(Date.now() + 1500).toISOString() });
+  await expect.poll(async () => (await visit(short_url)).status, { intervals: [100] }).toBe(410);
+  await refused(page, 410, () => page.goto(short_url));
+  await expect(heading(page)).toHaveText("This link has expired");
+  await open(page, "/?status=expired");
+  await expect(rows(page)).toContainText([code]);
+});
+
+test("disabling can be undone, and deleting asks first", async ({ member: page, api, anotherBrowser }) => {
+  const { code, short_url } = await api.create();
+  const visitor = await anotherBrowser();
+  await open(page, `/links/${code}/settings`);
+  await submit(page, "Disable");
+  await refused(visitor, 410, () => visitor.goto(short_url));
+  await expect(heading(visitor)).toHaveText("This link is disabled");
+  await submit(page, "Enable");
+  await button(page, "Delete").click();
+  await button(page, "Cancel").click();
+  expect((await visit(short_url)).status).toBe(302);
+
+  await button(page, "Delete").click();
+  await submit(page, "Delete link");
+  await expect(notice(page, "Link deleted")).toBeVisible();
+  await refused(visitor, 410, () => visitor.reload());
+  await expect(heading(visitor)).toHaveText("This link was deleted");
+  expect(await api.link(code)).toMatchObject({ status: "deleted", long_url: null });
+});
+
+test("a moderator takes a link down, and its owner reads why", async ({
+  member: page,
+  api,
+  server,
+  anotherBrowser,
+}) => {
+  const { code, short_url } = await api.create();
+  const moderator = await anotherBrowser(await server.addAccount("moderator"));
+  await open(moderator, `/links/${code}/settings`);
+  await fill(moderator, { Reason: "Imitates a bank" });
+  await submit(moderator, "Take down");
+  await refused(page, 410, () => page.goto(short_url));
+  await expect(heading(page)).toHaveText("This link was taken down");
+  await open(page, `/links/${code}/settings`);
+  await expect(page.getByRole("listitem").filter({ hasText: "took the link down" })).toContainText("Imitates a bank");
+  await expect(button(page, "Reinstate")).toBeHidden();
+});

@@ -1,0 +1,6 @@
+export { Api, visit, type Link } from "./api";
+export { audit, expectToFit } from "./audit";
+export { refused } from "./faults";
+export { expect, test } from "./fixtures";
+export * from "./pages";
+export { newcomer, unique } from "./server";
