@@ -14,6 +14,8 @@ export function watch(context: BrowserContext): () => string[] {
   context.on("console", (message) => {
     if (!["error", "warning", "assert"].includes(message.type())) return;
     const [text, { url }] = [message.text(), message.location()];
+    // A timer's advice, not a fault: with scripting off, nothing uses the preloaded wasm.
+    if (message.type() === "warning" && text.includes("preloaded using link preload but not used")) return;
     const status = /^Failed to load resource: .* status of (\d+)/.exec(text)?.[1];
     faults.push(status ? failedLoad(status, url) : `${text} (${url})`);
   });
