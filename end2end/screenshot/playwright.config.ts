@@ -7,5 +7,5 @@ export default defineConfig({
   timeout: 120_000,
   expect: { timeout: 10_000 },
   reporter: "list",
-  use: { ...browserOptions, viewport: { width: 1200, height: 720 }, deviceScaleFactor: 2 },
+  use: { ...browserOptions, viewport: { width: 1200, height: 750 }, deviceScaleFactor: 2 },
 });
