@@ -98,7 +98,9 @@ mod tests {
                 match rng.random_range(0..8) {
                     0 => copies.push(counter),
                     1 => {
-                        counter = *copies.choose(&mut rng).unwrap();
+                        // Any copy from this history. The later ones now belong to another.
+                        copies.truncate(rng.random_range(1..=copies.len()));
+                        counter = *copies.last().unwrap();
                         counter.jump(now, rng.random());
                     }
                     2 => counter.touch(now),

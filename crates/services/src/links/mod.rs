@@ -23,7 +23,8 @@ use crate::Services;
 /// Finds a link that the actor may see: their own, or any for a moderator. Another's looks like no link at all.
 pub(crate) async fn visible(conn: &mut Conn, actor: &Actor, code: &str) -> Result<Link> {
     let link = conn.link(code).await?.filter(|link| link.owner == actor.id || actor.role >= Role::Moderator);
-    link.ok_or_else(|| Error::not_found("You have no link with this code."))
+    let whose = if actor.role >= Role::Moderator { "There is" } else { "You have" };
+    link.ok_or_else(|| Error::not_found(format!("{whose} no link with this code.")))
 }
 
 pub(crate) fn may_edit(actor: &Actor, link: &Link) -> bool {

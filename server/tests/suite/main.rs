@@ -1,0 +1,17 @@
+//! The product as its users meet it: the real binary, on SQLite, or on Postgres if `TEST_POSTGRES_URL` is set.
+
+#![allow(clippy::unwrap_used, clippy::panic)]
+
+#[path = "../support/mod.rs"]
+mod support;
+
+mod accounts;
+mod api;
+mod cli;
+mod codes;
+mod dashboard;
+mod links;
+mod lists;
+mod people;
+mod permissions;
+mod short_host;

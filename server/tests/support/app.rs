@@ -1,0 +1,199 @@
+use std::{
+    collections::BTreeMap,
+    fs::File,
+    io::Write,
+    net::TcpListener,
+    path::PathBuf,
+    process::{Child, Command, Output, Stdio},
+    sync::atomic::{AtomicU16, Ordering},
+};
+
+use tempfile::TempDir;
+
+use super::{Browser, Reply, User, client, database, eventually};
+
+pub const PASSWORD: &str = "plum-orbit-canoe-71";
+
+/// From below the range that the system hands out, so that no outgoing connection takes it meanwhile.
+pub fn free_port() -> u16 {
+    static NEXT: AtomicU16 = AtomicU16::new(0);
+    let first = 10_000 + (std::process::id() % 20) as u16 * 1000;
+    std::iter::repeat_with(|| first + NEXT.fetch_add(1, Ordering::Relaxed))
+        .find(|port| TcpListener::bind(("127.0.0.1", *port)).is_ok())
+        .unwrap()
+}
+
+pub struct App {
+    pub port: u16,
+    folder: TempDir,
+    settings: BTreeMap<String, String>,
+    process: Option<Child>,
+}
+
+impl App {
+    pub fn start() -> Self {
+        Self::with(&[])
+    }
+
+    pub fn with(settings: &[(&str, &str)]) -> Self {
+        let mut app = Self::stopped(settings);
+        app.serve();
+        app
+    }
+
+    pub fn stopped(settings: &[(&str, &str)]) -> Self {
+        let mut app =
+            Self { port: free_port(), folder: tempfile::tempdir().unwrap(), settings: BTreeMap::new(), process: None };
+        app.set("listen", &format!("127.0.0.1:{}", app.port));
+        app.set("create_per_minute", "0");
+        app.set("trusted_proxies", "127.0.0.1");
+        settings.iter().for_each(|(name, value)| app.set(name, value));
+        if !app.settings.contains_key("database_url") {
+            app.set("database_url", &database::create(app.folder.path()));
+        }
+        app
+    }
+
+    /// Another process on the same database.
+    pub fn peer(&self, settings: &[(&str, &str)]) -> Self {
+        Self::with(&[&[("database_url", self.database())], settings].concat())
+    }
+
+    /// Takes effect at the next start or command.
+    pub fn set(&mut self, name: &str, value: &str) {
+        self.settings.insert(name.to_owned(), value.to_owned());
+    }
+
+    pub fn database(&self) -> &str {
+        &self.settings["database_url"]
+    }
+
+    pub fn path(&self, name: &str) -> PathBuf {
+        self.folder.path().join(name)
+    }
+
+    pub fn command(&self) -> Command {
+        let mut command = Command::new(env!("CARGO_BIN_EXE_linkwren"));
+        let settings = self.settings.iter().map(|(name, value)| (format!("LINKWREN_{}", name.to_uppercase()), value));
+        command.env_clear().envs(settings).current_dir(self.folder.path());
+        command
+    }
+
+    pub fn serve(&mut self) {
+        let log = File::create(self.path("log")).unwrap();
+        let mut process = self.command().stdout(log.try_clone().unwrap()).stderr(log).spawn().unwrap();
+        eventually("the server starts", || {
+            process.try_wait().unwrap().is_some() || self.log().contains("is listening")
+        });
+        assert!(process.try_wait().unwrap().is_none(), "{}", self.log());
+        self.process = Some(process);
+    }
+
+    pub fn pid(&self) -> u32 {
+        self.process.as_ref().unwrap().id()
+    }
+
+    pub fn signal(&self, name: &str) {
+        assert!(Command::new("sh").args(["-c", &format!("kill -{name} {}", self.pid())]).status().unwrap().success());
+    }
+
+    /// With SIGTERM.
+    pub fn stop(&mut self) {
+        self.signal("TERM");
+        assert!(self.process.take().unwrap().wait().unwrap().success(), "{}", self.log());
+    }
+
+    pub fn kill(&mut self) {
+        if let Some(mut process) = self.process.take() {
+            let _ = process.kill();
+            let _ = process.wait();
+        }
+    }
+
+    pub fn log(&self) -> String {
+        std::fs::read_to_string(self.path("log")).unwrap_or_default()
+    }
+
+    /// Standard input holds [`PASSWORD`].
+    pub fn run(&self, arguments: &[&str]) -> Output {
+        let mut command = self.command();
+        let mut child = command
+            .args(arguments)
+            .stdin(Stdio::piped())
+            .stdout(Stdio::piped())
+            .stderr(Stdio::piped())
+            .spawn()
+            .unwrap();
+        let _ = writeln!(child.stdin.take().unwrap(), "{PASSWORD}");
+        child.wait_with_output().unwrap()
+    }
+
+    /// What a command that succeeds prints.
+    #[track_caller]
+    pub fn cli(&self, arguments: &[&str]) -> String {
+        let output = self.run(arguments);
+        assert!(output.status.success(), "{}", String::from_utf8_lossy(&output.stderr));
+        String::from_utf8(output.stdout).unwrap()
+    }
+
+    /// What a command that fails complains of.
+    #[track_caller]
+    pub fn refusal(&self, arguments: &[&str]) -> String {
+        let output = self.run(arguments);
+        assert!(!output.status.success(), "{}", String::from_utf8_lossy(&output.stdout));
+        String::from_utf8(output.stderr).unwrap()
+    }
+
+    /// A new account, `NAME@example.com`, with an API key.
+    pub fn user(&self, name: &str, role: &str) -> User {
+        let email = format!("{name}@example.com");
+        self.cli(&["user", "add", &email, "--role", role, "--password-stdin"]);
+        User { key: self.cli(&["key", "add", &email]).trim().to_owned(), email, port: self.port }
+    }
+
+    pub fn creator(&self) -> User {
+        self.user("creator", "creator")
+    }
+
+    pub fn anonymous(&self) -> User {
+        User { email: String::new(), key: String::new(), port: self.port }
+    }
+
+    pub fn browser(&self) -> Browser {
+        Browser::new(self.port)
+    }
+
+    pub fn request(&self, method: &str, host: &str, path: &str, headers: &[(&str, &str)]) -> Reply {
+        client::send(self.port, method, host, path, headers, None)
+    }
+
+    /// A person's click on the short host.
+    pub fn visit(&self, code: &str) -> Reply {
+        self.visit_with(code, &[])
+    }
+
+    pub fn visit_with(&self, code: &str, headers: &[(&str, &str)]) -> Reply {
+        self.request("GET", "127.0.0.1", &format!("/{code}"), headers)
+    }
+
+    pub fn sql(&self, statements: &str) {
+        database::execute(self.database(), statements);
+    }
+
+    pub fn number(&self, query: &str) -> i64 {
+        database::number(self.database(), query)
+    }
+
+    pub fn while_locked(&self, meanwhile: impl FnOnce() + Send) {
+        database::locked(self.database(), meanwhile);
+    }
+}
+
+impl Drop for App {
+    fn drop(&mut self) {
+        self.kill();
+        if std::thread::panicking() {
+            eprintln!("The server's log:\n{}", self.log());
+        }
+    }
+}

@@ -1,0 +1,36 @@
+//! The real binary on a fresh database, and clients for it. `TEST_POSTGRES_URL` makes that database a Postgres.
+
+// Each test binary uses its own part of this.
+#![allow(dead_code, unused_imports)]
+
+mod app;
+mod client;
+mod database;
+
+use std::time::{Duration, Instant};
+
+pub use self::{
+    app::{App, PASSWORD, free_port},
+    client::{BROWSER, Browser, Reply, User},
+};
+
+pub const URL: &str = "https://shop.example.com/spring?utm_source=a%2Bb#top";
+
+/// Waits for something that happens in the background. The limit is only there to end a test that has failed.
+#[track_caller]
+pub fn eventually(what: &str, mut holds: impl FnMut() -> bool) {
+    let began = Instant::now();
+    while !holds() {
+        assert!(began.elapsed() < Duration::from_secs(60), "never happened: {what}");
+        std::thread::sleep(Duration::from_millis(40));
+    }
+}
+
+/// Runs `work` on that many threads at once.
+pub fn at_once<T: Send>(threads: usize, work: impl Fn(usize) -> T + Sync) -> Vec<T> {
+    let work = &work;
+    std::thread::scope(|scope| {
+        let threads: Vec<_> = (0..threads).map(|number| scope.spawn(move || work(number))).collect();
+        threads.into_iter().map(|thread| thread.join().unwrap()).collect()
+    })
+}
