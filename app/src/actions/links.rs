@@ -85,6 +85,13 @@ pub async fn set_disabled(code: String, disabled: bool) -> Result<Done, Problem>
     update(&code, patch, if disabled { "Link disabled." } else { "Link enabled." }).await
 }
 
+#[server(prefix = "/fn", endpoint = "set_shared")]
+pub async fn set_shared(code: String, shared: bool) -> Result<Done, Problem> {
+    let (services, actor) = caller()?;
+    services.set_shared(&actor, &code, shared).await?;
+    Ok(Done::saying(if shared { "The share link is ready." } else { "The share link no longer works." }))
+}
+
 async fn update(code: &str, patch: LinkPatch, notice: &str) -> Result<Done, Problem> {
     let (services, actor) = caller()?;
     services.update_link(&actor, code, patch).await?;

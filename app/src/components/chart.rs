@@ -1,14 +1,14 @@
 //! Charts. plotters draws the bars, stretched to any width. All text is HTML, so it stays sharp and can take focus.
 
-use jiff::civil::Date;
+use jiff::{SignedDuration, Timestamp, civil::Date};
 use leptos::prelude::*;
 use linkwren_domain::{
-    stats::DayCount,
+    stats::{DayCount, HOURS_SHOWN, HourCount},
     text::{count, grouped},
 };
 use plotters::prelude::{ChartBuilder, Color, IntoDrawingArea, RGBColor, Rectangle, SVGBackend};
 
-use crate::islands::ChartKeys;
+use super::local_time;
 
 /// Beyond this many days, a column is a month.
 const MOST_DAYS: usize = 400;
@@ -39,6 +39,20 @@ pub fn columns_by_day(days: &[DayCount]) -> Vec<Column> {
     days.chunk_by(|a, b| monthly && month(a.day) == month(b.day)).filter_map(column).collect()
 }
 
+pub fn columns_by_hour(hours: &[HourCount], now: Timestamp) -> Vec<Column> {
+    let column = |back: i64| {
+        let during = now - SignedDuration::from_hours(back);
+        let count = hours.iter().find(|count| (0..3600).contains(&count.hour.duration_until(during).as_secs()));
+        Column {
+            short: local_time(during, "%a %H:00"),
+            label: local_time(during, "%a %-d %b, %H:00 %Z"),
+            clicks: count.map_or(0, |count| count.clicks),
+            bots: count.map_or(0, |count| count.bots),
+        }
+    };
+    (0..HOURS_SHOWN).rev().map(column).collect()
+}
+
 /// The top of the axis: a round number whose half is whole.
 fn ceiling(most: i64) -> i64 {
     let steps = (0..17).flat_map(|power| [2, 4, 6, 8, 10].map(|step| step * 10_i64.pow(power)));
@@ -64,7 +78,7 @@ fn draw(columns: &[Column], top: i64) -> Option<String> {
 }
 
 #[component]
-pub fn Chart(columns: Vec<Column>) -> impl IntoView {
+pub fn Chart(id: &'static str, label: &'static str, columns: Vec<Column>) -> impl IntoView {
     let top = ceiling(columns.iter().map(|column| column.clicks).max().unwrap_or(0));
     let mut marks = vec![0, columns.len().saturating_sub(1)];
     marks.dedup();
@@ -90,7 +104,7 @@ pub fn Chart(columns: Vec<Column>) -> impl IntoView {
         view! { <tr><th scope="row">{column.label.clone()}</th><td>{grouped(column.clicks)}</td><td>{grouped(column.bots)}</td></tr> }
     });
     view! {
-        <figure class="chart" aria-label="Clicks over time">
+        <figure class="chart" id=id data-live="" aria-label=label>
             <div class="chart-scale" aria-hidden="true">
                 {[top, top / 2, 0].map(|value| view! { <span>{grouped(value)}</span> })}
             </div>
@@ -100,13 +114,13 @@ pub fn Chart(columns: Vec<Column>) -> impl IntoView {
             </div>
             <div class="chart-axis" aria-hidden="true">{marks.collect_view()}</div>
         </figure>
-        <ChartKeys />
+
         <details class="fold">
             <summary>"Show as a table"</summary>
             <table class="figures">
-                <caption class="unseen">"Clicks over time"</caption>
+                <caption class="unseen">{label}</caption>
                 <thead><tr><th scope="col">"When"</th><th scope="col">"Clicks"</th><th scope="col">"Bots"</th></tr></thead>
-                <tbody>{rows.collect_view()}</tbody>
+                <tbody id=format!("{id}-rows") data-live="">{rows.collect_view()}</tbody>
             </table>
         </details>
     }

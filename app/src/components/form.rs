@@ -3,7 +3,10 @@
 use leptos::{prelude::*, server_fn::ServerFn};
 use linkwren_domain::Error;
 
-use crate::{islands::CopyButton, web::Posted};
+use crate::{
+    islands::{CopyButton, ForgetPost},
+    web::Posted,
+};
 
 /// The server function that a form posts to.
 #[derive(Clone, Copy)]
@@ -149,6 +152,7 @@ pub fn Revealed(action: Action, what: &'static str, advice: &'static str) -> imp
                     <p class="hint">{advice}</p>
                 </div>
                 <CopyButton text=secret what=what.to_lowercase() prominent=true />
+                <ForgetPost />
             </section>
         }
     })

@@ -9,11 +9,11 @@ mod range;
 mod shell;
 
 pub use self::{
-    chart::{Chart, Sparkline, columns_by_day},
+    chart::{Chart, Sparkline, columns_by_day, columns_by_hour},
     form::{Action, Confirm, Field, Form, Hidden, Revealed, Select},
     format::{Ago, When, href, link_path, local_time, without_scheme, zone_name},
     link::{ShortLink, StatusBadge, TagList, status_label},
-    parts::{Empty, Pager, Panel, Tabs},
+    parts::{Empty, Pager, Panel, RankedRow, Tabs},
     range::{RangeParams, RangePicker},
     shell::Shell,
 };

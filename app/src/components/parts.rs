@@ -48,3 +48,15 @@ pub fn Pager(first: Option<String>, next: Option<String>) -> impl IntoView {
         }
     })
 }
+
+/// A row of a `.ranked` list, with a bar behind its label. The children are the label, of class `clip`.
+#[component]
+pub fn RankedRow(count: i64, most: i64, children: Children) -> impl IntoView {
+    view! {
+        <li>
+            <meter aria-hidden="true" max=most.to_string() value=count.to_string()></meter>
+            {children()}
+            <span>{linkwren_domain::text::grouped(count)}</span>
+        </li>
+    }
+}

@@ -4,7 +4,9 @@ mod chart_keys;
 mod copy;
 mod create;
 mod dom;
+mod forms;
 mod icon;
+mod live;
 mod problem;
 mod selection;
 
@@ -12,7 +14,9 @@ pub use self::{
     chart_keys::ChartKeys,
     copy::CopyButton,
     create::{CreateForm, Draft, EXPIRY_PRESETS},
+    forms::{ApplyOnPick, ForgetPost},
     icon::{Glyph, Icon},
+    live::Live,
     problem::Problem,
     selection::Selection,
 };

@@ -20,7 +20,7 @@ fn entries(value: &Value) -> impl Iterator<Item = (&String, &Value)> {
     value.as_object().into_iter().flatten()
 }
 
-fn items(value: &Value) -> impl Iterator<Item = &Value> {
+fn items(value: &Value) -> impl DoubleEndedIterator<Item = &Value> {
     value.as_array().into_iter().flatten()
 }
 
@@ -68,9 +68,9 @@ impl<'a> Reference<'a> {
     }
 
     fn fields(&self, schema: &'a Value) -> Vec<(String, &'a Value, &'a Value)> {
-        entries(&self.resolve(schema)["properties"])
-            .map(|(name, field)| (name.clone(), field, &field["description"]))
-            .collect()
+        let schema = self.resolve(schema);
+        let own = entries(&schema["properties"]).map(|(name, field)| (name.clone(), field, &field["description"]));
+        own.chain(items(&schema["allOf"]).rev().flat_map(|part| self.fields(part))).collect()
     }
 
     fn curl(&self, method: &str, path: &str, operation: &Value) -> String {

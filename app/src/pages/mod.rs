@@ -10,6 +10,7 @@ mod links;
 mod overview;
 mod people;
 mod person;
+mod shared;
 
 use std::sync::Arc;
 
@@ -32,7 +33,11 @@ pub fn routes() -> Router<Arc<Site>> {
         .route("/links/{code}/qr", get(link::qr::show))
         .route("/links/{code}/qr.svg", get(link::qr::svg))
         .route("/links/{code}/qr.png", get(link::qr::png))
+        .route("/links/{code}/stats.csv", get(link::csv))
         .route("/overview", get(overview::show))
+        .route("/overview/stats.csv", get(overview::csv))
+        .route("/shared/{token}", get(shared::show))
+        .route("/shared/{token}/stats.csv", get(shared::csv))
         .route("/keys", get(keys::show))
         .route("/docs", get(docs::show))
         .route("/account", get(account::show))

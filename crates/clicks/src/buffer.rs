@@ -1,32 +1,147 @@
-use std::net::IpAddr;
+//! Where redirects leave their clicks. When it is full, clicks are dropped and counted: a redirect never waits.
 
+use std::{net::IpAddr, sync::Arc};
+
+use http::{HeaderMap, HeaderName, Method, header, request::Parts};
 use jiff::Timestamp;
 use linkwren_domain::link::LinkId;
 use parking_lot::Mutex;
 
-const CAPACITY: usize = 100_000;
+use crate::{DropReason, Drops};
+
+/// Also the most events in a batch.
+pub(crate) const MAX_HITS: usize = 1 << 17;
+const MAX_TEXT: usize = 32 << 20;
+/// Longer headers are cut here.
+const MAX_HEADER: usize = 512;
+
+/// Where a request came from.
+#[derive(Clone, Copy, Debug)]
+pub struct Origin {
+    pub address: IpAddr,
+    pub via_trusted_proxy: bool,
+}
 
 /// A request that was just answered with a redirect.
 pub struct Visit<'a> {
     pub link: LinkId,
+    pub code: &'a str,
     pub at: Timestamp,
-    pub request: &'a http::request::Parts,
-    pub client: IpAddr,
+    pub request: &'a Parts,
+    pub origin: Origin,
 }
 
-/// Where redirects leave their clicks. When it is full, clicks are dropped: a redirect never waits.
+pub(crate) struct Hit {
+    pub link: LinkId,
+    pub at: Timestamp,
+    pub address: IpAddr,
+    pub head: bool,
+    pub prefetch: bool,
+    /// The address is that of a proxy which is not in `trusted_proxies`, so it stands for everyone.
+    pub shared_address: bool,
+    pub country: Option<[u8; 2]>,
+    /// Of the code, user agent and referrer, which follow one another in [`Hits::text`].
+    lengths: [u16; 3],
+}
+
+/// All the text is in one allocation, so that recording a click makes none.
 #[derive(Default)]
-pub struct Buffer(Mutex<Vec<(LinkId, Timestamp)>>);
+pub(crate) struct Hits {
+    hits: Vec<Hit>,
+    text: Vec<u8>,
+}
+
+impl Hits {
+    /// Each hit with its code, user agent and referrer.
+    pub fn iter(&self) -> impl ExactSizeIterator<Item = (&Hit, [&[u8]; 3])> {
+        let mut rest = self.text.as_slice();
+        self.hits
+            .iter()
+            .map(move |hit| (hit, hit.lengths.map(|length| rest.split_off(..usize::from(length)).unwrap_or_default())))
+    }
+}
+
+pub struct Buffer {
+    hits: Mutex<Hits>,
+    country_header: Option<HeaderName>,
+    drops: Arc<Drops>,
+}
 
 impl Buffer {
-    pub fn record(&self, visit: Visit<'_>) {
-        let mut hits = self.0.lock();
-        if hits.len() < CAPACITY {
-            hits.push((visit.link, visit.at));
-        }
+    pub(crate) fn new(country_header: Option<HeaderName>, drops: Arc<Drops>) -> Self {
+        Self { hits: Mutex::default(), country_header, drops }
     }
 
-    pub(crate) fn drain(&self) -> Vec<(LinkId, Timestamp)> {
-        std::mem::take(&mut self.0.lock())
+    pub fn record(&self, Visit { link, code, at, request, origin }: Visit<'_>) {
+        let headers = &request.headers;
+        let text = [code.as_bytes(), value(headers, &header::USER_AGENT), value(headers, &header::REFERER)];
+        let country = self.country_header.as_ref().filter(|_| origin.via_trusted_proxy);
+        let hit = Hit {
+            link,
+            at,
+            address: origin.address,
+            head: request.method == Method::HEAD,
+            prefetch: is_prefetch(headers),
+            shared_address: !origin.via_trusted_proxy
+                && is_local(origin.address)
+                && headers.contains_key("x-forwarded-for"),
+            country: country.and_then(|name| value(headers, name).try_into().ok()),
+            lengths: text.map(|text| text.len() as u16),
+        };
+        let mut buffered = self.hits.lock();
+        if buffered.hits.len() >= MAX_HITS || buffered.text.len() >= MAX_TEXT {
+            drop(buffered);
+            return self.drops.add(DropReason::BufferFull, 1);
+        }
+        buffered.hits.push(hit);
+        text.iter().for_each(|text| buffered.text.extend_from_slice(text));
+    }
+
+    pub(crate) fn drain(&self) -> Option<Hits> {
+        let mut buffered = self.hits.lock();
+        let (hits, text) = (buffered.hits.len(), buffered.text.len());
+        (hits > 0).then(|| {
+            std::mem::replace(&mut *buffered, Hits { hits: Vec::with_capacity(hits), text: Vec::with_capacity(text) })
+        })
+    }
+}
+
+fn value<'a>(headers: &'a HeaderMap, name: &HeaderName) -> &'a [u8] {
+    let bytes = headers.get(name).map_or(&[][..], |value| value.as_bytes());
+    bytes.get(..MAX_HEADER).unwrap_or(bytes)
+}
+
+fn is_prefetch(headers: &HeaderMap) -> bool {
+    let says_so = |value: &[u8]| value.get(..3).is_some_and(|start| start.eq_ignore_ascii_case(b"pre"));
+    // prefetch, prerender or preview.
+    headers.iter().any(|(name, value)| {
+        matches!(name.as_str(), "sec-purpose" | "purpose" | "x-purpose" | "x-moz") && says_so(value.as_bytes())
+    })
+}
+
+fn is_local(address: IpAddr) -> bool {
+    match address {
+        IpAddr::V4(address) => address.is_loopback() || address.is_private(),
+        IpAddr::V6(address) => address.is_loopback() || address.is_unique_local(),
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_full_buffer_drops_and_counts() {
+        let drops = Arc::new(Drops::default());
+        let buffer = Buffer::new(None, drops.clone());
+        let (request, ()) = http::Request::builder().header("referer", "r".repeat(600)).body(()).unwrap().into_parts();
+        let origin = Origin { address: [192, 0, 2, 1].into(), via_trusted_proxy: false };
+        (0..MAX_HITS).for_each(|_| {
+            buffer.record(Visit { link: 1, code: "a-b", at: Timestamp::UNIX_EPOCH, request: &request, origin })
+        });
+        let kept = buffer.drain().unwrap();
+        assert_eq!(kept.iter().last().unwrap().1.map(<[u8]>::len), [3, 0, MAX_HEADER]);
+        assert!(kept.hits.len() < MAX_HITS && buffer.drain().is_none());
+        assert_eq!(drops.counts().next(), Some((DropReason::BufferFull, (MAX_HITS - kept.hits.len()) as u64)));
     }
 }

@@ -1,42 +1,116 @@
-use std::{collections::BTreeMap, sync::Arc, time::Duration};
+//! Keeps clicks moving. The rollups and the archive each hold their own backlog and write in their own loop, so
+//! either can fail without the other.
 
-use jiff::{civil::Date, tz::TimeZone};
-use linkwren_domain::{link::LinkId, stats::DayCount};
-use linkwren_store::{Lock, Store};
+use std::{
+    sync::Arc,
+    time::{Duration, Instant},
+};
+
+use http::HeaderName;
+use linkwren_store::Store;
+use parking_lot::Mutex;
+use tokio::time::{sleep, timeout};
 use tokio_util::sync::CancellationToken;
 
-use crate::Buffer;
+use crate::{
+    Anonymiser, Archive, Buffer, Calendar, DropReason, Drops, Result, archive::ArchiveWriter, rollups::Rollups,
+};
 
-type Counts = BTreeMap<(LinkId, Date), i64>;
+const BATCH_EVERY: Duration = Duration::from_millis(250);
+const ROLLUP_EVERY: Duration = Duration::from_secs(1);
+const ARCHIVE_EVERY: Duration = Duration::from_secs(15);
+/// Under load, flushes are spaced so that they take about a tenth of the time, within the longest pause.
+const PAUSE_PER_WORK: u32 = 10;
+const LONGEST_PAUSE: Duration = Duration::from_secs(25);
+const RETRY_AFTER: Duration = Duration::from_secs(1);
+const LAST_FLUSH: Duration = Duration::from_secs(15);
 
-/// Moves clicks from the buffer into per-day counts every second, and once more when told to stop.
-pub async fn run(buffer: Arc<Buffer>, store: Store, zone: TimeZone, stop: CancellationToken) {
-    let (mut id, mut counts) = (0, Counts::new());
-    let mut stopping = false;
-    while !stopping {
-        stopping = stop.run_until_cancelled(tokio::time::sleep(Duration::from_secs(1))).await.is_none();
-        // A failed write is repeated as it was, under the same id, so it counts once.
-        if counts.is_empty() {
-            id = rand::random();
-            for (link, at) in buffer.drain() {
-                *counts.entry((link, zone.to_datetime(at).date())).or_default() += 1;
-            }
+pub struct Pipeline {
+    pub buffer: Arc<Buffer>,
+    pub drops: Arc<Drops>,
+    anonymiser: Mutex<Anonymiser>,
+    rollups: Rollups,
+    archive: ArchiveWriter,
+}
+
+impl Pipeline {
+    pub fn new(
+        store: Store,
+        archive: Archive,
+        calendar: Calendar,
+        anonymiser: Anonymiser,
+        country_header: Option<HeaderName>,
+    ) -> Self {
+        let drops = Arc::new(Drops::default());
+        Self {
+            buffer: Arc::new(Buffer::new(country_header, drops.clone())),
+            anonymiser: Mutex::new(anonymiser),
+            rollups: Rollups::new(store, calendar.clone(), drops.clone()),
+            archive: ArchiveWriter::new(archive, calendar, drops.clone()),
+            drops,
         }
-        if !counts.is_empty() {
-            match write(&store, id, &counts).await {
-                Ok(()) => counts.clear(),
-                Err(error) => tracing::warn!(%error, "clicks are waiting for the database"),
+    }
+
+    /// Runs until told to stop, and then flushes.
+    pub async fn run(self: Arc<Self>, stop: CancellationToken) {
+        let collecting = async {
+            while stop.run_until_cancelled(sleep(BATCH_EVERY)).await.is_some() {
+                self.collect().await;
             }
+            self.collect().await;
+        };
+        let counting = keep_flushing("database", ROLLUP_EVERY, || self.rollups.is_crowded(), || self.rollups.flush());
+        let archiving = keep_flushing("archive", ARCHIVE_EVERY, || self.archive.is_crowded(), || self.archive.flush());
+        tokio::select! {
+            () = collecting => {}
+            _ = async { tokio::join!(counting, archiving) } => {}
+        }
+
+        let _ = tokio::join!(timeout(LAST_FLUSH, self.rollups.flush()), timeout(LAST_FLUSH, self.archive.flush()));
+        self.drops.add(DropReason::Shutdown, self.rollups.abandon().await.max(self.archive.abandon().await));
+    }
+
+    /// Makes a batch of what the buffer holds, on a thread that serves no requests.
+    async fn collect(self: &Arc<Self>) {
+        let Some(hits) = self.buffer.drain() else { return };
+        let pipeline = self.clone();
+        let work = tokio::task::spawn_blocking(move || {
+            let batch = pipeline.anonymiser.lock().batch(&hits);
+            pipeline.rollups.accept(&batch);
+            pipeline.archive.accept(&batch);
+        });
+        if let Err(error) = work.await {
+            tracing::error!(%error, "a batch of clicks was lost");
         }
     }
 }
 
-async fn write(store: &Store, id: i64, counts: &Counts) -> linkwren_store::Result<()> {
-    let mut tx = store.begin_with(Lock::Rollups).await?;
-    if tx.claim_batch(id).await? {
-        for (&(link, day), &clicks) in counts {
-            tx.add_clicks(link, DayCount { day, clicks, bots: 0 }).await?;
+async fn keep_flushing<F: Future<Output = Result<()>>>(
+    target: &str,
+    every: Duration,
+    crowded: impl Fn() -> bool,
+    flush: impl Fn() -> F,
+) {
+    let (mut pause, mut failing) = (every, false);
+    loop {
+        let rested = Instant::now();
+        while rested.elapsed() < pause && (failing || !crowded()) {
+            sleep(BATCH_EVERY).await;
         }
+        let began = Instant::now();
+        let outcome = flush().await;
+        pause = match &outcome {
+            Ok(()) if failing => {
+                tracing::info!("clicks are reaching the {target} again");
+                every
+            }
+            Ok(()) => (began.elapsed() * PAUSE_PER_WORK).clamp(every, LONGEST_PAUSE),
+            Err(_) if failing => RETRY_AFTER,
+            Err(error) => {
+                tracing::warn!(%error, "clicks are waiting for the {target}");
+                RETRY_AFTER
+            }
+        };
+        failing = outcome.is_err();
     }
-    tx.commit().await
 }

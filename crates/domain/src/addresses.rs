@@ -1,3 +1,5 @@
+use std::net::{IpAddr, Ipv6Addr};
+
 use url::{Host, Url};
 
 /// Where this installation is reached. Each URL is an origin, with no path.
@@ -48,6 +50,14 @@ pub fn name_in_host_header(header: &str) -> &str {
         _ => header,
     };
     name.trim_end_matches('.')
+}
+
+/// One IPv4 address or one IPv6 /64, since that is what a single subscriber has.
+pub fn subscriber(address: IpAddr) -> IpAddr {
+    match address.to_canonical() {
+        IpAddr::V6(address) => Ipv6Addr::from_bits(address.to_bits() >> 64 << 64).into(),
+        address => address,
+    }
 }
 
 #[cfg(test)]

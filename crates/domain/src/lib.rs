@@ -19,3 +19,6 @@ pub mod utm;
 pub mod views;
 
 pub use error::{Error, ErrorKind, Result};
+
+/// How Linkwren names itself to the services that it calls.
+pub const USER_AGENT: &str = concat!("linkwren/", env!("CARGO_PKG_VERSION"));

@@ -1,12 +1,13 @@
 //! Click figures as callers see them.
 
-use jiff::{Span, civil::Date};
+use jiff::{Span, Timestamp, civil::Date};
 use serde::Serialize;
 
 use crate::{Error, Result};
 
 /// The longest range that can be asked for: 30 years.
 pub const MAX_DAYS: i64 = 11_000;
+pub const HOURS_SHOWN: i64 = 48;
 
 /// Whole days in the installation's time zone, both ends included.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -74,8 +75,59 @@ pub struct Stats {
     pub clicks: i64,
     /// Requests by machines, which are not part of `clicks`.
     pub bots: i64,
+    /// An estimate, within about 2%. Someone who clicks two links is a visitor of each. Null, and the breakdowns
+    /// empty, when the range has over 50,000 days of links with clicks.
+    pub unique_visitors: Option<i64>,
+    /// The same three for the period of the same length just before.
+    pub previous: Previous,
     /// Every day of the range, those without clicks included.
     pub days: Vec<DayCount>,
+    /// Those of the last 48 hours in which anything happened, whatever the range.
+    pub hours: Vec<HourCount>,
+    #[serde(flatten)]
+    #[cfg_attr(feature = "openapi", schema(inline))]
+    pub breakdowns: Breakdowns,
+}
+
+#[derive(Clone, Copy, Debug, Default, Serialize)]
+#[cfg_attr(feature = "openapi", derive(utoipa::ToSchema))]
+pub struct Previous {
+    pub clicks: i64,
+    pub bots: i64,
+    pub unique_visitors: Option<i64>,
+}
+
+#[derive(Clone, Copy, Debug, Serialize)]
+#[cfg_attr(feature = "openapi", derive(utoipa::ToSchema))]
+pub struct HourCount {
+    /// When the hour began.
+    #[cfg_attr(feature = "openapi", schema(value_type = String, format = DateTime))]
+    pub hour: Timestamp,
+    pub clicks: i64,
+    pub bots: i64,
+}
+
+#[derive(Clone, Debug, Serialize)]
+#[cfg_attr(feature = "openapi", derive(utoipa::ToSchema))]
+pub struct Named {
+    pub name: String,
+    pub clicks: i64,
+}
+
+#[derive(Clone, Debug, Default, Serialize)]
+#[cfg_attr(feature = "openapi", derive(utoipa::ToSchema))]
+pub struct Breakdowns {
+    /// By ISO code, or `unknown`. Like the next four it adds up to `clicks`, with what does not fit under `other`.
+    pub countries: Vec<Named>,
+    /// By host, or `direct`.
+    pub referrers: Vec<Named>,
+    /// `desktop`, `mobile` or `tablet`.
+    pub devices: Vec<Named>,
+    pub browsers: Vec<Named>,
+    /// By operating system.
+    pub systems: Vec<Named>,
+    /// `preview`, `crawler` and `tool`, adding up to `bots`.
+    pub bot_kinds: Vec<Named>,
 }
 
 impl Stats {

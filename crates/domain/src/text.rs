@@ -65,6 +65,11 @@ pub fn fold(text: &str) -> String {
     text.to_lowercase()
 }
 
+/// Keeps a spreadsheet from running a cell as a formula.
+pub fn spreadsheet_cell(text: &str) -> String {
+    if text.starts_with(['=', '+', '-', '@', '\t', '\r', '\'']) { format!("'{text}") } else { text.to_owned() }
+}
+
 /// `1234567` as "1,234,567".
 pub fn grouped(number: impl Into<i128>) -> String {
     let number: i128 = number.into();

@@ -1,11 +1,11 @@
 //! From a request on the short host to its response.
 
-use std::{net::IpAddr, sync::Arc};
+use std::sync::Arc;
 
 use bytes::Bytes;
 use http::{HeaderValue, Method, Response, StatusCode, header, request::Parts};
 use jiff::Timestamp;
-use linkwren_clicks::{Buffer, Visit};
+use linkwren_clicks::{Buffer, Origin, Visit};
 use linkwren_domain::{
     addresses::Addresses,
     code,
@@ -38,7 +38,7 @@ impl Router {
         Self { resolver, clicks, options, cache_control }
     }
 
-    pub async fn answer(&self, request: &Parts, client: IpAddr) -> Response<Bytes> {
+    pub async fn answer(&self, request: &Parts, origin: Origin) -> Response<Bytes> {
         if request.method != Method::GET && request.method != Method::HEAD {
             return self.without_link(request, pages::method_not_allowed);
         }
@@ -49,14 +49,14 @@ impl Router {
             "robots.txt" => pages::robots(),
             "favicon.ico" => pages::not_found(),
             typed => match self.resolver.resolve(typed).await {
-                Lookup::Found(link) => self.follow(&link, request, client),
+                Lookup::Found(link) => self.follow(&link, request, origin),
                 Lookup::Missing => self.without_link(request, pages::not_found),
                 Lookup::Unavailable => pages::unavailable(),
             },
         }
     }
 
-    fn follow(&self, link: &Resolved, request: &Parts, client: IpAddr) -> Response<Bytes> {
+    fn follow(&self, link: &Resolved, request: &Parts, origin: Origin) -> Response<Bytes> {
         let now = Timestamp::now();
         let state = link.state.as_deref();
         let location = match state.and_then(|state| state.replacement.as_deref()) {
@@ -67,7 +67,7 @@ impl Router {
         let location = location.filter(|location| location.to_str().is_ok_and(has_web_scheme));
         match (state.map_or(Status::Live, |state| state.status(now)), location) {
             (Status::Live, Some(location)) => {
-                self.clicks.record(Visit { link: link.mapping.id, at: now, request, client });
+                self.clicks.record(Visit { link: link.mapping.id, code: &link.mapping.code, at: now, request, origin });
                 let expires_soon = state
                     .and_then(|state| state.expires_at)
                     .is_some_and(|end| now.duration_until(end).as_secs() < i64::from(self.options.max_age));

@@ -19,7 +19,7 @@ pub use crate::{
     links::{BulkAction, LinkDetail, LinkRow, Qr},
     moderation::Decision,
     secret::digest,
-    stats::Overview,
+    stats::{Days, Overview, SharedStats, stats_csv},
 };
 
 /// The settings that the rules depend on.

@@ -1,12 +1,6 @@
 //! Rate limits. Each process keeps its own.
 
-use std::{
-    hash::Hash,
-    net::{IpAddr, Ipv6Addr},
-    num::NonZeroU32,
-    sync::Arc,
-    time::Duration,
-};
+use std::{hash::Hash, net::IpAddr, num::NonZeroU32, sync::Arc, time::Duration};
 
 use governor::{DefaultDirectRateLimiter, Quota, RateLimiter, clock::Clock};
 use linkwren_domain::{Error, Result, account::AccountId};
@@ -34,16 +28,13 @@ impl Limits {
     }
 }
 
-/// One IPv4 address or one IPv6 /64, since that is what a single subscriber has.
+/// A visitor's address, widened to all that one subscriber has.
 #[derive(Clone, Copy, PartialEq, Eq, Hash)]
 pub(crate) struct Network(pub IpAddr);
 
 impl From<IpAddr> for Network {
     fn from(address: IpAddr) -> Self {
-        Self(match address.to_canonical() {
-            IpAddr::V6(address) => Ipv6Addr::from_bits(address.to_bits() >> 64 << 64).into(),
-            address => address,
-        })
+        Self(linkwren_domain::addresses::subscriber(address))
     }
 }
 

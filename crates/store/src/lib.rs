@@ -5,6 +5,7 @@
 mod accounts;
 mod connection;
 mod counter;
+mod counting;
 mod error;
 mod feed;
 mod history;
@@ -17,15 +18,17 @@ mod options;
 mod passes;
 mod rollups;
 mod sessions;
+mod shares;
 mod sql;
 mod sweep;
 mod writer;
 
 pub use connection::{Conn, Lock, Store, Tx};
+pub use counting::ClickDay;
 pub use error::{Result, StoreError};
 pub use feed::{Change, NodeReport};
 pub use idempotency::Remembered;
 pub use links::Route;
 pub use listings::ListingFilter;
 pub use open::{Location, create_private_dir};
-pub use rollups::Scope;
+pub use rollups::{Figures, Scope};

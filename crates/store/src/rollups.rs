@@ -1,6 +1,6 @@
-//! Click counts: one row for each link and day.
+//! Reading rollups: one row for each link and day.
 
-use jiff::{SignedDuration, Timestamp};
+use jiff::{Timestamp, civil::Date};
 use linkwren_domain::{
     account::AccountId,
     link::LinkId,
@@ -9,7 +9,7 @@ use linkwren_domain::{
 };
 
 use crate::{
-    Conn, Result, Tx,
+    Conn, Result,
     sql::{self, Sql, sql},
 };
 
@@ -19,6 +19,15 @@ pub enum Scope {
     Link(LinkId),
     Account(AccountId),
     Tag(AccountId, String),
+}
+
+/// One link's figures for one day. To the store, the sketch and the detail are bytes.
+#[derive(Clone, Debug, sqlx::FromRow)]
+pub struct Figures {
+    pub clicks: i64,
+    pub bots: i64,
+    pub visitors: Vec<u8>,
+    pub detail: Vec<u8>,
 }
 
 /// Finishes `SELECT ...` with the rollups, as `r`, of a scope within a range.
@@ -39,6 +48,33 @@ fn scoped(select: &'static str, scope: &Scope, range: DayRange) -> Sql {
 }
 
 impl Conn {
+    /// How many rows there are, counting no further than `limit`.
+    pub async fn rollup_rows(&mut self, scope: &Scope, range: DayRange, limit: i64) -> Result<i64> {
+        let mut query = scoped("SELECT COUNT(*) FROM (SELECT 1", scope, range);
+        query.push(" LIMIT ").bind(limit).push(") AS counted");
+        query.number(self).await
+    }
+
+    /// A page of rows, in the order of link and day.
+    pub async fn figures(
+        &mut self,
+        scope: &Scope,
+        range: DayRange,
+        after: Option<(LinkId, Date)>,
+        limit: usize,
+    ) -> Result<Vec<(LinkId, Date, Figures)>> {
+        let mut query = scoped("SELECT r.link_id, r.day, r.clicks, r.bots, r.visitors, r.detail", scope, range);
+        if let Some((link, day)) = after {
+            query.push(" AND (r.link_id, r.day) > (").bind(link).push(", ").bind(day).push(")");
+        }
+        query.push(" ORDER BY r.link_id, r.day LIMIT ").bind(limit);
+        let rows = query.all(self).await?.into_iter();
+        rows.map(|(link, day, clicks, bots, visitors, detail)| {
+            Ok((link, sql::day(day)?, Figures { clicks, bots, visitors, detail }))
+        })
+        .collect()
+    }
+
     /// In order, leaving out days on which nothing happened.
     pub async fn day_counts(&mut self, scope: &Scope, range: DayRange) -> Result<Vec<DayCount>> {
         let mut query =
@@ -74,32 +110,5 @@ impl Conn {
         let (first,): (Option<i64>,) =
             sql!("SELECT MIN(created_at) FROM listings WHERE owner_id = $1", owner).one(self).await?;
         first.map(sql::timestamp).transpose()
-    }
-}
-
-impl Tx {
-    /// Returns false if this write has been applied before.
-    pub async fn claim_batch(&mut self, id: i64) -> Result<bool> {
-        let expires_at = Timestamp::now() + SignedDuration::from_hours(48);
-        let claim =
-            sql!("INSERT INTO applied_batches (id, expires_at) VALUES ($1, $2) ON CONFLICT DO NOTHING", id, expires_at);
-        Ok(claim.run(self).await? == 1)
-    }
-
-    pub async fn add_clicks(&mut self, link: LinkId, count: DayCount) -> Result<()> {
-        sql!(
-            "INSERT INTO rollups (link_id, day, clicks, bots) VALUES ($1, $2, $3, $4)
-             ON CONFLICT (link_id, day) DO UPDATE SET clicks = rollups.clicks + $3, bots = rollups.bots + $4",
-            link,
-            count.day,
-            count.clicks,
-            count.bots,
-        )
-        .run(self)
-        .await?;
-        sql!("UPDATE listings SET clicks = clicks + $2 WHERE link_id = $1", link, count.clicks)
-            .run(self)
-            .await
-            .map(drop)
     }
 }

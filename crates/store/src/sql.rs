@@ -45,6 +45,7 @@ values! {
     String => Text(std::convert::identity),
     &str => Text(str::to_owned),
     &[u8] => Bytes(<[u8]>::to_vec),
+    Vec<u8> => Bytes(std::convert::identity),
     Timestamp => Int(|at| at.as_millisecond()),
     Date => Int(|day| i64::from(day.year()) * 10_000 + i64::from(day.month()) * 100 + i64::from(day.day())),
 }

@@ -1,6 +1,7 @@
 //! The command line. Each command is a thin door to a service method.
 
 mod accounts;
+mod clicks;
 
 use std::path::PathBuf;
 
@@ -68,6 +69,9 @@ enum Task {
     /// Manage API keys
     #[command(subcommand)]
     Key(accounts::Key),
+    /// Work with recorded clicks
+    #[command(subcommand)]
+    Clicks(clicks::Clicks),
     /// Take a link down, as a moderator would
     Takedown {
         /// Its code or its short URL
@@ -108,10 +112,11 @@ pub async fn run(arguments: Arguments) -> Result<()> {
 }
 
 async fn perform(task: Task, settings: &Settings, store: Store) -> Result<()> {
-    let services = Services::new(store, settings.policy()).await?;
+    let services = Services::new(store.clone(), settings.policy()).await?;
     match task {
         Task::User(command) => command.run(&services).await,
         Task::Key(command) => command.run(&services).await,
+        Task::Clicks(command) => command.run(settings, store).await,
         Task::Takedown { code, reason } => {
             let link =
                 services.decide(&Actor::operator(), code::from_short_url(&code), Decision::TakeDown, &reason).await?;

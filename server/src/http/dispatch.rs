@@ -11,6 +11,7 @@ use axum::{
 use http_body_util::{BodyExt, Limited};
 use hyper::body::{Body as _, Incoming};
 use linkwren_app::ClientAddress;
+use linkwren_clicks::Origin;
 use linkwren_domain::{
     Error,
     addresses::{Addresses, hostname, name_in_host_header},
@@ -60,7 +61,10 @@ impl Dispatcher {
                 request.extensions.insert(ClientAddress(client));
                 Box::pin(call(router, request, body)).await
             }
-            (None, Some(redirects)) => redirects.answer(&request, client).await.map(Body::from),
+            (None, Some(redirects)) => {
+                let origin = Origin { address: client, via_trusted_proxy: self.proxies.trusts(peer) };
+                redirects.answer(&request, origin).await.map(Body::from)
+            }
             // Never 404: the link may well exist.
             (None, None) => Problem(Error::unavailable("This node does not serve short links.")).into_response(),
         }

@@ -1,13 +1,14 @@
 //! `linkwren serve`: puts together the parts that this process's roles need, and takes them apart again.
 
 mod banner;
+mod clicks;
 
 use std::{sync::Arc, time::Duration};
 
 use anyhow::{Context, Result};
 use jiff::Timestamp;
 use linkwren_app::Site;
-use linkwren_clicks::Buffer;
+use linkwren_clicks::{Archive, Buffer};
 use linkwren_redirect::Resolver;
 use linkwren_services::Services;
 use linkwren_store::Store;
@@ -32,14 +33,20 @@ pub async fn run(settings: &Settings, store: Store) -> Result<()> {
 
     let jobs = Jobs::default();
     start_upkeep(settings, &store, &services, &jobs);
+    let archive = Archive::open(&settings.clicks.archive).context("`archive_url`")?;
+    if settings.runs(NodeRole::Worker) {
+        clicks::start_upkeep(settings, &store, archive.clone(), &jobs);
+    }
+    let (mut redirects, mut drops) = (None, None);
+    if settings.runs(NodeRole::Redirect) {
+        let pipeline = clicks::start_pipeline(settings, &store, archive, &jobs).await?;
+        redirects = Some(start_redirects(settings, &store, pipeline.buffer.clone(), &jobs).await?);
+        drops = Some(pipeline.drops.clone());
+    }
     let dispatcher = Dispatcher {
-        redirects: if settings.runs(NodeRole::Redirect) {
-            Some(start_redirects(settings, &store, &jobs).await?)
-        } else {
-            None
-        },
+        redirects,
         web: settings.runs(NodeRole::Web).then(|| web(settings, &store, &services)).transpose()?,
-        health: Health::new(store, settings.runs(NodeRole::Redirect)),
+        health: Health::new(store, drops),
         proxies: Proxies::new(settings.trusted_proxies.clone()),
     };
     banner::print(settings, set_up_link.as_deref())?;
@@ -71,8 +78,13 @@ fn start_upkeep(settings: &Settings, store: &Store, services: &Arc<Services>, jo
     }
 }
 
-async fn start_redirects(settings: &Settings, store: &Store, jobs: &Jobs) -> Result<linkwren_redirect::Router> {
-    let (resolver, clicks) = (Arc::new(Resolver::new(store.clone()).await?), Arc::new(Buffer::default()));
+async fn start_redirects(
+    settings: &Settings,
+    store: &Store,
+    clicks: Arc<Buffer>,
+    jobs: &Jobs,
+) -> Result<linkwren_redirect::Router> {
+    let resolver = Arc::new(Resolver::new(store.clone()).await?);
     // The same after a restart, so that a node takes its own place in the list of nodes.
     let node = format!("{} {}", gethostname::gethostname().to_string_lossy(), settings.listen);
     jobs.always("change feed", {
@@ -83,10 +95,7 @@ async fn start_redirects(settings: &Settings, store: &Store, jobs: &Jobs) -> Res
         let store = store.clone();
         move |stop| linkwren_redirect::report_position(store.clone(), node.clone(), stop)
     });
-    jobs.with_clean_up("clicks", {
-        let (clicks, store, zone) = (clicks.clone(), store.clone(), settings.time_zone.clone());
-        move |stop| linkwren_clicks::run(clicks.clone(), store.clone(), zone.clone(), stop)
-    });
+
     let options = linkwren_redirect::Options {
         addresses: settings.addresses.clone(),
         max_age: settings.redirect_max_age,

@@ -1,10 +1,12 @@
 //! What each setting means, and its default. docs/configuration.md is the same list, for operators.
 
+mod clicks;
 mod source;
 
 use std::{
     net::{IpAddr, Ipv4Addr, SocketAddr},
     path::PathBuf,
+    time::Duration,
 };
 
 use anyhow::{Result, anyhow, bail, ensure};
@@ -18,6 +20,7 @@ use linkwren_services::Policy;
 use linkwren_store::Location;
 use url::Url;
 
+use self::clicks::ClickSettings;
 pub use self::source::Source;
 
 linkwren_domain::named_enum! {
@@ -40,6 +43,8 @@ pub struct Settings {
     pub root_redirect: Option<Destination>,
     pub trusted_proxies: Vec<IpNet>,
     pub time_zone: TimeZone,
+    pub feed_refresh: Duration,
+    pub clicks: ClickSettings,
 }
 
 impl Settings {
@@ -57,6 +62,8 @@ impl Settings {
             root_redirect: source.with("root_redirect", Destination::parse)?,
             trusted_proxies: source.list("trusted_proxies", network)?,
             time_zone: source.with("time_zone", time_zone)?.unwrap_or(TimeZone::UTC),
+            feed_refresh: Duration::from_secs(source.number("feed_refresh_secs", 1..=2_592_000, 900)?.into()),
+            clicks: ClickSettings::read(&mut source, &data_dir)?,
             data_dir,
             listen,
         };

@@ -8,6 +8,7 @@ mod support;
 mod accounts;
 mod api;
 mod cli;
+mod clicks;
 mod codes;
 mod dashboard;
 mod links;

@@ -48,6 +48,7 @@ const API: &[(&str, &str, Open)] = &[
     ("PATCH /v1/links/{code}", r#"{"title": "x"}"#, Editors),
     ("DELETE /v1/links/{code}", "", Editors),
     ("GET /v1/links/{code}/stats", "", Readers),
+    ("GET /v1/stats", "", Members),
     ("GET /v1/links/{code}/qr.svg", "", Readers),
     ("GET /v1/links/{code}/qr.png", "", Readers),
     ("POST /v1/links/{code}/takedown", r#"{"reason": "x"}"#, Moderators),
@@ -61,7 +62,11 @@ const PAGES: &[(&str, &str, Open)] = &[
     ("/links/{code}/qr", "", Readers),
     ("/links/{code}/qr.svg", "", Readers),
     ("/links/{code}/qr.png", "", Readers),
+    ("/links/{code}/stats.csv", "", Readers),
     ("/overview", "", Members),
+    ("/overview/stats.csv", "", Members),
+    ("/shared/{token}", "", Anyone),
+    ("/shared/{token}/stats.csv", "", Anyone),
     ("/keys", "", Members),
     ("/docs", "", Members),
     ("/account", "", Members),
@@ -81,6 +86,7 @@ const FUNCTIONS: &[(&str, &str, Open)] = &[
     ("change_destination", "code={code}&long_url=example.com", Editors),
     ("change_expiry", "code={code}&never=true", Editors),
     ("set_disabled", "code={code}&disabled=true", Editors),
+    ("set_shared", "code={code}&shared=true", Editors),
     ("delete_link", "code={code}", Editors),
     ("update_links", "codes[0]={code}&what=disable", Editors),
     ("decide", "code={code}&take_down=true&reason=x", Moderators),
@@ -133,6 +139,7 @@ impl Cast {
         let unique = format!("{:x}", rand::random::<u64>());
         let fresh = |name: &str| match name {
             "code" => self.users[2].create(json!({"long_url": URL})),
+            "token" if text.starts_with("/shared") => self.owner.share(&self.users[2].shorten(URL)),
             "token" => self.admin.secret("invite", &[("email", &format!("{unique}@example.com")), ("role", "creator")]),
             "key" => {
                 self.owner.secret("create_key", &[("name", "x")]);

@@ -27,6 +27,8 @@ pub struct App {
     pub port: u16,
     folder: TempDir,
     settings: BTreeMap<String, String>,
+    /// Variables other than settings.
+    pub environment: Vec<(&'static str, String)>,
     process: Option<Child>,
 }
 
@@ -42,8 +44,13 @@ impl App {
     }
 
     pub fn stopped(settings: &[(&str, &str)]) -> Self {
-        let mut app =
-            Self { port: free_port(), folder: tempfile::tempdir().unwrap(), settings: BTreeMap::new(), process: None };
+        let mut app = Self {
+            port: free_port(),
+            folder: tempfile::tempdir().unwrap(),
+            settings: BTreeMap::new(),
+            environment: Vec::new(),
+            process: None,
+        };
         app.set("listen", &format!("127.0.0.1:{}", app.port));
         app.set("create_per_minute", "0");
         app.set("trusted_proxies", "127.0.0.1");
@@ -75,7 +82,7 @@ impl App {
     pub fn command(&self) -> Command {
         let mut command = Command::new(env!("CARGO_BIN_EXE_linkwren"));
         let settings = self.settings.iter().map(|(name, value)| (format!("LINKWREN_{}", name.to_uppercase()), value));
-        command.env_clear().envs(settings).current_dir(self.folder.path());
+        command.env_clear().envs(settings).envs(self.environment.clone()).current_dir(self.folder.path());
         command
     }
 

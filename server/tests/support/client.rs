@@ -212,6 +212,12 @@ impl Browser {
         self.call(action, fields).expect(200).json()["Reveal"].as_str().unwrap().rsplit('=').next().unwrap().to_owned()
     }
 
+    /// Shares a link's figures, and returns the token.
+    pub fn share(&self, code: &str) -> String {
+        self.call("set_shared", &[("code", code), ("shared", "true")]).expect(200);
+        self.page(&format!("/links/{code}/settings")).split("/shared/").nth(1).unwrap()[..43].to_owned()
+    }
+
     pub fn sign_in(&self, email: &str, password: &str) -> Reply {
         self.submit("/login", "sign_in", &[("email", email), ("password", password)])
     }

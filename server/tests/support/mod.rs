@@ -6,12 +6,16 @@
 mod app;
 mod client;
 mod database;
+mod mock;
+mod program;
 
 use std::time::{Duration, Instant};
 
 pub use self::{
     app::{App, PASSWORD, free_port},
-    client::{BROWSER, Browser, Reply, User},
+    client::{BROWSER, Browser, Reply, User, send},
+    mock::Mock,
+    program::Program,
 };
 
 pub const URL: &str = "https://shop.example.com/spring?utm_source=a%2Bb#top";

@@ -2,7 +2,6 @@ use std::time::Duration;
 
 use leptos::{prelude::*, task::spawn_local};
 use linkwren_domain::{
-    ErrorKind,
     account::Role,
     alias::{Alias, RULE},
 };
@@ -11,10 +10,14 @@ use crate::islands::Problem;
 
 const PAUSE: Duration = Duration::from_millis(200);
 
+/// Why the alias cannot be had, if it cannot. That is an answer, not a failure.
 #[server(prefix = "/fn", endpoint = "check_alias")]
-async fn check_alias(alias: String) -> Result<(), Problem> {
+async fn check_alias(alias: String) -> Result<Option<String>, Problem> {
     let (services, actor) = crate::web::caller()?;
-    Ok(services.check_alias(&actor, &alias).await?)
+    match services.check_alias(&actor, &alias).await {
+        Err(error) if error.field.is_none() => Err(error.into()),
+        verdict => Ok(verdict.err().map(|refusal| refusal.message)),
+    }
 }
 
 #[derive(Clone)]
@@ -46,9 +49,8 @@ pub fn AliasField(typed: String, fault: Option<String>, role: Role, short_host: 
                     let answer = check_alias(text).await;
                     if is_latest() {
                         advice.set(match answer {
-                            Ok(()) => Advice::Free,
-                            Err(Problem(error)) if error.kind == ErrorKind::Internal => Advice::Rule,
-                            Err(Problem(error)) => Advice::Refused(error.message),
+                            Ok(refusal) => refusal.map_or(Advice::Free, Advice::Refused),
+                            Err(_) => Advice::Rule,
                         });
                     }
                 };

@@ -4,13 +4,17 @@ mod history;
 pub mod qr;
 pub mod settings;
 
+use axum::response::Response;
 use leptos::prelude::*;
 use linkwren_domain::{link::Status, views::LinkView};
 
-use super::{Page, analytics::Analytics};
+use super::{
+    Page,
+    analytics::{Analytics, CsvButton, csv_file},
+};
 use crate::{
     components::{Ago, RangeParams, RangePicker, ShortLink, StatusBadge, Tabs, TagList, When, link_path},
-    islands::{CopyButton, Glyph, Icon},
+    islands::{CopyButton, Glyph, Icon, Problem},
     web::{Member, Params, Screen, Section, Segment},
 };
 
@@ -22,8 +26,7 @@ pub async fn analytics(
     Params(range): Params<RangeParams>,
 ) -> Page {
     let link = services.link(&actor, &code).await?;
-    let (from, to) = range.ends(services.today());
-    let stats = services.link_stats(&actor, &code, from, to).await?;
+    let stats = services.link_stats(&actor, &code, range.ends(services.today())).await?;
     Ok(Screen::new(Section::Links, link.code.clone(), move || {
         let never_clicked = link.clicks == 0 && link.status == Status::Live;
         let advice = never_clicked.then(|| {
@@ -31,10 +34,21 @@ pub async fn analytics(
         });
         view! {
             <LinkHeader link=link.clone() tab="" />
-            <div class="controls"><RangePicker params=range path=link_path(&link.code, "") shown=stats.range() /></div>
+            <div class="controls">
+                <RangePicker params=range path=link_path(&link.code, "") shown=stats.range() />
+                <CsvButton path=link_path(&link.code, "/stats.csv") shown=stats.range() />
+            </div>
             <Analytics stats advice />
         }
     }))
+}
+
+pub async fn csv(
+    Member(services, actor): Member,
+    Segment(code): Segment,
+    Params(range): Params<RangeParams>,
+) -> Result<Response, Problem> {
+    Ok(csv_file(&code, &services.link_stats(&actor, &code, range.ends(services.today())).await?))
 }
 
 #[component]
@@ -50,7 +64,11 @@ fn LinkHeader(link: LinkView, tab: &'static str) -> impl IntoView {
                 <StatusBadge status=link.status />
             </div>
             {link.title.map(|title| view! { <p class="wrap"><bdi>{title}</bdi></p> })}
-            {link.long_url.map(|url| view! { <p class="hint clip" title=url.clone()>{url.clone()}</p> })}
+            {link.long_url.map(|url| {
+                // A destination that moderators have acted against is only ever shown as text.
+                let target = (link.status == Status::Live).then(|| url.clone());
+                view! { <p class="clip"><a class="hint" href=target title=url.clone() target="_blank" rel="noreferrer">{url.clone()}</a></p> }
+            })}
             <p class="hint marks">
                 <span>"Made "<Ago at=link.created_at />{link.expires_at.map(|at| view! { {ends}<When at /> })}</span>
                 <TagList tags=link.tags />

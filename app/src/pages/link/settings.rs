@@ -4,10 +4,11 @@ use linkwren_domain::{account::Role, link::Status, views::LinkView};
 use super::{LinkHeader, history::History};
 use crate::{
     actions::{
-        links::{ChangeDestination, ChangeExpiry, DeleteLink, DescribeLink, SetDisabled},
+        links::{ChangeDestination, ChangeExpiry, DeleteLink, DescribeLink, SetDisabled, SetShared},
         moderation::Decide,
     },
     components::{Action, Confirm, Field, Form, Hidden, Panel, local_time, zone_name},
+    islands::CopyButton,
     pages::Page,
     web::{Member, Screen, Section, Segment},
 };
@@ -15,6 +16,7 @@ use crate::{
 pub async fn show(Member(services, actor): Member, Segment(code): Segment) -> Page {
     let detail = services.link_detail(&actor, &code).await?;
     let link = detail.link;
+    let share_url = if detail.editable { services.share_url(&actor, &code).await? } else { None };
     Ok(Screen::new(Section::Links, format!("Settings of {}", link.code), move || {
         let editable = detail.editable && link.status != Status::Deleted;
         let created_at = link.created_at;
@@ -23,6 +25,7 @@ pub async fn show(Member(services, actor): Member, Segment(code): Segment) -> Pa
             <div class="columns">
                 {editable.then(|| view! { <div class="stack"><Editors link=link.clone() /></div> })}
                 <div class="stack">
+                    {editable.then(|| view! { <Sharing code=link.code.clone() url=share_url /> })}
                     {(actor.role >= Role::Moderator).then(|| view! { <Moderation link /> })}
                     <Panel title="History"><History entries=detail.history created_at /></Panel>
                 </div>
@@ -40,6 +43,24 @@ fn Moderation(link: LinkView) -> impl IntoView {
                 <Hidden name="code" value=link.code />
                 <Field action name="reason" label="Reason" required=true />
                 <button class="button danger" name="take_down" value=take_down.to_string()>{if take_down { "Take down" } else { "Reinstate" }}</button>
+            </Form>
+        </Panel>
+    }
+}
+
+#[component]
+fn Sharing(code: String, url: Option<String>) -> impl IntoView {
+    let shared = url.is_some();
+    view! {
+        <Panel title="Share the figures" lead="Anyone with the share link can read this link's title and analytics, and nothing else.">
+            {url.map(|url| view! {
+                <div class="sample"><pre>{url.clone()}</pre><CopyButton text=url what="the share link".to_owned() prominent=false /></div>
+            })}
+            <Form action={Action::of::<SetShared>()}>
+                <Hidden name="code" value=code />
+                <button class="button" name="shared" value=(!shared).to_string()>
+                    {if shared { "Revoke the share link" } else { "Make a share link" }}
+                </button>
             </Form>
         </Panel>
     }

@@ -1,14 +1,11 @@
 use leptos::prelude::*;
-use linkwren_domain::{
-    link::Status,
-    text::{count, grouped},
-};
+use linkwren_domain::{link::Status, text::grouped};
 use linkwren_services::LinkRow;
 
 use crate::{
     actions::links::UpdateLinks,
     components::{Action, Ago, Confirm, Form, ShortLink, Sparkline, StatusBadge, TagList, link_path, without_scheme},
-    islands::{CopyButton, Glyph, Icon, Selection},
+    islands::{CopyButton, Glyph, Icon, Live, Selection},
 };
 
 /// The rest are on the link's own page.
@@ -36,6 +33,7 @@ pub fn LinkList(rows: Vec<LinkRow>) -> impl IntoView {
             </div>
             <ul class="rows">{rows.into_iter().enumerate().map(|(index, row)| view! { <Row action index row /> }).collect_view()}</ul>
         </Form>
+        <Live />
     }
 }
 
@@ -67,9 +65,10 @@ fn Row(action: Action, index: usize, row: LinkRow) -> impl IntoView {
                     <Ago at=link.created_at />
                 </div>
             </div>
-            <a class="row-clicks" href=link_path(&link.code, "") aria-label=format!("{} on {}", count(link.clicks, "click"), link.code)>
+            <a class="row-clicks" id=format!("clicks-{}", link.code) data-live="" href=link_path(&link.code, "")>
                 <Sparkline days=recent />
                 <span><strong>{grouped(link.clicks)}</strong><span class="hint">{if link.clicks == 1 { " click" } else { " clicks" }}</span></span>
+                <span class="unseen">{format!("on {}", link.code)}</span>
             </a>
         </li>
     }

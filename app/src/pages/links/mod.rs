@@ -17,7 +17,7 @@ use super::Page;
 use crate::{
     actions::links::CreateLink,
     components::{Action, Empty, Pager, Select, ShortLink, href, link_path, status_label, without_scheme, zone_name},
-    islands::{CopyButton, CreateForm, Draft, Glyph, Icon},
+    islands::{ApplyOnPick, CopyButton, CreateForm, Draft, Glyph, Icon},
     web::{Member, Params, Screen, Section},
 };
 
@@ -148,6 +148,7 @@ fn FilterBar(filters: Filters, tags: Vec<String>) -> impl IntoView {
             <Select name="status" label="Status" options=statuses.collect() value=filters.status compact=true />
             <Select name="sort" label="Sort" options=sorts value=filters.sort compact=true />
             <button class="button">"Apply"</button>
+            <ApplyOnPick />
         </form>
     }
 }

@@ -1,0 +1,82 @@
+//! What is known of a click once its address is gone. An [`Event`] is also a line of the archive, so its fields are
+//! a stored format: they can be added to, but not changed.
+
+use std::sync::Arc;
+
+use jiff::Timestamp;
+use linkwren_domain::link::LinkId;
+use serde::{Deserialize, Deserializer, Serialize, Serializer, de::Error};
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub(crate) struct Event {
+    pub id: EventId,
+    pub time: Timestamp,
+    pub link_id: LinkId,
+    pub code: Arc<str>,
+    /// A keyed hash of the link, the address and the user agent. It cannot follow anyone from one link to another.
+    pub visitor: i64,
+    pub country: Option<Arc<str>>,
+    /// Only the host.
+    pub referrer: Option<Arc<str>>,
+    pub user_agent: Arc<str>,
+    pub head: bool,
+    pub prefetch: bool,
+    /// The address was in a crawler's published range.
+    pub crawler_range: bool,
+    /// The address was walking through a great many links.
+    pub scanning: bool,
+}
+
+/// Written as `BATCH-INDEX`, in hexadecimal.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(crate) struct EventId {
+    pub batch: u64,
+    pub index: u32,
+}
+
+impl Serialize for EventId {
+    fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
+        serializer.collect_str(&format_args!("{:x}-{:x}", self.batch, self.index))
+    }
+}
+
+impl<'de> Deserialize<'de> for EventId {
+    fn deserialize<D: Deserializer<'de>>(deserializer: D) -> Result<Self, D::Error> {
+        let parse = |(batch, index): (&str, &str)| {
+            Some(Self { batch: u64::from_str_radix(batch, 16).ok()?, index: u32::from_str_radix(index, 16).ok()? })
+        };
+        <&str>::deserialize(deserializer)?
+            .split_once('-')
+            .and_then(parse)
+            .ok_or_else(|| D::Error::custom("not an event id"))
+    }
+}
+
+/// The unit of delivery. Applying one twice counts once.
+#[derive(Clone, Debug)]
+pub(crate) struct Batch {
+    pub id: u64,
+    pub events: Vec<Event>,
+}
+
+#[cfg(test)]
+impl Batch {
+    /// One person's click on a link for each time given.
+    pub fn of(id: u64, clicks: &[(LinkId, &str)]) -> Self {
+        let event = |(index, (link_id, time)): (usize, &(LinkId, &str))| Event {
+            id: EventId { batch: id, index: index as u32 },
+            time: time.parse().unwrap(),
+            link_id: *link_id,
+            code: "a-b".into(),
+            visitor: index as i64,
+            country: Some("SE".into()),
+            referrer: None,
+            user_agent: "Mozilla/5.0 (X11; Linux x86_64; rv:140.0) Gecko/20100101 Firefox/140.0".into(),
+            head: false,
+            prefetch: false,
+            crawler_range: false,
+            scanning: false,
+        };
+        Self { id, events: clicks.iter().enumerate().map(event).collect() }
+    }
+}

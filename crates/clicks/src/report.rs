@@ -1,0 +1,155 @@
+//! Adds up rollups over a range of days.
+
+use std::collections::{BTreeMap, HashMap};
+
+use jiff::{Timestamp, civil::Date};
+use linkwren_domain::stats::{
+    Breakdowns, DayCount, DayRange, HOURS_SHOWN, HourCount, Named, Previous, Stats, fill_days,
+};
+use linkwren_store::{Conn, Figures, Result, Scope, Store};
+
+use crate::{
+    Calendar,
+    classify::Machine,
+    tally::{Detail, MAX_NAMES, OTHER, Visitors},
+};
+
+/// Beyond this many rows, which only a scope of many links can have, only clicks and bots are added up.
+const MAX_ROWS: i64 = 50_000;
+/// The names that are followed while adding up. Later ones count as "other".
+const MAX_CANDIDATES: usize = 50_000;
+const PAGE: usize = 1000;
+
+#[derive(Default)]
+struct Sum {
+    days: BTreeMap<Date, (i64, i64)>,
+    machines: [u64; 3],
+    names: [HashMap<String, u64>; 5],
+}
+
+impl Sum {
+    fn add(&mut self, day: Date, figures: &Figures) {
+        let (clicks, bots) = self.days.entry(day).or_default();
+        (*clicks, *bots) = (*clicks + figures.clicks, *bots + figures.bots);
+        let detail = Detail::decode(&figures.detail);
+        std::iter::zip(&mut self.machines, detail.machines).for_each(|(sum, count)| *sum += count);
+        for (sums, counts) in self.names.iter_mut().zip(detail.breakdowns) {
+            for (name, clicks) in counts.0 {
+                if sums.len() < MAX_CANDIDATES || sums.contains_key(&*name) {
+                    *sums.entry(name.into_owned()).or_default() += clicks;
+                }
+            }
+        }
+    }
+
+    fn breakdowns(self, clicks: i64) -> Breakdowns {
+        let mut caps = MAX_NAMES.into_iter();
+        let [countries, referrers, devices, browsers, systems] =
+            self.names.map(|sums| ranked(sums, caps.next().unwrap_or_default(), clicks));
+        let kinds = Machine::ALL
+            .iter()
+            .map(|kind| (kind.to_string(), self.machines[*kind as usize]))
+            .filter(|(_, count)| *count > 0);
+        Breakdowns {
+            countries,
+            referrers,
+            devices,
+            browsers,
+            systems,
+            bot_kinds: ranked(kinds.collect(), usize::MAX, 0),
+        }
+    }
+}
+
+/// The biggest first, and then whatever it takes to reach `total` as "other".
+fn ranked(mut sums: HashMap<String, u64>, cap: usize, total: i64) -> Vec<Named> {
+    sums.remove(OTHER);
+    let mut rows: Vec<Named> =
+        sums.into_iter().map(|(name, clicks)| Named { name, clicks: clicks.cast_signed() }).collect();
+    rows.sort_unstable_by(|a, b| b.clicks.cmp(&a.clicks).then_with(|| a.name.cmp(&b.name)));
+    rows.truncate(cap);
+    let rest = total - rows.iter().map(|row| row.clicks).sum::<i64>();
+    rows.extend((rest > 0).then(|| Named { name: OTHER.to_owned(), clicks: rest }));
+    rows
+}
+
+/// Shows each row to `each`, a page at a time. Returns false, having shown none, if there are too many.
+async fn walk(conn: &mut Conn, scope: &Scope, range: DayRange, mut each: impl FnMut(Date, &Figures)) -> Result<bool> {
+    if conn.rollup_rows(scope, range, MAX_ROWS + 1).await? > MAX_ROWS {
+        return Ok(false);
+    }
+    let mut after = None;
+    loop {
+        let page = conn.figures(scope, range, after, PAGE).await?;
+        page.iter().for_each(|(_, day, figures)| each(*day, figures));
+        after = page.last().map(|(link, day, _)| (*link, *day));
+        if page.len() < PAGE {
+            return Ok(true);
+        }
+    }
+}
+
+async fn previous(conn: &mut Conn, scope: &Scope, range: DayRange) -> Result<Previous> {
+    let (days, mut visitors) = (conn.day_counts(scope, range).await?, Visitors::new());
+    let whole = days.is_empty() || walk(conn, scope, range, |_, figures| visitors.add(&figures.visitors)).await?;
+    let clicks = days.iter().map(|day| day.clicks).sum();
+    Ok(Previous {
+        clicks,
+        bots: days.iter().map(|day| day.bots).sum(),
+        unique_visitors: whole.then(|| visitors.estimate().min(clicks)),
+    })
+}
+
+async fn hours(conn: &mut Conn, calendar: &Calendar, scope: &Scope, now: Timestamp) -> Result<Vec<HourCount>> {
+    let (since, mut sums) = (calendar.hour(now) - 60 * (HOURS_SHOWN - 1), BTreeMap::<i64, (u64, u64)>::new());
+    walk(conn, scope, DayRange::ending(calendar.day(now), 4), |_, figures| {
+        for (hour, clicks, bots) in
+            Detail::decode(&figures.detail).hours.into_iter().filter(|(hour, ..)| *hour >= since)
+        {
+            let sum = sums.entry(hour).or_default();
+            *sum = (sum.0 + clicks, sum.1 + bots);
+        }
+    })
+    .await?;
+    let count = |(minute, (clicks, bots)): (i64, (u64, u64))| {
+        Some(HourCount {
+            hour: Timestamp::from_second(minute * 60).ok()?,
+            clicks: clicks.cast_signed(),
+            bots: bots.cast_signed(),
+        })
+    };
+    Ok(sums.into_iter().filter_map(count).collect())
+}
+
+/// The totals, days and breakdowns all come from one reading of each row, so they agree even while clicks arrive.
+pub async fn report(
+    store: &Store,
+    calendar: &Calendar,
+    scope: &Scope,
+    range: DayRange,
+    now: Timestamp,
+) -> Result<Stats> {
+    let conn = &mut store.read().await?;
+    let (mut sum, mut visitors) = (Sum::default(), Visitors::new());
+    let detailed = walk(conn, scope, range, |day, figures| {
+        sum.add(day, figures);
+        visitors.add(&figures.visitors);
+    })
+    .await?;
+    let counted: Vec<DayCount> = match detailed {
+        true => {
+            sum.days.iter().map(|(day, (clicks, bots))| DayCount { day: *day, clicks: *clicks, bots: *bots }).collect()
+        }
+        false => conn.day_counts(scope, range).await?,
+    };
+    let clicks = counted.iter().map(|day| day.clicks).sum();
+    Ok(Stats {
+        clicks,
+        bots: counted.iter().map(|day| day.bots).sum(),
+        unique_visitors: detailed.then(|| visitors.estimate().min(clicks)),
+        previous: previous(conn, scope, range.previous()).await?,
+        days: fill_days(range, &counted),
+        hours: hours(conn, calendar, scope, now).await?,
+        breakdowns: if detailed { sum.breakdowns(clicks) } else { Breakdowns::default() },
+    })
+}

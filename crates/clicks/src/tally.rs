@@ -1,0 +1,212 @@
+//! One link's figures for one day, and how they are stored.
+
+use std::borrow::Cow;
+
+use datasketches::hll::{HllSketch, HllType, HllUnion};
+use linkwren_store::Figures;
+use serde::{Deserialize, Serialize};
+
+use crate::{classify::Visitor, event::Event};
+
+/// The names that a breakdown keeps for a link and day. Every country fits.
+pub(crate) const MAX_NAMES: [usize; 5] = [250, 100, 100, 100, 100];
+pub(crate) const OTHER: &str = "other";
+/// 4,096 registers: a standard error of 1.6%, in 2 KiB at most.
+const SKETCH_PRECISION: u8 = 12;
+const FORMAT: u8 = 1;
+
+/// Counts by name. What does not fit is not stored: it is the clicks minus these.
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+pub(crate) struct Counts(pub Vec<(Cow<'static, str>, u64)>);
+
+impl Counts {
+    /// When it is full, the oldest of the smallest makes room. So a flood of one-off names cannot keep out a big one
+    /// that comes late, and no name is ever given a click that was not its own.
+    fn add(&mut self, name: &str, clicks: u64, cap: usize, keep: impl FnOnce() -> Cow<'static, str>) {
+        if let Some((_, count)) = self.0.iter_mut().find(|(known, _)| known == name) {
+            *count += clicks;
+            return;
+        }
+        if self.0.len() >= cap {
+            let smallest = self.0.iter().enumerate().min_by_key(|(_, (_, count))| *count);
+            self.0.remove(smallest.map_or(0, |(index, _)| index));
+        }
+        // Most tallies only ever hold one name, and there are many of them.
+        self.0.reserve_exact(usize::from(self.0.is_empty()));
+        self.0.push((keep(), clicks));
+    }
+}
+
+/// Stored as a format byte and then in postcard's encoding, so the fields and their order are fixed.
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+pub(crate) struct Detail {
+    /// By [`crate::classify::Machine`].
+    pub machines: [u64; 3],
+    /// The hour's start in minutes since 1970, its clicks and its bots.
+    pub hours: Vec<(i64, u64, u64)>,
+    /// Countries, referrers, devices, browsers and systems.
+    pub breakdowns: [Counts; 5],
+}
+
+impl Detail {
+    /// Detail that cannot be read is no detail: its clicks then show under "other".
+    pub fn decode(bytes: &[u8]) -> Self {
+        bytes.strip_prefix(&[FORMAT]).and_then(|bytes| postcard::from_bytes(bytes).ok()).unwrap_or_default()
+    }
+
+    fn add_to_hour(&mut self, hour: i64, clicks: u64, bots: u64) {
+        match self.hours.iter_mut().rfind(|entry| entry.0 == hour) {
+            Some(entry) => *entry = (hour, entry.1 + clicks, entry.2 + bots),
+            None => {
+                self.hours.reserve_exact(1);
+                self.hours.push((hour, clicks, bots));
+            }
+        }
+    }
+}
+
+/// Unique visitors over any number of days. Sketches are stored in the Apache DataSketches HLL format.
+pub(crate) struct Visitors(Option<HllUnion>);
+
+impl Visitors {
+    pub fn new() -> Self {
+        Self(HllUnion::new(SKETCH_PRECISION).ok())
+    }
+
+    pub fn add(&mut self, stored: &[u8]) {
+        if let (Some(union), Ok(sketch)) = (&mut self.0, HllSketch::deserialize(stored)) {
+            union.update(&sketch);
+        }
+    }
+
+    /// The composite estimate depends only on who came, not in what order, so a rebuild gives the same number.
+    pub fn estimate(&self) -> i64 {
+        self.0.as_ref().map_or(0, |union| union.composite_estimate().round() as i64)
+    }
+}
+
+#[derive(Default)]
+pub(crate) struct Tally {
+    clicks: i64,
+    bots: i64,
+    detail: Detail,
+    visitors: Option<HllSketch>,
+}
+
+impl Tally {
+    pub fn events(&self) -> i64 {
+        self.clicks + self.bots
+    }
+
+    pub fn add(&mut self, event: &Event, visitor: Visitor, hour: i64) {
+        let person = match visitor {
+            Visitor::Person(person) => person,
+            Visitor::Machine(kind) => {
+                self.bots += 1;
+                self.detail.machines[kind as usize] += 1;
+                return self.detail.add_to_hour(hour, 0, 1);
+            }
+        };
+        self.clicks += 1;
+        self.detail.add_to_hour(hour, 1, 0);
+        let given = [event.country.as_deref(), event.referrer.as_deref(), None, None, None];
+        let fixed = ["unknown", "direct", person.device, person.browser, person.system];
+        for (index, counts) in self.detail.breakdowns.iter_mut().enumerate() {
+            let keep = || given[index].map_or(fixed[index].into(), |name| name.to_owned().into());
+            counts.add(given[index].unwrap_or(fixed[index]), 1, MAX_NAMES[index], keep);
+        }
+        if self.visitors.is_none() {
+            self.visitors = HllSketch::new(SKETCH_PRECISION, HllType::Hll4).ok();
+        }
+        self.visitors.iter_mut().for_each(|sketch| sketch.update(event.visitor));
+    }
+
+    /// Roughly the memory that it takes, for keeping a bound.
+    pub fn weight(&self) -> usize {
+        let names: usize = self.detail.breakdowns.iter().map(|counts| counts.0.len()).sum();
+        let referrers: usize = self.detail.breakdowns[1].0.iter().map(|(name, _)| name.len()).sum();
+        400 + 60 * names
+            + referrers
+            + 24 * self.detail.hours.len()
+            + self.visitors.as_ref().map_or(0, HllSketch::estimated_size)
+    }
+
+    /// What to store: this tally on top of what is there.
+    pub fn on_top_of(&self, stored: Option<&Figures>) -> Figures {
+        let (mut detail, mut visitors) =
+            (Cow::Borrowed(&self.detail), self.visitors.as_ref().map(HllSketch::serialize));
+        if let Some(stored) = stored {
+            let mut merged = Detail::decode(&stored.detail);
+            std::iter::zip(&mut merged.machines, self.detail.machines).for_each(|(sum, count)| *sum += count);
+            self.detail.hours.iter().for_each(|&(hour, clicks, bots)| merged.add_to_hour(hour, clicks, bots));
+            for ((sums, counts), cap) in merged.breakdowns.iter_mut().zip(&self.detail.breakdowns).zip(MAX_NAMES) {
+                counts.0.iter().for_each(|(name, clicks)| sums.add(name, *clicks, cap, || name.clone()));
+            }
+            detail = Cow::Owned(merged);
+            let mut both = Visitors::new();
+            [&stored.visitors[..], visitors.as_deref().unwrap_or_default()]
+                .iter()
+                .filter(|sketch| !sketch.is_empty())
+                .for_each(|sketch| both.add(sketch));
+            visitors = both.0.filter(|union| !union.is_empty()).map(|union| union.serialize(HllType::Hll4));
+        }
+        Figures {
+            clicks: self.clicks + stored.map_or(0, |stored| stored.clicks),
+            bots: self.bots + stored.map_or(0, |stored| stored.bots),
+            visitors: visitors.unwrap_or_default(),
+            detail: postcard::to_extend(&detail, vec![FORMAT]).unwrap_or_default(),
+        }
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::{classify::Classifier, event::Batch};
+
+    fn tally(visits: impl Iterator<Item = (i64, String)>) -> Tally {
+        let (mut tally, mut event) = (Tally::default(), Batch::of(1, &[(1, "2026-01-01T00:00:00Z")]).events.remove(0));
+        let person = Classifier::new().classify(&event);
+        for (visitor, referrer) in visits {
+            (event.visitor, event.referrer) = (visitor, Some(referrer.into()));
+            tally.add(&event, person, 60);
+        }
+        tally
+    }
+
+    #[test]
+    fn the_stored_format_is_small_and_does_not_change() {
+        let stored = tally([(7, "a.example".to_owned())].into_iter()).on_top_of(None);
+        assert_eq!(stored.detail, b"\x01\0\0\0\x01\x78\x01\0\x01\x02SE\x01\x01\x09a.example\x01\x01\x07desktop\x01\x01\x07Firefox\x01\x01\x05Linux\x01");
+        assert_eq!(stored.visitors, [2, 1, 7, 12, 3, 8, 1, 0, 193, 233, 23, 5]);
+    }
+
+    #[test]
+    fn visitors_merge_across_days_within_about_two_percent() {
+        let mut errors = Vec::new();
+        for trial in 0..10_i64 {
+            let mut range = Visitors::new();
+            for day in 0..3 {
+                let first = (trial << 32) + day * 5000;
+                let morning = tally((first..first + 6000).map(|visitor| (visitor, String::new()))).on_top_of(None);
+                let whole = tally((first + 4000..first + 10_000).map(|visitor| (visitor, String::new())))
+                    .on_top_of(Some(&morning));
+                assert!(whole.visitors.len() < 2200);
+                range.add(&whole.visitors);
+            }
+            errors.push((range.estimate() as f64 / 20_000.0 - 1.0).powi(2));
+        }
+        assert!((errors.iter().sum::<f64>() / 10.0).sqrt() < 0.022);
+    }
+
+    #[test]
+    fn a_big_referrer_that_comes_late_is_not_crowded_out() {
+        let name = |n: i64| if n > 1000 && n % 10 == 0 { "big.example".to_owned() } else { format!("{n}.example") };
+        let stored = (0..400).fold(None, |stored, flush| {
+            Some(tally((flush * 5..flush * 5 + 5).map(|n| (n, name(n)))).on_top_of(stored.as_ref()))
+        });
+        let referrers = &Detail::decode(&stored.unwrap().detail).breakdowns[1].0;
+        assert_eq!(referrers.len(), 100);
+        assert!(referrers.contains(&("big.example".into(), 99)));
+    }
+}

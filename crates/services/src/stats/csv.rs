@@ -1,0 +1,35 @@
+use linkwren_domain::{
+    stats::{Named, Stats},
+    text::spreadsheet_cell,
+};
+
+/// One table for a spreadsheet: filter it by its first column.
+pub fn stats_csv(stats: &Stats) -> Vec<u8> {
+    let mut file = csv::Writer::from_writer(Vec::new());
+    // Writing to memory does not fail.
+    let _ = file.write_record(["breakdown", "name", "clicks", "bots", "unique_visitors"]);
+    let mut row = |breakdown: &str, name: &str, figures: [Option<i64>; 3]| {
+        let _ = file.serialize((breakdown, spreadsheet_cell(name), figures));
+    };
+    let (range, by) = (stats.range(), &stats.breakdowns);
+    row(
+        "total",
+        &format!("{} to {}", range.from, range.to),
+        [Some(stats.clicks), Some(stats.bots), stats.unique_visitors],
+    );
+    for day in &stats.days {
+        row("day", &day.day.to_string(), [Some(day.clicks), Some(day.bots), None]);
+    }
+    let people: [(&str, &[Named]); 5] = [
+        ("country", &by.countries),
+        ("referrer", &by.referrers),
+        ("device", &by.devices),
+        ("browser", &by.browsers),
+        ("system", &by.systems),
+    ];
+    for (breakdown, rows) in people {
+        rows.iter().for_each(|named| row(breakdown, &named.name, [Some(named.clicks), None, None]));
+    }
+    by.bot_kinds.iter().for_each(|kind| row("bot kind", &kind.name, [None, Some(kind.clicks), None]));
+    file.into_inner().unwrap_or_default()
+}

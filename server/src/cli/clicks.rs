@@ -1,0 +1,78 @@
+use std::io::IsTerminal;
+
+use anyhow::{Context, Result, ensure};
+use clap::Subcommand;
+use jiff::civil::Date;
+use linkwren_clicks::{Archive, Calendar, Rebuilder, Rebuilt};
+use linkwren_domain::{stats::DayRange, text::count};
+use linkwren_store::Store;
+
+use super::say;
+use crate::settings::Settings;
+
+#[derive(Subcommand)]
+pub enum Clicks {
+    /// Rebuild days' figures from the click archive, with today's rules
+    Reprocess {
+        /// The first day, such as 2026-12-01
+        #[arg(long, value_name = "DAY")]
+        from: Date,
+        /// The last day
+        #[arg(long, value_name = "DAY")]
+        to: Date,
+        /// Where a day's archive is incomplete, rebuild the links that it holds whole
+        #[arg(long)]
+        partial: bool,
+    },
+}
+
+impl Clicks {
+    pub async fn run(self, settings: &Settings, store: Store) -> Result<()> {
+        let Self::Reprocess { from, to, partial } = self;
+        let archive = Archive::open(&settings.clicks.archive).context("`archive_url`")?;
+        let rebuilder = Rebuilder::new(store, archive, Calendar(settings.time_zone.clone()));
+        let mut refused = 0;
+        for day in DayRange::new(from, to)?.days() {
+            let progress = |read: usize, files: usize| match std::io::stderr().is_terminal() {
+                true => eprint!("\r{day}: read {read} of {files} files{}", if read == files { "\r\x1b[K" } else { "" }),
+                false if read.is_multiple_of(500) => eprintln!("{day}: read {read} of {files} files"),
+                false => {}
+            };
+            let outcome = rebuilder.rebuild(day, partial, progress).await?;
+            refused += u32::from(matches!(outcome, Rebuilt::Incomplete { .. }));
+            say(format!("{day}: {}", describe(outcome)))?;
+        }
+        ensure!(
+            refused == 0,
+            "{} kept the old figures; --partial rebuilds the links that the archive holds whole",
+            count(refused, "day")
+        );
+        Ok(())
+    }
+}
+
+fn describe(outcome: Rebuilt) -> String {
+    match outcome {
+        Rebuilt::Done { events, duplicates, links_kept } => {
+            let kept = (links_kept > 0).then(|| {
+                format!("; {} had more than the archive and stayed as before", count(links_kept as u64, "link"))
+            });
+            format!(
+                "rebuilt from {}, dropping {}{}",
+                count(events, "event"),
+                count(duplicates, "duplicate"),
+                kept.unwrap_or_default()
+            )
+        }
+        Rebuilt::Empty => "no clicks".to_owned(),
+        Rebuilt::StillCounting => {
+            "skipped, as a running server is still counting it. Wait for the day to end, or stop the server".to_owned()
+        }
+        Rebuilt::Incomplete { archived, counted } => {
+            format!(
+                "not rebuilt: the archive is incomplete, with {archived} of the {} that were counted",
+                count(counted, "event")
+            )
+        }
+    }
+}

@@ -1,0 +1,157 @@
+//! Lists that others publish, such as crawler ranges: read from a file or a URL, and refreshed on a timer.
+
+use std::{
+    fmt,
+    path::{Path, PathBuf},
+    sync::Arc,
+    time::Duration,
+};
+
+use anyhow::{Context, Result, anyhow, ensure};
+use linkwren_services::digest;
+use tokio::{io::AsyncReadExt, sync::Mutex};
+use url::Url;
+
+use crate::jobs::Jobs;
+
+const MAX_BYTES: usize = 256 << 20;
+const LONGEST_DOWNLOAD: Duration = Duration::from_secs(120);
+
+#[derive(Clone)]
+pub enum ListSource {
+    File(PathBuf),
+    Url(Url),
+}
+
+impl ListSource {
+    pub fn parse(text: &str) -> Result<Self> {
+        match text.split_once("://") {
+            None => Ok(Self::File(text.into())),
+            Some(("file", path)) => Ok(Self::File(path.into())),
+            Some(("http" | "https", _)) => Ok(Self::Url(text.parse().context("one of the URLs is not valid")?)),
+            Some(_) => Err(anyhow!("give files or http(s) URLs")),
+        }
+    }
+
+    async fn read(&self) -> Result<Vec<u8>> {
+        let mut content = Vec::new();
+        match self {
+            Self::File(path) => {
+                tokio::fs::File::open(path).await?.take(MAX_BYTES as u64 + 1).read_to_end(&mut content).await?;
+            }
+            Self::Url(url) => download(url, &mut content).await.map_err(reqwest::Error::without_url)?,
+        }
+        ensure!(content.len() <= MAX_BYTES, "it is larger than {} MiB", MAX_BYTES >> 20);
+        Ok(content)
+    }
+}
+
+async fn download(url: &Url, content: &mut Vec<u8>) -> reqwest::Result<()> {
+    let client =
+        reqwest::Client::builder().user_agent(linkwren_domain::USER_AGENT).connect_timeout(Duration::from_secs(10));
+    let mut response = client.timeout(LONGEST_DOWNLOAD).build()?.get(url.clone()).send().await?.error_for_status()?;
+    while let Some(chunk) = response.chunk().await?.filter(|_| content.len() <= MAX_BYTES) {
+        content.extend(chunk);
+    }
+    Ok(())
+}
+
+/// A URL's path or query may hold a key, so only its host is ever shown.
+impl fmt::Display for ListSource {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        match self {
+            Self::File(path) => path.file_name().unwrap_or(path.as_os_str()).display().fmt(f),
+            Self::Url(url) => f.write_str(url.host_str().unwrap_or_default()),
+        }
+    }
+}
+
+/// Takes a list's content and returns its number of entries. If it refuses, whatever it had stays in force.
+type Load = Arc<dyn Fn(&[u8]) -> Result<usize, String> + Send + Sync>;
+
+pub struct List {
+    source: ListSource,
+    /// The last content that loaded, for a start at which the source is down.
+    last_good: PathBuf,
+    load: Load,
+    loaded: Mutex<Option<[u8; 32]>>,
+}
+
+impl List {
+    pub fn new(
+        source: ListSource,
+        data_dir: &Path,
+        load: impl Fn(&[u8]) -> Result<usize, String> + Send + Sync + 'static,
+    ) -> Self {
+        let address = match &source {
+            ListSource::File(path) => path.as_os_str().as_encoded_bytes(),
+            ListSource::Url(url) => url.as_str().as_bytes(),
+        };
+        let name: String = digest(address).iter().take(8).map(|byte| format!("{byte:02x}")).collect();
+        Self { last_good: data_dir.join("lists").join(name), source, load: Arc::new(load), loaded: Mutex::new(None) }
+    }
+
+    /// Loads the list before returning, and then keeps it fresh. A file that was never readable is a mistake in the
+    /// settings and is refused. A URL that is down must not keep links from redirecting, so it is only logged.
+    pub async fn start(self, setting: &'static str, every: Duration, jobs: &Jobs) -> Result<()> {
+        let kept = match tokio::fs::read(&self.last_good).await {
+            Ok(content) => self.adopt(content).await.is_ok(),
+            Err(_) => false,
+        };
+        let is_file = matches!(self.source, ListSource::File(_));
+        let first_try = if is_file || !kept { Some(self.refresh().await) } else { None };
+        let mut is_fresh = matches!(first_try, Some(Ok(())));
+        if let Some(Err(error)) = first_try {
+            ensure!(kept || !is_file, "`{setting}`: {error:#}");
+            tracing::warn!("`{setting}`: {error:#}");
+        }
+        is_fresh |= is_file;
+        let list = Arc::new(self);
+        jobs.always(setting, move || {
+            let list = list.clone();
+            async move {
+                let mut pause = if is_fresh { every } else { Duration::ZERO };
+                loop {
+                    tokio::time::sleep(pause).await;
+                    if let Err(error) = list.refresh().await {
+                        tracing::warn!("`{setting}`: {error:#}; any earlier copy stays in force");
+                    }
+                    pause =
+                        if list.loaded.lock().await.is_some() { every } else { every.min(Duration::from_secs(300)) };
+                }
+            }
+        });
+        Ok(())
+    }
+
+    async fn refresh(&self) -> Result<()> {
+        let adopted = async { self.adopt(self.source.read().await?).await };
+        let Some(content) = adopted.await.with_context(|| format!("cannot load {}", self.source))? else {
+            return Ok(());
+        };
+        let (folder, draft) = (self.last_good.parent().unwrap_or(Path::new(".")), self.last_good.with_extension("new"));
+        let saved = async {
+            tokio::fs::create_dir_all(folder).await?;
+            tokio::fs::write(&draft, content).await?;
+            tokio::fs::rename(&draft, &self.last_good).await
+        };
+        if let Err(error) = saved.await {
+            tracing::warn!(list = %self.source, %error, "cannot keep a copy of a list");
+        }
+        Ok(())
+    }
+
+    /// Returns the content if it was new.
+    async fn adopt(&self, content: Vec<u8>) -> Result<Option<Vec<u8>>> {
+        let mut loaded = self.loaded.lock().await;
+        let (load, known) = (self.load.clone(), *loaded);
+        let work = tokio::task::spawn_blocking(move || {
+            let hash = Some(digest(&content));
+            (hash != known).then(|| load(&content).map(|entries| (hash, entries, content))).transpose()
+        });
+        let Some((hash, entries, content)) = work.await?.map_err(|cause| anyhow!(cause))? else { return Ok(None) };
+        tracing::info!(list = %self.source, entries, "loaded a list");
+        *loaded = hash;
+        Ok(Some(content))
+    }
+}

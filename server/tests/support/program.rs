@@ -1,0 +1,30 @@
+//! Another program that a drill needs, ended when it is dropped.
+
+use std::{
+    net::TcpStream,
+    process::{Child, Command, Stdio},
+};
+
+use super::eventually;
+
+pub struct Program(pub Child);
+
+impl Program {
+    /// Returns once it listens on `port`.
+    pub fn start(command: &mut Command, port: u16) -> Self {
+        let spawned = command.stdin(Stdio::null()).stdout(Stdio::null()).stderr(Stdio::null()).spawn();
+        let mut program = Self(spawned.unwrap_or_else(|error| panic!("{command:?}: {error}; `make test` installs it")));
+        eventually("the program listens", || {
+            assert!(program.0.try_wait().unwrap().is_none(), "{command:?} has exited");
+            TcpStream::connect(("127.0.0.1", port)).is_ok()
+        });
+        program
+    }
+}
+
+impl Drop for Program {
+    fn drop(&mut self) {
+        let _ = self.0.kill();
+        let _ = self.0.wait();
+    }
+}
