@@ -1,7 +1,7 @@
 // Makes the README's picture from the running product.
 
 import path from "node:path";
-import { expect, open, rows, startSession, test, type Link } from "../support";
+import { addHistory, expect, open, rows, startSession, test, type Link, type PastClick } from "../support";
 
 const LINKS = [
   { clicks: 38, title: "Support handbook", long_url: "https://docs.example.com/handbook/support", tags: ["docs"] },
@@ -36,17 +36,36 @@ const LINKS = [
   },
 ];
 
+/** Each link's clicks by day, in proportion, from today backwards. */
+const TRENDS = [
+  [3, 2, 4, 3, 1, 1, 3, 4, 3, 4, 2, 1, 1, 3],
+  [2, 3, 3, 5, 4, 7, 9, 6, 2, 1, 2, 1, 1, 1],
+  [1, 1, 2, 2, 4, 7, 16, 3, 1, 0, 0, 0, 0, 0],
+  [4, 6, 9, 2, 1, 1, 1, 2, 3, 7, 2, 1, 1, 1],
+  [14, 12, 13, 9, 10, 7, 5, 6, 4, 3, 3, 2, 1, 1],
+  [6, 7, 5, 6, 8, 7, 4, 5, 6, 4, 5, 6, 3, 4],
+];
+
 test.use({ settings: { short_url: "https://go.example.com" } });
 
 test("docs/dashboard.png", async ({ page, server }) => {
   const account = await server.addAccount("admin", { email: "admin@example.com", password: "a long enough password" });
   const api = await server.apiFor(account);
+  const links: Link[] = [];
   const plan: [Link, number][] = [];
-  for (const { clicks, ...link } of LINKS) {
+  const past: PastClick[] = [];
+  for (const [at, { clicks, ...link }] of LINKS.entries()) {
     const made = await api.create(link);
+    const whole = TRENDS[at].reduce((sum, part) => sum + part);
+    const [today, ...earlier] = TRENDS[at].map((part) => Math.round((clicks * part) / whole));
+    for (const [index, count] of earlier.entries()) {
+      for (let visitor = 0; visitor < count; visitor++) past.push({ link: made, daysAgo: index + 1, visitor });
+    }
+    links.push(made);
     // Any host but the dashboard's is the short host, so the clicks stay on loopback.
-    plan.push([{ ...made, short_url: `http://127.0.0.1:${server.port}/${made.code}` }, clicks]);
+    plan.push([{ ...made, short_url: `http://127.0.0.1:${server.port}/${made.code}` }, today]);
   }
+  await addHistory(server, links, past);
   await api.click(...plan);
 
   await startSession(page, server.dashboard, account);

@@ -8,9 +8,11 @@ import {
   open,
   refused,
   revealed,
+  share,
   signIn,
   submit,
   test,
+  visit,
 } from "../support";
 
 // axe-core is itself a script. The pages are the same without scripting, less a few controls.
@@ -30,9 +32,11 @@ test.describe("axe-core finds nothing serious, in light or dark @script", () => 
 
   test("on a link's pages and the overview", async ({ member: page, api }) => {
     const made = await api.create({ title: "Poster", tags: ["print"] });
-    await api.click([made, 2]);
+    for (let site = 0; site < 10; site++) await visit(made.short_url, { referer: `https://site-${site}.example/` });
+    await visit(made.short_url, { "user-agent": "curl/8.5.0" });
+    await api.counted(made, 10);
     await open(page, `/links/${made.code}?range=7`);
-    await page.getByText("Show as a table").click();
+    for (const fold of await page.getByText(/^Show (as a table|the rest)$/).all()) await fold.click();
     await audit(page);
     await follow(page, "Settings");
     await submit(page, "Disable");
@@ -42,6 +46,15 @@ test.describe("axe-core finds nothing serious, in light or dark @script", () => 
     await open(page, "/overview?range=7");
     await page.getByText("Custom", { exact: true }).click();
     await audit(page);
+  });
+
+  test("on a share link, and where it is made", async ({ member: page, api, anotherBrowser }) => {
+    const [made, colleague] = [await api.create({ title: "Poster" }), await anotherBrowser()];
+    await api.click([made, 2]);
+    const url = await share(page, made.code);
+    await audit(page);
+    await open(colleague, url);
+    await audit(colleague);
   });
 
   test("on the account's pages", async ({ member: page }) => {

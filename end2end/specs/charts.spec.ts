@@ -1,4 +1,4 @@
-import { columns, expect, field, fill, follow, heading, link, open, submit, test } from "../support";
+import { columns, expect, field, fill, follow, heading, headline, link, open, ranked, submit, test } from "../support";
 
 test("ranges fill their days with zeros", async ({ member: page, api }) => {
   const { code } = await api.create();
@@ -37,15 +37,15 @@ test("a day's exact figure shows on focus, on hover and in a table", async ({ me
   await expect(columns(page).first().getByText("0 clicks")).toBeVisible();
   await expect(today.getByText("3 clicks")).toBeHidden();
 
-  await page.getByText("Show as a table").click();
+  await page.getByText("Show as a table").first().click();
   const days = page.getByRole("table", { name: "Clicks over time" }).getByRole("row");
   await expect(days).toHaveCount(1 + 7);
   await expect(days.last().getByRole("cell").first()).toHaveText("3");
 });
 
 test("the overview adds up an account's links, or one tag's", async ({ member: page, api }) => {
-  const total = page.locator("dt:text-is('Clicks') + dd strong");
-  const top = page.locator("section", { hasText: "Top links" }).getByRole("listitem");
+  const total = headline(page, "Clicks").first();
+  const top = ranked(page, "Top links");
   await open(page, "/overview");
   await expect(page.getByText("No clicks in this range")).toBeVisible();
 

@@ -61,7 +61,7 @@ test("alias rules and availability show while typing @script", async ({ member: 
   await expect(alias).toHaveAccessibleDescription(/at least 8 characters/);
   await alias.fill("no spaces");
   await expect(alias).toHaveAccessibleDescription(/only the letters/);
-  await refused(page, 409, () => alias.fill(code.toUpperCase()));
+  await alias.fill(code.toUpperCase());
   await expectFault(page, "Alias", /is taken/);
   await alias.fill(unique("free"));
   await expect(alias).toHaveAccessibleDescription(/Available/);

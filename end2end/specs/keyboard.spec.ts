@@ -62,5 +62,5 @@ test("the chart is one stop for Tab, with arrow keys inside @script", async ({ m
     await expect(columns(page).nth(day)).toBeFocused();
   }
   await page.keyboard.press("Tab");
-  await expect(page.getByText("Show as a table")).toBeFocused();
+  await expect(page.getByText("Show as a table").first()).toBeFocused();
 });

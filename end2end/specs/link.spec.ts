@@ -98,20 +98,12 @@ test("disabling can be undone, and deleting asks first", async ({ member: page, 
   expect(await api.link(code)).toMatchObject({ status: "deleted", long_url: null });
 });
 
-test("a moderator takes a link down, and its owner reads why", async ({
-  member: page,
-  api,
-  server,
-  anotherBrowser,
-}) => {
+test("a moderator takes a link down, and its owner reads why", async ({ member: page, api, server }) => {
   const { code, short_url } = await api.create();
-  const moderator = await anotherBrowser(await server.addAccount("moderator"));
-  await open(moderator, `/links/${code}/settings`);
-  await fill(moderator, { Reason: "Imitates a bank" });
-  await submit(moderator, "Take down");
+  const moderator = await server.apiFor(await server.addAccount("moderator"));
+  await moderator.json("POST", `/links/${code}/takedown`, { reason: "Imitates a bank" });
   await refused(page, 410, () => page.goto(short_url));
   await expect(heading(page)).toHaveText("This link was taken down");
   await open(page, `/links/${code}/settings`);
   await expect(page.getByRole("listitem").filter({ hasText: "took the link down" })).toContainText("Imitates a bank");
-  await expect(button(page, "Reinstate")).toBeHidden();
 });

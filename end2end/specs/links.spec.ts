@@ -1,4 +1,18 @@
-import { button, expect, field, fill, follow, link, notice, open, refused, rows, submit, test } from "../support";
+import {
+  button,
+  expect,
+  field,
+  fill,
+  follow,
+  link,
+  navigate,
+  notice,
+  open,
+  refused,
+  rows,
+  submit,
+  test,
+} from "../support";
 
 test("search, filters and sort narrow the list and live in the URL", async ({ member: page, api }) => {
   const tea = await api.create({ title: "Green tea", tags: ["drinks"] });
@@ -34,6 +48,24 @@ test("search, filters and sort narrow the list and live in the URL", async ({ me
   await expect(rows(page)).toHaveText([/Green tea/, /Coffee/]);
   await page.goBack();
   await expect(rows(page)).toHaveText([/Cake/]);
+});
+
+test("a filter applies at once by pointer, and waits for Apply by keyboard @script", async ({ member: page, api }) => {
+  await api.create({ title: "Tea", tags: ["drinks"] });
+  await api.create({ title: "Cake" });
+  await open(page, "/");
+  // Playwright can neither click in a native menu nor make selectOption's event a trusted one. So the pointer opens
+  // the menu, and keys that go to the menu and not the page pick from it.
+  await field(page, "Tag").click();
+  await page.keyboard.press("ArrowDown");
+  await navigate(page, () => page.keyboard.press("Enter"));
+  await expect(rows(page)).toHaveText([/Tea/]);
+
+  await field(page, "Tag").press("ArrowUp");
+  await field(page, "Sort").press("ArrowDown");
+  await expect(page).toHaveURL(/tag=drinks/);
+  await submit(page, "Apply");
+  await expect(rows(page)).toHaveCount(2);
 });
 
 test("paging keeps its filter, and its place when a link is added", async ({ member: page, api }) => {

@@ -55,6 +55,11 @@ export class Api {
     return (await this.json<{ items: Link[] }>("GET", "/links")).items;
   }
 
+  /** Waits until a link has so many clicks. */
+  async counted({ code }: Link, clicks: number) {
+    await expect.poll(async () => (await this.link(code)).clicks, { intervals: [100] }).toBe(clicks);
+  }
+
   /** Clicks each link so many times on the short host, and waits until all are counted. */
   async click(...plan: [Link, number][]) {
     const totals = () => Promise.all(plan.map(async ([link]) => (await this.link(link.code)).clicks));

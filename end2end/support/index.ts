@@ -2,5 +2,6 @@ export { Api, visit, type Link } from "./api";
 export { audit, expectToFit } from "./audit";
 export { refused } from "./faults";
 export { expect, test } from "./fixtures";
+export { addHistory, type PastClick } from "./history";
 export * from "./pages";
 export { newcomer, unique } from "./server";

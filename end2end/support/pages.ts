@@ -8,6 +8,12 @@ export const heading = (page: Page) => page.getByRole("heading", { level: 1 });
 export const notice = (page: Page, text: string) => page.getByRole("status").filter({ hasText: text });
 export const rows = (page: Page) => page.getByRole("region", { name: "Your links" }).getByRole("listitem");
 export const columns = (page: Page) => page.getByRole("figure", { name: "Clicks over time" }).getByRole("img");
+export const hours = (page: Page) => page.getByRole("figure", { name: "Clicks by hour" }).getByRole("img");
+/** A headline's figure, then its change. */
+export const headline = (page: Page, name: string) => page.locator(`dt:text-is("${name}") + dd > *`);
+/** The rows of a card that are on show. */
+export const ranked = (page: Page, title: string) =>
+  page.locator(`section:has(h2:text-is("${title}"))`).getByRole("listitem");
 
 /** Waits until the page has loaded and, where it may run scripts, its islands are awake. */
 export async function ready(page: Page) {
@@ -52,6 +58,13 @@ export async function startSession(page: Page, origin: string, account: Account)
 /** The secret that a form has just shown. */
 export function revealed(page: Page, what: string): Promise<string> {
   return page.getByRole("status", { name: what }).getByRole("code").innerText();
+}
+
+/** Makes a link's share link, and returns it. */
+export async function share(page: Page, code: string): Promise<string> {
+  await open(page, `/links/${code}/settings`);
+  await submit(page, "Make a share link");
+  return page.getByText(/^http\S+\/shared\//).innerText();
 }
 
 /** Asserts that a field is marked as wrong, with its error beside it. */

@@ -43,6 +43,7 @@ export class Server {
   /** All that it has printed. */
   output = "";
   readonly dashboard: string;
+  readonly dataDir: string;
   private readonly env: NodeJS.ProcessEnv;
   private readonly child: ChildProcess;
   private readonly closed: Promise<unknown>;
@@ -66,8 +67,9 @@ export class Server {
     settings: Settings,
   ) {
     this.dashboard = `http://localhost:${port}`;
+    this.dataDir = path.join(folder, "data");
     const all = {
-      data_dir: path.join(folder, "data"),
+      data_dir: this.dataDir,
       listen: `127.0.0.1:${port}`,
       dashboard_url: this.dashboard,
       short_url: `http://127.0.0.1:${port}`,
