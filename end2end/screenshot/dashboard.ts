@@ -51,7 +51,6 @@ test.use({ settings: { short_url: "https://go.example.com" } });
 test("docs/dashboard.png", async ({ page, server }) => {
   const account = await server.addAccount("admin", { email: "admin@example.com", password: "a long enough password" });
   const api = await server.apiFor(account);
-  const links: Link[] = [];
   const plan: [Link, number][] = [];
   const past: PastClick[] = [];
   for (const [at, { clicks, ...link }] of LINKS.entries()) {
@@ -61,11 +60,10 @@ test("docs/dashboard.png", async ({ page, server }) => {
     for (const [index, count] of earlier.entries()) {
       for (let visitor = 0; visitor < count; visitor++) past.push({ link: made, daysAgo: index + 1, visitor });
     }
-    links.push(made);
     // Any host but the dashboard's is the short host, so the clicks stay on loopback.
     plan.push([{ ...made, short_url: `http://127.0.0.1:${server.port}/${made.code}` }, today]);
   }
-  await addHistory(server, links, past);
+  await addHistory(server, past);
   await api.click(...plan);
 
   await startSession(page, server.dashboard, account);

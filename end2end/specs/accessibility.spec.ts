@@ -6,6 +6,7 @@ import {
   follow,
   newcomer,
   open,
+  openCase,
   refused,
   revealed,
   share,
@@ -36,7 +37,8 @@ test.describe("axe-core finds nothing serious, in light or dark @script", () => 
     await visit(made.short_url, { "user-agent": "curl/8.5.0" });
     await api.counted(made, 10);
     await open(page, `/links/${made.code}?range=7`);
-    for (const fold of await page.getByText(/^Show (as a table|the rest)$/).all()) await fold.click();
+    const folds = page.getByText(/^Show (as a table|the rest)$/).filter({ visible: true });
+    for (const fold of await folds.all()) await fold.click();
     await audit(page);
     await follow(page, "Settings");
     await submit(page, "Disable");
@@ -79,6 +81,60 @@ test.describe("axe-core finds nothing serious, in light or dark @script", () => 
     await audit(page);
     await refused(page, 404, () => page.goto(new URL("/never-issued", short_url).href));
     await audit(page);
+  });
+
+  test.describe(() => {
+    test.use({ settings: {}, role: "admin" });
+
+    // As wide as a phishing address gets, with nowhere to break.
+    const long_url = `https://${"sign-in".repeat(8)}.example.com/${"x".repeat(200)}`;
+
+    test("on the queue and a case", async ({ member: page, api }) => {
+      const made = await api.create({ long_url, alias: "w".repeat(40) });
+      await api.report(made, "phishing", "y".repeat(300));
+      await open(page, "/moderation");
+      await field(page, `Select ${made.code}`).check();
+      await audit(page);
+      await openCase(page, made.code);
+      await submit(page, "Block domain");
+      await audit(page);
+    });
+
+    test("on the other pages of moderation", async ({ member: page, api, account }) => {
+      const made = await api.create({ long_url });
+      await open(page, `/moderation/links?q=${made.code}`);
+      await audit(page);
+      await follow(page, "Rules");
+      await fill(page, { "Domain or URL prefix": long_url, Reason: "z".repeat(200) });
+      await submit(page, "Block");
+      await submit(page, "Confirm");
+      await audit(page);
+      await follow(page, "Aliases");
+      await fill(page, { "Word or alias": "paypal", "Account's email": account.email });
+      await submit(page, "Grant");
+      await audit(page);
+      await follow(page, "Audit log");
+      await audit(page);
+    });
+
+    test("on what a visitor and an owner see of moderation", async ({ member: page, api, anotherBrowser }) => {
+      const [{ code, short_url }, visitor] = [await api.create({ long_url }), await anotherBrowser()];
+      await open(visitor, `${short_url}+`);
+      await audit(visitor);
+      await follow(visitor, "Report this link");
+      await audit(visitor);
+      await api.json("POST", `/links/${code}/warn`, { reason: "z".repeat(200) });
+      await open(visitor, short_url);
+      await audit(visitor);
+      await open(page, `/links/${code}`);
+      await page.getByText("Appeal", { exact: true }).click();
+      await audit(page);
+      await api.json("POST", `/links/${code}/takedown`, { reason: "Phishing" });
+      await refused(visitor, 410, () => open(visitor, short_url));
+      await audit(visitor);
+      await open(page, "/");
+      await audit(page);
+    });
   });
 
   test.describe(() => {

@@ -38,7 +38,7 @@ test.describe("with a past, behind a proxy that names the country", () => {
     const on = (daysAgo: number, visitors: number[], user_agent?: string) =>
       visitors.map((visitor) => ({ link: made, daysAgo, visitor, user_agent }));
     const [before, since] = [on(10, [1, 2, 3, 4]), [...on(4, [1, 1, 2]), ...on(2, [1, 2, 2])]];
-    await addHistory(server, [made], [...before, ...since, ...on(10, [9], CURL), ...on(2, [9], CURL)]);
+    await addHistory(server, [...before, ...since, ...on(10, [9], CURL), ...on(2, [9], CURL)]);
 
     await open(page, `/links/${made.code}?range=7`);
     await expect(headline(page, "Clicks")).toHaveText(["6", "Up 50%"]);
@@ -72,7 +72,7 @@ test("a long card folds its tail away", async ({ member: page, api }) => {
   await api.counted(made, 10);
   await open(page, `/links/${made.code}`);
   await expect(ranked(page, "Referrers")).toHaveCount(8);
-  await page.getByText("Show the rest").click();
+  await page.getByText("Show the rest").filter({ visible: true }).click();
   await expect(ranked(page, "Referrers")).toHaveCount(10);
 });
 

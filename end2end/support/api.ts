@@ -55,6 +55,21 @@ export class Api {
     return (await this.json<{ items: Link[] }>("GET", "/links")).items;
   }
 
+  /** Reports a link as a visitor would: with no key, and each time from another address. */
+  async report({ code }: Link, category = "phishing", details?: string) {
+    const response = await fetch(`${this.origin}/v1/reports`, {
+      method: "POST",
+      headers: { "content-type": "application/json", "x-forwarded-for": nextAddress() },
+      body: JSON.stringify({ link: code, category, details }),
+    });
+    expect(response.status).toBe(202);
+  }
+
+  /** The status of each link. */
+  statuses(...links: Link[]): Promise<string[]> {
+    return Promise.all(links.map(async ({ code }) => (await this.link(code)).status));
+  }
+
   /** Waits until a link has so many clicks. */
   async counted({ code }: Link, clicks: number) {
     await expect.poll(async () => (await this.link(code)).clicks, { intervals: [100] }).toBe(clicks);

@@ -1,8 +1,9 @@
 import { mkdir, writeFile } from "node:fs/promises";
 import path from "node:path";
+import { request } from "@playwright/test";
 import type { Link } from "./api";
 import { USER_AGENT } from "./browser";
-import type { Server } from "./server";
+import type { Account, Server } from "./server";
 
 export interface PastClick {
   link: Link;
@@ -29,11 +30,24 @@ function zstdFrame(content: Buffer): Buffer {
 
 const dayOf = (daysAgo: number) => new Date(Date.now() - daysAgo * 86_400_000).toISOString().slice(0, 10);
 
-/**
- * Gives links a past, by writing it to the archive and reprocessing. The API does not tell a link's id, so this needs
- * a server of the test's own, and all its `links` in the order in which they were made.
- */
-export async function addHistory(server: Server, links: Link[], clicks: PastClick[]) {
+/** The API does not tell a link's id, but a moderator's way from the link to its case does. */
+async function idsOf({ dashboard }: Server, moderator: Account, links: Iterable<Link>) {
+  const session = await request.newContext({ baseURL: dashboard, extraHTTPHeaders: { origin: dashboard } });
+  await session.post("/login", { form: { _action: "sign_in", ...moderator } });
+  const ids = new Map<Link, number>();
+  for (const link of links) {
+    const page = await (await session.get(`/links/${link.code}`)).text();
+    const id = Number(/\?subject=link(?::|%3A)(\d+)/.exec(page)?.[1]);
+    if (!Number.isSafeInteger(id)) throw new Error(`The page of ${link.code} gives no usable id.`);
+    ids.set(link, id);
+  }
+  await session.dispose();
+  return ids;
+}
+
+/** Gives links a past, by writing it to the archive and reprocessing. This needs a server of the test's own. */
+export async function addHistory(server: Server, clicks: PastClick[]) {
+  const ids = await idsOf(server, await server.addAccount("moderator"), new Set(clicks.map(({ link }) => link)));
   const ages = [...new Set(clicks.map(({ daysAgo }) => daysAgo))];
   for (const age of ages) {
     const day = dayOf(age);
@@ -42,7 +56,7 @@ export async function addHistory(server: Server, links: Link[], clicks: PastClic
       .map(({ link, visitor, user_agent = USER_AGENT }, index) => ({
         id: `${age.toString(16)}-${index.toString(16)}`,
         time: `${day}T12:00:00Z`,
-        link_id: links.indexOf(link) + 1,
+        link_id: ids.get(link),
         code: link.code,
         visitor,
         country: null,

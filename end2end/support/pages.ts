@@ -7,6 +7,7 @@ export const field = (within: Page | Locator, label: string) => within.getByLabe
 export const heading = (page: Page) => page.getByRole("heading", { level: 1 });
 export const notice = (page: Page, text: string) => page.getByRole("status").filter({ hasText: text });
 export const rows = (page: Page) => page.getByRole("region", { name: "Your links" }).getByRole("listitem");
+export const cases = (page: Page) => page.getByRole("region", { name: "Open cases" }).getByRole("listitem");
 export const columns = (page: Page) => page.getByRole("figure", { name: "Clicks over time" }).getByRole("img");
 export const hours = (page: Page) => page.getByRole("figure", { name: "Clicks by hour" }).getByRole("img");
 /** A headline's figure, then its change. */
@@ -65,6 +66,12 @@ export async function share(page: Page, code: string): Promise<string> {
   await open(page, `/links/${code}/settings`);
   await submit(page, "Make a share link");
   return page.getByText(/^http\S+\/shared\//).innerText();
+}
+
+/** Opens a link's case as a moderator, whether or not it is in the queue. */
+export async function openCase(page: Page, code: string) {
+  await open(page, `/moderation/links?q=${code}`);
+  await follow(page, code);
 }
 
 /** Asserts that a field is marked as wrong, with its error beside it. */
