@@ -5,6 +5,7 @@ use std::time::Duration;
 use tokio_util::{sync::CancellationToken, task::TaskTracker};
 
 const RESTART_AFTER: Duration = Duration::from_secs(1);
+const LONGEST_RETRY: Duration = Duration::from_secs(60);
 const LONGEST_STOP: Duration = Duration::from_secs(20);
 
 #[derive(Default)]
@@ -43,20 +44,28 @@ impl Jobs {
         });
     }
 
-    /// Runs a job now, and again each time `pause` has passed since it ended.
-    pub fn every<F, E>(&self, name: &'static str, pause: Duration, job: impl Fn() -> F + Clone + Send + 'static)
+    /// Runs a job on a clone of `state` now, and again each time `pause` has passed since it ended. After failures it
+    /// waits longer and longer, up to a minute or the pause.
+    pub fn every<S, F, E>(&self, name: &'static str, pause: Duration, state: &S, job: fn(S) -> F)
     where
+        S: Clone + Send + 'static,
         F: Future<Output = Result<(), E>> + Send + 'static,
         E: std::fmt::Display,
     {
+        let state = state.clone();
         self.always(name, move || {
-            let job = job.clone();
+            let state = state.clone();
             async move {
+                let mut wait = pause;
                 loop {
-                    if let Err(error) = job().await {
-                        tracing::warn!(job = name, %error, "a background job failed, and will be tried again");
-                    }
-                    tokio::time::sleep(pause).await;
+                    wait = match job(state.clone()).await {
+                        Ok(()) => pause,
+                        Err(error) => {
+                            tracing::warn!(job = name, %error, "a background job failed, and will be tried again");
+                            (wait * 3 / 2).min(LONGEST_RETRY).max(pause)
+                        }
+                    };
+                    tokio::time::sleep(wait).await;
                 }
             }
         });

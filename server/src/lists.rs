@@ -1,4 +1,4 @@
-//! Lists that others publish, such as crawler ranges: read from a file or a URL, and refreshed on a timer.
+//! Lists that others publish, threat feeds and crawler ranges: read from a file or a URL, and refreshed on a timer.
 
 use std::{
     fmt,
@@ -10,6 +10,7 @@ use std::{
 use anyhow::{Context, Result, anyhow, ensure};
 use linkwren_services::digest;
 use tokio::{io::AsyncReadExt, sync::Mutex};
+use tokio_util::sync::CancellationToken;
 use url::Url;
 
 use crate::jobs::Jobs;
@@ -74,6 +75,8 @@ pub struct List {
     /// The last content that loaded, for a start at which the source is down.
     last_good: PathBuf,
     load: Load,
+    /// Called whenever the source has answered with a good list, changed or not.
+    pub on_refresh: Box<dyn Fn() + Send + Sync>,
     loaded: Mutex<Option<[u8; 32]>>,
 }
 
@@ -88,47 +91,53 @@ impl List {
             ListSource::Url(url) => url.as_str().as_bytes(),
         };
         let name: String = digest(address).iter().take(8).map(|byte| format!("{byte:02x}")).collect();
-        Self { last_good: data_dir.join("lists").join(name), source, load: Arc::new(load), loaded: Mutex::new(None) }
+        Self {
+            last_good: data_dir.join("lists").join(name),
+            source,
+            load: Arc::new(load),
+            on_refresh: Box::new(|| ()),
+            loaded: Mutex::new(None),
+        }
     }
 
-    /// Loads the list before returning, and then keeps it fresh. A file that was never readable is a mistake in the
-    /// settings and is refused. A URL that is down must not keep links from redirecting, so it is only logged.
-    pub async fn start(self, setting: &'static str, every: Duration, jobs: &Jobs) -> Result<()> {
-        let kept = match tokio::fs::read(&self.last_good).await {
-            Ok(content) => self.adopt(content).await.is_ok(),
-            Err(_) => false,
-        };
+    /// Loads a file, or the last good copy of a URL, and then keeps the list fresh. The token is cancelled once there
+    /// is a list, or a first download has failed. A file that has never been readable is a mistake in the settings.
+    pub async fn start(self, setting: &'static str, every: Duration, jobs: &Jobs) -> Result<CancellationToken> {
         let is_file = matches!(self.source, ListSource::File(_));
-        let first_try = if is_file || !kept { Some(self.refresh().await) } else { None };
-        let mut is_fresh = matches!(first_try, Some(Ok(())));
-        if let Some(Err(error)) = first_try {
-            ensure!(kept || !is_file, "`{setting}`: {error:#}");
-            tracing::warn!("`{setting}`: {error:#}");
+        let read = if is_file { Some(self.refresh().await) } else { None };
+        let mut has_list = matches!(read, Some(Ok(())));
+        if !has_list && let Ok(content) = tokio::fs::read(&self.last_good).await {
+            has_list = self.adopt(content).await.is_ok();
         }
-        is_fresh |= is_file;
-        let list = Arc::new(self);
+        if let Some(Err(error)) = read.filter(|_| !has_list) {
+            return Err(error.context(format!("`{setting}`")));
+        }
+        let (list, tried) = (Arc::new(self), CancellationToken::new());
+        if has_list {
+            tried.cancel();
+        }
+        let signal = tried.clone();
         jobs.always(setting, move || {
-            let list = list.clone();
+            let (list, tried) = (list.clone(), signal.clone());
             async move {
-                let mut pause = if is_fresh { every } else { Duration::ZERO };
                 loop {
-                    tokio::time::sleep(pause).await;
                     if let Err(error) = list.refresh().await {
                         tracing::warn!("`{setting}`: {error:#}; any earlier copy stays in force");
                     }
-                    pause =
-                        if list.loaded.lock().await.is_some() { every } else { every.min(Duration::from_secs(300)) };
+                    tried.cancel();
+                    let has_list = list.loaded.lock().await.is_some();
+                    tokio::time::sleep(if has_list { every } else { every.min(Duration::from_secs(300)) }).await;
                 }
             }
         });
-        Ok(())
+        Ok(tried)
     }
 
     async fn refresh(&self) -> Result<()> {
         let adopted = async { self.adopt(self.source.read().await?).await };
-        let Some(content) = adopted.await.with_context(|| format!("cannot load {}", self.source))? else {
-            return Ok(());
-        };
+        let adopted = adopted.await.with_context(|| format!("cannot load {}", self.source))?;
+        (self.on_refresh)();
+        let Some(content) = adopted else { return Ok(()) };
         let (folder, draft) = (self.last_good.parent().unwrap_or(Path::new(".")), self.last_good.with_extension("new"));
         let saved = async {
             tokio::fs::create_dir_all(folder).await?;

@@ -55,8 +55,8 @@ pub fn columns_by_hour(hours: &[HourCount], now: Timestamp) -> Vec<Column> {
 
 /// The top of the axis: a round number whose half is whole.
 fn ceiling(most: i64) -> i64 {
-    let steps = (0..17).flat_map(|power| [2, 4, 6, 8, 10].map(|step| step * 10_i64.pow(power)));
-    steps.into_iter().find(|top| *top >= most).unwrap_or(most)
+    let steps = (0..17).flat_map(|power| [2, 3, 4, 5, 6, 8, 10, 12, 16].map(|step| step * 10_i64.pow(power)));
+    steps.into_iter().find(|top| *top >= most && top % 2 == 0).unwrap_or(most)
 }
 
 fn draw(columns: &[Column], top: i64) -> Option<String> {
@@ -89,7 +89,8 @@ pub fn Chart(id: &'static str, label: &'static str, columns: Vec<Column>) -> imp
         marks.into_iter().filter_map(|at| columns.get(at)).map(|column| view! { <span>{column.short.clone()}</span> });
     let hover = columns.iter().enumerate().map(|(index, column)| {
         let (clicks, bots) = (count(column.clicks, "click"), (column.bots > 0).then(|| count(column.bots, "bot")));
-        let label = format!("{}: {clicks}", column.label);
+        let label =
+            format!("{}: {clicks}{}", column.label, bots.as_ref().map(|bots| format!(", {bots}")).unwrap_or_default());
         view! {
             <div class="chart-column" class:late={index * 2 >= columns.len()} tabindex="0" role="img" aria-label=label>
                 <span class="tip">
@@ -160,6 +161,6 @@ mod tests {
 
     #[test]
     fn the_axis_ends_on_a_round_number() {
-        assert_eq!([0, 3, 11, 950, 1001].map(ceiling), [2, 4, 20, 1000, 2000]);
+        assert_eq!([0, 3, 11, 950, 1001].map(ceiling), [2, 4, 12, 1000, 1200]);
     }
 }

@@ -157,3 +157,25 @@ pub fn Revealed(action: Action, what: &'static str, advice: &'static str) -> imp
         }
     })
 }
+
+/// For a form that answered with how far it would reach: says so, and offers to send it again, confirmed.
+#[component]
+pub fn AskFirst(action: Action, #[prop(into)] question: String) -> impl IntoView {
+    let posted = action.posted()?;
+    let impact = posted.outcome.clone().ok()?;
+    let fields = posted
+        .typed()
+        .map(|(name, value)| view! { <input type="hidden" name=name.to_owned() value=value.to_owned() /> });
+    let fields = fields.collect_view();
+    Some(view! {
+        <form method="post" class="banner caution stack" role="alertdialog" aria-label=question.clone()>
+            {fields}
+            <p><strong>{question.clone()}</strong>" "{impact}</p>
+            <div class="buttons">
+                <button class="button destroy" name="confirmed" value="true" autofocus>"Confirm"</button>
+                <a class="button" href="" data-key="escape">"Cancel"</a>
+            </div>
+            <ForgetPost />
+        </form>
+    })
+}

@@ -19,6 +19,10 @@ pub fn link_path(code: &str, rest: &str) -> String {
     format!("/links/{}{rest}", byte_serialize(code.as_bytes()).collect::<String>().replace('+', "%20"))
 }
 
+pub fn case_path(subject: &str) -> String {
+    href("/moderation/case", [("subject", subject)])
+}
+
 pub fn without_scheme(url: &str) -> String {
     url.split_once("://").map_or(url, |(_, rest)| rest).to_owned()
 }

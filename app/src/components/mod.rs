@@ -10,8 +10,8 @@ mod shell;
 
 pub use self::{
     chart::{Chart, Sparkline, columns_by_day, columns_by_hour},
-    form::{Action, Confirm, Field, Form, Hidden, Revealed, Select},
-    format::{Ago, When, href, link_path, local_time, without_scheme, zone_name},
+    form::{Action, AskFirst, Confirm, Field, Form, Hidden, Revealed, Select},
+    format::{Ago, When, case_path, href, link_path, local_time, without_scheme, zone_name},
     link::{ShortLink, StatusBadge, TagList, status_label},
     parts::{Empty, Pager, Panel, RankedRow, Tabs},
     range::{RangeParams, RangePicker},

@@ -10,11 +10,12 @@ use crate::{
     web::{Bundle, Posted, Section, visit},
 };
 
-const NAVIGATION: [(Section, &str, &str, Glyph, Role); 6] = [
+const NAVIGATION: [(Section, &str, &str, Glyph, Role); 7] = [
     (Section::Links, "Links", "/", Glyph::Link, Role::Creator),
     (Section::Overview, "Overview", "/overview", Glyph::Chart, Role::Creator),
     (Section::Keys, "API keys", "/keys", Glyph::Key, Role::Creator),
     (Section::Docs, "API docs", "/docs", Glyph::Book, Role::Creator),
+    (Section::Moderation, "Moderation", "/moderation", Glyph::Shield, Role::Moderator),
     (Section::People, "People", "/people", Glyph::People, Role::Admin),
     (Section::Account, "Account", "/account", Glyph::Person, Role::Creator),
 ];
@@ -25,6 +26,7 @@ pub fn Shell(
     section: Section,
     bundle: Bundle,
     notice: Option<String>,
+    open_cases: i64,
     children: Children,
 ) -> impl IntoView {
     let assets = format!("/{}", bundle.leptos.site_pkg_dir);
@@ -32,9 +34,10 @@ pub fn Shell(
     let error = use_context::<Posted>().and_then(|posted| posted.take_error(|_| true));
     let brand = view! { <a class="brand" href="/"><img src=format!("{assets}/favicon.svg") alt="" width="26" height="26" />"Linkwren"</a> };
     let (layout, frame) = match actor {
-        Some(actor) => {
-            ("framed", view! { <header class="sidebar">{brand}<Navigation actor section /></header> }.into_any())
-        }
+        Some(actor) => (
+            "framed",
+            view! { <header class="sidebar">{brand}<Navigation actor section open_cases /></header> }.into_any(),
+        ),
         None => ("outside", view! { <header>{brand}</header> }.into_any()),
     };
     view! {
@@ -63,9 +66,11 @@ pub fn Shell(
 }
 
 #[component]
-fn Navigation(actor: Actor, section: Section) -> impl IntoView {
+fn Navigation(actor: Actor, section: Section, open_cases: i64) -> impl IntoView {
     let entries = NAVIGATION.into_iter().filter(|entry| actor.role >= entry.4).map(|(entry, label, path, glyph, _)| {
-        view! { <a href=path aria-current=(entry == section).then_some("page")><Icon glyph />{label}</a> }
+        let count = (entry == Section::Moderation && open_cases > 0)
+            .then(|| view! { <span class="count">{open_cases}<span class="unseen">" open"</span></span> });
+        view! { <a href=path aria-current=(entry == section).then_some("page")><Icon glyph />{label}{count}</a> }
     });
     view! {
         <nav aria-label="Main">{entries.collect_view()}</nav>

@@ -9,6 +9,7 @@ mod icon;
 mod live;
 mod problem;
 mod selection;
+mod shortcuts;
 
 pub use self::{
     chart_keys::ChartKeys,
@@ -19,4 +20,5 @@ pub use self::{
     live::Live,
     problem::Problem,
     selection::Selection,
+    shortcuts::Shortcuts,
 };

@@ -102,14 +102,24 @@ fn plain_name(name: &str) -> &str {
 
 fn country_name(code: &str) -> &str {
     let Ok(country) = celes::Country::from_alpha2(code) else { return plain_name(code) };
-    // The standard's own wording of these is too long for a card.
+    // The standard's own wording is often too formal for a card.
     match code {
+        "BO" => "Bolivia",
+        "CD" => "DR Congo",
+        "FM" => "Micronesia",
         "GB" => "United Kingdom",
-        "US" => "United States",
-        "KR" => "South Korea",
+        "IR" => "Iran",
         "KP" => "North Korea",
+        "KR" => "South Korea",
+        "LA" => "Laos",
+        "MD" => "Moldova",
+        "PS" => "Palestine",
         "RU" => "Russia",
+        "SY" => "Syria",
         "TW" => "Taiwan",
+        "TZ" => "Tanzania",
+        "US" => "United States",
+        "VE" => "Venezuela",
         _ => country.long_name.trim_start_matches("The "),
     }
 }
@@ -125,14 +135,11 @@ fn Breakdown(title: &'static str, rows: Vec<Named>, name: fn(&str) -> &str) -> i
         view! { <ol class="ranked">{rows.iter().map(row).collect_view()}</ol> }
     };
     let (first, rest) = rows.split_at(rows.len().min(ROWS_SHOWN));
-    let (id, is_empty, has_more, first, rest) =
-        (title.to_lowercase(), rows.is_empty(), !rest.is_empty(), list(first), list(rest));
+    let (id, is_empty, first, rest) = (title.to_lowercase(), rows.is_empty(), list(first), list(rest));
     view! {
         <Panel title>
             <div id=id.clone() data-live="">{if is_empty { view! { <p class="hint">"None in this range."</p> }.into_any() } else { first.into_any() }}</div>
-            {has_more.then(|| view! {
-                <details class="fold"><summary>"Show the rest"</summary><div id=format!("more-{id}") data-live="">{rest}</div></details>
-            })}
+            <details class="fold rest"><summary>"Show the rest"</summary><div id=format!("more-{id}") data-live="">{rest}</div></details>
         </Panel>
     }
 }

@@ -7,9 +7,11 @@ mod docs;
 mod keys;
 mod link;
 mod links;
+mod moderation;
 mod overview;
 mod people;
 mod person;
+mod report;
 mod shared;
 
 use std::sync::Arc;
@@ -43,6 +45,13 @@ pub fn routes() -> Router<Arc<Site>> {
         .route("/account", get(account::show))
         .route("/people", get(people::show))
         .route("/people/account", get(person::show))
+        .route("/moderation", get(moderation::queue::show))
+        .route("/moderation/case", get(moderation::case::show))
+        .route("/moderation/links", get(moderation::links::show))
+        .route("/moderation/rules", get(moderation::rules::show))
+        .route("/moderation/aliases", get(moderation::aliases::show))
+        .route("/moderation/audit", get(moderation::audit::show))
+        .route("/report", get(report::show))
         .route("/login", get(access::sign_in))
         .route("/signup", get(access::sign_up))
         .route("/setup", get(access::redeem))

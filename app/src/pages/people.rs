@@ -82,6 +82,7 @@ fn account_row(account: Account) -> impl IntoView {
                 <a class="clip strong" href=href("/people/account", [("email", account.email.as_str())])>{account.email.clone()}</a>
                 <span class="hint">"Joined "<Ago at=account.created_at /></span>
             </div>
+            {account.suspended.then(|| view! { <span class="badge" data-status="taken_down">"Suspended"</span> })}
             {account.deactivated.then(|| view! { <span class="badge" data-status="taken_down">"Deactivated"</span> })}
             <span class="badge">{account.role.as_str()}</span>
         </li>

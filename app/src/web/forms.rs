@@ -23,13 +23,14 @@ use super::{Visit, render};
 use crate::islands::Problem;
 
 const MAX_BODY: usize = 1 << 20;
+const MAX_FIELDS: usize = 500;
 
 /// What follows a form's success.
 #[derive(Clone, Debug, Serialize, Deserialize)]
 pub enum Done {
     /// To a path, or back to the form's page, with a line to show there.
     Go { to: Option<String>, notice: Option<String> },
-    /// Shows a secret on the form's page. It is in this one response, and stored nowhere.
+    /// Shows something on the form's page: a secret, which is in this one response and stored nowhere, or a question.
     Reveal(String),
 }
 
@@ -74,7 +75,7 @@ pub async fn handle_post(request: Request, next: Next) -> Result<Response, Probl
         return Ok(next.run(request).await);
     }
     let (mut parts, body) = request.into_parts();
-    let body = read(body).await?;
+    let body = read_form(body).await?;
     let fields: Arc<[(String, String)]> = url::form_urlencoded::parse(&body).into_owned().collect();
     let action =
         fields.iter().find(|(name, _)| name == "_action").map(|(_, action)| action.clone()).unwrap_or_default();
@@ -99,7 +100,7 @@ pub async fn handle_post(request: Request, next: Next) -> Result<Response, Probl
 pub async fn call_from_script(request: Request) -> Response {
     let (parts, body) = request.into_parts();
     let name = parts.uri.path().trim_start_matches("/fn/");
-    match async { call(name, &parts, read(body).await?).await }.await {
+    match async { call(name, &parts, read_form(body).await?).await }.await {
         Ok(answer) => ([(header::CONTENT_TYPE, "application/json")], answer).into_response(),
         Err(error) => (render::status_of(&error), axum::Json(Problem(error))).into_response(),
     }
@@ -109,6 +110,14 @@ async fn read(body: Body) -> Result<Bytes> {
     to_bytes(body, MAX_BODY)
         .await
         .map_err(|_| Error::new(ErrorKind::TooLarge, "The form did not arrive whole. It may hold 1 MiB."))
+}
+
+async fn read_form(body: Body) -> Result<Bytes> {
+    let body = read(body).await?;
+    if body.split(|byte| *byte == b'&').nth(MAX_FIELDS).is_some() {
+        return Err(Error::new(ErrorKind::TooLarge, format!("A form has at most {MAX_FIELDS} fields.")));
+    }
+    Ok(body)
 }
 
 fn no_such_action() -> Error {

@@ -30,6 +30,7 @@ pub enum Section {
     Overview,
     Keys,
     Docs,
+    Moderation,
     People,
     Account,
     /// In the frame, under no entry.
@@ -113,6 +114,7 @@ pub async fn frame(State(site): State<Arc<Site>>, visit: Visit, request: Request
         (None, None) => return response,
     };
 
+    let open_cases = async { visit.services.open_cases(&visit.actor()?).await }.await.unwrap_or(0);
     let had_notice = notice.is_some();
     let context = move || {
         provide_context(visit.clone());
@@ -122,7 +124,7 @@ pub async fn frame(State(site): State<Arc<Site>>, visit: Visit, request: Request
     let document = move || {
         let content = screen.view.lock().ok().and_then(|mut view| view.take()).map(|build| build());
         view! {
-            <Shell title=screen.title.clone() section=screen.section bundle=site.bundle.clone() notice=notice.clone()>
+            <Shell title=screen.title.clone() section=screen.section bundle=site.bundle.clone() notice=notice.clone() open_cases>
                 {content}
             </Shell>
         }

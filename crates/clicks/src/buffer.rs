@@ -19,6 +19,8 @@ const MAX_HEADER: usize = 512;
 #[derive(Clone, Copy, Debug)]
 pub struct Origin {
     pub address: IpAddr,
+    /// The other end of the connection.
+    pub peer: IpAddr,
     pub via_trusted_proxy: bool,
 }
 
@@ -37,7 +39,7 @@ pub(crate) struct Hit {
     pub address: IpAddr,
     pub head: bool,
     pub prefetch: bool,
-    /// The address is that of a proxy which is not in `trusted_proxies`, so it stands for everyone.
+    /// The address is that of a proxy, or of a neighbour that may be one, so it can stand for everyone.
     pub shared_address: bool,
     pub country: Option<[u8; 2]>,
     /// Of the code, user agent and referrer, which follow one another in [`Hits::text`].
@@ -82,9 +84,7 @@ impl Buffer {
             address: origin.address,
             head: request.method == Method::HEAD,
             prefetch: is_prefetch(headers),
-            shared_address: !origin.via_trusted_proxy
-                && is_local(origin.address)
-                && headers.contains_key("x-forwarded-for"),
+            shared_address: origin.address == origin.peer && (origin.via_trusted_proxy || is_local(origin.peer)),
             country: country.and_then(|name| value(headers, name).try_into().ok()),
             lengths: text.map(|text| text.len() as u16),
         };
@@ -135,7 +135,7 @@ mod tests {
         let drops = Arc::new(Drops::default());
         let buffer = Buffer::new(None, drops.clone());
         let (request, ()) = http::Request::builder().header("referer", "r".repeat(600)).body(()).unwrap().into_parts();
-        let origin = Origin { address: [192, 0, 2, 1].into(), via_trusted_proxy: false };
+        let origin = Origin { address: [192, 0, 2, 1].into(), peer: [192, 0, 2, 1].into(), via_trusted_proxy: false };
         (0..MAX_HITS).for_each(|_| {
             buffer.record(Visit { link: 1, code: "a-b", at: Timestamp::UNIX_EPOCH, request: &request, origin })
         });

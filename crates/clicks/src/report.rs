@@ -11,7 +11,7 @@ use linkwren_store::{Conn, Figures, Result, Scope, Store};
 use crate::{
     Calendar,
     classify::Machine,
-    tally::{Detail, MAX_NAMES, OTHER, Visitors},
+    tally::{DetailRef, MAX_NAMES, OTHER, Visitors, decode},
 };
 
 /// Beyond this many rows, which only a scope of many links can have, only clicks and bots are added up.
@@ -31,12 +31,14 @@ impl Sum {
     fn add(&mut self, day: Date, figures: &Figures) {
         let (clicks, bots) = self.days.entry(day).or_default();
         (*clicks, *bots) = (*clicks + figures.clicks, *bots + figures.bots);
-        let detail = Detail::decode(&figures.detail);
+        let detail: DetailRef<'_> = decode(&figures.detail);
         std::iter::zip(&mut self.machines, detail.machines).for_each(|(sum, count)| *sum += count);
         for (sums, counts) in self.names.iter_mut().zip(detail.breakdowns) {
-            for (name, clicks) in counts.0 {
-                if sums.len() < MAX_CANDIDATES || sums.contains_key(&*name) {
-                    *sums.entry(name.into_owned()).or_default() += clicks;
+            for (name, clicks) in counts {
+                if let Some(sum) = sums.get_mut(name) {
+                    *sum += clicks;
+                } else if sums.len() < MAX_CANDIDATES {
+                    sums.insert(name.to_owned(), clicks);
                 }
             }
         }
@@ -104,7 +106,7 @@ async fn hours(conn: &mut Conn, calendar: &Calendar, scope: &Scope, now: Timesta
     let (since, mut sums) = (calendar.hour(now) - 60 * (HOURS_SHOWN - 1), BTreeMap::<i64, (u64, u64)>::new());
     walk(conn, scope, DayRange::ending(calendar.day(now), 4), |_, figures| {
         for (hour, clicks, bots) in
-            Detail::decode(&figures.detail).hours.into_iter().filter(|(hour, ..)| *hour >= since)
+            decode::<DetailRef<'_>>(&figures.detail).hours.into_iter().filter(|(hour, ..)| *hour >= since)
         {
             let sum = sums.entry(hour).or_default();
             *sum = (sum.0 + clicks, sum.1 + bots);

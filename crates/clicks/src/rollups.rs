@@ -22,6 +22,8 @@ use crate::{
 const MAX_BYTES: usize = 96 << 20;
 /// Rows in one transaction. Link creation gets its turn at SQLite's writer between two of them.
 pub(crate) const CHUNK: usize = 250;
+/// The links of each flush whose clicks are also noted as current traffic, for moderators.
+const BUSIEST: usize = 100;
 const BATCHES_REMEMBERED: usize = 4096;
 
 /// The tallies of one day.
@@ -67,6 +69,7 @@ struct Chunk {
     day: Date,
     earliest: Timestamp,
     tallies: Vec<(LinkId, Box<Tally>)>,
+    busiest: Vec<(LinkId, i64)>,
 }
 
 pub(crate) struct Rollups {
@@ -134,9 +137,15 @@ impl Rollups {
         };
         let mut id = id.cast_signed();
         for (day, (earliest, tallies)) in days {
+            let mut busiest: Vec<(LinkId, i64)> =
+                tallies.links.iter().map(|(link, tally)| (*link, tally.clicks())).collect();
+            busiest.retain(|(_, clicks)| *clicks > 0);
+            busiest.sort_unstable_by_key(|(_, clicks)| -clicks);
+            busiest.truncate(BUSIEST);
             let mut tallies = tallies.in_order().into_iter().peekable();
             while tallies.peek().is_some() {
-                unwritten.push_back(Chunk { id, day, earliest, tallies: tallies.by_ref().take(CHUNK).collect() });
+                let (tallies, busiest) = (tallies.by_ref().take(CHUNK).collect(), std::mem::take(&mut busiest));
+                unwritten.push_back(Chunk { id, day, earliest, tallies, busiest });
                 id = id.wrapping_add(1);
             }
         }
@@ -161,6 +170,7 @@ impl Rollups {
             let stored = tx.figures_on(chunk.day, &links).await?;
             let rows = chunk.tallies.iter().map(|(link, tally)| (*link, tally.on_top_of(stored.get(link))));
             tx.save_figures(chunk.day, &stored, rows.collect()).await?;
+            tx.add_traffic(chunk.earliest, &chunk.busiest).await?;
         }
         Ok(tx.commit().await?)
     }

@@ -48,12 +48,27 @@ pub(crate) struct Detail {
     pub breakdowns: [Counts; 5],
 }
 
-impl Detail {
-    /// Detail that cannot be read is no detail: its clicks then show under "other".
-    pub fn decode(bytes: &[u8]) -> Self {
-        bytes.strip_prefix(&[FORMAT]).and_then(|bytes| postcard::from_bytes(bytes).ok()).unwrap_or_default()
-    }
+/// The same bytes, read without copying any name.
+#[derive(Default, Deserialize)]
+pub(crate) struct DetailRef<'a> {
+    pub machines: [u64; 3],
+    pub hours: Vec<(i64, u64, u64)>,
+    #[serde(borrow)]
+    pub breakdowns: [Vec<(&'a str, u64)>; 5],
+}
 
+/// Detail that cannot be read is no detail: its clicks then show under "other".
+pub(crate) fn decode<'a, T: Deserialize<'a> + Default>(bytes: &'a [u8]) -> T {
+    bytes.strip_prefix(&[FORMAT]).and_then(|bytes| postcard::from_bytes(bytes).ok()).unwrap_or_default()
+}
+
+/// One site, whichever of its doors the visitor left by.
+fn site(host: &str) -> &str {
+    let bare = ["www.", "m.", "l.", "lm."].iter().find_map(|door| host.strip_prefix(door));
+    bare.filter(|bare| bare.contains('.')).unwrap_or(host)
+}
+
+impl Detail {
     fn add_to_hour(&mut self, hour: i64, clicks: u64, bots: u64) {
         match self.hours.iter_mut().rfind(|entry| entry.0 == hour) {
             Some(entry) => *entry = (hour, entry.1 + clicks, entry.2 + bots),
@@ -94,6 +109,10 @@ pub(crate) struct Tally {
 }
 
 impl Tally {
+    pub fn clicks(&self) -> i64 {
+        self.clicks
+    }
+
     pub fn events(&self) -> i64 {
         self.clicks + self.bots
     }
@@ -109,7 +128,7 @@ impl Tally {
         };
         self.clicks += 1;
         self.detail.add_to_hour(hour, 1, 0);
-        let given = [event.country.as_deref(), event.referrer.as_deref(), None, None, None];
+        let given = [event.country.as_deref(), event.referrer.as_deref().map(site), None, None, None];
         let fixed = ["unknown", "direct", person.device, person.browser, person.system];
         for (index, counts) in self.detail.breakdowns.iter_mut().enumerate() {
             let keep = || given[index].map_or(fixed[index].into(), |name| name.to_owned().into());
@@ -136,7 +155,7 @@ impl Tally {
         let (mut detail, mut visitors) =
             (Cow::Borrowed(&self.detail), self.visitors.as_ref().map(HllSketch::serialize));
         if let Some(stored) = stored {
-            let mut merged = Detail::decode(&stored.detail);
+            let mut merged: Detail = decode(&stored.detail);
             std::iter::zip(&mut merged.machines, self.detail.machines).for_each(|(sum, count)| *sum += count);
             self.detail.hours.iter().for_each(|&(hour, clicks, bots)| merged.add_to_hour(hour, clicks, bots));
             for ((sums, counts), cap) in merged.breakdowns.iter_mut().zip(&self.detail.breakdowns).zip(MAX_NAMES) {
@@ -205,7 +224,7 @@ mod tests {
         let stored = (0..400).fold(None, |stored, flush| {
             Some(tally((flush * 5..flush * 5 + 5).map(|n| (n, name(n)))).on_top_of(stored.as_ref()))
         });
-        let referrers = &Detail::decode(&stored.unwrap().detail).breakdowns[1].0;
+        let referrers = &decode::<Detail>(&stored.unwrap().detail).breakdowns[1].0;
         assert_eq!(referrers.len(), 100);
         assert!(referrers.contains(&("big.example".into(), 99)));
     }

@@ -65,6 +65,8 @@ pub struct Account {
     pub created_at: Timestamp,
     /// A deactivated account cannot sign in or use its keys. Its links keep working.
     pub deactivated: bool,
+    /// A suspended account cannot either, and its links are stopped too.
+    pub suspended: bool,
     pub signed_itself_up: bool,
     /// Sessions carry this number, so raising it ends them all.
     pub session_epoch: i64,
@@ -72,7 +74,13 @@ pub struct Account {
 
 impl Account {
     pub fn actor(&self) -> Actor {
-        Actor { id: self.id, name: self.email.clone(), role: self.role }
+        let signed_up_at = self.signed_itself_up.then_some(self.created_at);
+        Actor { id: self.id, name: self.email.clone(), role: self.role, signed_up_at }
+    }
+
+    /// The word for why it cannot be used, if it cannot.
+    pub fn barred(&self) -> Option<&'static str> {
+        self.suspended.then_some("suspended").or(self.deactivated.then_some("deactivated"))
     }
 }
 
@@ -82,12 +90,14 @@ pub struct Actor {
     pub id: AccountId,
     pub name: String,
     pub role: Role,
+    /// When the account signed itself up. `None` if someone vouched for it.
+    pub signed_up_at: Option<Timestamp>,
 }
 
 impl Actor {
     /// Someone with a shell on the server. No account has this id.
     pub fn operator() -> Self {
-        Self { id: 0, name: "command line".to_owned(), role: Role::Admin }
+        Self { id: 0, name: "command line".to_owned(), role: Role::Admin, signed_up_at: None }
     }
 
     pub fn require(&self, role: Role) -> Result<()> {

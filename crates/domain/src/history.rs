@@ -16,12 +16,14 @@ crate::named_enum! {
         Warned = "warned",
         TakenDown = "taken_down",
         Reinstated = "reinstated",
+        /// An appeal was turned down.
+        Upheld = "upheld",
     }
 }
 
 impl Edited {
     pub fn is_moderation(self) -> bool {
-        matches!(self, Self::Warned | Self::TakenDown | Self::Reinstated)
+        matches!(self, Self::Warned | Self::TakenDown | Self::Reinstated | Self::Upheld)
     }
 }
 

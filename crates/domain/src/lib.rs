@@ -3,6 +3,7 @@
 pub mod account;
 pub mod addresses;
 pub mod alias;
+pub mod canonical;
 #[cfg(feature = "cipher")]
 pub mod cipher;
 pub mod code;
@@ -12,6 +13,7 @@ mod error;
 pub mod history;
 pub mod inputs;
 pub mod link;
+pub mod moderation;
 mod named;
 pub mod stats;
 pub mod text;

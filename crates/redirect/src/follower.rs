@@ -20,7 +20,7 @@ const HEARTBEAT: Duration = Duration::from_secs(3);
 pub async fn follow(resolver: Arc<Resolver>) {
     let mut lost = false;
     loop {
-        match timeout(LONGEST_POLL, poll(&resolver)).await.unwrap_or(Err(StoreError::Busy)) {
+        match timeout(LONGEST_POLL, poll(&resolver)).await.unwrap_or(Err(StoreError::Silent)) {
             Err(error) if !lost => {
                 lost = true;
                 tracing::error!(%error, "lost the change feed; cached links keep their last known answer");

@@ -4,6 +4,7 @@
 mod caches;
 mod flights;
 mod follower;
+mod inspect;
 mod pages;
 mod resolver;
 mod router;

@@ -1,4 +1,4 @@
-//! The few pages of the short host. Each is one response, with no script and nothing else to fetch.
+//! The few pages of the short host. Each is one response, with nothing else to fetch.
 
 use std::sync::LazyLock;
 
@@ -8,7 +8,10 @@ use http::{HeaderValue, Response, StatusCode, header};
 use linkwren_domain::link::Status;
 
 pub(crate) const NO_STORE: HeaderValue = HeaderValue::from_static("no-store");
-const POLICY: &str = "default-src 'none'; style-src 'unsafe-inline'; img-src data:; base-uri 'none'; form-action 'none'; frame-ancestors 'none'";
+/// The only script. The policy below holds its SHA-256.
+pub(crate) const BACK_SCRIPT: &str = "back.onclick=e=>{if(history.length>1){e.preventDefault();history.back()}}";
+const POLICY: &str = "default-src 'none'; script-src 'sha256-EXH6XWB1vJeUyMZHrp95jvyUZMoiAB3E9ELDtMqK0t0='; \
+     style-src 'unsafe-inline'; img-src data:; base-uri 'none'; form-action 'none'; frame-ancestors 'none'";
 
 pub(crate) fn front(dashboard: Option<&str>) -> Response<Bytes> {
     let mut body = "<p>This address only forwards short links. There is nothing else to see here.</p>".to_owned();
@@ -65,7 +68,7 @@ pub(crate) fn unavailable() -> Response<Bytes> {
 }
 
 /// `title` and `body` are HTML.
-fn document(title: &str, body: &str) -> Bytes {
+pub(crate) fn document(title: &str, body: &str) -> Bytes {
     format!(
         "<!doctype html><html lang=\"en\"><meta charset=\"utf-8\">\
          <meta name=\"viewport\" content=\"width=device-width,initial-scale=1\"><meta name=\"robots\" content=\"noindex\">\
@@ -75,7 +78,7 @@ fn document(title: &str, body: &str) -> Bytes {
     .into()
 }
 
-fn respond(status: StatusCode, page: Bytes) -> Response<Bytes> {
+pub(crate) fn respond(status: StatusCode, page: Bytes) -> Response<Bytes> {
     let mut response = Response::new(page);
     *response.status_mut() = status;
     response.headers_mut().extend([

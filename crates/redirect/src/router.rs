@@ -13,7 +13,7 @@ use linkwren_domain::{
     link::Status,
 };
 
-use crate::{Resolver, caches::Resolved, pages, resolver::Lookup};
+use crate::{Resolver, caches::Resolved, inspect::Inspected, pages, resolver::Lookup};
 
 pub struct Options {
     pub addresses: Addresses,
@@ -44,19 +44,20 @@ impl Router {
         }
         let path = request.uri.path().strip_prefix('/').unwrap_or_default();
         let Some(typed) = code::decode_path(path) else { return pages::not_found() };
-        match &*typed {
+        let previewed = code::without_trailing_punctuation(&typed).strip_suffix('+').filter(|code| !code.is_empty());
+        match previewed.unwrap_or(&typed) {
             "" => self.front_page(),
             "robots.txt" => pages::robots(),
             "favicon.ico" => pages::not_found(),
             typed => match self.resolver.resolve(typed).await {
-                Lookup::Found(link) => self.follow(&link, request, origin),
+                Lookup::Found(link) => self.follow(&link, request, origin, previewed.is_some()),
                 Lookup::Missing => self.without_link(request, pages::not_found),
                 Lookup::Unavailable => pages::unavailable(),
             },
         }
     }
 
-    fn follow(&self, link: &Resolved, request: &Parts, origin: Origin) -> Response<Bytes> {
+    fn follow(&self, link: &Resolved, request: &Parts, origin: Origin, preview: bool) -> Response<Bytes> {
         let now = Timestamp::now();
         let state = link.state.as_deref();
         let location = match state.and_then(|state| state.replacement.as_deref()) {
@@ -66,12 +67,17 @@ impl Router {
         // Checked again here, so that nothing that finds its way into the database can send a visitor to a script.
         let location = location.filter(|location| location.to_str().is_ok_and(has_web_scheme));
         match (state.map_or(Status::Live, |state| state.status(now)), location) {
-            (Status::Live, Some(location)) => {
+            (Status::Live, Some(location)) if !preview => {
                 self.clicks.record(Visit { link: link.mapping.id, code: &link.mapping.code, at: now, request, origin });
                 let expires_soon = state
                     .and_then(|state| state.expires_at)
                     .is_some_and(|end| now.duration_until(end).as_secs() < i64::from(self.options.max_age));
                 redirect(location, if expires_soon { pages::NO_STORE } else { self.cache_control.clone() })
+            }
+            (status @ (Status::Live | Status::Warned), Some(location)) => {
+                let (destination, addresses) = (location.to_str().unwrap_or_default(), &self.options.addresses);
+                let page = Inspected { mapping: &link.mapping, state, destination, addresses, now };
+                if preview { page.preview(status == Status::Warned) } else { page.warning() }
             }
             (status, _) => pages::gone(status),
         }

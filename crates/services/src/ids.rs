@@ -2,9 +2,10 @@
 
 use std::{ops::Range, time::Duration};
 
+use jiff::Timestamp;
 use linkwren_domain::{
     Result,
-    counter::{Counter, Lease},
+    counter::{Counter, Lease, STALE_MS},
     link::LinkId,
 };
 use linkwren_store::{Lock, Store};
@@ -18,8 +19,17 @@ pub(crate) struct Ids {
 #[derive(Default)]
 struct State {
     block: Range<i64>,
+    /// When the counter was last seen, by the wall clock. After a long silence this process may itself have been
+    /// restored from a snapshot, block and all.
+    confirmed: Timestamp,
     /// The database server that this process last dealt with.
     incarnation: Option<i64>,
+}
+
+impl State {
+    fn is_stale(&self) -> bool {
+        self.confirmed.duration_until(Timestamp::now()).abs().as_millis() > STALE_MS.into()
+    }
 }
 
 impl Ids {
@@ -32,12 +42,15 @@ impl Ids {
         let mut state = tokio::time::timeout(Duration::from_secs(10), self.state.lock())
             .await
             .map_err(|_| linkwren_store::StoreError::Busy)?;
+        if state.is_stale() {
+            state.block = 0..0;
+        }
         loop {
             if let Some(id) = state.block.next() {
                 return Ok(id);
             }
             match self.update(&mut state.incarnation, Counter::lease).await? {
-                Lease::Granted(block) => state.block = block,
+                Lease::Granted(block) => (state.block, state.confirmed) = (block, Timestamp::now()),
                 Lease::WaitMs(wait) => tokio::time::sleep(Duration::from_millis(wait.unsigned_abs())).await,
             }
         }
@@ -46,14 +59,19 @@ impl Ids {
     pub async fn tend(&self) -> Result<()> {
         let mut incarnation = self.state.lock().await.incarnation;
         self.update(&mut incarnation, Counter::touch).await?;
-        self.state.lock().await.incarnation = incarnation;
+        let mut state = self.state.lock().await;
+        if state.is_stale() {
+            state.block = 0..0;
+        }
+        (state.incarnation, state.confirmed) = (incarnation, Timestamp::now());
         Ok(())
     }
 
     async fn update<T>(&self, known: &mut Option<i64>, change: fn(&mut Counter, i64) -> T) -> Result<T> {
         let mut tx = self.store.begin_with(Lock::Counter).await?;
         let (now, incarnation) = (tx.now().await?.as_millisecond(), Some(tx.incarnation().await?));
-        let mut counter = tx.counter().await?.unwrap_or(Counter { next: 1, alive_at: now });
+        let mut counter =
+            tx.counter().await?.ok_or_else(|| linkwren_store::StoreError::Corrupt("the counter is missing".into()))?;
         // A restore can be quicker than it takes to go stale, so a database met for the first time is never believed.
         if *known != incarnation || counter.is_stale(now) {
             counter.jump(now, rand::random());

@@ -6,6 +6,7 @@ mod ids;
 mod limits;
 mod links;
 mod moderation;
+mod screening;
 mod secret;
 mod stats;
 
@@ -13,11 +14,12 @@ use jiff::{Timestamp, civil::Date, tz::TimeZone};
 use linkwren_domain::{Result, addresses::Addresses, cipher::CodeCipher};
 use linkwren_store::Store;
 
-use crate::{accounts::Passwords, ids::Ids, limits::Limits};
+use crate::{accounts::Passwords, ids::Ids, limits::Limits, screening::Screening};
 pub use crate::{
     accounts::{Credentials, People},
     links::{BulkAction, LinkDetail, LinkRow, Qr},
-    moderation::Decision,
+    moderation::{AliasLists, CaseFile, NewReport, Sanction, ScreeningStatus, Seen},
+    screening::{FeedStatus, GoogleService, ScreeningPolicy, ServiceKind},
     secret::digest,
     stats::{Days, Overview, SharedStats, stats_csv},
 };
@@ -27,6 +29,7 @@ pub struct Policy {
     pub addresses: Addresses,
     pub time_zone: TimeZone,
     pub create_per_minute: u32,
+    pub screening: ScreeningPolicy,
 }
 
 pub struct Services {
@@ -36,6 +39,7 @@ pub struct Services {
     ids: Ids,
     limits: Limits,
     passwords: Passwords,
+    screening: Screening,
 }
 
 impl Services {
@@ -45,6 +49,7 @@ impl Services {
             ids: Ids::new(store.clone()),
             limits: Limits::new(policy.create_per_minute),
             passwords: Passwords::new(),
+            screening: Screening::new(store.clone(), &policy.screening)?,
             store,
             policy,
         })
@@ -69,6 +74,20 @@ impl Services {
     /// Records that the database is alive, which keeps the next jump of the counter short. Call it every few seconds.
     pub async fn tend_counter(&self) -> Result<()> {
         self.ids.tend().await
+    }
+
+    /// Swaps in the content of the threat feed at this position in the policy, and returns its number of entries.
+    pub fn load_feed(&self, index: usize, content: &[u8]) -> Result<usize, String> {
+        self.screening.feeds.load(index, content)
+    }
+
+    pub fn note_feed_refresh(&self, index: usize) {
+        self.screening.feeds.note_refresh(index);
+    }
+
+    /// Until this is called, an installation with threat feeds accepts no link.
+    pub fn feeds_are_loaded(&self) {
+        self.screening.feeds.settled.cancel();
     }
 
     /// Returns once a change is in force on every live node, or after 2 s.

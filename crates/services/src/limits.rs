@@ -15,6 +15,9 @@ pub(crate) struct Limits {
     pub sign_in_by_address: Limit<Network>,
     pub sign_in_by_account: Limit<String>,
     pub sign_up: Limit<Network>,
+    pub report: Limit<Network>,
+    pub appeal: Limit<AccountId>,
+    pub refusals_logged: Limit<AccountId>,
 }
 
 impl Limits {
@@ -24,6 +27,9 @@ impl Limits {
             sign_in_by_address: Limit::new(30, MINUTE, "Too many sign-ins from your address."),
             sign_in_by_account: Limit::new(10, 5 * MINUTE, "Too many wrong passwords for this account."),
             sign_up: Limit::new(5, HOUR, "Too many sign-ups from your address."),
+            report: Limit::new(20, HOUR, "Too many reports from your address."),
+            appeal: Limit::new(20, HOUR, "Too many appeals."),
+            refusals_logged: Limit::new(600, HOUR, ""),
         }
     }
 }

@@ -14,6 +14,7 @@ pub(crate) struct AccountRow {
     role: String,
     created_at: i64,
     deactivated: bool,
+    suspended: bool,
     signed_itself_up: bool,
     session_epoch: i64,
 }
@@ -28,6 +29,7 @@ impl TryFrom<AccountRow> for Account {
             role: sql::named(&row.role)?,
             created_at: sql::timestamp(row.created_at)?,
             deactivated: row.deactivated,
+            suspended: row.suspended,
             signed_itself_up: row.signed_itself_up,
             session_epoch: row.session_epoch,
         })
@@ -68,7 +70,9 @@ impl Conn {
     }
 
     pub async fn active_admins(&mut self) -> Result<i64> {
-        sql!("SELECT COUNT(*) FROM accounts WHERE role = 'admin' AND NOT deactivated").number(self).await
+        sql!("SELECT COUNT(*) FROM accounts WHERE role = 'admin' AND NOT deactivated AND NOT suspended")
+            .number(self)
+            .await
     }
 }
 
@@ -95,11 +99,12 @@ impl Tx {
 
     pub async fn update_account(&mut self, account: &Account) -> Result<()> {
         sql!(
-            "UPDATE accounts SET role = $2, deactivated = $3, session_epoch = $4 WHERE id = $1",
+            "UPDATE accounts SET role = $2, deactivated = $3, session_epoch = $4, suspended = $5 WHERE id = $1",
             account.id,
             account.role.as_str(),
             account.deactivated,
             account.session_epoch,
+            account.suspended,
         )
         .run(self)
         .await

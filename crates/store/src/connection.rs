@@ -4,7 +4,7 @@ use std::{
 };
 
 use jiff::Timestamp;
-use sqlx::{PgConnection, PgPool, Postgres, Sqlite, SqliteConnection, SqlitePool, Transaction, pool::PoolConnection};
+use sqlx::{PgConnection, PgPool, Postgres, Sqlite, SqliteConnection, SqlitePool, pool::PoolConnection};
 
 use crate::{
     Result,
@@ -31,23 +31,39 @@ impl Store {
     pub async fn read(&self) -> Result<Conn> {
         Ok(Conn(match &self.pools {
             Pools::Sqlite { general, .. } => Held::SqliteReader(general.acquire().await?),
-            Pools::Postgres { general, .. } => Held::PostgresReader(general.acquire().await?),
+            Pools::Postgres { general, .. } => Held::Postgres(Remote::from(general).await?),
         }))
     }
 
     pub async fn read_for_redirects(&self) -> Result<Conn> {
         Ok(Conn(match &self.pools {
             Pools::Sqlite { redirects, .. } => Held::SqliteReader(redirects.acquire().await?),
-            Pools::Postgres { redirects, .. } => Held::PostgresReader(redirects.acquire().await?),
+            Pools::Postgres { redirects, .. } => Held::Postgres(Remote::from(redirects).await?),
         }))
     }
 
     /// Starts a transaction. On SQLite it holds the only writer, so do nothing slow, and begin no other, until it ends.
     pub async fn begin(&self) -> Result<Tx> {
-        Ok(Tx(Conn(match &self.pools {
-            Pools::Sqlite { writer, .. } => Held::SqliteWriter(writer.turn().await?),
-            Pools::Postgres { general, .. } => Held::PostgresWriter(general.begin().await?),
-        })))
+        match &self.pools {
+            Pools::Sqlite { writer, .. } => Ok(Tx(Conn(Held::SqliteWriter(writer.turn().await?)))),
+            Pools::Postgres { general, .. } => {
+                let mut remote = Remote::from(general).await?;
+                remote.in_transaction = true;
+                let mut tx = Tx(Conn(Held::Postgres(remote)));
+                sql!("BEGIN").run(&mut tx).await?;
+                Ok(tx)
+            }
+        }
+    }
+
+    /// Starts a transaction that changes links. One that touches `many` keeps click counting out too, which updates
+    /// the same rows in another order.
+    pub async fn begin_change(&self, many: bool) -> Result<Tx> {
+        let mut tx = self.begin_with(Lock::Changes).await?;
+        if many {
+            tx.lock(Lock::Rollups).await?;
+        }
+        Ok(tx)
     }
 
     /// Starts a transaction that runs alone among those that take the same lock, on every node.
@@ -85,13 +101,36 @@ pub struct Conn(Held);
 enum Held {
     SqliteReader(PoolConnection<Sqlite>),
     SqliteWriter(Turn),
-    PostgresReader(PoolConnection<Postgres>),
-    PostgresWriter(Transaction<'static, Postgres>),
+    Postgres(Remote),
+}
+
+/// A Postgres connection, which goes back to the pool only if it is known to be idle. The pool would otherwise wait,
+/// without a limit, on a server that may have vanished.
+struct Remote {
+    connection: PoolConnection<Postgres>,
+    awaiting_reply: bool,
+    in_transaction: bool,
+}
+
+impl Remote {
+    async fn from(pool: &PgPool) -> Result<Self> {
+        Ok(Self { connection: pool.acquire().await?, awaiting_reply: false, in_transaction: false })
+    }
+}
+
+impl Drop for Remote {
+    fn drop(&mut self) {
+        if self.awaiting_reply || self.in_transaction {
+            // Closing also rolls back.
+            self.connection.close_on_drop();
+        }
+    }
 }
 
 pub(crate) enum Native<'a> {
     Sqlite(&'a mut SqliteConnection),
-    Postgres(&'a mut PgConnection),
+    /// With the flag to raise while a statement is under way.
+    Postgres(&'a mut PgConnection, &'a mut bool),
 }
 
 impl Conn {
@@ -99,13 +138,12 @@ impl Conn {
         match &mut self.0 {
             Held::SqliteReader(conn) => Native::Sqlite(conn),
             Held::SqliteWriter(turn) => Native::Sqlite(turn.connection()),
-            Held::PostgresReader(conn) => Native::Postgres(conn),
-            Held::PostgresWriter(tx) => Native::Postgres(tx),
+            Held::Postgres(remote) => Native::Postgres(&mut remote.connection, &mut remote.awaiting_reply),
         }
     }
 
     pub(crate) fn is_postgres(&mut self) -> bool {
-        matches!(self.native(), Native::Postgres(_))
+        matches!(self.native(), Native::Postgres(..))
     }
 
     /// The database's clock, which all nodes share.
@@ -140,12 +178,16 @@ impl Tx {
     }
 
     /// Returns once the writes are on disk.
-    pub async fn commit(self) -> Result<()> {
-        match self.0.0 {
-            Held::SqliteWriter(turn) => turn.commit().await,
-            Held::PostgresWriter(tx) => Ok(tx.commit().await?),
-            Held::SqliteReader(_) | Held::PostgresReader(_) => Ok(()),
+    pub async fn commit(mut self) -> Result<()> {
+        if self.is_postgres() {
+            sql!("COMMIT").run(&mut self).await?;
         }
+        match self.0.0 {
+            Held::SqliteWriter(turn) => return turn.commit().await,
+            Held::Postgres(ref mut remote) => remote.in_transaction = false,
+            Held::SqliteReader(_) => {}
+        }
+        Ok(())
     }
 }
 

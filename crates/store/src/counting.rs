@@ -69,6 +69,15 @@ impl Tx {
         totals.push(") AS added WHERE listings.link_id = added.column1 AND added.column2 <> 0");
         totals.run(self).await?;
 
+        let first_today: Vec<LinkId> =
+            new.iter().map(|(link, _)| *link).filter(|link| !old.contains_key(link)).collect();
+        if !first_today.is_empty() {
+            let mut active =
+                sql!("UPDATE listings SET active_on = $1 WHERE COALESCE(active_on, 0) < $1 AND link_id IN ", day);
+            active.list(first_today);
+            active.run(self).await?;
+        }
+
         let row = |(link, new): (LinkId, Figures)| -> [Value; 6] {
             [link.into(), day.into(), new.clicks.into(), new.bots.into(), new.visitors.into(), new.detail.into()]
         };

@@ -10,6 +10,8 @@ pub enum StoreError {
     Database(Arc<sqlx::Error>),
     #[error("the database is too busy to take another write")]
     Busy,
+    #[error("the database did not answer in time")]
+    Silent,
     #[error(
         "this database was last used by a newer version of Linkwren (it has migration {0}, which this version does \
          not know). Run that version, or restore a backup from before the upgrade"

@@ -27,6 +27,23 @@ impl Conn {
     }
 }
 
+impl Conn {
+    /// The latest decisions of moderators and screening, with their reasons, newest first.
+    pub async fn rulings(&mut self, link: LinkId) -> Result<Vec<(Edited, String)>> {
+        let mut query =
+            sql!("SELECT what, COALESCE(new_value, '') FROM link_history WHERE link_id = $1 AND what IN ", link);
+        query
+            .list(Edited::ALL.iter().filter(|what| what.is_moderation()).map(|what| what.as_str()))
+            .push(" ORDER BY id DESC LIMIT 50");
+        query
+            .all::<(String, String)>(self)
+            .await?
+            .into_iter()
+            .map(|(what, reason)| Ok((sql::named(&what)?, reason)))
+            .collect()
+    }
+}
+
 impl Tx {
     pub async fn record_edit(&mut self, link: LinkId, by: &str, at: Timestamp, edit: Edit) -> Result<()> {
         sql!(

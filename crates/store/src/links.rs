@@ -3,7 +3,7 @@
 use jiff::Timestamp;
 use linkwren_domain::{
     code,
-    link::{Link, LinkId, LinkState},
+    link::{Advisory, Link, LinkId, LinkState},
 };
 use sqlx::FromRow;
 
@@ -14,10 +14,12 @@ use crate::{
 
 /// The `FROM` clause is part of these, so callers go on with `WHERE`.
 const SELECT_ROUTE: &str = "SELECT l.id, l.code, l.destination, l.created_at,
-        s.disabled, s.deleted, s.expires_at, s.verdict, s.replacement, (SELECT MAX(seq) FROM changes) AS seq
+        s.disabled, s.deleted, s.expires_at, s.verdict, s.hold, s.advisory, s.advisory_until, s.suspended, s.replacement,
+        (SELECT MAX(seq) FROM changes) AS seq
     FROM links l LEFT JOIN link_state s ON s.link_id = l.id ";
 pub(crate) const SELECT_LINK: &str = "SELECT l.id, l.code, l.destination, l.created_at,
-        s.disabled, s.deleted, s.expires_at, s.verdict, s.replacement, i.owner_id, i.title, i.tags, i.clicks
+        s.disabled, s.deleted, s.expires_at, s.verdict, s.hold, s.advisory, s.advisory_until, s.suspended, s.replacement,
+        i.owner_id, i.title, i.tags, i.clicks
     FROM listings i JOIN links l ON l.id = i.link_id LEFT JOIN link_state s ON s.link_id = l.id ";
 
 /// What the short host needs to know of a link, read in one snapshot.
@@ -42,6 +44,10 @@ struct Mapped {
     deleted: Option<bool>,
     expires_at: Option<i64>,
     verdict: Option<String>,
+    hold: Option<String>,
+    advisory: Option<String>,
+    advisory_until: Option<i64>,
+    suspended: Option<bool>,
     replacement: Option<String>,
 }
 
@@ -53,6 +59,12 @@ impl Mapped {
             deleted,
             expires_at: self.expires_at.map(sql::timestamp).transpose()?,
             verdict: self.verdict.as_deref().map(sql::named).transpose()?,
+            hold: self.hold.as_deref().map(sql::named).transpose()?,
+            advisory: match self.advisory.as_deref().zip(self.advisory_until) {
+                Some((threat, until)) => Some(Advisory { threat: sql::named(threat)?, until: sql::timestamp(until)? }),
+                None => None,
+            },
+            suspended: self.suspended == Some(true),
             replacement: self.replacement.take(),
         }))
     }
@@ -148,11 +160,12 @@ impl Conn {
 }
 
 impl Tx {
-    /// Returns false, and writes nothing, if the code belongs to another link. The database decides any race.
+    /// Returns false, and writes nothing, if the code belongs to another link or the owner has just been suspended.
+    /// The database decides any race.
     pub async fn insert_link(&mut self, link: &Link, folded_alias: Option<String>) -> Result<bool> {
         let inserted = sql!(
             "INSERT INTO links (id, code, folded_alias, destination, creator_id, created_at)
-             VALUES ($1, $2, $3, $4, $5, $6) ON CONFLICT DO NOTHING",
+             SELECT $1, $2, $3, $4, id, $6 FROM accounts WHERE id = $5 AND NOT suspended ON CONFLICT DO NOTHING",
             link.id,
             link.code.as_str(),
             folded_alias,
@@ -185,19 +198,36 @@ impl Tx {
         self.publish(Some(new.id)).await.map(Some)
     }
 
+    /// Stops or releases all of an account's links, as one entry of the feed. `None` if that changed nothing.
+    pub async fn set_links_suspended(&mut self, owner: i64, suspended: bool) -> Result<Option<i64>> {
+        let changed = sql!(
+            "INSERT INTO link_state (link_id, suspended) SELECT link_id, $2 FROM listings WHERE owner_id = $1
+             ON CONFLICT (link_id) DO UPDATE SET suspended = $2 WHERE link_state.suspended <> $2",
+            owner,
+            suspended,
+        );
+        if changed.run(self).await? == 0 { Ok(None) } else { self.publish(None).await.map(Some) }
+    }
+
     async fn save_state(&mut self, link: &Link) -> Result<()> {
-        let LinkState { disabled, deleted, expires_at, verdict, replacement } = &link.state;
+        let LinkState { disabled, deleted, expires_at, verdict, hold, advisory, suspended, replacement } = &link.state;
         sql!(
-            "INSERT INTO link_state (link_id, disabled, deleted, expires_at, verdict, replacement)
-             VALUES ($1, $2, $3, $4, $5, $6)
+            "INSERT INTO link_state (link_id, disabled, deleted, expires_at, verdict, replacement,
+                                     hold, advisory, advisory_until, suspended)
+             VALUES ($1, $2, $3, $4, $5, $6, $7, $8, $9, $10)
              ON CONFLICT (link_id) DO UPDATE
-             SET disabled = $2, deleted = $3, expires_at = $4, verdict = $5, replacement = $6",
+             SET disabled = $2, deleted = $3, expires_at = $4, verdict = $5, replacement = $6,
+                 hold = $7, advisory = $8, advisory_until = $9, suspended = $10",
             link.id,
             *disabled,
             *deleted,
             *expires_at,
             verdict.map(|verdict| verdict.as_str()),
             replacement.as_deref().filter(|_| !deleted),
+            hold.map(|hold| hold.as_str()),
+            advisory.map(|advisory| advisory.threat.as_str()),
+            advisory.map(|advisory| advisory.until),
+            *suspended,
         )
         .run(self)
         .await

@@ -3,6 +3,7 @@
 use jiff::Timestamp;
 use linkwren_domain::{
     account::AccountId,
+    canonical::Canonical,
     code,
     inputs::Sort,
     link::{Link, LinkId, Status},
@@ -59,6 +60,18 @@ impl Conn {
         query.all_as::<LinkRow, _>(self).await
     }
 
+    /// Leaving out the deleted.
+    pub async fn count_links(&mut self, owner: AccountId) -> Result<i64> {
+        sql!("SELECT COUNT(*) FROM listings WHERE owner_id = $1 AND standing <> 'deleted'", owner).number(self).await
+    }
+
+    /// Some of the account's links that are under warning or taken down, the newest first.
+    pub async fn held_links(&mut self, owner: AccountId, limit: usize) -> Result<Vec<Link>> {
+        let mut query = sql!(SELECT_LINK, owner, limit);
+        query.push("WHERE i.owner_id = $1 AND i.standing IN ('warned', 'taken_down') ORDER BY i.link_id DESC LIMIT $2");
+        query.all_as::<LinkRow, _>(self).await
+    }
+
     /// The tags in use, folded and in order. Each step seeks the next one, so the number of links does not matter.
     pub async fn tags(&mut self, owner: AccountId, limit: usize) -> Result<Vec<String>> {
         let rows = sql!(
@@ -79,9 +92,10 @@ impl Conn {
 impl Tx {
     pub(crate) async fn save_listing(&mut self, old: Option<&Link>, link: &Link) -> Result<()> {
         sql!(
-            "INSERT INTO listings (link_id, owner_id, created_at, standing, expires_at, title, tags, search)
-             VALUES ($1, $2, $3, $4, $5, $6, $7, $8)
-             ON CONFLICT (link_id) DO UPDATE SET standing = $4, expires_at = $5, title = $6, tags = $7, search = $8",
+            "INSERT INTO listings (link_id, owner_id, created_at, standing, expires_at, title, tags, search, target)
+             VALUES ($1, $2, $3, $4, $5, $6, $7, $8, $9)
+             ON CONFLICT (link_id) DO UPDATE
+             SET standing = $4, expires_at = $5, title = $6, tags = $7, search = $8, target = $9",
             link.id,
             link.owner,
             link.created_at,
@@ -90,6 +104,7 @@ impl Tx {
             link.title.as_deref(),
             link.tags.join("\n"),
             search_text(link),
+            link.destination().map(|url| Canonical::of(url).index_key()),
         )
         .run(self)
         .await?;
@@ -115,6 +130,11 @@ impl Tx {
 
     /// Gives all of one account's links to another, and returns how many there were.
     pub async fn move_links(&mut self, from: AccountId, to: AccountId) -> Result<u64> {
+        // Or the former owner could go on looking.
+        sql!("DELETE FROM shares WHERE link_id IN (SELECT link_id FROM listings WHERE owner_id = $1)", from)
+            .run(self)
+            .await?;
+        sql!("DELETE FROM idempotency_keys WHERE account_id = $1", from).run(self).await?;
         let moved = sql!("UPDATE listings SET owner_id = $2 WHERE owner_id = $1", from, to).run(self).await?;
         // Matching on the moved listings leaves alone the tags of a link that is being created meanwhile.
         sql!(

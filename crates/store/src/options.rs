@@ -29,6 +29,15 @@ impl Store {
     }
 
     pub async fn code_cipher(&self) -> Result<CodeCipher> {
+        // The counter comes first: a copy with the key but no counter could not tell how long it has lain idle.
+        if self.read().await?.counter().await?.is_none() {
+            let mut tx = self.begin().await?;
+            let now = tx.now().await?;
+            sql!("INSERT INTO counter (id, next_value, alive_at) VALUES (1, 1, $1) ON CONFLICT DO NOTHING", now)
+                .run(&mut tx)
+                .await?;
+            tx.commit().await?;
+        }
         Ok(CodeCipher::new(&self.secret("codes").await?))
     }
 }

@@ -36,12 +36,16 @@ fn scoped(select: &'static str, scope: &Scope, range: DayRange) -> Sql {
     query.push(" FROM rollups r WHERE r.day BETWEEN $1 AND $2 AND r.link_id ");
     match scope {
         Scope::Link(link) => query.push("= ").bind(*link),
-        Scope::Account(owner) => {
-            query.push("IN (SELECT link_id FROM listings WHERE owner_id = ").bind(*owner).push(")")
-        }
-        Scope::Tag(owner, tag) => {
-            query.push("IN (SELECT link_id FROM link_tags WHERE owner_id = ").bind(*owner);
-            query.push(" AND folded_tag = ").bind(fold(tag)).push(")")
+        // Only links that have been active since the range began, which in a large account is few of them.
+        Scope::Account(owner) | Scope::Tag(owner, _) => {
+            query.push("IN (SELECT link_id FROM listings i WHERE active_on >= $1 AND owner_id = ").bind(*owner);
+            if let Scope::Tag(_, tag) = scope {
+                query.push(
+                    " AND EXISTS (SELECT 1 FROM link_tags t WHERE t.owner_id = i.owner_id AND t.link_id = i.link_id",
+                );
+                query.push(" AND t.folded_tag = ").bind(fold(tag)).push(")");
+            }
+            query.push(")")
         }
     };
     query

@@ -79,11 +79,20 @@ pub(crate) struct Sql {
     values: Vec<Value>,
 }
 
+/// A server that has vanished without closing its connections is given up after this.
+const LONGEST_STATEMENT: std::time::Duration = std::time::Duration::from_secs(60);
+
 macro_rules! run {
     ($sql:ident, $conn:ident, $query:ident, |$bound:ident, $native:ident| $body:expr) => {
         match $conn.native() {
-            Native::Sqlite($native) => run!(@bind $sql, $query, $bound, $body),
-            Native::Postgres($native) => run!(@bind $sql, $query, $bound, $body),
+            Native::Sqlite($native) => run!(@bind $sql, $query, $bound, $body).await?,
+            Native::Postgres($native, awaiting_reply) => {
+                *awaiting_reply = true;
+                let reply = tokio::time::timeout(LONGEST_STATEMENT, run!(@bind $sql, $query, $bound, $body)).await;
+                let reply = reply.map_err(|_| StoreError::Silent)?;
+                *awaiting_reply = false;
+                reply?
+            }
         }
     };
     (@bind $sql:ident, $query:ident, $bound:ident, $body:expr) => {{
@@ -132,11 +141,13 @@ impl Sql {
 
     /// Returns how many rows were touched.
     pub async fn run(self, conn: &mut Conn) -> Result<u64> {
-        Ok(run!(self, conn, query, |query, native| query.execute(native).await?.rows_affected()))
+        Ok(run!(self, conn, query, |query, native| async {
+            query.execute(native).await.map(|done| done.rows_affected())
+        }))
     }
 
     pub async fn all<T: Row>(self, conn: &mut Conn) -> Result<Vec<T>> {
-        Ok(run!(self, conn, query_as, |query, native| query.fetch_all(native).await?))
+        Ok(run!(self, conn, query_as, |query, native| query.fetch_all(native)))
     }
 
     pub async fn optional<T: Row>(self, conn: &mut Conn) -> Result<Option<T>> {

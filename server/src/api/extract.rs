@@ -13,12 +13,6 @@ use serde::de::DeserializeOwned;
 
 use super::Problem;
 
-pub const MAX_BODY: usize = 1 << 20;
-
-pub fn too_large() -> Error {
-    Error::new(ErrorKind::TooLarge, "A request body is at most 1 MiB.")
-}
-
 /// The services, and the account whose key came with the request.
 pub struct Caller(pub Arc<Services>, pub Actor);
 
@@ -70,18 +64,14 @@ impl<S: Sync, T: DeserializeOwned> FromRequestParts<S> for Params<T> {
 /// A JSON object, whatever `Content-Type` says: `curl -d` calls it a form, and no cookie makes that a risk.
 pub struct Body<T>(pub T);
 
-impl<S: Sync, T: DeserializeOwned> FromRequest<S> for Body<T> {
+impl<S: Send + Sync, T: DeserializeOwned> FromRequest<S> for Body<T> {
     type Rejection = Problem;
 
-    async fn from_request(request: Request, _: &S) -> Result<Self, Problem> {
+    async fn from_request(request: Request, state: &S) -> Result<Self, Problem> {
         let unreadable = |cause: &dyn std::fmt::Display| {
             Error::new(ErrorKind::Unreadable, format!("The body must be a JSON object: {cause}."))
         };
-        let bytes =
-            axum::body::to_bytes(request.into_body(), MAX_BODY).await.map_err(|error| match error.into_inner() {
-                error if error.is::<http_body_util::LengthLimitError>() => too_large(),
-                error => unreadable(&error),
-            })?;
+        let bytes = axum::body::Bytes::from_request(request, state).await.map_err(|error| unreadable(&error))?;
         let object: serde_json::Map<String, serde_json::Value> =
             serde_json::from_slice(&bytes).map_err(|error| unreadable(&error))?;
         Ok(Self(serde_path_to_error::deserialize(serde_json::Value::Object(object)).map_err(|error| {

@@ -15,10 +15,7 @@ use linkwren_domain::{Error, ErrorKind};
 use linkwren_services::Services;
 use utoipa_axum::router::OpenApiRouter;
 
-pub use self::{
-    extract::{MAX_BODY, too_large},
-    problem::Problem,
-};
+pub use self::problem::Problem;
 
 type Routes = OpenApiRouter<Arc<Services>>;
 type Reply<T> = Result<T, Problem>;

@@ -77,12 +77,7 @@ impl User {
                 while let Some(after) = cursor {
                     let page = services.people(&operator, "", &after).await?.accounts;
                     for account in page.items {
-                        say(format!(
-                            "{}\t{}\t{}",
-                            account.email,
-                            account.role,
-                            if account.deactivated { "deactivated" } else { "active" }
-                        ))?;
+                        say(format!("{}\t{}\t{}", account.email, account.role, account.barred().unwrap_or("active")))?;
                     }
                     cursor = page.next_cursor;
                 }
@@ -96,7 +91,12 @@ impl Key {
     pub async fn run(self, services: &Services) -> Result<()> {
         let Self::Add { email, name } = self;
         let account = services.account(&Actor::operator(), &email).await?;
-        ensure!(!account.deactivated, "{} is deactivated, so a key would not work", account.email);
+        ensure!(
+            account.barred().is_none(),
+            "{} is {}, so a key would not work",
+            account.email,
+            account.barred().unwrap_or_default()
+        );
         say(services.create_key(&account.actor(), &name).await?)
     }
 }

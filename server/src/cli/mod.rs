@@ -7,8 +7,8 @@ use std::path::PathBuf;
 
 use anyhow::Result;
 use clap::{Args, Parser, Subcommand};
-use linkwren_domain::{account::Actor, code};
-use linkwren_services::{Decision, Services};
+use linkwren_domain::{account::Actor, code, moderation::Decision};
+use linkwren_services::Services;
 use linkwren_store::Store;
 
 use crate::settings::{Settings, Source};
@@ -118,8 +118,9 @@ async fn perform(task: Task, settings: &Settings, store: Store) -> Result<()> {
         Task::Key(command) => command.run(&services).await,
         Task::Clicks(command) => command.run(settings, store).await,
         Task::Takedown { code, reason } => {
-            let link =
-                services.decide(&Actor::operator(), code::from_short_url(&code), Decision::TakeDown, &reason).await?;
+            let link = services
+                .decide_link(&Actor::operator(), code::from_short_url(&code), Decision::TakeDown, &reason)
+                .await?;
             say(format!("Took down {}", link.short_url))
         }
     }

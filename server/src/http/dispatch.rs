@@ -8,18 +8,25 @@ use axum::{
     http::{Request, header, request::Parts},
     response::{IntoResponse, Response},
 };
-use http_body_util::{BodyExt, Limited};
+use http_body_util::{BodyExt, LengthLimitError, Limited};
 use hyper::body::{Body as _, Incoming};
 use linkwren_app::ClientAddress;
 use linkwren_clicks::Origin;
 use linkwren_domain::{
-    Error,
+    Error, ErrorKind,
     addresses::{Addresses, hostname, name_in_host_header},
 };
 use tower::ServiceExt;
 
 use super::{Health, Proxies};
-use crate::api::{MAX_BODY, Problem, too_large};
+use crate::api::Problem;
+
+const MAX_BODY: usize = 1 << 20;
+const BODY_TIMEOUT: Duration = Duration::from_secs(15);
+
+fn too_large() -> Error {
+    Error::new(ErrorKind::TooLarge, "A request body is at most 1 MiB.")
+}
 
 pub struct Dispatcher {
     pub redirects: Option<linkwren_redirect::Router>,
@@ -62,7 +69,7 @@ impl Dispatcher {
                 Box::pin(call(router, request, body)).await
             }
             (None, Some(redirects)) => {
-                let origin = Origin { address: client, via_trusted_proxy: self.proxies.trusts(peer) };
+                let origin = Origin { address: client, peer, via_trusted_proxy: self.proxies.trusts(peer) };
                 redirects.answer(&request, origin).await.map(Body::from)
             }
             // Never 404: the link may well exist.
@@ -78,7 +85,19 @@ async fn call(router: &Router, request: Parts, body: Incoming) -> Response {
         }
         return ([(header::CONNECTION, "close")], Problem(too_large())).into_response();
     }
-    let Ok(response) = router.clone().oneshot(Request::from_parts(request, body)).await;
+    // Read here, so that no handler can be kept waiting by a client that sends slowly.
+    let body = match tokio::time::timeout(BODY_TIMEOUT, Limited::new(body, MAX_BODY).collect()).await {
+        Ok(Ok(body)) => body.to_bytes(),
+        Ok(Err(error)) if error.is::<LengthLimitError>() => return Problem(too_large()).into_response(),
+        _ => {
+            return Problem(Error::new(
+                ErrorKind::Unreadable,
+                "The request's body did not arrive whole within 15 seconds.",
+            ))
+            .into_response();
+        }
+    };
+    let Ok(response) = router.clone().oneshot(Request::from_parts(request, Body::from(body))).await;
     response
 }
 

@@ -2,13 +2,14 @@
 
 mod banner;
 mod clicks;
+mod screening;
 
 use std::{sync::Arc, time::Duration};
 
 use anyhow::{Context, Result};
 use jiff::Timestamp;
 use linkwren_app::Site;
-use linkwren_clicks::{Archive, Buffer};
+use linkwren_clicks::{Archive, ArchiveLocation, Buffer};
 use linkwren_redirect::Resolver;
 use linkwren_services::Services;
 use linkwren_store::Store;
@@ -33,8 +34,12 @@ pub async fn run(settings: &Settings, store: Store) -> Result<()> {
 
     let jobs = Jobs::default();
     start_upkeep(settings, &store, &services, &jobs);
+    if settings.runs(NodeRole::Web) || settings.runs(NodeRole::Worker) {
+        screening::start(settings, &services, &jobs).await?;
+    }
     let archive = Archive::open(&settings.clicks.archive).context("`archive_url`")?;
-    if settings.runs(NodeRole::Worker) {
+    // No other node can prune a folder on this one.
+    if settings.runs(NodeRole::Worker) || matches!(settings.clicks.archive, ArchiveLocation::Folder(_)) {
         clicks::start_upkeep(settings, &store, archive.clone(), &jobs);
     }
     let (mut redirects, mut drops) = (None, None);
@@ -65,16 +70,14 @@ pub async fn run(settings: &Settings, store: Store) -> Result<()> {
 }
 
 fn start_upkeep(settings: &Settings, store: &Store, services: &Arc<Services>, jobs: &Jobs) {
-    let (store, services) = (store.clone(), services.clone());
-    jobs.every("counter", Duration::from_secs(5), move || {
-        let services = services.clone();
-        async move { services.tend_counter().await }
-    });
+    jobs.every("counter", Duration::from_secs(5), services, |services| async move { services.tend_counter().await });
     if settings.runs(NodeRole::Worker) {
-        jobs.every("sweep", Duration::from_secs(600), move || {
-            let store = store.clone();
-            async move { store.sweep(Timestamp::now()).await }
-        });
+        jobs.every(
+            "sweep",
+            Duration::from_secs(600),
+            store,
+            |store| async move { store.sweep(Timestamp::now()).await },
+        );
     }
 }
 

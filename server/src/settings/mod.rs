@@ -1,6 +1,7 @@
 //! What each setting means, and its default. docs/configuration.md is the same list, for operators.
 
 mod clicks;
+mod screening;
 mod source;
 
 use std::{
@@ -20,8 +21,8 @@ use linkwren_services::Policy;
 use linkwren_store::Location;
 use url::Url;
 
-use self::clicks::ClickSettings;
 pub use self::source::Source;
+use self::{clicks::ClickSettings, screening::ScreeningSettings};
 
 linkwren_domain::named_enum! {
     /// A part of the product that a process can run.
@@ -45,6 +46,7 @@ pub struct Settings {
     pub time_zone: TimeZone,
     pub feed_refresh: Duration,
     pub clicks: ClickSettings,
+    pub screening: ScreeningSettings,
 }
 
 impl Settings {
@@ -64,6 +66,7 @@ impl Settings {
             time_zone: source.with("time_zone", time_zone)?.unwrap_or(TimeZone::UTC),
             feed_refresh: Duration::from_secs(source.number("feed_refresh_secs", 1..=2_592_000, 900)?.into()),
             clicks: ClickSettings::read(&mut source, &data_dir)?,
+            screening: ScreeningSettings::read(&mut source)?,
             data_dir,
             listen,
         };
@@ -87,6 +90,7 @@ impl Settings {
             addresses: self.addresses.clone(),
             time_zone: self.time_zone.clone(),
             create_per_minute: self.create_per_minute,
+            screening: self.screening.policy.clone(),
         }
     }
 }

@@ -74,6 +74,16 @@ impl Source {
         self.with(name, str::parse)
     }
 
+    /// Off unless it is set.
+    pub fn flag(&mut self, name: &str) -> Result<bool> {
+        let parse = |text: &str| match text.to_ascii_lowercase().as_str() {
+            "true" | "1" | "yes" | "on" => Ok(true),
+            "false" | "0" | "no" | "off" => Ok(false),
+            _ => Err("give true or false"),
+        };
+        Ok(self.with(name, parse)?.unwrap_or(false))
+    }
+
     pub fn number(&mut self, name: &str, allowed: std::ops::RangeInclusive<u32>, default: u32) -> Result<u32> {
         let rule = || format!("give a whole number from {} to {}", allowed.start(), allowed.end());
         Ok(self

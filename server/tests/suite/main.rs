@@ -13,6 +13,8 @@ mod codes;
 mod dashboard;
 mod links;
 mod lists;
+mod moderation;
 mod people;
 mod permissions;
+mod screening;
 mod short_host;

@@ -49,6 +49,10 @@ const API: &[(&str, &str, Open)] = &[
     ("DELETE /v1/links/{code}", "", Editors),
     ("GET /v1/links/{code}/stats", "", Readers),
     ("GET /v1/stats", "", Members),
+    ("GET /v1/moderation/queue", "", Moderators),
+    ("POST /v1/reports", r#"{"link": "{code}", "category": "spam"}"#, Anyone),
+    ("POST /v1/links/{code}/warn", r#"{"reason": "x"}"#, Moderators),
+    ("POST /v1/links/{code}/dismiss", r#"{"reason": "x"}"#, Moderators),
     ("GET /v1/links/{code}/qr.svg", "", Readers),
     ("GET /v1/links/{code}/qr.png", "", Readers),
     ("POST /v1/links/{code}/takedown", r#"{"reason": "x"}"#, Moderators),
@@ -72,6 +76,13 @@ const PAGES: &[(&str, &str, Open)] = &[
     ("/account", "", Members),
     ("/people", "", Admins),
     ("/people/account", "email=spare@example.com", Admins),
+    ("/moderation", "", Moderators),
+    ("/moderation/case", "subject=account:1", Moderators),
+    ("/moderation/links", "q=example.com", Moderators),
+    ("/moderation/rules", "", Moderators),
+    ("/moderation/aliases", "", Admins),
+    ("/moderation/audit", "", Moderators),
+    ("/report", "", Anyone),
     ("/login", "", Anyone),
     ("/signup", "", Anyone),
     ("/setup", "token={token}", Anyone),
@@ -89,7 +100,14 @@ const FUNCTIONS: &[(&str, &str, Open)] = &[
     ("set_shared", "code={code}&shared=true", Editors),
     ("delete_link", "code={code}", Editors),
     ("update_links", "codes[0]={code}&what=disable", Editors),
-    ("decide", "code={code}&take_down=true&reason=x", Moderators),
+    ("appeal", "code={stopped}&details=x", Editors),
+    ("report_link", "link={code}&category=spam", Anyone),
+    ("decide", "cases[0]=0+link:{id}&decision=warn&confirmed=true", Moderators),
+    ("add_rule", "pattern={unique}.example&allows=false&reason=x&confirmed=true", Moderators),
+    ("remove_rule", "pattern=a.example&confirmed=true", Moderators),
+    ("list_word", "word=acme&kind=brand", Admins),
+    ("unlist_word", "word=acme", Admins),
+    ("grant_name", "name=acme&email=spare@example.com&granted=true", Admins),
     ("create_key", "name=x", Members),
     ("revoke_key", "id={key}", Owner),
     ("change_password", "current=plum-orbit-canoe-71&password=plum-orbit-canoe-71", Members),
@@ -145,10 +163,20 @@ impl Cast {
                 self.owner.secret("create_key", &[("name", "x")]);
                 self.app.number("SELECT MAX(id) FROM api_keys").to_string()
             }
+            "id" => self
+                .app
+                .number(&format!("SELECT id FROM links WHERE code = '{}'", self.users[2].shorten(URL)))
+                .to_string(),
+            "stopped" => self.users[3].decide(&self.users[2].shorten(URL), "takedown").json()["code"]
+                .as_str()
+                .unwrap()
+                .to_owned(),
             "unique" => unique.clone(),
             _ => panic!("no such placeholder: {name}"),
         };
-        let names = ["code", "token", "key", "unique"].into_iter().filter(|name| text.contains(&format!("{{{name}}}")));
+        let names = ["code", "token", "key", "id", "stopped", "unique"]
+            .into_iter()
+            .filter(|name| text.contains(&format!("{{{name}}}")));
         names.fold(text.to_owned(), |text, name| text.replace(&format!("{{{name}}}"), &fresh(name)))
     }
 }

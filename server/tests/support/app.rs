@@ -184,7 +184,11 @@ impl App {
     }
 
     pub fn sql(&self, statements: &str) {
-        database::execute(self.database(), statements);
+        self.try_sql(statements).unwrap();
+    }
+
+    pub fn try_sql(&self, statements: &str) -> Result<(), String> {
+        database::execute(self.database(), statements)
     }
 
     pub fn number(&self, query: &str) -> i64 {

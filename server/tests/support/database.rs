@@ -8,7 +8,7 @@ pub fn create(folder: &Path) -> String {
         return format!("sqlite:{}", folder.join("data/linkwren.db").display());
     };
     let name = format!("test_{:x}", rand::random::<u64>());
-    execute(&server, &format!("CREATE DATABASE {name}"));
+    execute(&server, &format!("CREATE DATABASE {name}")).unwrap();
     format!("{}/{name}", server.rsplit_once('/').unwrap().0)
 }
 
@@ -26,8 +26,12 @@ macro_rules! on_either {
     };
 }
 
-pub fn execute(url: &str, sql: &str) {
-    on_either!(url, |conn| drop(sqlx::raw_sql(AssertSqlSafe(sql)).execute(conn).await.unwrap()))
+pub fn execute(url: &str, sql: &str) -> Result<(), String> {
+    on_either!(url, |conn| sqlx::raw_sql(AssertSqlSafe(sql))
+        .execute(conn)
+        .await
+        .map(drop)
+        .map_err(|error| error.to_string()))
 }
 
 pub fn number(url: &str, sql: &str) -> i64 {

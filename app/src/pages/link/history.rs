@@ -26,6 +26,7 @@ fn entry(HistoryEntry { at, by, edit: Edit { what, before, after } }: HistoryEnt
         Edited::Warned => "put the link behind a warning",
         Edited::TakenDown => "took the link down",
         Edited::Reinstated => "reinstated the link",
+        Edited::Upheld => "turned the appeal down",
     };
     let value = move |label: &'static str, value: Option<String>| {
         let shown = match value.as_deref().filter(|_| what == Edited::Expiry).and_then(|at| at.parse().ok()) {

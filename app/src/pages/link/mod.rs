@@ -2,18 +2,23 @@
 
 mod history;
 pub mod qr;
+mod sanction;
 pub mod settings;
 
 use axum::response::Response;
 use leptos::prelude::*;
-use linkwren_domain::{link::Status, views::LinkView};
+use linkwren_domain::{account::Role, link::Status, moderation::Subject, views::LinkView};
+use linkwren_services::Sanction;
+
+pub use self::history::History;
+use self::sanction::SanctionBanner;
 
 use super::{
     Page,
     analytics::{Analytics, CsvButton, csv_file},
 };
 use crate::{
-    components::{Ago, RangeParams, RangePicker, ShortLink, StatusBadge, Tabs, TagList, When, link_path},
+    components::{Ago, RangeParams, RangePicker, ShortLink, StatusBadge, Tabs, TagList, When, case_path, link_path},
     islands::{CopyButton, Glyph, Icon, Problem},
     web::{Member, Params, Screen, Section, Segment},
 };
@@ -25,7 +30,7 @@ pub async fn analytics(
     Segment(code): Segment,
     Params(range): Params<RangeParams>,
 ) -> Page {
-    let link = services.link(&actor, &code).await?;
+    let (link, sanction) = (services.link(&actor, &code).await?, services.sanction(&actor, &code).await?);
     let stats = services.link_stats(&actor, &code, range.ends(services.today())).await?;
     Ok(Screen::new(Section::Links, link.code.clone(), move || {
         let never_clicked = link.clicks == 0 && link.status == Status::Live;
@@ -33,7 +38,7 @@ pub async fn analytics(
             view! { "No clicks yet. "<a href=link.short_url.clone() target="_blank" rel="noreferrer">"Open the link"</a>" to test it; the click shows here within seconds." }.into_any()
         });
         view! {
-            <LinkHeader link=link.clone() tab="" />
+            <LinkHeader link=link.clone() sanction role=actor.role tab="" />
             <div class="controls">
                 <RangePicker params=range path=link_path(&link.code, "") shown=stats.range() />
                 <CsvButton path=link_path(&link.code, "/stats.csv") shown=stats.range() />
@@ -52,8 +57,11 @@ pub async fn csv(
 }
 
 #[component]
-fn LinkHeader(link: LinkView, tab: &'static str) -> impl IntoView {
-    let tabs = TABS.map(|(label, rest)| (label, link_path(&link.code, rest), rest == tab)).to_vec();
+fn LinkHeader(link: LinkView, sanction: Option<Sanction>, role: Role, tab: &'static str) -> impl IntoView {
+    let mut tabs = TABS.map(|(label, rest)| (label, link_path(&link.code, rest), rest == tab)).to_vec();
+    tabs.extend((role >= Role::Moderator).then(|| ("Moderate", case_path(&Subject::Link(link.id).to_string()), false)));
+    let banner =
+        sanction.map(|sanction| view! { <SanctionBanner code=link.code.clone() status=link.status sanction /> });
     let ends = if link.status == Status::Expired { " · expired " } else { " · expires " };
     view! {
         <header class="heading link-heading">
@@ -74,6 +82,7 @@ fn LinkHeader(link: LinkView, tab: &'static str) -> impl IntoView {
                 <TagList tags=link.tags />
             </p>
         </header>
+        {banner}
         <Tabs label="This link" class="tabs" tabs />
     }
 }

@@ -13,7 +13,7 @@ use crate::{
 };
 
 pub async fn show(Member(services, actor): Member, Segment(code): Segment) -> Page {
-    let link = services.link(&actor, &code).await?;
+    let (link, sanction) = (services.link(&actor, &code).await?, services.sanction(&actor, &code).await?);
     Ok(Screen::new(Section::Links, format!("QR code of {}", link.code), move || {
         let download = |(extension, label): (&str, &'static str)| {
             view! {
@@ -23,7 +23,7 @@ pub async fn show(Member(services, actor): Member, Segment(code): Segment) -> Pa
             }
         };
         view! {
-            <LinkHeader link=link.clone() tab="/qr" />
+            <LinkHeader link=link.clone() sanction role=actor.role tab="/qr" />
             <section class="card qr">
                 <img src=link_path(&link.code, "/qr.svg") width="240" height="240" alt=format!("QR code for {}", link.short_url) />
                 <div class="stack">

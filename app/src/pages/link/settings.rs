@@ -1,12 +1,9 @@
 use leptos::prelude::*;
-use linkwren_domain::{account::Role, link::Status, views::LinkView};
+use linkwren_domain::{link::Status, views::LinkView};
 
 use super::{LinkHeader, history::History};
 use crate::{
-    actions::{
-        links::{ChangeDestination, ChangeExpiry, DeleteLink, DescribeLink, SetDisabled, SetShared},
-        moderation::Decide,
-    },
+    actions::links::{ChangeDestination, ChangeExpiry, DeleteLink, DescribeLink, SetDisabled, SetShared},
     components::{Action, Confirm, Field, Form, Hidden, Panel, local_time, zone_name},
     islands::CopyButton,
     pages::Page,
@@ -15,37 +12,23 @@ use crate::{
 
 pub async fn show(Member(services, actor): Member, Segment(code): Segment) -> Page {
     let detail = services.link_detail(&actor, &code).await?;
-    let link = detail.link;
+    let (link, sanction) = (detail.link, services.sanction(&actor, &code).await?);
     let share_url = if detail.editable { services.share_url(&actor, &code).await? } else { None };
     Ok(Screen::new(Section::Links, format!("Settings of {}", link.code), move || {
         let editable = detail.editable && link.status != Status::Deleted;
         let created_at = link.created_at;
         view! {
-            <LinkHeader link=link.clone() tab="/settings" />
+            <LinkHeader link=link.clone() sanction role=actor.role tab="/settings" />
             <div class="columns">
                 {editable.then(|| view! { <div class="stack"><Editors link=link.clone() /></div> })}
                 <div class="stack">
                     {editable.then(|| view! { <Sharing code=link.code.clone() url=share_url /> })}
-                    {(actor.role >= Role::Moderator).then(|| view! { <Moderation link /> })}
+
                     <Panel title="History"><History entries=detail.history created_at /></Panel>
                 </div>
             </div>
         }
     }))
-}
-
-#[component]
-fn Moderation(link: LinkView) -> impl IntoView {
-    let (action, take_down) = (Action::of::<Decide>(), link.status != Status::TakenDown);
-    view! {
-        <Panel title="Moderation">
-            <Form action class="stack">
-                <Hidden name="code" value=link.code />
-                <Field action name="reason" label="Reason" required=true />
-                <button class="button danger" name="take_down" value=take_down.to_string()>{if take_down { "Take down" } else { "Reinstate" }}</button>
-            </Form>
-        </Panel>
-    }
 }
 
 #[component]

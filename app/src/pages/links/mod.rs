@@ -60,6 +60,7 @@ pub async fn show(Member(services, actor): Member, Params(filters): Params<Filte
     };
     let (rows, tags) = (services.link_rows(&actor, query).await?, services.tags(&actor).await?);
     let created = if filters.created.is_empty() { None } else { services.link(&actor, &filters.created).await.ok() };
+    let sanctioned = services.sanctioned_links(&actor).await?;
     let short_host = without_scheme(services.addresses().short.as_str());
     let first = (!filters.cursor.is_empty()).then(|| filters.page(""));
     let next = rows.next_cursor.as_deref().map(|cursor| filters.page(cursor));
@@ -77,6 +78,7 @@ pub async fn show(Member(services, actor): Member, Params(filters): Params<Filte
         let focus = created.is_none() && !filters.narrow() && filters.cursor.is_empty() && filters.sort.is_empty();
         view! {
             <header class="heading"><h1>"Links"</h1></header>
+            {(!sanctioned.is_empty()).then(|| view! { <Sanctioned links=sanctioned /> })}
             {create_form(&filters, actor.role, short_host, focus)}
             {created.map(|link| view! { <Created link /> })}
             <section class="card" aria-label="Your links">
@@ -102,6 +104,19 @@ fn create_form(filters: &Filters, role: Role, short_host: String, focus: bool) -
     });
     let error = posted.and_then(|posted| posted.take_error(|_| true));
     view! { <CreateForm draft error role short_host zone=zone_name() once=format!("{:032x}", rand::random::<u128>()) focus /> }
+}
+
+#[component]
+fn Sanctioned(links: Vec<LinkView>) -> impl IntoView {
+    let item = |link: LinkView| {
+        view! { " "<a href=link_path(&link.code, "")>{link.code.clone()}</a>{format!(" ({}).", status_label(link.status).to_lowercase())} }
+    };
+    view! {
+        <p class="banner caution">
+            <strong>"Moderation has acted on your links."</strong>" Open one to read why, or to appeal:"
+            {links.into_iter().map(item).collect_view()}
+        </p>
+    }
 }
 
 #[component]

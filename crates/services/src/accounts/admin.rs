@@ -22,7 +22,7 @@ pub struct People {
 }
 
 fn is_active_admin(account: &Account) -> bool {
-    account.role == Role::Admin && !account.deactivated
+    account.role == Role::Admin && account.barred().is_none()
 }
 
 impl Services {
@@ -92,11 +92,13 @@ impl Services {
     /// Returns how many links changed hands.
     pub async fn hand_over_links(&self, actor: &Actor, from: &str, to: &str) -> Result<u64> {
         actor.require(Role::Admin)?;
-        let mut tx = self.store.begin_with(Lock::Changes).await?;
-        tx.lock(Lock::Rollups).await?;
+        let mut tx = self.store.begin_change(true).await?;
         let from = by_email(&mut tx, from).await?;
         let to = by_email(&mut tx, to).await.map_err(|error| error.on("to"))?;
-        if to.id == from.id || to.deactivated {
+        if from.suspended {
+            return Err(Error::conflict("This account is suspended. A moderator must reinstate it first."));
+        }
+        if to.id == from.id || to.barred().is_some() {
             return Err(Error::invalid("to", "Choose another account that is active."));
         }
         let moved = tx.move_links(from.id, to.id).await?;

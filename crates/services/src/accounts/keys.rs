@@ -21,8 +21,8 @@ impl Services {
         let hash = secret::digest(key);
         let holder = self.store.read().await?.key_holder(&hash).await?;
         let (account, last_used) = holder.ok_or_else(|| refuse("This API key is unknown, or was revoked."))?;
-        if account.deactivated {
-            return Err(refuse("The account that owns this API key is deactivated."));
+        if let Some(state) = account.barred() {
+            return Err(refuse(&format!("The account that owns this API key is {state}.")));
         }
         let now = Timestamp::now();
         if last_used.is_none_or(|at| at.duration_until(now) > USE_NOTED_EVERY) {

@@ -89,7 +89,7 @@ impl Services {
         let account = match pass.purpose {
             Purpose::SetUp | Purpose::Invite => insert(&mut tx, &email, &hash, pass.role, false).await?,
             Purpose::Reset => {
-                let account = by_email(&mut tx, email.as_str()).await?;
+                let account = super::sign_in::admitted(by_email(&mut tx, email.as_str()).await?)?;
                 replace_password(&mut tx, &account, &hash).await?
             }
         };

@@ -18,13 +18,19 @@ pub struct Credentials {
     pub password: String,
 }
 
+pub(super) fn admitted(account: Account) -> Result<Account> {
+    match account.barred() {
+        Some(state) => Err(Error::forbidden(format!("This account is {state}. Ask an admin."))),
+        None => Ok(account),
+    }
+}
+
 impl Services {
     pub async fn sign_in(&self, credentials: Credentials, client: IpAddr) -> Result<Account> {
         self.limits.sign_in_by_address.spend(&client.into())?;
         let account = self.prove(&Email::parse(&credentials.email)?, &credentials.password).await?;
         match account {
-            Some(account) if account.deactivated => Err(Error::forbidden("This account is deactivated. Ask an admin.")),
-            Some(account) => Ok(account),
+            Some(account) => admitted(account),
             None => Err(Error::new(ErrorKind::Unauthenticated, "The email address or the password is wrong.")),
         }
     }
@@ -51,7 +57,7 @@ impl Services {
     pub async fn resume_session(&self, id: AccountId, epoch: i64) -> Result<Option<Actor>> {
         let account = self.store.read().await?.account(id).await?;
         Ok(account
-            .filter(|account| account.session_epoch == epoch && !account.deactivated)
+            .filter(|account| account.session_epoch == epoch && account.barred().is_none())
             .map(|account| account.actor()))
     }
 

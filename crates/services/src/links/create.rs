@@ -53,14 +53,18 @@ impl Services {
         let state =
             LinkState { expires_at: future_expiry(new.expires_at.or(end_of_life), now)?, ..LinkState::default() };
         let (title, tags) = (text::title(new.title.as_deref().unwrap_or_default())?, text::tags(&new.tags)?);
+        if let Some(alias) = &alias {
+            self.screening.alias(actor, alias).await?;
+        }
         self.limits.create.spend(&actor.id)?;
+        let passed = self.screen(actor, &destination).await?;
 
         let id = self.ids.next().await?;
         let code = alias.as_ref().map(|alias| alias.as_str().to_owned()).or_else(|| self.cipher.encode(id));
         let code =
             code.ok_or_else(|| Error::new(ErrorKind::Internal, "Every code has been used. Aliases still work."))?;
         let original = Some(destination.as_str().to_owned());
-        let link = Link { id, code, original, owner: actor.id, created_at: now, title, tags, clicks: 0, state };
+        let mut link = Link { id, code, original, owner: actor.id, created_at: now, title, tags, clicks: 0, state };
 
         let mut tx = self.store.begin().await?;
         if let Some(once) = &once {
@@ -74,6 +78,8 @@ impl Services {
                     .ok_or_else(|| Error::conflict("This key is in use. Try again."));
             }
         }
+        passed.record(&mut tx, &mut link).await?;
+        self.watch_volume(&mut tx, actor, &destination).await?;
         if !tx.insert_link(&link, alias.as_ref().map(Alias::folded)).await? {
             return Err(alias
                 .as_ref()
@@ -99,6 +105,7 @@ impl Services {
     /// Says why the actor could not claim this alias right now, if they could not.
     pub async fn check_alias(&self, actor: &Actor, alias: &str) -> Result<()> {
         let alias = Alias::parse(alias, actor.role)?;
+        self.screening.alias(actor, &alias).await?;
         match self.store.read().await?.route(alias.as_str()).await? {
             Some(_) => Err(taken(&alias)),
             None => Ok(()),

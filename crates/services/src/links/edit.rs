@@ -2,9 +2,8 @@ use jiff::Timestamp;
 use linkwren_domain::{
     Error, Result, account::Actor, history::edits_between, inputs::LinkPatch, link::Link, text, views::LinkView,
 };
-use linkwren_store::Lock;
 
-use super::{editable, future_expiry};
+use super::{editable, future_expiry, screen::Passed};
 use crate::Services;
 
 const MAX_SELECTED: usize = 200;
@@ -27,6 +26,16 @@ impl Services {
         let destination = patch.long_url.as_deref().map(|url| self.destination(url)).transpose()?;
         let title = patch.title.as_deref().map(text::title).transpose()?;
         let tags = patch.tags.as_ref().map(text::tags).transpose()?;
+        // A destination that is sent back unchanged is not a new one, and is not judged again.
+        let current = editable(&mut self.store.read().await?, actor, code).await?;
+        let destination = destination.filter(|new| Some(new.as_str()) != current.destination());
+        let passed = match &destination {
+            Some(destination) => {
+                self.limits.create.spend(&actor.id)?;
+                Some(self.screen(actor, destination).await?)
+            }
+            None => None,
+        };
         let change = |link: &mut Link| {
             if link.state.deleted {
                 return Err(Error::conflict("This link was deleted, and cannot be changed any more."));
@@ -43,13 +52,13 @@ impl Services {
             link.tags = tags.clone().unwrap_or(std::mem::take(&mut link.tags));
             Ok(())
         };
-        let edited = self.edit(actor, &[code.to_owned()], change).await?.pop();
+        let edited = self.edit(actor, &[code.to_owned()], passed, change).await?.pop();
         edited.map(|link| self.view(link)).ok_or_else(|| Error::not_found("You have no link with this code."))
     }
 
     /// Erases the destination for good. The code stays claimed.
     pub async fn delete_link(&self, actor: &Actor, code: &str) -> Result<()> {
-        self.edit(actor, &[code.to_owned()], delete).await.map(drop)
+        self.edit(actor, &[code.to_owned()], None, delete).await.map(drop)
     }
 
     /// Changes all the links or none. Those that are deleted are left as they are.
@@ -75,7 +84,7 @@ impl Services {
             }
             Ok(())
         };
-        self.edit(actor, codes, change).await.map(drop)
+        self.edit(actor, codes, None, change).await.map(drop)
     }
 
     /// The one way in which owners change links: in a transaction, into the history, and in force on return.
@@ -83,9 +92,10 @@ impl Services {
         &self,
         actor: &Actor,
         codes: &[String],
+        passed: Option<Passed>,
         change: impl Fn(&mut Link) -> Result<()>,
     ) -> Result<Vec<Link>> {
-        let mut tx = self.store.begin_with(Lock::Changes).await?;
+        let mut tx = self.store.begin_change(codes.len() > 1).await?;
         let (mut edited, mut newest) = (Vec::new(), None);
         for code in codes {
             let old = editable(&mut tx, actor, code).await?;
@@ -94,6 +104,9 @@ impl Services {
             if new != old {
                 for edit in edits_between(&old, &new) {
                     tx.record_edit(new.id, &actor.name, Timestamp::now(), edit).await?;
+                }
+                if let Some(passed) = &passed {
+                    passed.record(&mut tx, &mut new).await?;
                 }
                 newest = tx.update_link(&old, &new).await?.or(newest);
             }

@@ -2,6 +2,7 @@ mod create;
 mod edit;
 mod qr;
 mod read;
+mod screen;
 
 use jiff::Timestamp;
 use linkwren_domain::{
@@ -13,6 +14,7 @@ use linkwren_domain::{
 };
 use linkwren_store::Conn;
 
+pub(crate) use self::read::page_size;
 pub use self::{
     edit::BulkAction,
     qr::Qr,

@@ -35,6 +35,13 @@ pub struct LinkDetail {
     pub history: Vec<HistoryEntry>,
 }
 
+pub(crate) fn page_size(limit: Option<u32>) -> Result<usize> {
+    match limit.unwrap_or(DEFAULT_PAGE) {
+        limit @ 1..=MAX_PAGE => Ok(limit as usize),
+        _ => Err(Error::invalid("limit", format!("The limit is between 1 and {MAX_PAGE}."))),
+    }
+}
+
 fn cursor_after(link: &Link, sort: Sort) -> String {
     let key = match sort {
         Sort::Newest => link.created_at.as_millisecond(),
@@ -61,8 +68,9 @@ impl Services {
         let link = visible(&mut conn, actor, code).await?;
         let mut history = conn.history(link.id, HISTORY_SHOWN).await?;
         // An owner learns what was decided and why, but not whom to blame.
-        for entry in history.iter_mut().filter(|entry| entry.edit.what.is_moderation() && actor.role < Role::Moderator)
-        {
+        for entry in history.iter_mut().filter(|entry| {
+            entry.edit.what.is_moderation() && entry.by != crate::moderation::SCREENING && actor.role < Role::Moderator
+        }) {
             entry.by = "A moderator".to_owned();
         }
         Ok(LinkDetail { editable: may_edit(actor, &link), link: self.view(link), history })
@@ -70,10 +78,7 @@ impl Services {
 
     /// The actor's own links, whatever their role.
     pub async fn links(&self, actor: &Actor, query: LinkQuery) -> Result<Paged<LinkView>> {
-        let limit = query.limit.unwrap_or(DEFAULT_PAGE);
-        if !(1..=MAX_PAGE).contains(&limit) {
-            return Err(Error::invalid("limit", format!("The limit is between 1 and {MAX_PAGE}.")));
-        }
+        let limit = page_size(query.limit)?;
         let search =
             text::line("search", &query.search.unwrap_or_default(), MAX_SEARCH).map_err(|error| error.on("q"))?;
         let filter = ListingFilter {
@@ -91,14 +96,13 @@ impl Services {
                 .filter(|cursor| !cursor.is_empty())
                 .map(|cursor| parse_cursor(&cursor, query.sort))
                 .transpose()?,
-            limit: limit as usize + 1,
+            limit: limit + 1,
         };
         if filter.words.len() > MAX_WORDS {
             return Err(Error::invalid("q", format!("Search for at most {MAX_WORDS} words.")));
         }
         let links = self.store.read().await?.list_links(&filter, Timestamp::now()).await?;
-        Ok(Paged::from_overfetch(links, limit as usize, |last| cursor_after(last, query.sort))
-            .map(|link| self.view(link)))
+        Ok(Paged::from_overfetch(links, limit, |last| cursor_after(last, query.sort)).map(|link| self.view(link)))
     }
 
     /// A pasted short link is a search for its code.

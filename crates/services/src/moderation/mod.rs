@@ -1,42 +1,75 @@
-//! What moderators decide.
+//! Abuse control: evidence comes in as reports and findings, gathers in cases, and moderators decide.
+
+mod decide;
+mod findings;
+mod lists;
+mod queue;
+mod recheck;
+mod reports;
+mod sweep;
+mod webhook;
 
 use jiff::Timestamp;
 use linkwren_domain::{
     Result,
-    account::{Actor, Role},
     history::{Edit, Edited},
-    link::Verdict,
-    text,
-    views::LinkView,
+    link::Link,
+    moderation::{AuditEntry, Subject},
 };
-use linkwren_store::Lock;
+use linkwren_store::Tx;
 
-use crate::{Services, links::visible};
+pub(crate) use self::findings::file;
+pub use self::{
+    decide::Seen,
+    lists::AliasLists,
+    queue::{CaseFile, ScreeningStatus},
+    reports::{NewReport, Sanction},
+};
 
-#[derive(Clone, Copy, Debug)]
-pub enum Decision {
-    TakeDown,
-    Reinstate,
+/// Who automatic decisions are by.
+pub(crate) const SCREENING: &str = "Screening";
+
+/// Who is deciding, and why.
+#[derive(Clone, Copy)]
+pub(crate) struct Ruling<'a> {
+    pub by: &'a str,
+    pub reason: &'a str,
 }
 
-impl Services {
-    /// The decision is in force on every live node when this returns.
-    pub async fn decide(&self, actor: &Actor, code: &str, decision: Decision, reason: &str) -> Result<LinkView> {
-        actor.require(Role::Moderator)?;
-        let reason = text::reason(reason)?;
-        let (verdict, what) = match decision {
-            Decision::TakeDown => (Some(Verdict::TakenDown), Edited::TakenDown),
-            Decision::Reinstate => (None, Edited::Reinstated),
+impl Ruling<'_> {
+    pub async fn log(
+        self,
+        tx: &mut Tx,
+        deed: &str,
+        subject: Option<&Subject>,
+        title: &str,
+        destination: Option<&str>,
+    ) -> Result<()> {
+        let entry = AuditEntry {
+            at: Timestamp::now(),
+            by: self.by.to_owned(),
+            deed: deed.to_owned(),
+            subject: subject.map(Subject::to_string),
+            title: title.to_owned(),
+            destination: destination.map(str::to_owned),
+            reason: self.reason.to_owned(),
         };
-        let mut tx = self.store.begin_with(Lock::Changes).await?;
-        let old = visible(&mut tx, actor, code).await?;
-        let mut link = old.clone();
-        link.state.verdict = verdict;
-        tx.record_edit(link.id, &actor.name, Timestamp::now(), Edit { what, before: None, after: Some(reason) })
-            .await?;
-        let seq = tx.update_link(&old, &link).await?;
-        tx.commit().await?;
-        self.enforce(seq).await;
-        Ok(self.view(link))
+        Ok(tx.append_audit(entry).await?)
+    }
+
+    pub async fn log_on_link(self, tx: &mut Tx, deed: &str, link: &Link) -> Result<()> {
+        self.log(tx, deed, Some(&Subject::Link(link.id)), &link.code, link.destination()).await
+    }
+
+    /// Into the link's history, which is what its owner reads.
+    async fn tell_owner(self, tx: &mut Tx, link: &Link, what: Edited) -> Result<()> {
+        Ok(tx
+            .record_edit(
+                link.id,
+                self.by,
+                Timestamp::now(),
+                Edit { what, before: None, after: Some(self.reason.to_owned()) },
+            )
+            .await?)
     }
 }

@@ -24,6 +24,7 @@ CREATE TABLE accounts (
     role TEXT NOT NULL,
     created_at BIGINT NOT NULL,
     deactivated BOOLEAN NOT NULL DEFAULT FALSE,
+    suspended BOOLEAN NOT NULL DEFAULT FALSE,
     signed_itself_up BOOLEAN NOT NULL,
     session_epoch BIGINT NOT NULL DEFAULT 0
 );
@@ -73,22 +74,33 @@ CREATE TABLE link_state (
     deleted BOOLEAN NOT NULL DEFAULT FALSE,
     expires_at BIGINT,
     verdict TEXT,
+    hold TEXT,
+    advisory TEXT,
+    advisory_until BIGINT,
+    suspended BOOLEAN NOT NULL DEFAULT FALSE,
     replacement TEXT
 );
 
 -- All that lists need, off the redirect path. `standing`, `expires_at` and `search` are copies, kept so that a
--- filter reads one table.
+-- filter reads one table. `target` is the canonical destination with its host reversed, so that a domain or a URL
+-- prefix is one range of the index.
 CREATE TABLE listings (
     link_id BIGINT PRIMARY KEY,
     owner_id BIGINT NOT NULL,
     created_at BIGINT NOT NULL,
     clicks BIGINT NOT NULL DEFAULT 0,
+    -- The last day for which the link has a rollup.
+    active_on BIGINT,
     standing TEXT NOT NULL,
     expires_at BIGINT,
     title TEXT,
     tags TEXT NOT NULL,
+    target TEXT COLLATE "C",
     search TEXT NOT NULL
 );
+CREATE INDEX listings_by_activity ON listings (owner_id, active_on, link_id) WHERE active_on IS NOT NULL;
+CREATE INDEX listings_by_target ON listings (target, link_id);
+CREATE INDEX listings_held ON listings (owner_id) WHERE standing IN ('warned', 'taken_down');
 CREATE INDEX listings_by_age ON listings (owner_id, created_at, link_id);
 CREATE INDEX listings_by_clicks ON listings (owner_id, clicks, link_id);
 

@@ -1,0 +1,119 @@
+//! All the evidence on one screen, and the decision.
+
+use leptos::prelude::*;
+use linkwren_domain::{
+    account::Account,
+    moderation::{Decision, Subject},
+    text::count,
+    views::LinkView,
+};
+use serde::Deserialize;
+
+use super::{
+    audit::entry,
+    decisions::{ConfirmDecision, Decisions},
+    evidence::Evidence,
+    link_row,
+};
+use crate::{
+    actions::moderation::Decide,
+    components::{Action, Ago, Chart, Form, Hidden, Panel, StatusBadge, case_path, columns_by_day, link_path},
+    islands::{ChartKeys, Glyph, Icon},
+    pages::{Page, link::History},
+    web::{Member, Params, Screen, Section},
+};
+
+#[derive(Default, Deserialize)]
+#[serde(default)]
+pub struct Which {
+    subject: String,
+}
+
+pub async fn show(Member(services, actor): Member, Params(which): Params<Which>) -> Page {
+    actor.require(linkwren_domain::account::Role::Moderator)?;
+    let subject: Subject = which.subject.parse()?;
+    let file = services.case_file(&actor, &subject).await?;
+    let named = file.link.as_ref().map(|link| &link.code).or(file.owner.as_ref().map(|owner| &owner.email));
+    let title = named.or(file.case.as_ref().map(|case| &case.title)).cloned().unwrap_or_default();
+    let (revision, open) = (file.case.as_ref().map_or(0, |case| case.revision), file.case.filter(|case| case.is_open));
+    let offered: Vec<Decision> =
+        Decision::ALL.iter().copied().filter(|decision| decision.applies_to(&subject)).collect();
+    let (related, total) = file.related;
+    let related_title = match subject {
+        Subject::Link(_) => "The owner's other links",
+        Subject::Account(_) => "The account's links",
+        Subject::Entry(_) => "The links that it holds",
+    };
+
+    Ok(Screen::new(Section::Moderation, format!("Case {title}"), move || {
+        let (advance, created_at) = (open.is_some(), file.link.as_ref().map(|link| link.created_at));
+        let state = match open {
+            Some(case) => view! {
+                <span class="badge" data-severity=case.severity.as_str()>{case.severity.as_str()}</span>
+                <span class="wrap">{case.summary}" · opened "<Ago at=case.opened_at /></span>
+            }
+            .into_any(),
+            None => "No open case".into_any(),
+        };
+        let decisions = file.decisions.into_iter().map(|decision| entry(decision, false)).collect::<Vec<_>>();
+        view! {
+            <header class="heading">
+                <a class="back" href="/moderation" data-key="q"><Icon glyph=Glyph::Back />"Queue"</a>
+                <h1 class="wrap">{title}</h1>
+                <p class="hint marks">{state}</p>
+            </header>
+            <ConfirmDecision />
+            <Form action={Action::of::<Decide>()} class="card panel">
+                <Hidden name="cases[0]" value=format!("{revision} {subject}") />
+                <Hidden name="advance" value=advance />
+                <Facts link=file.link owner=file.owner />
+                <Decisions offered />
+            </Form>
+            <div class="columns">
+                <div class="stack">
+                    {created_at.map(|_| view! { <Evidence findings=file.findings reports=file.reports /> })}
+                    <Panel title=related_title lead=format!("{} in all.", count(total, "link"))>
+                        <ul class="rows inset">{related.into_iter().map(|link| link_row(link, None)).collect_view()}</ul>
+                    </Panel>
+                </div>
+                <div class="stack">
+                    {created_at.map(|created_at| view! {
+                        <Panel title="Recent clicks">
+                            <ChartKeys />
+                            <Chart id="recent" label="Recent clicks" columns=columns_by_day(&file.recent) />
+                        </Panel>
+                        <Panel title="History"><History entries=file.history created_at /></Panel>
+                    })}
+                    {(!decisions.is_empty()).then(|| view! { <Panel title="Audit log"><ol class="timeline">{decisions}</ol></Panel> })}
+                </div>
+            </div>
+        }
+    }))
+}
+
+#[component]
+fn Facts(link: Option<LinkView>, owner: Option<Account>) -> impl IntoView {
+    let link = link.map(|link| {
+        view! {
+            <dt>"Destination"</dt>
+            <dd><code>{link.long_url.unwrap_or_else(|| "Erased by its owner; see the evidence".to_owned())}</code></dd>
+            <dt>"Link"</dt>
+            <dd>
+                <a href=link_path(&link.code, "")>{link.short_url}</a>" "<StatusBadge status=link.status />
+                {format!(" · {}", count(link.clicks, "click"))}
+                {link.title.map(|title| view! { " · "<bdi>{title}</bdi> })}
+            </dd>
+        }
+    });
+    let owner = owner.map(|owner| {
+        view! {
+            <dt>"Owner"</dt>
+            <dd>
+                <a href=case_path(&Subject::Account(owner.id).to_string())>{owner.email.clone()}</a>
+                {if owner.signed_itself_up { " · signed itself up " } else { " · was added " }}<Ago at=owner.created_at />" "
+                {owner.barred().map(|state| view! { <span class="badge" data-status="taken_down">{state}</span> })}
+            </dd>
+        }
+    });
+    owner.is_some().then(|| view! { <dl class="facts">{link}{owner}</dl> })
+}

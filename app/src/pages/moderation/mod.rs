@@ -1,0 +1,76 @@
+//! The moderators' pages. A destination is only ever shown as text here.
+
+pub mod aliases;
+pub mod audit;
+pub mod case;
+mod decisions;
+mod evidence;
+pub mod links;
+pub mod queue;
+pub mod rules;
+
+use leptos::prelude::*;
+use linkwren_domain::{account::Role, moderation::Subject, views::LinkView};
+use serde::Deserialize;
+
+use crate::components::{Ago, StatusBadge, Tabs, case_path, href};
+
+const TABS: [(&str, &str, Role); 5] = [
+    ("Queue", "/moderation", Role::Moderator),
+    ("Links", "/moderation/links", Role::Moderator),
+    ("Rules", "/moderation/rules", Role::Moderator),
+    ("Aliases", "/moderation/aliases", Role::Admin),
+    ("Audit log", "/moderation/audit", Role::Moderator),
+];
+
+#[derive(Default, Deserialize)]
+#[serde(default)]
+pub struct Search {
+    q: String,
+    cursor: String,
+}
+
+impl Search {
+    /// The paths of the first and the next page.
+    fn pages(&self, path: &str, next: Option<&str>) -> (Option<String>, Option<String>) {
+        let page = |cursor: &str| href(path, [("q", self.q.as_str()), ("cursor", cursor)]);
+        ((!self.cursor.is_empty()).then(|| page("")), next.map(page))
+    }
+}
+
+#[component]
+fn Heading(role: Role, current: &'static str) -> impl IntoView {
+    let tabs = TABS
+        .iter()
+        .filter(|tab| role >= tab.2)
+        .map(|(label, path, _)| (*label, (*path).to_owned(), *label == current))
+        .collect();
+    view! {
+        <header class="heading"><h1>"Moderation"</h1></header>
+        <Tabs label="Moderation" class="tabs" tabs />
+    }
+}
+
+#[component]
+fn SearchBar(label: &'static str, value: String) -> impl IntoView {
+    view! {
+        <form class="toolbar" role="search">
+            <input type="search" name="q" class="grow" aria-label=label placeholder=label value=value />
+            <button class="button">"Search"</button>
+        </form>
+    }
+}
+
+/// `aside` stands at the right.
+fn link_row(link: LinkView, aside: Option<String>) -> impl IntoView {
+    view! {
+        <li class="row">
+            <div class="row-text">
+                <a class="clip strong" href=case_path(&Subject::Link(link.id).to_string())>{link.code}</a>
+                <div class="row-line hint"><span class="clip">{link.long_url}</span><Ago at=link.created_at /></div>
+            </div>
+            <StatusBadge status=link.status />
+            {aside.map(|aside| view! { <span class="hint">{aside}</span> })}
+        </li>
+    }
+}

@@ -1,0 +1,82 @@
+//! Filing what screening found, and keeping a link's hold in step with its findings.
+
+use linkwren_domain::{
+    Result,
+    history::Edited,
+    link::{Link, LinkState, Verdict},
+    moderation::{Effect, Finding, Severity, Subject},
+};
+use linkwren_store::{Opening, Tx};
+
+use super::{Ruling, SCREENING};
+
+/// The gravest thing that moderators or screening hold against a link.
+pub(super) fn sanction(state: &LinkState) -> Option<Verdict> {
+    state.verdict.max(state.hold).or(state.advisory.map(|_| Verdict::Warned))
+}
+
+pub(super) fn edit_for(sanction: Option<Verdict>) -> Edited {
+    match sanction {
+        None => Edited::Reinstated,
+        Some(Verdict::Warned) => Edited::Warned,
+        Some(Verdict::TakenDown) => Edited::TakenDown,
+    }
+}
+
+pub(super) fn opening<'a>(subject: Subject, title: &'a str, finding: &'a Finding) -> Opening<'a> {
+    let severity = match finding.effect {
+        Effect::Stop | Effect::Advise => Severity::High,
+        Effect::Warn => Severity::Medium,
+        Effect::Queue => Severity::Low,
+    };
+    Opening { subject, title, summary: &finding.detail, severity }
+}
+
+/// Whether the link has had this finding, even one that a moderator has cleared.
+pub(super) async fn is_known(tx: &mut Tx, link: &Link, name: &str) -> Result<bool> {
+    Ok(tx.findings(link.id).await?.iter().any(|filed| filed.finding.name == name))
+}
+
+/// Files a finding in the link's own case, and sets its hold. The caller saves the link.
+pub(crate) async fn file(tx: &mut Tx, link: &mut Link, finding: &Finding) -> Result<()> {
+    if is_known(tx, link, &finding.name).await? {
+        return Ok(());
+    }
+    let case = tx.open_case(opening(Subject::Link(link.id), &link.code, finding)).await?;
+    let deed = match finding.effect {
+        Effect::Queue => "queued",
+        Effect::Advise | Effect::Warn => "warned and queued",
+        Effect::Stop => "stopped and queued",
+    };
+    Ruling { by: SCREENING, reason: &finding.detail }.log_on_link(tx, deed, link).await?;
+    attach(tx, link, finding, case).await
+}
+
+pub(super) async fn attach(tx: &mut Tx, link: &mut Link, finding: &Finding, case: i64) -> Result<()> {
+    tx.add_finding(link.id, case, finding, link.destination().unwrap_or_default()).await?;
+    let imposed = finding.effect.hold().or((finding.effect == Effect::Advise).then_some(Verdict::Warned));
+    if imposed > sanction(&link.state) {
+        Ruling { by: SCREENING, reason: &finding.detail }.tell_owner(tx, link, edit_for(imposed)).await?;
+    }
+    link.state.hold = link.state.hold.max(finding.effect.hold());
+    Ok(())
+}
+
+/// Makes the link's hold that of the findings which still stand. So lifting one never lifts another.
+pub(super) async fn reassess(tx: &mut Tx, link: &mut Link) -> Result<()> {
+    let findings = tx.findings(link.id).await?;
+    let standing = || findings.iter().filter(|filed| !filed.cleared).map(|filed| filed.finding.effect);
+    link.state.hold = standing().filter_map(Effect::hold).max();
+    link.state.advisory = link.state.advisory.filter(|_| standing().any(|effect| effect == Effect::Advise));
+    Ok(())
+}
+
+/// Saves a link whose findings have changed, and tells its owner if that changes what is held against it.
+pub(super) async fn save_reassessed(tx: &mut Tx, old: &Link, ruling: Ruling<'_>) -> Result<Option<i64>> {
+    let mut link = old.clone();
+    reassess(tx, &mut link).await?;
+    if sanction(&link.state) != sanction(&old.state) {
+        ruling.tell_owner(tx, &link, edit_for(sanction(&link.state))).await?;
+    }
+    Ok(tx.update_link(old, &link).await?)
+}

@@ -1,0 +1,175 @@
+//! What moderators read.
+
+use jiff::{SignedDuration, Timestamp};
+use linkwren_domain::{
+    Error, Result,
+    account::{Account, Actor, Role},
+    code,
+    history::HistoryEntry,
+    inputs::Sort,
+    link::{Link, LinkId},
+    moderation::{AuditEntry, Case, FiledFinding, Report, Subject},
+    stats::{DayCount, DayRange, fill_days},
+    text,
+    views::{LinkView, Paged},
+};
+use linkwren_store::{Conn, ListingFilter, Scope};
+
+use crate::{
+    Services,
+    screening::{FeedStatus, rule_keys, rule_pattern},
+};
+
+const PAGE: usize = 50;
+const RELATED: usize = 10;
+const DAYS_SHOWN: i64 = 14;
+
+/// All the evidence on one subject. There need not be a case: any link can be looked at.
+#[derive(Default)]
+pub struct CaseFile {
+    pub case: Option<Case>,
+    pub link: Option<LinkView>,
+    pub owner: Option<Account>,
+    pub findings: Vec<FiledFinding>,
+    pub reports: Vec<Report>,
+    pub history: Vec<HistoryEntry>,
+    pub recent: Vec<DayCount>,
+    /// Some of the owner's other links, or of those that an entry matched, and how many there are in all.
+    pub related: (Vec<LinkView>, i64),
+    pub decisions: Vec<AuditEntry>,
+}
+
+pub struct ScreeningStatus {
+    pub feeds: Vec<FeedStatus>,
+    pub services: Vec<&'static str>,
+}
+
+impl ScreeningStatus {
+    /// What to add to `linkwren.toml` when there is neither a feed nor a service.
+    pub const SUGGESTION: &str = "threat_feeds = [\"https://raw.githubusercontent.com/openphish/public_feed/main/feed.txt\"]\n\
+                                  safe_browsing_key = \"YOUR-KEY\"  # for commercial use, web_risk_key";
+
+    pub fn is_unconfigured(&self) -> bool {
+        self.feeds.is_empty() && self.services.is_empty()
+    }
+}
+
+fn bad_cursor() -> Error {
+    Error::invalid("cursor", "Use a next_cursor that this list gave.")
+}
+
+impl Services {
+    pub fn screening_status(&self) -> ScreeningStatus {
+        let services = self.policy.screening.google.iter().map(|service| service.kind.name()).collect();
+        ScreeningStatus { feeds: self.screening.feeds.statuses(), services }
+    }
+
+    pub async fn open_cases(&self, actor: &Actor) -> Result<i64> {
+        actor.require(Role::Moderator)?;
+        Ok(self.store.read().await?.open_cases().await?.0)
+    }
+
+    /// By severity, then by different reporters, then by clicks in the last hour, then the oldest first.
+    pub async fn queue(&self, actor: &Actor, cursor: &str, limit: Option<u32>) -> Result<Paged<Case>> {
+        actor.require(Role::Moderator)?;
+        let limit = crate::links::page_size(limit)?;
+        let parse = || cursor.split('.').map(|part| part.parse().ok()).collect::<Option<Vec<i64>>>()?.try_into().ok();
+        let after = (!cursor.is_empty()).then(|| parse().ok_or_else(bad_cursor)).transpose()?;
+        let cases = self.store.read().await?.queue(after, limit + 1).await?;
+        Ok(Paged::from_overfetch(cases, limit, |last| {
+            format!("{}.{}.{}.{}", last.severity as i64, last.reporters, last.recent_clicks, last.id)
+        }))
+    }
+
+    pub async fn case_file(&self, actor: &Actor, subject: &Subject) -> Result<CaseFile> {
+        actor.require(Role::Moderator)?;
+        let (mut conn, missing) = (self.store.read().await?, || Error::not_found("There is no such case."));
+        let decisions =
+            conn.audit(Some(subject), &[], i64::MAX, PAGE).await?.into_iter().map(|(_, entry)| entry).collect();
+        let mut file = CaseFile { case: conn.case(subject).await?, decisions, ..CaseFile::default() };
+        if let Some(case) = &file.case {
+            file.reports = conn.reports(case.id, PAGE).await?;
+        }
+        let owner = match subject {
+            Subject::Account(account) => *account,
+            Subject::Entry(name) => {
+                let ids = conn.links_with_finding(name, 0, RELATED).await?;
+                file.related = (self.views_of(&mut conn, &ids).await?, conn.count_findings(name).await?);
+                return if file.case.is_some() { Ok(file) } else { Err(missing()) };
+            }
+            Subject::Link(id) => {
+                let (link, range) =
+                    (conn.link_by_id(*id).await?.ok_or_else(missing)?, DayRange::ending(self.today(), DAYS_SHOWN));
+                (file.findings, file.history) = (conn.findings(*id).await?, conn.history(*id, PAGE).await?);
+                file.recent = fill_days(range, &conn.day_counts(&Scope::Link(*id), range).await?);
+                let owner = link.owner;
+                file.link = Some(self.view(link));
+                owner
+            }
+        };
+        file.owner = Some(conn.account(owner).await?.ok_or_else(missing)?);
+        let newest = ListingFilter {
+            owner,
+            words: Vec::new(),
+            tag: None,
+            status: None,
+            sort: Sort::Newest,
+            after: None,
+            limit: RELATED,
+        };
+        let others = conn
+            .list_links(&newest, Timestamp::now())
+            .await?
+            .into_iter()
+            .filter(|link| *subject != Subject::Link(link.id));
+        file.related = (others.map(|link| self.view(link)).collect(), conn.count_links(owner).await?);
+        Ok(file)
+    }
+
+    async fn views_of(&self, conn: &mut Conn, ids: &[LinkId]) -> Result<Vec<LinkView>> {
+        let mut views = Vec::new();
+        for id in ids {
+            views.extend(conn.link_by_id(*id).await?.map(|link| self.view(link)));
+        }
+        Ok(views)
+    }
+
+    /// Anyone's links, by code or short URL, or else by the domain or URL that they lead to.
+    pub async fn look_up(&self, actor: &Actor, typed: &str, cursor: &str) -> Result<Paged<LinkView>> {
+        actor.require(Role::Moderator)?;
+        let mut conn = self.store.read().await?;
+        let pattern = rule_pattern(typed).ok();
+        let on_short_host = |pattern: &String| {
+            pattern.split('/').next() == Some(linkwren_domain::addresses::hostname(&self.addresses().short))
+        };
+        let may_be_code = !typed.trim_matches('/').contains('/') || pattern.as_ref().is_none_or(on_short_host);
+        let mut links: Vec<Link> =
+            conn.link(code::from_short_url(typed)).await?.filter(|_| may_be_code).into_iter().collect();
+        if let Some(pattern) = pattern.filter(|_| links.is_empty()) {
+            let after = match cursor {
+                "" => None,
+                cursor => conn.link_by_id(cursor.parse().map_err(|_| bad_cursor())?).await?,
+            };
+            links = conn.links_in_range(&rule_keys(&pattern), after.as_ref(), PAGE + 1).await?;
+        }
+        Ok(Paged::from_overfetch(links, PAGE, |last| last.id.to_string()).map(|link| self.view(link)))
+    }
+
+    /// With their clicks over the last quarter of an hour or so.
+    pub async fn busiest_links(&self, actor: &Actor) -> Result<Vec<(LinkView, i64)>> {
+        actor.require(Role::Moderator)?;
+        let mut conn = self.store.read().await?;
+        let (ids, clicks): (Vec<LinkId>, Vec<i64>) =
+            conn.busiest_links(Timestamp::now() - SignedDuration::from_mins(15), PAGE).await?.into_iter().unzip();
+        Ok(self.views_of(&mut conn, &ids).await?.into_iter().zip(clicks).collect())
+    }
+
+    pub async fn audit_log(&self, actor: &Actor, search: &str, cursor: &str) -> Result<Paged<AuditEntry>> {
+        actor.require(Role::Moderator)?;
+        let search = text::line("search", search, 500)?.unwrap_or_default();
+        let before = if cursor.is_empty() { i64::MAX } else { cursor.parse().map_err(|_| bad_cursor())? };
+        let words: Vec<&str> = search.split_whitespace().collect();
+        let entries = self.store.read().await?.audit(None, &words, before, PAGE + 1).await?;
+        Ok(Paged::from_overfetch(entries, PAGE, |(id, _)| id.to_string()).map(|(_, entry)| entry))
+    }
+}

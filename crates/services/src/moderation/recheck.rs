@@ -1,0 +1,147 @@
+//! Asking outside services about links again, and following their redirects: what is due, then what has been clicked,
+//! then the rest, within a daily quota.
+
+use jiff::{SignedDuration, Timestamp};
+use linkwren_domain::{
+    Error, Result,
+    canonical::Canonical,
+    destination::Destination,
+    link::{Advisory, Link, LinkId, Status},
+    moderation::{Effect, Finding, Subject},
+};
+
+use super::{
+    Ruling, SCREENING,
+    findings::{file, reassess, save_reassessed},
+};
+use crate::{
+    Services,
+    screening::{Listing, advisory_finding, follow, is_public},
+};
+
+const PER_ROUND: i64 = 20;
+const CLICKED_EVERY: SignedDuration = SignedDuration::from_hours(1);
+const OTHERS_EVERY: SignedDuration = SignedDuration::from_hours(7 * 24);
+/// An advisory is renewed this long before it runs out, which is just after its cached answer has.
+const RENEW_BEFORE: SignedDuration = SignedDuration::from_mins(14);
+const SPENT: &str = "rescans_spent";
+const CURSOR: &str = "rescans_cursor";
+
+#[derive(Default)]
+struct Outcome {
+    advisory: Option<Advisory>,
+    listed: Option<Finding>,
+}
+
+impl Services {
+    /// One round. Call it every few seconds.
+    pub async fn recheck_links(&self) -> Result<()> {
+        let policy = &self.policy.screening;
+        if policy.google.is_empty() && !policy.follow_redirects {
+            return Ok(());
+        }
+        let (now, mut conn) = (Timestamp::now(), self.store.read().await?);
+        let (today, into_day) = (now.as_second() / 86_400, now.as_second() % 86_400);
+        let number = |text: Option<String>, prefix: &str| {
+            text.and_then(|text| text.strip_prefix(prefix)?.parse().ok()).unwrap_or(0)
+        };
+        let mut spent: i64 = number(conn.option(SPENT).await?, &format!("{today}:"));
+        let mut cursor: LinkId = number(conn.option(CURSOR).await?, "");
+
+        // Each kind stops at a lower share of the quota, spread over the day, so the more urgent always have some left.
+        let quota = i64::from(policy.rescans_per_day);
+        let room = |share: i64| (share - spent).clamp(0, PER_ROUND) as usize;
+        let paced = quota * (into_day + 3600).min(86_400) / 86_400;
+        let mut links = conn.checks_due(now, room(quota)).await?;
+        if links.is_empty() {
+            links = conn.clicked_and_unchecked(now - CLICKED_EVERY, room(paced * 8 / 10)).await?;
+        }
+        if links.is_empty()
+            && room(paced * 4 / 10) > 0
+            && conn.option("rescans_rest_until").await?.is_none_or(|until| number(Some(until), "") < now.as_second())
+        {
+            links = conn.unchecked_after(cursor, now - OTHERS_EVERY, room(paced * 4 / 10)).await?;
+            cursor = links.last().copied().unwrap_or(0);
+            drop(conn);
+            let mut tx = self.store.begin().await?;
+            tx.set_option(CURSOR, &cursor.to_string()).await?;
+            // At the end of the links, rest: looking for one that is due means reading them all.
+            tx.set_option(
+                "rescans_rest_until",
+                &(now.as_second() + if links.is_empty() { 3600 } else { 0 }).to_string(),
+            )
+            .await?;
+            tx.commit().await?;
+        } else {
+            drop(conn);
+        }
+        for link in links {
+            spent += 1;
+            self.recheck(link, &format!("{today}:{spent}")).await?;
+        }
+        Ok(())
+    }
+
+    async fn recheck(&self, id: LinkId, spent: &str) -> Result<()> {
+        let mut conn = self.store.read().await?;
+        let (Some(seen), findings) = (conn.link_by_id(id).await?, conn.findings(id).await?) else { return Ok(()) };
+        drop(conn);
+        // An advisory is about the URL that earned it, so that changing the destination does not shake it off.
+        let advised = findings.iter().filter(|filed| !filed.cleared && filed.finding.effect == Effect::Advise);
+        let mut urls: Vec<&str> =
+            advised.clone().map(|filed| filed.destination.as_str()).chain(seen.destination()).collect();
+        urls.dedup();
+        urls.retain(|_| !matches!(seen.state.standing(), Status::Deleted | Status::TakenDown));
+        let mut outcome = Outcome::default();
+        for url in urls.iter().filter_map(|url| Destination::parse(url).ok()) {
+            self.examine(url, &mut outcome).await?;
+        }
+
+        let mut tx = self.store.begin_change(false).await?;
+        tx.set_option(SPENT, spent).await?;
+        let old: Link = tx.link_by_id(id).await?.unwrap_or(seen.clone());
+        let mut link = old.clone();
+        for finding in outcome.listed.iter().cloned().chain(outcome.advisory.map(advisory_finding)) {
+            file(&mut tx, &mut link, &finding).await?;
+        }
+        link.state.advisory = outcome.advisory.or(link.state.advisory);
+        reassess(&mut tx, &mut link).await?;
+        let mut seq = tx.update_link(&old, &link).await?;
+        for filed in advised.filter(|_| outcome.advisory.is_none() && !urls.is_empty()) {
+            let ruling = Ruling { by: SCREENING, reason: "Google no longer lists the destination" };
+            tx.forget_finding(id, &filed.finding.name).await?;
+            tx.close_case_if_groundless(&Subject::Link(id)).await?;
+            ruling.log_on_link(&mut tx, "lifted the warning on", &link).await?;
+            seq = save_reassessed(&mut tx, &link, ruling).await?.or(seq);
+        }
+        let renewal = link.state.advisory.and(outcome.advisory).map(|advisory| advisory.until - RENEW_BEFORE);
+        let edited_meanwhile = (link.destination() != seen.destination()).then(Timestamp::now);
+        tx.record_check(id, Some(Timestamp::now()), edited_meanwhile.or(renewal)).await?;
+        tx.commit().await?;
+        self.enforce(seq).await;
+        Ok(())
+    }
+
+    /// Screens a URL and, if the operator has allowed it, each hop of its redirects.
+    async fn examine(&self, start: Destination, outcome: &mut Outcome) -> Result<()> {
+        let lists = self.screening.lists.current().await?;
+        let hops = if self.policy.screening.follow_redirects { follow(&start, is_public).await } else { Vec::new() };
+        for (hop, url) in [start].into_iter().chain(hops).enumerate() {
+            match self.screening.listing(&lists, &Canonical::of(url.as_str())) {
+                Listing::Allowed => {}
+                Listing::Listed(finding) if hop > 0 => {
+                    outcome.listed = Some(Finding {
+                        detail: format!("The destination redirects to {}. {}", url.as_str(), finding.detail),
+                        ..finding
+                    });
+                }
+                Listing::Listed(finding) => outcome.listed = Some(finding),
+                Listing::Unlisted => {
+                    let answer = self.screening.google.check(url.as_str()).await;
+                    outcome.advisory = outcome.advisory.or(answer.map_err(|unknown| Error::unavailable(unknown.0))?);
+                }
+            }
+        }
+        Ok(())
+    }
+}

@@ -1,0 +1,181 @@
+//! Applying a new feed entry or rule to the links that exist, and undoing that. Links are found through the index of
+//! destinations, and changed a page at a time, so that other writers get their turn.
+
+use std::{collections::BTreeMap, ops::Range, time::Duration};
+
+use linkwren_domain::{
+    Result,
+    canonical::Canonical,
+    link::Link,
+    moderation::{Effect, Finding, Subject},
+    text,
+};
+use linkwren_store::{FindingsOf, Tx};
+
+use super::{
+    Ruling, SCREENING,
+    findings::{attach, file, is_known, opening, save_reassessed},
+};
+use crate::{
+    Services,
+    screening::{Entry, Listing},
+};
+
+const PAGE: usize = 100;
+/// An entry that matches more links than this is one case, not one for each.
+const WIDE: usize = 20;
+const PROBES_PER_QUERY: usize = 500;
+/// Time for a link that was screened just before a feed changed to be written.
+const IN_FLIGHT: Duration = Duration::from_millis(1500);
+
+#[derive(Clone, Copy, PartialEq)]
+pub(super) enum Undo {
+    /// The same finding does not come back.
+    Clear,
+    /// It may, if its rule is made again.
+    Forget,
+    SoftenToWarning,
+    HardenToStop,
+}
+
+impl Services {
+    /// Compares existing links with the entries that feeds have gained.
+    pub async fn sweep_feeds(&self) -> Result<()> {
+        let pending = self.screening.feeds.take_unswept();
+        if !pending.is_empty() {
+            tokio::time::sleep(IN_FLIGHT).await;
+        }
+        let mut outcome = Ok(());
+        for (index, unswept) in pending {
+            let swept = async {
+                // So that a restart with the same feed does not sweep all of it again.
+                let (marker, (before, version)) = (format!("swept:{index}:{}", unswept.feed), &unswept.versions);
+                if before.is_none() && self.store.read().await?.option(&marker).await?.as_ref() == Some(version) {
+                    return Ok(());
+                }
+                self.sweep_entries(&unswept.lines).await?;
+                let mut tx = self.store.begin().await?;
+                tx.set_option(&marker, version).await?;
+                Ok(tx.commit().await?)
+            };
+            if let Err(error) = swept.await {
+                self.screening.feeds.keep_unswept(index, unswept);
+                outcome = Err(error);
+            }
+        }
+        outcome
+    }
+
+    async fn sweep_entries(&self, lines: &str) -> Result<()> {
+        let mut lines = lines.lines().peekable();
+        while lines.peek().is_some() {
+            let ranges: Vec<Range<String>> =
+                lines.by_ref().take(PROBES_PER_QUERY).map(|line| Entry::from_line(line).keys()).collect();
+            let occupied = self.store.read().await?.ranges_with_links(&ranges).await?;
+            for keys in occupied.into_iter().filter_map(|at| ranges.get(at)) {
+                self.sweep(keys).await?;
+            }
+        }
+        Ok(())
+    }
+
+    /// Shows `each` the links in a range of the index, a page at a time.
+    pub(super) async fn walk_range<F: Future<Output = Result<()>>>(
+        &self,
+        keys: &Range<String>,
+        mut each: impl FnMut(Vec<Link>) -> F,
+    ) -> Result<()> {
+        let mut after = None;
+        loop {
+            let page = self.store.read().await?.links_in_range(keys, after.as_ref(), PAGE).await?;
+            after = page.last().filter(|_| page.len() == PAGE).cloned();
+            each(page).await?;
+            if after.is_none() {
+                return Ok(());
+            }
+        }
+    }
+
+    /// Screens the links in a range against the rules and feeds.
+    pub(super) async fn sweep(&self, keys: &Range<String>) -> Result<()> {
+        let newest = &parking_lot::Mutex::new(None);
+        self.walk_range(keys, |page| async move {
+            let (lists, mut matches) =
+                (self.screening.lists.current().await?, BTreeMap::<String, (Finding, Vec<Link>)>::new());
+            for link in page {
+                if let Listing::Listed(finding) =
+                    self.screening.listing(&lists, &Canonical::of(link.destination().unwrap_or_default()))
+                {
+                    matches.entry(finding.name.clone()).or_insert((finding, Vec::new())).1.push(link);
+                }
+            }
+            for (finding, links) in matches.into_values() {
+                let mut tx = self.store.begin_change(true).await?;
+                let seq = file_on_all(&mut tx, &finding, links).await?;
+                tx.commit().await?;
+                let mut newest = newest.lock();
+                *newest = seq.max(*newest);
+            }
+            Ok(())
+        })
+        .await?;
+        let newest = *newest.lock();
+        self.enforce(newest).await;
+        Ok(())
+    }
+
+    pub(super) async fn undo_everywhere(&self, name: &str, undo: Undo, ruling: Ruling<'_>) -> Result<()> {
+        let (mut after, mut newest) = (Some(0), None);
+        while let Some(last) = after {
+            let mut tx = self.store.begin_change(true).await?;
+            let page = tx.links_with_finding(name, last, PAGE).await?;
+            for id in &page {
+                match undo {
+                    Undo::Clear => tx.clear_findings(*id, FindingsOf::Name(name)).await?,
+                    Undo::Forget => tx.forget_finding(*id, name).await?,
+                    Undo::SoftenToWarning => tx.set_finding_effect(*id, name, Effect::Warn).await?,
+                    Undo::HardenToStop => tx.set_finding_effect(*id, name, Effect::Stop).await?,
+                }
+                tx.close_case_if_groundless(&Subject::Link(*id)).await?;
+                if let Some(link) = tx.link_by_id(*id).await? {
+                    newest = save_reassessed(&mut tx, &link, ruling).await?.or(newest);
+                }
+            }
+            tx.close_case_if_groundless(&Subject::Entry(name.to_owned())).await?;
+            tx.commit().await?;
+            after = page.last().copied();
+        }
+        self.enforce(newest).await;
+        Ok(())
+    }
+}
+
+async fn file_on_all(tx: &mut Tx, finding: &Finding, matched: Vec<Link>) -> Result<Option<i64>> {
+    let mut links = Vec::new();
+    for seen in matched {
+        // Read again under the lock. One that was edited since has been screened by that edit.
+        let link = tx.link_by_id(seen.id).await?.filter(|link| link.destination() == seen.destination());
+        if let Some(link) = link.filter(|link| link.state.verdict != Some(linkwren_domain::link::Verdict::TakenDown))
+            && !is_known(tx, &link, &finding.name).await?
+        {
+            links.push(link);
+        }
+    }
+    let (subject, mut shared_case) = (Subject::Entry(finding.name.clone()), None);
+    if links.len() > WIDE || (!links.is_empty() && tx.case(&subject).await?.is_some_and(|case| case.is_open)) {
+        let title = finding.name.split_once(':').map_or(&*finding.name, |(_, entry)| entry);
+        let deed = format!("stopped and queued {} matching", text::count(links.len() as u64, "link"));
+        Ruling { by: SCREENING, reason: &finding.detail }.log(tx, &deed, Some(&subject), title, None).await?;
+        shared_case = Some(tx.open_case(opening(subject, title, finding)).await?);
+    }
+    let mut newest = None;
+    for old in links {
+        let mut link = old.clone();
+        match shared_case {
+            Some(case) => attach(tx, &mut link, finding, case).await?,
+            None => file(tx, &mut link, finding).await?,
+        }
+        newest = tx.update_link(&old, &link).await?.or(newest);
+    }
+    Ok(newest)
+}

@@ -1,0 +1,136 @@
+//! Judging destinations and aliases. What is done about a finding is in [`crate::moderation`].
+
+mod feed_formats;
+mod feeds;
+mod google;
+mod grey;
+mod hops;
+mod own_lists;
+mod volume;
+mod words;
+
+use std::{sync::Arc, time::Duration};
+
+use jiff::{SignedDuration, Timestamp};
+use linkwren_domain::{
+    Error, Result,
+    account::Actor,
+    alias::Alias,
+    canonical::Canonical,
+    destination::Destination,
+    link::Advisory,
+    moderation::{Effect, Finding},
+};
+use linkwren_store::Store;
+
+pub use self::{
+    feeds::FeedStatus,
+    google::{GoogleService, ServiceKind},
+};
+pub(crate) use self::{
+    feeds::{Entry, Feeds},
+    google::Google,
+    hops::{follow, is_public},
+    own_lists::{OwnLists, Snapshot, rule_finding_name, rule_keys, rule_pattern},
+    volume::Volume,
+};
+
+/// What is left of creation's 300 ms, once the link has been written.
+const GOOGLE_BUDGET: Duration = Duration::from_millis(200);
+/// Grey signals put a link behind the warning page only for an account that signed itself up more recently than this.
+const PROBATION: SignedDuration = SignedDuration::from_hours(7 * 24);
+
+#[derive(Clone, Default)]
+pub struct ScreeningPolicy {
+    /// The name of each threat feed.
+    pub feeds: Vec<String>,
+    pub google: Vec<GoogleService>,
+    pub rescans_per_day: u32,
+    pub follow_redirects: bool,
+}
+
+pub(crate) struct Screening {
+    pub feeds: Feeds,
+    pub lists: OwnLists,
+    pub google: Arc<Google>,
+    pub volume: Volume,
+}
+
+/// What the lists in memory say of a URL.
+pub(crate) enum Listing {
+    Allowed,
+    Listed(Finding),
+    Unlisted,
+}
+
+pub(crate) enum Screened {
+    Refused(Finding),
+    Accepted {
+        /// Grey signals, which queue the link.
+        findings: Vec<Finding>,
+        /// False if an outside service could not be asked in time.
+        checked: bool,
+    },
+}
+
+/// Google's terms ask for the hedge and the credit.
+pub(crate) fn advisory_finding(advisory: Advisory) -> Finding {
+    let (suspicion, definition) = advisory.threat.suspicion();
+    let detail =
+        format!("The destination {suspicion} ({definition}). {} ({}).", Advisory::CREDIT, Advisory::CREDIT_URL);
+    Finding { name: format!("google:{}", advisory.threat), effect: Effect::Advise, detail }
+}
+
+impl Screening {
+    pub fn new(store: Store, policy: &ScreeningPolicy) -> Result<Self> {
+        let google = Arc::new(Google::new(policy.google.clone())?);
+        Ok(Self { feeds: Feeds::new(&policy.feeds), lists: OwnLists::new(store), google, volume: Volume::new() })
+    }
+
+    /// Moderators' rules come before the feeds.
+    pub fn listing(&self, lists: &Snapshot, url: &Canonical) -> Listing {
+        match lists.rule_for(url) {
+            Some(rule) if rule.allows => Listing::Allowed,
+            Some(rule) => {
+                let detail = format!("Moderators have blocked {}: {}", rule.pattern, rule.reason);
+                Listing::Listed(Finding { name: rule_finding_name(&rule.pattern), effect: Effect::Stop, detail })
+            }
+            None => self.feeds.find(url).map_or(Listing::Unlisted, Listing::Listed),
+        }
+    }
+
+    pub async fn destination(&self, actor: &Actor, destination: &Destination) -> Result<Screened> {
+        self.feeds.wait_until_loaded().await?;
+        let (lists, url) = (self.lists.current().await?, Canonical::of(destination.as_str()));
+        match self.listing(&lists, &url) {
+            Listing::Allowed => return Ok(Screened::Accepted { findings: Vec::new(), checked: true }),
+            Listing::Listed(finding) => return Ok(Screened::Refused(finding)),
+            Listing::Unlisted => {}
+        }
+        let mut checked = true;
+        if self.google.is_configured() {
+            // As a task, so that an answer that comes too late is still cached.
+            let (google, text) = (self.google.clone(), destination.as_str().to_owned());
+            match tokio::time::timeout(GOOGLE_BUDGET, tokio::spawn(async move { google.check(&text).await })).await {
+                Ok(Ok(Ok(Some(advisory)))) => return Ok(Screened::Refused(advisory_finding(advisory))),
+                answer => checked = matches!(answer, Ok(Ok(Ok(None)))),
+            }
+        }
+        let on_probation = actor.signed_up_at.is_some_and(|at| at.duration_until(Timestamp::now()) < PROBATION);
+        let effect = if on_probation { Effect::Warn } else { Effect::Queue };
+        let finding = |detail: String| Finding { name: format!("grey:{:.200}", url.host), effect, detail };
+        Ok(Screened::Accepted {
+            findings: grey::signal(&url, &lists.words).map(finding).into_iter().collect(),
+            checked,
+        })
+    }
+
+    pub async fn alias(&self, actor: &Actor, alias: &Alias) -> Result<()> {
+        let lists = self.lists.current().await?;
+        let granted = |name: &str| lists.grants.contains(&(actor.id, name.to_owned()));
+        match words::objection(alias.as_str(), lists.words.iter().filter(|(word, _)| !granted(word))) {
+            Some(objection) if !granted(&alias.folded()) => Err(Error::invalid("alias", objection)),
+            _ => Ok(()),
+        }
+    }
+}

@@ -1,0 +1,95 @@
+//! The installation's own lists: block and allow rules, words that aliases may not use, and grants of those words.
+
+use linkwren_domain::{
+    account::AccountId,
+    moderation::{Rule, WordKind},
+};
+
+use crate::{
+    Conn, Result, Tx,
+    sql::{self, sql},
+};
+
+impl Conn {
+    /// Newest first.
+    pub async fn rules(&mut self) -> Result<Vec<Rule>> {
+        let rule =
+            |(pattern, allows, reason, by, at)| Ok(Rule { pattern, allows, reason, by, at: sql::timestamp(at)? });
+        sql!("SELECT pattern, allows, reason, actor, at FROM rules ORDER BY at DESC")
+            .all(self)
+            .await?
+            .into_iter()
+            .map(rule)
+            .collect()
+    }
+
+    /// The patterns that were added before a time and have not had their final sweep.
+    pub async fn unswept_rules(&mut self, before: jiff::Timestamp) -> Result<Vec<String>> {
+        let rows = sql!("SELECT pattern FROM rules WHERE NOT swept AND at < $1", before).all::<(String,)>(self).await?;
+        Ok(rows.into_iter().map(|(pattern,)| pattern).collect())
+    }
+
+    pub async fn alias_words(&mut self) -> Result<Vec<(String, WordKind)>> {
+        let rows = sql!("SELECT word, kind FROM alias_words ORDER BY word").all::<(String, String)>(self).await?;
+        rows.into_iter().map(|(word, kind)| Ok((word, sql::named(&kind)?))).collect()
+    }
+
+    /// Each name with the id and address of the account that may use it.
+    pub async fn alias_grants(&mut self) -> Result<Vec<(String, AccountId, String)>> {
+        sql!("SELECT g.name, a.id, a.email FROM alias_grants g JOIN accounts a ON a.id = g.account_id ORDER BY g.name")
+            .all(self)
+            .await
+    }
+
+    /// A value that changes whenever one of these lists does.
+    pub async fn lists_version(&mut self) -> Result<Option<String>> {
+        self.option("lists_version").await
+    }
+}
+
+impl Tx {
+    async fn change_list(&mut self, change: sql::Sql) -> Result<bool> {
+        self.set_option("lists_version", &rand::random::<u64>().to_string()).await?;
+        Ok(change.run(self).await? > 0)
+    }
+
+    /// Returns false if there is a rule for this pattern already.
+    pub async fn insert_rule(&mut self, rule: Rule) -> Result<bool> {
+        let insert =
+            "INSERT INTO rules (pattern, allows, reason, actor, at) VALUES ($1, $2, $3, $4, $5) ON CONFLICT DO NOTHING";
+        self.change_list(sql!(insert, rule.pattern, rule.allows, rule.reason, rule.by, rule.at)).await
+    }
+
+    pub async fn delete_rule(&mut self, pattern: &str) -> Result<bool> {
+        self.change_list(sql!("DELETE FROM rules WHERE pattern = $1", pattern)).await
+    }
+
+    pub async fn mark_rule_swept(&mut self, pattern: &str) -> Result<()> {
+        sql!("UPDATE rules SET swept = TRUE WHERE pattern = $1", pattern).run(self).await.map(drop)
+    }
+
+    /// `None` takes the word off the list.
+    pub async fn set_alias_word(&mut self, word: &str, kind: Option<WordKind>) -> Result<bool> {
+        self.change_list(match kind {
+            Some(kind) => sql!(
+                "INSERT INTO alias_words (word, kind) VALUES ($1, $2) ON CONFLICT (word) DO UPDATE SET kind = $2",
+                word,
+                kind.as_str()
+            ),
+            None => sql!("DELETE FROM alias_words WHERE word = $1", word),
+        })
+        .await
+    }
+
+    pub async fn set_alias_grant(&mut self, name: &str, account: AccountId, granted: bool) -> Result<bool> {
+        self.change_list(match granted {
+            true => sql!(
+                "INSERT INTO alias_grants (name, account_id) VALUES ($1, $2) ON CONFLICT DO NOTHING",
+                name,
+                account
+            ),
+            false => sql!("DELETE FROM alias_grants WHERE name = $1 AND account_id = $2", name, account),
+        })
+        .await
+    }
+}

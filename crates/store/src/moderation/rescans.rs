@@ -1,0 +1,95 @@
+//! Finding the links to screen again, without reading them all.
+
+use std::ops::Range;
+
+use jiff::Timestamp;
+use linkwren_domain::{
+    canonical::Canonical,
+    link::{Link, LinkId},
+};
+
+use crate::{
+    Conn, Result, Tx,
+    links::{LinkRow, SELECT_LINK},
+    sql::{Sql, sql},
+};
+
+impl Conn {
+    /// Which of these ranges of [`Canonical::index_key`] hold a link, by position.
+    pub async fn ranges_with_links(&mut self, ranges: &[Range<String>]) -> Result<Vec<usize>> {
+        let mut query = sql!("SELECT column1 FROM (VALUES ");
+        query.rows(
+            ranges
+                .iter()
+                .enumerate()
+                .map(|(at, keys)| [at.into(), keys.start.as_str().into(), keys.end.as_str().into()]),
+        );
+        query.push(
+            ") AS ranges WHERE (SELECT 1 FROM listings WHERE target >= column2 AND target < column3 LIMIT 1) = 1",
+        );
+        Ok(query.all::<(i64,)>(self).await?.into_iter().map(|(at,)| at as usize).collect())
+    }
+
+    /// A page of the links whose destinations are in a range. `after` is the last link of the page before.
+    pub async fn links_in_range(
+        &mut self,
+        keys: &Range<String>,
+        after: Option<&Link>,
+        limit: usize,
+    ) -> Result<Vec<Link>> {
+        let (from, id) = match after {
+            Some(link) => (Canonical::of(link.destination().unwrap_or_default()).index_key(), link.id),
+            None => (keys.start.clone(), 0),
+        };
+        let mut query = sql!(SELECT_LINK, from, id, keys.end.as_str(), limit);
+        query.push("WHERE (i.target, i.link_id) > ($1, $2) AND i.target < $3 ORDER BY i.target, i.link_id LIMIT $4");
+        query.all_as::<LinkRow, _>(self).await
+    }
+
+    async fn link_ids(&mut self, query: Sql) -> Result<Vec<LinkId>> {
+        Ok(query.all::<(i64,)>(self).await?.into_iter().map(|(link,)| link).collect())
+    }
+
+    pub async fn checks_due(&mut self, now: Timestamp, limit: usize) -> Result<Vec<LinkId>> {
+        self.link_ids(sql!("SELECT link_id FROM link_checks WHERE due_at <= $1 ORDER BY due_at LIMIT $2", now, limit))
+            .await
+    }
+
+    /// The most recently clicked first.
+    pub async fn clicked_and_unchecked(&mut self, since: Timestamp, limit: usize) -> Result<Vec<LinkId>> {
+        self.link_ids(sql!(
+            "SELECT link_id FROM traffic t
+             WHERE NOT EXISTS (SELECT 1 FROM link_checks WHERE link_id = t.link_id AND checked_at > $1)
+             GROUP BY link_id ORDER BY MAX(at) DESC, SUM(clicks) DESC LIMIT $2",
+            since,
+            limit,
+        ))
+        .await
+    }
+
+    /// In the order of their ids.
+    pub async fn unchecked_after(&mut self, after: LinkId, since: Timestamp, limit: usize) -> Result<Vec<LinkId>> {
+        self.link_ids(sql!(
+            "SELECT link_id FROM listings i WHERE link_id > $1 AND standing IN ('live', 'warned')
+             AND NOT EXISTS (SELECT 1 FROM link_checks WHERE link_id = i.link_id AND checked_at > $2)
+             ORDER BY link_id LIMIT $3",
+            after,
+            since,
+            limit,
+        ))
+        .await
+    }
+}
+
+impl Tx {
+    pub async fn record_check(
+        &mut self,
+        link: LinkId,
+        checked_at: Option<Timestamp>,
+        due_at: Option<Timestamp>,
+    ) -> Result<()> {
+        let upsert = "INSERT INTO link_checks (link_id, checked_at, due_at) VALUES ($1, $2, $3)
+                      ON CONFLICT (link_id) DO UPDATE SET checked_at = $2, due_at = $3";
+        sql!(upsert, link, checked_at, due_at).run(self).await.map(drop)
+    }
+}

@@ -1,0 +1,40 @@
+use anyhow::{Result, anyhow};
+use linkwren_services::{GoogleService, ScreeningPolicy, ServiceKind};
+use url::Url;
+
+use super::{Source, origin};
+use crate::lists::ListSource;
+
+pub struct ScreeningSettings {
+    pub feeds: Vec<ListSource>,
+    pub webhook: Option<Url>,
+    pub policy: ScreeningPolicy,
+}
+
+impl ScreeningSettings {
+    pub fn read(source: &mut Source) -> Result<Self> {
+        let feeds = source.list("threat_feeds", ListSource::parse)?;
+        let mut google = Vec::new();
+        for (kind, name, default) in [
+            (ServiceKind::SafeBrowsing, "safe_browsing", "https://safebrowsing.googleapis.com"),
+            (ServiceKind::WebRisk, "web_risk", "https://webrisk.googleapis.com"),
+        ] {
+            let origin = source.with(&format!("{name}_url"), origin)?.map_or_else(|| origin(default), Ok)?;
+            google.extend(source.value(&format!("{name}_key"))?.map(|key| GoogleService { kind, origin, key }));
+        }
+        let policy = ScreeningPolicy {
+            feeds: feeds.iter().map(ListSource::to_string).collect(),
+            google,
+            rescans_per_day: source.number("rescans_per_day", 0..=100_000_000, 2000)?,
+            follow_redirects: source.flag("follow_redirects")?,
+        };
+        Ok(Self { feeds, webhook: source.with("moderation_webhook", web_url)?, policy })
+    }
+}
+
+pub fn web_url(text: &str) -> Result<Url> {
+    Url::parse(text)
+        .ok()
+        .filter(|url| matches!(url.scheme(), "http" | "https"))
+        .ok_or_else(|| anyhow!("give an http or https URL"))
+}

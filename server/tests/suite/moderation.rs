@@ -1,0 +1,198 @@
+use serde_json::{Value, json};
+
+use crate::support::{App, Browser, Mock, PASSWORD, Reply, URL, User, eventually};
+
+const QUEUE: &str = "/v1/moderation/queue";
+
+fn report(app: &App, link: &str, category: &str, from: &str) -> Reply {
+    let body = json!({"link": link, "category": category, "details": "<x-evil>"}).to_string();
+    app.anonymous().send("POST", "/v1/reports", &[("x-forwarded-for", from)], Some(body.into()))
+}
+
+/// The case of a link, as its page would post it.
+fn seen(app: &App, code: &str) -> String {
+    let link = app.number(&format!("SELECT id FROM links WHERE code = '{code}'"));
+    format!(
+        "{} link:{link}",
+        app.number(&format!("SELECT COALESCE(MAX(revision), 0) FROM cases WHERE link_id = {link}"))
+    )
+}
+
+fn decide(browser: &Browser, cases: &[String], decision: &str) -> Reply {
+    let names: Vec<String> = (0..cases.len()).map(|n| format!("cases[{n}]")).collect();
+    let cases = names.iter().zip(cases).map(|(name, case)| (name.as_str(), case.as_str()));
+    browser.call(
+        "decide",
+        &cases
+            .chain([("decision", decision), ("reason", "against the rules"), ("confirmed", "true")])
+            .collect::<Vec<_>>(),
+    )
+}
+
+fn cast() -> (App, User, User) {
+    let app = App::start();
+    let (creator, moderator) = (app.creator(), app.user("moderator", "moderator"));
+    (app, creator, moderator)
+}
+
+#[test]
+fn the_preview_and_the_warning_show_the_destination_and_are_not_clicks() {
+    let (app, creator, moderator) = cast();
+    let code = creator.shorten("https://example.com/a?x=1&y='2'");
+    for path in [format!("{code}+"), format!("{code}%2B).")] {
+        let page = app.visit(&path).expect(200).text();
+        assert!(
+            page.contains("<strong>example.com</strong>")
+                && page.contains("x=1&amp;y")
+                && page.contains(&format!("/report?link={code}"))
+        );
+    }
+    moderator.decide(&code, "warn").expect(200);
+    let warning = app.visit(&format!("{code}?continue=1")).expect(200);
+    assert!(warning.text().contains("Go back") && warning.header("cache-control") == "no-store");
+    assert!(app.visit(&format!("{code}+")).text().contains("under warning"));
+    moderator.decide(&code, "takedown").expect(200);
+    assert!(!app.visit(&format!("{code}+")).expect(410).text().contains("example.com"));
+    moderator.decide(&code, "reinstate").expect(200);
+    app.visit(&code).expect(302);
+    assert_eq!(creator.stats_at(&code, 1)["clicks"], 1);
+}
+
+#[test]
+fn the_queue_goes_by_severity_then_reporters_then_traffic_and_reports_stop_nothing() {
+    let (app, creator, moderator) = cast();
+    let [quiet, busy, popular, grave] = [(); 4].map(|()| creator.shorten(URL));
+    for (code, category, from) in [
+        (&quiet, "spam", 1),
+        (&quiet, "other", 1),
+        (&busy, "spam", 1),
+        (&popular, "spam", 1),
+        (&popular, "spam", 2),
+        (&grave, "phishing", 1),
+    ] {
+        report(&app, &format!("http://127.0.0.1:{}/{code}", app.port), category, &format!("192.0.2.{from}"))
+            .expect(202);
+    }
+    app.visit(&busy).expect(302);
+    creator.stats_at(&busy, 1);
+    let first = moderator.get(&format!("{QUEUE}?limit=3"));
+    assert_eq!(moderator.codes(&format!("{QUEUE}?limit=3")), [grave, popular, busy.clone()]);
+    assert_eq!(
+        moderator.codes(&format!("{QUEUE}?cursor={}", first["next_cursor"].as_str().unwrap())),
+        [quiet.as_str()]
+    );
+    assert!(moderator.browser().page("/moderation/links").contains(&busy));
+
+    report(&app, "no-such-link", "spam", "192.0.2.3").expect(404);
+    report(&app, &quiet, "rude", "192.0.2.3").expect(422);
+    assert!((0..25).any(|_| report(&app, &quiet, "spam", "192.0.2.3").status == 429));
+}
+
+#[test]
+fn a_decision_made_on_a_stale_page_changes_nothing() {
+    let (app, creator, moderator) = cast();
+    let (one, two) = (moderator.browser(), app.user("second", "moderator").browser());
+    let codes = [(); 2].map(|()| creator.shorten(URL));
+    let cases = codes.each_ref().map(|code| seen(&app, code));
+    decide(&one, &cases[1..], "take_down").expect(200);
+    assert!(decide(&two, &cases, "warn").expect(409).text().contains("moderator@example.com took down"));
+    assert_eq!(codes.each_ref().map(|code| app.visit(code).status), [302, 410]);
+    decide(&two, &codes.each_ref().map(|code| seen(&app, code)), "warn").expect(200);
+    assert_eq!(codes.each_ref().map(|code| app.visit(code).status), [200, 200]);
+}
+
+#[test]
+fn an_owner_reads_the_reason_and_appeals_but_cannot_escape_or_erase_the_case() {
+    let (app, creator, moderator) = cast();
+    let (owner, desk, code) = (creator.browser(), moderator.browser(), creator.shorten("https://evidence.example/"));
+    let appeal = || owner.call("appeal", &[("code", &code), ("details", "It is my own shop")]).status;
+    assert_eq!(appeal(), 409);
+    decide(&desk, &[seen(&app, &code)], "take_down").expect(200);
+    assert!(owner.page("/").contains("Moderation has acted"));
+    let page = owner.page(&format!("/links/{code}/settings"));
+    assert!(page.contains("against the rules") && !page.contains(&moderator.email));
+    assert_eq!([appeal(), appeal()], [200, 409]);
+    moderator.decide(&code, "dismiss").expect(200);
+    assert!(owner.page(&format!("/links/{code}")).contains("turned down") && app.visit(&code).status == 410);
+
+    moderator.decide(&code, "reinstate").expect(200);
+    report(&app, &code, "phishing", "192.0.2.1").expect(202);
+    creator.delete(&code).expect(204);
+    let case = moderator.get(QUEUE)["items"][0]["subject"].clone();
+    let page = desk.page(&format!("/moderation/case?subject={}", case.as_str().unwrap()));
+    assert!(page.contains("https://evidence.example/") && page.contains("x-evil") && !page.contains("<x-evil"));
+    decide(&desk, &[seen(&app, &code)], "block_domain").expect(200);
+    creator.post_link(json!({"long_url": "https://www.evidence.example/"})).expect(422);
+}
+
+#[test]
+fn suspension_stops_sessions_keys_and_links_and_can_be_undone() {
+    let (app, creator, moderator) = cast();
+    let (session, desk) = (creator.browser(), moderator.browser());
+    let [live, disabled] = [(); 2].map(|()| creator.shorten(URL));
+    creator.patch(&disabled, json!({"disabled": true})).expect(200);
+    app.visit(&live).expect(302);
+    assert!(
+        desk.secret("decide", &[("cases[0]", &seen(&app, &live)), ("decision", "suspend")])
+            .contains("2 links: creator@example.com")
+    );
+    decide(&desk, &[seen(&app, &live)], "suspend").expect(200);
+    assert!(app.visit(&live).status == 410 && !session.is_signed_in());
+    creator.call("GET", "/v1/links", Value::Null).expect(401);
+    session.sign_in(&creator.email, PASSWORD).expect(403);
+    moderator.decide(&live, "reinstate").expect(409);
+
+    let account = app.number("SELECT id FROM accounts WHERE suspended");
+    decide(&desk, &[format!("1 account:{account}")], "reinstate").expect(200);
+    assert_eq!([&creator.link(&live)["status"], &creator.link(&disabled)["status"]], ["live", "disabled"]);
+    app.visit(&live).expect(302);
+    decide(&desk, &[seen(&app, &moderator.shorten(URL))], "suspend").expect(409);
+}
+
+#[test]
+fn any_link_is_found_by_code_short_url_or_domain() {
+    let (app, creator, moderator) = cast();
+    let (desk, code, other) = (
+        moderator.browser(),
+        creator.shorten("https://a.found.example/x"),
+        creator.shorten("https://notfound.example/"),
+    );
+    for typed in [&code, &format!("http://127.0.0.1:{}/{code}", app.port), "FOUND.example", "https://a.found.example/x"]
+    {
+        let page = desk.page(&format!("/moderation/links?q={typed}"));
+        assert!(page.contains(&format!(">{code}<")) && !page.contains(&other), "{typed}");
+    }
+}
+
+#[test]
+fn the_audit_log_is_searchable_and_append_only() {
+    let (app, creator, moderator) = cast();
+    let code = creator.shorten(URL);
+    app.cli(&["takedown", &code, "--reason", "Court order"]);
+    let desk = moderator.browser();
+    assert!(
+        desk.page("/moderation/audit?q=COURT+command").contains(&code)
+            && !desk.page("/moderation/audit?q=other").contains(&code)
+    );
+    for statement in ["DELETE FROM audit", "UPDATE audit SET reason = ''"] {
+        assert!(app.try_sql(statement).unwrap_err().contains("append-only"));
+    }
+}
+
+#[test]
+fn the_webhook_announces_each_case_once_it_can() {
+    let hook = Mock::start();
+    hook.answer(500, "");
+    let app = App::with(&[("moderation_webhook", &hook.url("/secret"))]);
+    let code = app.creator().shorten(URL);
+    report(&app, &code, "malware", "192.0.2.1").expect(202);
+    eventually("it is tried", || app.log().contains("webhook failed"));
+    hook.answer(204, "");
+    eventually("it is taken", || app.number("SELECT COUNT(*) FROM cases WHERE announced") == 1);
+    let body: Value = serde_json::from_slice(&hook.received().pop().unwrap().body).unwrap();
+    assert!(
+        body["case"]["code"] == code.as_str()
+            && body["text"].as_str().unwrap().contains("/moderation/case?")
+            && !app.log().contains("/secret")
+    );
+}
