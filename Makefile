@@ -1,4 +1,4 @@
-.PHONY: run test lint
+.PHONY: run test lint drills
 
 # Builds quickly and serves on SQLite, with no configuration.
 run:
@@ -14,3 +14,8 @@ test:
 lint:
 	scripts/install wasm tests
 	scripts/lint
+
+# A power cut, a full disk, a lost machine, and the real programs that Linkwren works beside.
+drills:
+	scripts/install tests
+	scripts/drills

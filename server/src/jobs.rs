@@ -61,7 +61,11 @@ impl Jobs {
                     wait = match job(state.clone()).await {
                         Ok(()) => pause,
                         Err(error) => {
-                            tracing::warn!(job = name, %error, "a background job failed, and will be tried again");
+                            tracing::warn!(
+                                job = name,
+                                error = format!("{error:#}"),
+                                "a background job failed, and will be tried again"
+                            );
                             (wait * 3 / 2).min(LONGEST_RETRY).max(pause)
                         }
                     };

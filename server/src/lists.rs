@@ -104,11 +104,12 @@ impl List {
     /// is a list, or a first download has failed. A file that has never been readable is a mistake in the settings.
     pub async fn start(self, setting: &'static str, every: Duration, jobs: &Jobs) -> Result<CancellationToken> {
         let is_file = matches!(self.source, ListSource::File(_));
+        let mut has_list = match tokio::fs::read(&self.last_good).await {
+            Ok(content) => self.adopt(content).await.is_ok(),
+            Err(_) => false,
+        };
         let read = if is_file { Some(self.refresh().await) } else { None };
-        let mut has_list = matches!(read, Some(Ok(())));
-        if !has_list && let Ok(content) = tokio::fs::read(&self.last_good).await {
-            has_list = self.adopt(content).await.is_ok();
-        }
+        has_list |= matches!(read, Some(Ok(())));
         if let Some(Err(error)) = read.filter(|_| !has_list) {
             return Err(error.context(format!("`{setting}`")));
         }

@@ -7,7 +7,7 @@ use linkwren_domain::{
 use linkwren_services::{NewReport, Seen};
 
 use crate::{
-    components::{case_path, href},
+    components::href,
     islands::Problem,
     web::{Done, caller, visit},
 };
@@ -24,14 +24,25 @@ fn stock_reason(decision: Decision) -> &'static str {
     }
 }
 
-/// Each of `cases` is a revision, a space and a subject. With `advance`, the next case in the queue follows.
+fn outcome(decision: Decision) -> &'static str {
+    match decision {
+        Decision::Dismiss => "Dismissed",
+        Decision::Warn => "Put behind a warning",
+        Decision::TakeDown => "Taken down",
+        Decision::Reinstate => "Reinstated",
+        Decision::BlockDomain => "Domain blocked",
+        Decision::Suspend => "Account suspended",
+    }
+}
+
+/// Each of `cases` is a revision, a space and a subject. `next` is the page to go on to.
 #[server(prefix = "/fn", endpoint = "decide")]
 pub async fn decide(
     #[server(default)] cases: Vec<String>,
     decision: Decision,
     #[server(default)] reason: String,
     #[server(default)] confirmed: bool,
-    #[server(default)] advance: bool,
+    #[server(default)] next: String,
 ) -> Result<Done, Problem> {
     let (services, actor) = caller()?;
     let seen = |case: &String| {
@@ -45,12 +56,9 @@ pub async fn decide(
     services
         .decide(&actor, &cases, decision, if reason.trim().is_empty() { stock_reason(decision) } else { &reason })
         .await?;
-    let notice = format!("Decided {}.", count(cases.len() as u64, "case"));
-    if !advance {
-        return Ok(Done::saying(notice));
-    }
-    let next = services.queue(&actor, "", Some(1)).await?.items.pop();
-    Ok(Done::go_saying(next.map_or("/moderation".to_owned(), |case| case_path(&case.subject)), notice))
+    let what = if next.is_empty() { count(cases.len() as u64, "case") } else { "the last case".to_owned() };
+    let notice = format!("{}: {what}.", outcome(decision));
+    Ok(if next.is_empty() { Done::saying(notice) } else { Done::go_saying(super::access::local_path(&next), notice) })
 }
 
 #[server(prefix = "/fn", endpoint = "add_rule")]

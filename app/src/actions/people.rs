@@ -55,3 +55,10 @@ pub async fn hand_over_links(email: String, to: String) -> Result<Done, Problem>
     let moved = services.hand_over_links(&actor, &email, &to).await?;
     Ok(Done::saying(format!("Handed {} to {}.", count(moved, "link"), to.trim())))
 }
+
+#[server(prefix = "/fn", endpoint = "resume_aliases")]
+pub async fn resume_aliases() -> Result<Done, Problem> {
+    let (services, actor) = caller()?;
+    services.resume_aliases(&actor).await?;
+    Ok(Done::saying("Aliases can be claimed again."))
+}

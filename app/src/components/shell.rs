@@ -10,13 +10,14 @@ use crate::{
     web::{Bundle, Posted, Section, visit},
 };
 
-const NAVIGATION: [(Section, &str, &str, Glyph, Role); 7] = [
+const NAVIGATION: [(Section, &str, &str, Glyph, Role); 8] = [
     (Section::Links, "Links", "/", Glyph::Link, Role::Creator),
     (Section::Overview, "Overview", "/overview", Glyph::Chart, Role::Creator),
     (Section::Keys, "API keys", "/keys", Glyph::Key, Role::Creator),
     (Section::Docs, "API docs", "/docs", Glyph::Book, Role::Creator),
     (Section::Moderation, "Moderation", "/moderation", Glyph::Shield, Role::Moderator),
     (Section::People, "People", "/people", Glyph::People, Role::Admin),
+    (Section::System, "System", "/system", Glyph::Pulse, Role::Admin),
     (Section::Account, "Account", "/account", Glyph::Person, Role::Creator),
 ];
 

@@ -13,6 +13,7 @@ pub enum Glyph {
     Link,
     People,
     Person,
+    Pulse,
     Qr,
     Search,
     Shield,
@@ -36,6 +37,7 @@ impl Glyph {
                 "M9 5a3.5 3.5 0 100 7 3.5 3.5 0 000-7zM2.5 20a6.5 5 0 0113 0M16 5.3a3.5 3.5 0 010 6.4M18.5 15.8c1.8.9 3 2.4 3 4.2"
             }
             Self::Person => "M12 4a4 4 0 100 8 4 4 0 000-8zM5 20.5a7 5 0 0114 0",
+            Self::Pulse => "M3 12h4l3-7 4 14 3-7h4",
             Self::Qr => "M4 4h6v6H4zM14 4h6v6h-6zM4 14h6v6H4zM14 14h2.5v2.5M20 14v.01M14 20v.01M17.5 20H20v-2.5",
             Self::Search => "M11 4.5a6.5 6.5 0 100 13 6.5 6.5 0 000-13zM16 16l4 4",
             Self::Shield => "M12 3.5l7 2.5v5.5c0 4.2-2.8 7.4-7 9-4.2-1.6-7-4.8-7-9V6z",

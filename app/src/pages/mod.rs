@@ -13,6 +13,7 @@ mod people;
 mod person;
 mod report;
 mod shared;
+mod system;
 
 use std::sync::Arc;
 
@@ -51,6 +52,7 @@ pub fn routes() -> Router<Arc<Site>> {
         .route("/moderation/rules", get(moderation::rules::show))
         .route("/moderation/aliases", get(moderation::aliases::show))
         .route("/moderation/audit", get(moderation::audit::show))
+        .route("/system", get(system::show))
         .route("/report", get(report::show))
         .route("/login", get(access::sign_in))
         .route("/signup", get(access::sign_up))

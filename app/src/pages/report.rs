@@ -41,7 +41,7 @@ pub async fn show(Params(arrival): Params<Arrival>) -> Screen {
             <Form action class="card stack">
                 <h1>"Report a link"</h1>
                 <Field action name="link" label="Short link" value=arrival.link required=true />
-                <Select name="category" label="What is wrong with it?" options value=action.typed("category").unwrap_or_default() />
+                <Select name="category" label="What is wrong with it?" options value=action.typed("category").unwrap_or_else(|| Category::Other.to_string()) />
                 <Field action name="details" kind="textarea" label="Details (optional)" hint="Only moderators read this." />
                 <button class="button primary">"Send report"</button>
             </Form>

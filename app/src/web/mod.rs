@@ -32,6 +32,18 @@ pub struct Site {
     pub bundle: Bundle,
     /// The OpenAPI document, from which the reference page is made.
     pub openapi: serde_json::Value,
+    /// Takes the readings for the System page.
+    pub vitals: Box<dyn Fn() -> Readings + Send + Sync>,
+}
+
+pub type Readings = std::pin::Pin<Box<dyn Future<Output = Vec<Reading>> + Send>>;
+
+/// One figure about this node, in words.
+pub struct Reading {
+    pub name: String,
+    pub value: String,
+    pub note: String,
+    pub good: bool,
 }
 
 /// Where the embedded assets are served.

@@ -32,6 +32,7 @@ pub enum Section {
     Docs,
     Moderation,
     People,
+    System,
     Account,
     /// In the frame, under no entry.
     Other,

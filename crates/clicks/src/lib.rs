@@ -37,6 +37,8 @@ pub enum ClickError {
     Archive(#[from] object_store::Error),
     #[error("click archive: {0}")]
     Io(#[from] std::io::Error),
+    #[error("the disk is nearly full")]
+    DiskLow,
     #[error("{0}")]
     Other(String),
 }

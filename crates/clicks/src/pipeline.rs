@@ -7,13 +7,14 @@ use std::{
 };
 
 use http::HeaderName;
-use linkwren_store::Store;
+use linkwren_store::{Space, Store};
 use parking_lot::Mutex;
 use tokio::time::{sleep, timeout};
 use tokio_util::sync::CancellationToken;
 
 use crate::{
-    Anonymiser, Archive, Buffer, Calendar, DropReason, Drops, Result, archive::ArchiveWriter, rollups::Rollups,
+    Anonymiser, Archive, Buffer, Calendar, ClickError, DropReason, Drops, Result, archive::ArchiveWriter,
+    rollups::Rollups,
 };
 
 const BATCH_EVERY: Duration = Duration::from_millis(250);
@@ -31,6 +32,10 @@ pub struct Pipeline {
     anonymiser: Mutex<Anonymiser>,
     rollups: Rollups,
     archive: ArchiveWriter,
+    archive_is_local: bool,
+    store: Store,
+    /// When the last flush that succeeded began.
+    counted_until: Mutex<Instant>,
 }
 
 impl Pipeline {
@@ -45,7 +50,10 @@ impl Pipeline {
         Self {
             buffer: Arc::new(Buffer::new(country_header, drops.clone())),
             anonymiser: Mutex::new(anonymiser),
-            rollups: Rollups::new(store, calendar.clone(), drops.clone()),
+            rollups: Rollups::new(store.clone(), calendar.clone(), drops.clone()),
+            archive_is_local: archive.is_local,
+            store,
+            counted_until: Mutex::new(Instant::now()),
             archive: ArchiveWriter::new(archive, calendar, drops.clone()),
             drops,
         }
@@ -59,15 +67,37 @@ impl Pipeline {
             }
             self.collect().await;
         };
-        let counting = keep_flushing("database", ROLLUP_EVERY, || self.rollups.is_crowded(), || self.rollups.flush());
-        let archiving = keep_flushing("archive", ARCHIVE_EVERY, || self.archive.is_crowded(), || self.archive.flush());
+        let counting = keep_flushing("database", ROLLUP_EVERY, || self.rollups.is_crowded(), || self.flush_rollups());
+        let archiving = keep_flushing("archive", ARCHIVE_EVERY, || self.archive.is_crowded(), || self.flush_archive());
         tokio::select! {
             () = collecting => {}
             _ = async { tokio::join!(counting, archiving) } => {}
         }
 
-        let _ = tokio::join!(timeout(LAST_FLUSH, self.rollups.flush()), timeout(LAST_FLUSH, self.archive.flush()));
+        let _ = tokio::join!(timeout(LAST_FLUSH, self.rollups.flush()), timeout(LAST_FLUSH, self.flush_archive()));
         self.drops.add(DropReason::Shutdown, self.rollups.abandon().await.max(self.archive.abandon().await));
+    }
+
+    /// How far the counts may be behind.
+    pub fn lag(&self) -> Duration {
+        self.counted_until.lock().elapsed()
+    }
+
+    async fn flush_rollups(&self) -> Result<()> {
+        if self.store.database_space() == Space::Critical {
+            return Err(ClickError::DiskLow);
+        }
+        let began = Instant::now();
+        self.rollups.flush().await?;
+        *self.counted_until.lock() = began;
+        Ok(())
+    }
+
+    async fn flush_archive(&self) -> Result<()> {
+        if self.archive_is_local && self.store.local_space() > Space::Ample {
+            return Err(ClickError::DiskLow);
+        }
+        self.archive.flush().await
     }
 
     /// Makes a batch of what the buffer holds, on a thread that serves no requests.

@@ -148,6 +148,8 @@ pub struct Case {
     pub summary: String,
     /// Where the link leads now.
     pub long_url: Option<String>,
+    /// How the link answers, leaving expiry aside.
+    pub status: Option<crate::link::Status>,
     pub severity: Severity,
     /// Different addresses that have reported it since the last decision.
     pub reporters: i64,

@@ -16,6 +16,8 @@ use linkwren_store::{Change, Route};
 use parking_lot::{Mutex, RwLock};
 use quick_cache::{Weighter, sync::Cache};
 
+use crate::meters::{Layer, Meters};
+
 const MAPPING_BYTES: u64 = 128 << 20;
 const STATE_BYTES: u64 = 16 << 20;
 /// What an entry costs beyond its text: the cache's slot and the allocator's overhead.
@@ -110,12 +112,16 @@ impl Caches {
         *self.position.read()
     }
 
-    pub fn get(&self, typed: &str) -> Cached {
-        let Some(mapping) = self.mappings.get(typed) else { return Cached::Unknown };
-        if !mapping.loaded_with_state && !self.denylist.contains(&mapping.id) {
+    pub fn get(&self, typed: &str, meters: &Meters) -> Cached {
+        let mapping = self.mappings.get(typed);
+        meters.looked_up(Layer::Mapping, mapping.is_some());
+        let Some(mapping) = mapping else { return Cached::Unknown };
+        if !mapping.loaded_with_state && !meters.looked_up(Layer::Denylist, self.denylist.contains(&mapping.id)) {
             return Cached::Fresh(Resolved { mapping, state: None });
         }
-        let Some(cached) = self.states.get(&mapping.id) else { return Cached::Stateless };
+        let cached = self.states.get(&mapping.id);
+        meters.looked_up(Layer::State, cached.is_some());
+        let Some(cached) = cached else { return Cached::Stateless };
         let resolved = Resolved { mapping, state: cached.state.clone() };
         let mut checked = cached.checked.lock();
         if checked.elapsed() < STATE_REFRESH {
@@ -171,10 +177,15 @@ mod tests {
         caches.keep("My-Link", &link(None), 0);
         caches.keep("my-link.", &link(None), 0);
         assert!(caches.apply(change(1, Some(7))));
-        assert!(matches!((caches.get("My-Link"), caches.get("my-link.")), (Cached::Stateless, Cached::Stateless)));
+        assert!(matches!(
+            (caches.get("My-Link", &Meters::new()), caches.get("my-link.", &Meters::new())),
+            (Cached::Stateless, Cached::Stateless)
+        ));
 
         caches.keep("My-Link", &link(Some(LinkState { disabled: true, ..Default::default() })), 1);
-        assert!(matches!(caches.get("my-link."), Cached::Fresh(Resolved { state: Some(state), .. }) if state.disabled));
+        assert!(
+            matches!(caches.get("my-link.", &Meters::new()), Cached::Fresh(Resolved { state: Some(state), .. }) if state.disabled)
+        );
     }
 
     #[test]
@@ -182,7 +193,7 @@ mod tests {
         let caches = Caches::new(change(0, None));
         caches.apply(change(1, Some(7)));
         caches.keep("My-Link", &link(None), 0);
-        assert!(matches!(caches.get("My-Link"), Cached::Unknown));
+        assert!(matches!(caches.get("My-Link", &Meters::new()), Cached::Unknown));
     }
 
     #[test]

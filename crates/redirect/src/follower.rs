@@ -37,7 +37,7 @@ pub async fn follow(resolver: Arc<Resolver>) {
 
 async fn poll(resolver: &Resolver) -> Result<()> {
     let asked = Instant::now();
-    let mut conn = resolver.store.read_for_redirects().await?;
+    let mut conn = resolver.store.read_for_feed().await?;
     let caches = resolver.caches.load_full();
     let position = caches.position();
     let changes = conn.changes_from(position.seq, PAGE).await?;
@@ -51,6 +51,7 @@ async fn poll(resolver: &Resolver) -> Result<()> {
         tokio::task::spawn_blocking(move || drop(caches));
     }
     resolver.store.set_followed(resolver.caches.load().position().seq);
+    *resolver.feed_read_at.lock() = asked;
     if let Some(counter) = conn.counter().await? {
         resolver.scanner.observe(counter, conn.now().await?.as_millisecond(), asked);
     }

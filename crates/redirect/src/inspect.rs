@@ -27,9 +27,15 @@ pub(crate) struct Inspected<'a> {
 impl Inspected<'_> {
     /// In full, with the host standing out. A host stays in punycode, where a lookalike cannot pass for the real one.
     fn destination(&self) -> String {
-        let host = escape(self.destination.split('/').nth(2).unwrap_or_default());
+        let host = self.destination.split('/').nth(2).unwrap_or_default();
+        // What stands before the registered domain is the attacker's to choose, so it is played down.
+        let name = linkwren_domain::addresses::name_in_host_header(host);
+        let is_name = name.ends_with(|c: char| c.is_ascii_alphabetic());
+        let (before, host) =
+            host.split_at(psl::domain_str(name).filter(|_| is_name).map_or(0, |domain| name.len() - domain.len()));
+        let (before, host) = (escape(before), escape(host));
         format!(
-            r#"<div class="to"><span>It leads to</span><strong>{host}</strong><code>{}</code></div>"#,
+            r#"<div class="to"><span>It leads to</span><p>{before}<strong>{host}</strong></p><code>{}</code></div>"#,
             escape(self.destination)
         )
     }
@@ -62,7 +68,7 @@ impl Inspected<'_> {
 
     pub fn warning(&self) -> Response<Bytes> {
         let body = format!(
-            r#"{}{}<p><a class="button" id="back" href="/">Go back to safety</a></p><p class="aside">{}{}</p><script>{BACK_SCRIPT}</script>"#,
+            r#"{}{}<p><a class="button" id="back" href="/">Go back to safety</a> or close this tab.</p><p class="aside">{}{}</p><script>{BACK_SCRIPT}</script>"#,
             self.cause(),
             self.destination(),
             self.onward("", "Continue at my own risk"),

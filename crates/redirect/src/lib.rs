@@ -5,11 +5,13 @@ mod caches;
 mod flights;
 mod follower;
 mod inspect;
+mod meters;
 mod pages;
 mod resolver;
 mod router;
 mod scanner;
 
 pub use follower::{follow, report_position};
+pub use meters::Meters;
 pub use resolver::Resolver;
 pub use router::{Options, Router};

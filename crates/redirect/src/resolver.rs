@@ -11,6 +11,7 @@ use linkwren_store::Store;
 use crate::{
     caches::{Cached, Caches, Resolved},
     flights::{Flights, Seat},
+    meters::Meters,
     scanner::ScannerFilter,
 };
 
@@ -21,7 +22,11 @@ pub struct Resolver {
     pub(crate) store: Store,
     pub(crate) caches: ArcSwap<Caches>,
     pub(crate) scanner: ScannerFilter,
-    flights: Flights<Load>,
+    /// One for codes that look generated, which the scanner filter has vouched for, and one for all else. So a flood
+    /// of made-up aliases cannot use up the reads that real codes need.
+    flights: [Flights<Load>; 2],
+    pub meters: Meters,
+    pub(crate) feed_read_at: parking_lot::Mutex<Instant>,
 }
 
 pub(crate) enum Lookup {
@@ -42,11 +47,32 @@ impl Resolver {
         let scanner = ScannerFilter::new(store.code_cipher().await?);
         let position = store.read_for_redirects().await?.newest_change().await?;
         store.set_followed(position.seq);
-        Ok(Self { store, caches: ArcSwap::from_pointee(Caches::new(position)), scanner, flights: Flights::new() })
+        Ok(Self {
+            store,
+            caches: ArcSwap::from_pointee(Caches::new(position)),
+            scanner,
+            flights: [Flights::new(), Flights::new()],
+            meters: Meters::new(),
+            feed_read_at: Instant::now().into(),
+        })
+    }
+
+    /// How long ago this node last caught up with the change feed.
+    pub fn feed_lag(&self) -> Duration {
+        self.feed_read_at.lock().elapsed()
+    }
+
+    /// Times a link from its creation to its being found by the read path, and removes it again.
+    pub async fn probe(&self) -> linkwren_store::Result<Option<Duration>> {
+        let began = Instant::now();
+        let code = self.store.create_probe().await?;
+        let took = matches!(self.resolve(&code).await, Lookup::Found(_)).then(|| began.elapsed());
+        self.store.remove_probe(&code).await?;
+        Ok(took)
     }
 
     pub(crate) async fn resolve(&self, typed: &str) -> Lookup {
-        let cached = self.caches.load().get(typed);
+        let cached = self.caches.load().get(typed, &self.meters);
         match cached {
             Cached::Fresh(link) => Lookup::Found(link),
             // The feed is what keeps state right. This is its safety net, and no visitor waits for it.
@@ -54,7 +80,10 @@ impl Resolver {
                 self.read(typed);
                 Lookup::Found(link)
             }
-            Cached::Unknown if self.scanner.rejects(typed, Instant::now()) => Lookup::Missing,
+            Cached::Unknown if self.scanner.rejects(typed, Instant::now()) => {
+                self.meters.scanner_rejections.inc();
+                Lookup::Missing
+            }
             Cached::Unknown | Cached::Stateless => self.load(typed).await,
         }
     }
@@ -76,7 +105,10 @@ impl Resolver {
     }
 
     fn read(&self, typed: &str) -> Option<Seat<Load>> {
-        self.flights.join(typed, || read_and_keep(self.store.clone(), self.caches.load_full(), typed.to_owned()))
+        self.flights[usize::from(linkwren_domain::code::looks_generated(typed))].join(typed, || {
+            self.meters.store_reads.inc();
+            read_and_keep(self.store.clone(), self.caches.load_full(), typed.to_owned())
+        })
     }
 }
 

@@ -39,6 +39,13 @@ impl Router {
     }
 
     pub async fn answer(&self, request: &Parts, origin: Origin) -> Response<Bytes> {
+        let began = std::time::Instant::now();
+        let response = self.route(request, origin).await;
+        self.resolver.meters.answered(response.status(), began.elapsed());
+        response
+    }
+
+    async fn route(&self, request: &Parts, origin: Origin) -> Response<Bytes> {
         if request.method != Method::GET && request.method != Method::HEAD {
             return self.without_link(request, pages::method_not_allowed);
         }

@@ -6,6 +6,7 @@ mod ids;
 mod limits;
 mod links;
 mod moderation;
+mod recovery;
 mod screening;
 mod secret;
 mod stats;
@@ -18,7 +19,7 @@ use crate::{accounts::Passwords, ids::Ids, limits::Limits, screening::Screening}
 pub use crate::{
     accounts::{Credentials, People},
     links::{BulkAction, LinkDetail, LinkRow, Qr},
-    moderation::{AliasLists, CaseFile, NewReport, Sanction, ScreeningStatus, Seen},
+    moderation::{AliasLists, CaseFile, NewReport, Sanction, ScreeningStatus, Seen, queue_cursor},
     screening::{FeedStatus, GoogleService, ScreeningPolicy, ServiceKind},
     secret::digest,
     stats::{Days, Overview, SharedStats, stats_csv},

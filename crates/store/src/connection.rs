@@ -18,13 +18,15 @@ use crate::{
 pub struct Store {
     pub(crate) pools: Pools,
     pub(crate) local_feed: Arc<LocalFeed>,
+    pub(crate) disk: Arc<std::sync::OnceLock<Arc<crate::Disk>>>,
 }
 
-/// Redirects have connections of their own, so that no dashboard query can hold them up.
+/// Redirects have connections of their own, so that no dashboard query can hold them up. So has the change feed, so
+/// that no flood of redirects can.
 #[derive(Clone)]
 pub(crate) enum Pools {
-    Sqlite { writer: Writer, general: SqlitePool, redirects: SqlitePool },
-    Postgres { general: PgPool, redirects: PgPool },
+    Sqlite { writer: Writer, general: SqlitePool, redirects: SqlitePool, feed: SqlitePool },
+    Postgres { general: PgPool, redirects: PgPool, feed: PgPool },
 }
 
 impl Store {
@@ -39,6 +41,13 @@ impl Store {
         Ok(Conn(match &self.pools {
             Pools::Sqlite { redirects, .. } => Held::SqliteReader(redirects.acquire().await?),
             Pools::Postgres { redirects, .. } => Held::Postgres(Remote::from(redirects).await?),
+        }))
+    }
+
+    pub async fn read_for_feed(&self) -> Result<Conn> {
+        Ok(Conn(match &self.pools {
+            Pools::Sqlite { feed, .. } => Held::SqliteReader(feed.acquire().await?),
+            Pools::Postgres { feed, .. } => Held::Postgres(Remote::from(feed).await?),
         }))
     }
 
@@ -75,12 +84,12 @@ impl Store {
 
     pub async fn close(&self) {
         match &self.pools {
-            Pools::Sqlite { writer, general, redirects } => {
-                tokio::join!(general.close(), redirects.close());
+            Pools::Sqlite { writer, general, redirects, feed } => {
+                tokio::join!(general.close(), redirects.close(), feed.close());
                 writer.close().await;
             }
-            Pools::Postgres { general, redirects } => {
-                tokio::join!(general.close(), redirects.close());
+            Pools::Postgres { general, redirects, feed } => {
+                tokio::join!(general.close(), redirects.close(), feed.close());
             }
         }
     }

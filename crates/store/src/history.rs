@@ -12,7 +12,7 @@ use crate::{
 impl Conn {
     /// Newest first.
     pub async fn history(&mut self, link: LinkId, limit: usize) -> Result<Vec<HistoryEntry>> {
-        let rows: Vec<(i64, String, String, Option<String>, Option<String>)> = sql!(
+        let rows: Vec<(i64, String, String, _, _)> = sql!(
             "SELECT at, actor, what, old_value, new_value FROM link_history WHERE link_id = $1 ORDER BY id DESC LIMIT $2",
             link,
             limit,

@@ -3,6 +3,7 @@
 //! Reads are methods of [`Conn`], from [`Store::read`]. Writes are methods of [`Tx`], from [`Store::begin`].
 
 mod accounts;
+mod backup;
 mod connection;
 mod counter;
 mod counting;
@@ -17,13 +18,16 @@ mod moderation;
 mod open;
 mod options;
 mod passes;
+mod probe;
 mod rollups;
 mod sessions;
 mod shares;
+mod space;
 mod sql;
 mod sweep;
 mod writer;
 
+pub use backup::{back_up, restore};
 pub use connection::{Conn, Lock, Store, Tx};
 pub use counting::ClickDay;
 pub use error::{Result, StoreError};
@@ -34,3 +38,4 @@ pub use listings::ListingFilter;
 pub use moderation::{FindingsOf, Opening};
 pub use open::{Location, create_private_dir};
 pub use rollups::{Figures, Scope};
+pub use space::{Disk, Space};

@@ -10,13 +10,14 @@ use std::{
 
 use sqlx::{
     ConnectOptions, Connection,
-    migrate::MigrateError,
+    migrate::{MigrateError, Migrator},
     postgres::{PgConnectOptions, PgPoolOptions},
     sqlite::{SqliteConnectOptions, SqliteJournalMode, SqlitePoolOptions, SqliteSynchronous},
 };
 
 use crate::{Result, Store, StoreError, connection::Pools, writer::Writer};
 
+pub(crate) static SQLITE_MIGRATIONS: Migrator = sqlx::migrate!("migrations/sqlite");
 const LONGEST_ACQUIRE: Duration = Duration::from_secs(3);
 
 #[derive(Clone)]
@@ -27,13 +28,16 @@ pub enum Location {
 }
 
 impl Store {
-    /// Connects, creating the database or bringing its schema up to date if need be.
-    pub async fn open(location: &Location) -> Result<Self> {
+    /// Connects, creating the database or bringing its schema up to date if need be. A SQLite database is first
+    /// copied into `backup_dir`.
+    pub async fn open(location: &Location, backup_dir: &Path) -> Result<Self> {
         let pools = match location {
-            Location::Sqlite(path) => open_sqlite(path).await?,
+            Location::Sqlite(path) => open_sqlite(path, backup_dir).await?,
             Location::Postgres(url) => open_postgres(url).await?,
         };
-        Ok(Self { pools, local_feed: Default::default() })
+        let store = Self { pools, local_feed: Default::default(), disk: Default::default() };
+        store.notice_restore().await?;
+        Ok(store)
     }
 }
 
@@ -55,7 +59,27 @@ fn prepare_file(path: &Path) -> io::Result<File> {
     }
 }
 
-async fn open_sqlite(path: &Path) -> Result<Pools> {
+async fn back_up_before_migrating(connection: &mut sqlx::SqliteConnection, backup_dir: &Path) -> Result<()> {
+    // A new database has no such table.
+    let applied = sqlx::query_scalar::<_, Option<i64>>("SELECT MAX(version) FROM _sqlx_migrations")
+        .fetch_one(&mut *connection)
+        .await;
+    if let Ok(Some(version)) = applied
+        && SQLITE_MIGRATIONS.iter().any(|migration| migration.version > version)
+    {
+        let file = backup_dir.join(format!(
+            "before-migration-{}-{}.db",
+            version + 1,
+            jiff::Timestamp::now().strftime("%Y%m%dT%H%M%SZ")
+        ));
+        let copied = crate::backup::copy(connection, &file, Some(0)).await;
+        copied.map_err(|error| StoreError::Open(format!("not migrating, as the backup before it failed: {error}")))?;
+        tracing::info!(file = %file.display(), "backed the database up before migrating it");
+    }
+    Ok(())
+}
+
+async fn open_sqlite(path: &Path, backup_dir: &Path) -> Result<Pools> {
     let failed = |error: &dyn std::error::Error| StoreError::Open(format!("cannot open {}: {error}", path.display()));
     let _migration_lock = prepare_file(path).map_err(|error| failed(&error))?;
     let options =
@@ -72,7 +96,8 @@ async fn open_sqlite(path: &Path) -> Result<Pools> {
         .connect()
         .await
         .map_err(|error| failed(&error))?;
-    sqlx::migrate!("migrations/sqlite").run_direct(None, &mut connection, false).await.map_err(migration_failed)?;
+    back_up_before_migrating(&mut connection, backup_dir).await?;
+    SQLITE_MIGRATIONS.run_direct(None, &mut connection, false).await.map_err(migration_failed)?;
     let readers = |size: u32| {
         SqlitePoolOptions::new()
             .max_connections(size)
@@ -80,7 +105,12 @@ async fn open_sqlite(path: &Path) -> Result<Pools> {
             .test_before_acquire(false)
             .connect_lazy_with(options.clone().pragma("query_only", "ON"))
     };
-    Ok(Pools::Sqlite { writer: Writer::spawn(connection), general: readers(8), redirects: readers(4) })
+    Ok(Pools::Sqlite {
+        writer: Writer::spawn(connection),
+        general: readers(8),
+        redirects: readers(4),
+        feed: readers(1),
+    })
 }
 
 async fn open_postgres(url: &str) -> Result<Pools> {
@@ -107,7 +137,7 @@ async fn open_postgres(url: &str) -> Result<Pools> {
             .after_connect(|connection, _| Box::pin(prepare_session(connection)))
             .connect_lazy_with(options.clone())
     };
-    Ok(Pools::Postgres { general: pool(16), redirects: pool(4) })
+    Ok(Pools::Postgres { general: pool(16), redirects: pool(4), feed: pool(1) })
 }
 
 async fn prepare_session(connection: &mut sqlx::PgConnection) -> sqlx::Result<()> {

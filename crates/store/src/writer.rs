@@ -130,7 +130,7 @@ mod tests {
     use crate::{Location, Store, sql::sql};
 
     async fn open(folder: &tempfile::TempDir) -> Store {
-        Store::open(&Location::Sqlite(folder.path().join("test.db"))).await.unwrap()
+        Store::open(&Location::Sqlite(folder.path().join("test.db")), folder.path()).await.unwrap()
     }
 
     #[tokio::test]

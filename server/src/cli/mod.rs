@@ -2,6 +2,7 @@
 
 mod accounts;
 mod clicks;
+mod recovery;
 
 use std::path::PathBuf;
 
@@ -56,6 +57,8 @@ struct Flags {
 enum Command {
     /// Migrate the database and serve
     Serve,
+    /// Verify a backup, and make it the database of an empty data folder
+    Restore { file: PathBuf },
     #[command(flatten)]
     Task(Task),
 }
@@ -69,6 +72,11 @@ enum Task {
     /// Manage API keys
     #[command(subcommand)]
     Key(accounts::Key),
+    /// Write a consistent, verified copy of the SQLite database to a new file
+    Backup { file: PathBuf },
+    /// Begin or end the precautions that follow a restore
+    #[command(subcommand)]
+    Recovery(recovery::Recovery),
     /// Work with recorded clicks
     #[command(subcommand)]
     Clicks(clicks::Clicks),
@@ -102,13 +110,17 @@ impl Flags {
 
 pub async fn run(arguments: Arguments) -> Result<()> {
     let settings = arguments.flags.settings()?;
-    let store = Store::open(&settings.database).await?;
-    let outcome = match arguments.command.unwrap_or(Command::Serve) {
-        Command::Serve => crate::serve::run(&settings, store.clone()).await,
-        Command::Task(task) => perform(task, &settings, store.clone()).await,
-    };
-    store.close().await;
-    outcome
+    crate::start_logging(settings.operations.log_format);
+    match arguments.command.unwrap_or(Command::Serve) {
+        Command::Serve => crate::serve::run(&settings).await,
+        Command::Restore { file } => recovery::restore(&settings, &file).await,
+        Command::Task(task) => {
+            let store = Store::open(&settings.database, &settings.operations.backup_dir).await?;
+            let outcome = perform(task, &settings, store.clone()).await;
+            store.close().await;
+            outcome
+        }
+    }
 }
 
 async fn perform(task: Task, settings: &Settings, store: Store) -> Result<()> {
@@ -116,6 +128,8 @@ async fn perform(task: Task, settings: &Settings, store: Store) -> Result<()> {
     match task {
         Task::User(command) => command.run(&services).await,
         Task::Key(command) => command.run(&services).await,
+        Task::Backup { file } => recovery::back_up(settings, &file).await,
+        Task::Recovery(command) => command.run(&store, &services).await,
         Task::Clicks(command) => command.run(settings, store).await,
         Task::Takedown { code, reason } => {
             let link = services

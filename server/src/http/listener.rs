@@ -1,62 +1,84 @@
-//! Accepting connections, and letting them finish at shutdown.
+//! Accepting connections, up to a cap, and letting them finish at shutdown.
 
-use std::{convert::Infallible, io, net::SocketAddr, sync::Arc, time::Duration};
+use std::{io::Write, net::SocketAddr, sync::Arc, time::Duration};
 
-use hyper::{server::conn::http1, service::service_fn};
-use hyper_util::{
-    rt::{TokioIo, TokioTimer},
-    server::graceful::GracefulShutdown,
-};
+use anyhow::{Context, Result};
 use tokio::{
-    net::{TcpListener, TcpSocket},
+    net::{TcpListener, TcpSocket, TcpStream},
     sync::Semaphore,
+    time::{sleep, timeout},
 };
+use tokio_util::{sync::CancellationToken, task::TaskTracker};
 
-use super::Dispatcher;
+use super::{Answer, connection};
+use crate::tls::Tls;
 
-const MAX_CONNECTIONS: usize = 10_000;
-const MAX_HEAD_BYTES: usize = 64 << 10;
-const HEAD_TIMEOUT: Duration = Duration::from_secs(30);
+const HANDSHAKE_TIMEOUT: Duration = Duration::from_secs(10);
 const LONGEST_DRAIN: Duration = Duration::from_secs(10);
+const OVERLOADED: &[u8] =
+    b"HTTP/1.1 503 Service Unavailable\r\nRetry-After: 1\r\nCache-Control: no-store\r\nConnection: close\r\n\
+                            Content-Length: 37\r\n\r\nThe server is busy. Please try again.";
 
-pub fn bind(address: SocketAddr) -> io::Result<TcpListener> {
-    let socket = if address.is_ipv4() { TcpSocket::new_v4()? } else { TcpSocket::new_v6()? };
-    socket.set_reuseaddr(true)?;
-    socket.bind(address)?;
-    socket.listen(4096)
+pub struct Listener {
+    socket: TcpListener,
+    max_connections: usize,
+    pub tls: Option<Arc<Tls>>,
 }
 
-pub async fn serve(listener: TcpListener, dispatcher: Arc<Dispatcher>, stop: impl Future<Output = ()>) {
-    let (graceful, slots) = (GracefulShutdown::new(), Arc::new(Semaphore::new(MAX_CONNECTIONS)));
-    let mut http = http1::Builder::new();
-    http.timer(TokioTimer::new()).header_read_timeout(HEAD_TIMEOUT).max_buf_size(MAX_HEAD_BYTES);
-    let accepting = async {
-        while let Ok(slot) = slots.clone().acquire_owned().await {
-            let (stream, peer) = match listener.accept().await {
-                Ok(accepted) => accepted,
+impl Listener {
+    pub fn bind(setting: &str, address: SocketAddr, max_connections: usize) -> Result<Self> {
+        let bind = || {
+            let socket = if address.is_ipv4() { TcpSocket::new_v4()? } else { TcpSocket::new_v6()? };
+            socket.set_reuseaddr(true)?;
+            socket.bind(address)?;
+            socket.listen(4096)
+        };
+        let socket = bind().with_context(|| format!("cannot listen on {address} (the `{setting}` setting)"))?;
+        Ok(Self { socket, max_connections, tls: None })
+    }
+
+    /// Returns once `stop` is cancelled and the requests under way have been answered.
+    pub async fn serve(self, site: Arc<impl Answer>, stop: CancellationToken) {
+        let (open, slots) = (TaskTracker::new(), Arc::new(Semaphore::new(self.max_connections)));
+        let turning_away = Arc::new(Semaphore::new(256));
+        while let Some(accepted) = stop.run_until_cancelled(self.socket.accept()).await {
+            let (stream, peer) = match accepted {
+                Ok((stream, peer)) => (stream, peer.ip().to_canonical()),
                 Err(error) => {
                     tracing::warn!(%error, "cannot accept a connection");
-                    tokio::time::sleep(Duration::from_millis(100)).await;
+                    sleep(Duration::from_millis(100)).await;
                     continue;
                 }
             };
+            let Ok(slot) = slots.clone().try_acquire_owned() else {
+                // Saying 503 over TLS would take the very handshake that there is no room for.
+                if let Some(slot) = turning_away.clone().try_acquire_owned().ok().filter(|_| self.tls.is_none()) {
+                    tokio::spawn(async move { (turn_away(stream).await, slot) });
+                }
+                continue;
+            };
             let _ = stream.set_nodelay(true);
-            let dispatcher = dispatcher.clone();
-            let service = service_fn(move |request| {
-                let dispatcher = dispatcher.clone();
-                async move { Ok::<_, Infallible>(dispatcher.answer(request, peer.ip().to_canonical()).await) }
-            });
-            let connection = graceful.watch(http.serve_connection(TokioIo::new(stream), service));
-            tokio::spawn(async move {
-                let _ = connection.await;
-                drop(slot);
+            let (tls, site, stop) = (self.tls.clone(), site.clone(), stop.clone());
+            open.spawn(async move {
+                let _slot = slot;
+                let Some(tls) = tls else { return connection::serve(stream, false, site, peer, stop).await };
+                if let Some(Ok(Ok(Some(stream)))) =
+                    stop.run_until_cancelled(timeout(HANDSHAKE_TIMEOUT, Box::pin(tls.accept(stream)))).await
+                {
+                    let is_http2 = stream.get_ref().1.alpn_protocol() == Some(b"h2");
+                    Box::pin(connection::serve(stream, is_http2, site, peer, stop)).await;
+                }
             });
         }
-    };
-    tokio::select! {
-        () = accepting => {}
-        () = stop => {}
+        drop(self.socket);
+        open.close();
+        let _ = timeout(LONGEST_DRAIN, open.wait()).await;
     }
-    drop(listener);
-    let _ = tokio::time::timeout(LONGEST_DRAIN, graceful.shutdown()).await;
+}
+
+/// Takes the request first, or closing would reset the connection before the answer is read.
+async fn turn_away(stream: TcpStream) {
+    let _ = timeout(Duration::from_millis(500), stream.readable()).await;
+    let _ = stream.try_read(&mut vec![0; 16 << 10]);
+    let _ = stream.into_std().and_then(|mut stream| stream.write_all(OVERLOADED));
 }

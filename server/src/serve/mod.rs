@@ -2,6 +2,7 @@
 
 mod banner;
 mod clicks;
+mod ports;
 mod screening;
 
 use std::{sync::Arc, time::Duration};
@@ -9,109 +10,153 @@ use std::{sync::Arc, time::Duration};
 use anyhow::{Context, Result};
 use jiff::Timestamp;
 use linkwren_app::Site;
-use linkwren_clicks::{Archive, ArchiveLocation, Buffer};
+use linkwren_clicks::{Archive, ArchiveLocation};
 use linkwren_redirect::Resolver;
 use linkwren_services::Services;
-use linkwren_store::Store;
-use tokio::signal::unix::{SignalKind, signal};
+use linkwren_store::{Disk, Location, Space, Store};
 
+use self::ports::Ports;
 use crate::{
-    api, assets,
-    http::{self, Dispatcher, Health, Proxies, Web},
+    api, assets, backups,
+    http::{Dispatcher, Proxies, Web},
     jobs::Jobs,
+    monitor::{Monitor, Observed, Redirecting},
     sessions,
     settings::{NodeRole, Settings},
 };
 
-pub async fn run(settings: &Settings, store: Store) -> Result<()> {
-    let (mut terminate, mut interrupt) = (signal(SignalKind::terminate())?, signal(SignalKind::interrupt())?);
-    let services = Arc::new(Services::new(store.clone(), settings.policy()).await?);
-    // Before anything reads the counter, since this may be a restored copy.
-    services.tend_counter().await?;
-    let set_up_link = if settings.runs(NodeRole::Web) { services.set_up_link().await? } else { None };
-    let listener = http::bind(settings.listen)
-        .with_context(|| format!("cannot listen on {} (the `listen` setting)", settings.listen))?;
+pub async fn run(settings: &Settings) -> Result<()> {
+    let folder = &settings.data_dir;
+    let disk =
+        linkwren_store::create_private_dir(folder).and_then(|()| Disk::new(folder, settings.operations.disk_floor));
+    let disk = Arc::new(disk.with_context(|| format!("`data_dir`: cannot use {}", folder.display()))?);
+    // Before the database is opened, since on a full disk this is what makes room for that.
+    disk.tend().with_context(|| format!("`data_dir`: cannot write in {}", folder.display()))?;
+    let store = Store::open(&settings.database, &settings.operations.backup_dir).await?;
+    store.watch_disk(disk.clone());
 
     let jobs = Jobs::default();
-    start_upkeep(settings, &store, &services, &jobs);
-    if settings.runs(NodeRole::Web) || settings.runs(NodeRole::Worker) {
-        screening::start(settings, &services, &jobs).await?;
+    let outcome = serve(settings, &store, disk, &jobs).await;
+    // Only now, so that the last requests' clicks are flushed too.
+    jobs.stop().await;
+    let _ = tokio::time::timeout(Duration::from_secs(5), store.close()).await;
+    outcome
+}
+
+async fn serve(settings: &Settings, store: &Store, disk: Arc<Disk>, jobs: &Jobs) -> Result<()> {
+    let services = Arc::new(Services::new(store.clone(), settings.policy()).await?);
+    // Before anything reads the counter, since this may be a restored copy. If it cannot be written, redirects must
+    // still start; no code is issued until it has been.
+    if let Err(error) = services.tend_counter().await {
+        tracing::error!(%error, "starting without being able to write");
     }
+    let set_up_link = if settings.runs(NodeRole::Web) { services.set_up_link().await? } else { None };
+    if settings.runs(NodeRole::Web) || settings.runs(NodeRole::Worker) {
+        screening::start(settings, &services, jobs).await?;
+    }
+    let ports = Ports::open(settings, jobs)?;
+
     let archive = Archive::open(&settings.clicks.archive).context("`archive_url`")?;
     // No other node can prune a folder on this one.
     if settings.runs(NodeRole::Worker) || matches!(settings.clicks.archive, ArchiveLocation::Folder(_)) {
-        clicks::start_upkeep(settings, &store, archive.clone(), &jobs);
+        clicks::start_upkeep(settings, store, archive.clone(), jobs);
     }
-    let (mut redirects, mut drops) = (None, None);
-    if settings.runs(NodeRole::Redirect) {
-        let pipeline = clicks::start_pipeline(settings, &store, archive, &jobs).await?;
-        redirects = Some(start_redirects(settings, &store, pipeline.buffer.clone(), &jobs).await?);
-        drops = Some(pipeline.drops.clone());
-    }
+    let redirecting = match settings.runs(NodeRole::Redirect) {
+        true => Some(start_redirects(settings, store, archive, jobs).await?),
+        false => None,
+    };
+    let redirects = redirecting.as_ref().map(|node| short_host(settings, node));
+    let backups = start_backups(settings, jobs);
+    let monitor =
+        Arc::new(Monitor { store: store.clone(), services, disk, redirecting, backups, observed: Observed::default() });
+    start_upkeep(settings, &monitor, jobs);
+
+    let on_https = settings.operations.certificates.is_some() || settings.addresses.short.scheme() == "https";
     let dispatcher = Dispatcher {
         redirects,
-        web: settings.runs(NodeRole::Web).then(|| web(settings, &store, &services)).transpose()?,
-        health: Health::new(store, drops),
+        web: settings.runs(NodeRole::Web).then(|| web(settings, &monitor)).transpose()?,
+        monitor,
         proxies: Proxies::new(settings.trusted_proxies.clone()),
+        hsts: on_https.then(|| settings.operations.hsts.parse()).transpose()?,
     };
-    banner::print(settings, set_up_link.as_deref())?;
-
-    let told_to_stop = async {
-        tokio::select! {
-            _ = terminate.recv() => {}
-            _ = interrupt.recv() => {}
-        }
-        tracing::info!("stopping");
-    };
-    http::serve(listener, Arc::new(dispatcher), told_to_stop).await;
-    // Only now, so that the last requests' clicks are flushed too.
-    jobs.stop().await;
+    if let Err(error) = banner::print(settings, set_up_link.as_deref()) {
+        tracing::warn!(%error, "cannot print the start-up message");
+    }
+    ports.serve(settings, dispatcher).await;
     Ok(())
 }
 
-fn start_upkeep(settings: &Settings, store: &Store, services: &Arc<Services>, jobs: &Jobs) {
-    jobs.every("counter", Duration::from_secs(5), services, |services| async move { services.tend_counter().await });
+fn start_upkeep(settings: &Settings, monitor: &Arc<Monitor>, jobs: &Jobs) {
+    jobs.every("heartbeat", Duration::from_secs(5), monitor, Monitor::beat);
+    jobs.every("probe", Duration::from_secs(60), monitor, Monitor::probe);
+    jobs.every("disk", Duration::from_millis(500), &monitor.disk, |disk| async move {
+        let before = disk.space();
+        disk.tend()?;
+        match disk.space() {
+            same if same == before => {}
+            Space::Ample => tracing::info!("the disk has room again"),
+            _ => tracing::error!(
+                free_mib = disk.free() >> 20,
+                "the disk is nearly full: the archive, backups and creation are stopped"
+            ),
+        }
+        std::io::Result::Ok(())
+    });
     if settings.runs(NodeRole::Worker) {
-        jobs.every(
-            "sweep",
-            Duration::from_secs(600),
-            store,
-            |store| async move { store.sweep(Timestamp::now()).await },
-        );
+        jobs.every("sweep", Duration::from_secs(600), &monitor.store, |store| async move {
+            store.sweep(Timestamp::now()).await
+        });
     }
 }
 
-async fn start_redirects(
-    settings: &Settings,
-    store: &Store,
-    clicks: Arc<Buffer>,
-    jobs: &Jobs,
-) -> Result<linkwren_redirect::Router> {
+/// Returns where they go and how often, if the installation has scheduled backups.
+fn start_backups(settings: &Settings, jobs: &Jobs) -> Option<(std::path::PathBuf, Duration)> {
+    let operations = &settings.operations;
+    let Location::Sqlite(database) = &settings.database else { return None };
+    (!operations.backup_every.is_zero()).then(|| {
+        if settings.runs(NodeRole::Worker) {
+            backups::start(database, operations, jobs);
+        }
+        (operations.backup_dir.clone(), operations.backup_every)
+    })
+}
+
+async fn start_redirects(settings: &Settings, store: &Store, archive: Archive, jobs: &Jobs) -> Result<Redirecting> {
+    let clicks = clicks::start_pipeline(settings, store, archive, jobs).await?;
     let resolver = Arc::new(Resolver::new(store.clone()).await?);
     // The same after a restart, so that a node takes its own place in the list of nodes.
     let node = format!("{} {}", gethostname::gethostname().to_string_lossy(), settings.listen);
-    jobs.always("change feed", {
-        let resolver = resolver.clone();
-        move || linkwren_redirect::follow(resolver.clone())
+    let (following, store) = (resolver.clone(), store.clone());
+    jobs.always("change feed", move || linkwren_redirect::follow(following.clone()));
+    jobs.with_clean_up("feed position", move |stop| {
+        linkwren_redirect::report_position(store.clone(), node.clone(), stop)
     });
-    jobs.with_clean_up("feed position", {
-        let store = store.clone();
-        move |stop| linkwren_redirect::report_position(store.clone(), node.clone(), stop)
-    });
+    Ok(Redirecting { resolver, clicks })
+}
 
+fn short_host(settings: &Settings, node: &Redirecting) -> linkwren_redirect::Router {
     let options = linkwren_redirect::Options {
         addresses: settings.addresses.clone(),
         max_age: settings.redirect_max_age,
         root_redirect: settings.root_redirect.clone(),
         names_dashboard: settings.is_local(),
     };
-    Ok(linkwren_redirect::Router::new(resolver, clicks, options))
+    linkwren_redirect::Router::new(node.resolver.clone(), node.clicks.buffer.clone(), options)
 }
 
-fn web(settings: &Settings, store: &Store, services: &Arc<Services>) -> Result<Web> {
-    let (api, openapi) = api::router(services.clone())?;
-    let bundle = assets::bundle()?;
-    let pages = linkwren_app::router(Site { services: services.clone(), bundle: bundle.clone(), openapi })
-        .layer(sessions::layer(store.clone(), settings.addresses.dashboard.scheme() == "https"));
-    Ok(Web { addresses: settings.addresses.clone(), api, dashboard: assets::router(&bundle).fallback_service(pages) })
+fn web(settings: &Settings, monitor: &Arc<Monitor>) -> Result<Web> {
+    let (services, watched) = (monitor.services.clone(), monitor.clone());
+    let ((api, openapi), bundle) = (api::router(services.clone())?, assets::bundle()?);
+    let site = Site {
+        services,
+        bundle: bundle.clone(),
+        openapi,
+        vitals: Box::new(move || {
+            let monitor = watched.clone();
+            Box::pin(async move { monitor.readings().await })
+        }),
+    };
+    let pages = linkwren_app::router(site)
+        .layer(sessions::layer(monitor.store.clone(), settings.addresses.dashboard.scheme() == "https"));
+    Ok(Web::new(settings.addresses.clone(), api, assets::router(&bundle).fallback_service(pages)))
 }

@@ -1,6 +1,7 @@
 //! What each setting means, and its default. docs/configuration.md is the same list, for operators.
 
 mod clicks;
+mod operations;
 mod screening;
 mod source;
 
@@ -21,8 +22,11 @@ use linkwren_services::Policy;
 use linkwren_store::Location;
 use url::Url;
 
-pub use self::source::Source;
 use self::{clicks::ClickSettings, screening::ScreeningSettings};
+pub use self::{
+    operations::{Acme, Certificates, LogFormat, OperationSettings},
+    source::Source,
+};
 
 linkwren_domain::named_enum! {
     /// A part of the product that a process can run.
@@ -47,17 +51,21 @@ pub struct Settings {
     pub feed_refresh: Duration,
     pub clicks: ClickSettings,
     pub screening: ScreeningSettings,
+    pub operations: OperationSettings,
 }
 
 impl Settings {
     pub fn read(mut source: Source) -> Result<Self> {
         let data_dir: PathBuf = source.value("data_dir")?.unwrap_or_else(|| "data".into());
         let listen = source.with("listen", socket_address)?.unwrap_or(SocketAddr::from((Ipv4Addr::LOCALHOST, 3000)));
+        let operations = OperationSettings::read(&mut source, &data_dir)?;
+        let scheme = if operations.certificates.is_some() { "https" } else { "http" };
         let settings = Self {
+            operations,
             database: source
                 .with("database_url", database)?
                 .unwrap_or_else(|| Location::Sqlite(data_dir.join("linkwren.db"))),
-            addresses: addresses(&mut source, "http", listen.port())?,
+            addresses: addresses(&mut source, scheme, listen.port())?,
             roles: source.list("roles", str::parse)?,
             create_per_minute: source.number("create_per_minute", 0..=10_000_000, 60)?,
             redirect_max_age: source.number("redirect_max_age", 0..=300, 0)?,
@@ -71,6 +79,10 @@ impl Settings {
             listen,
         };
         source.finish()?;
+        ensure!(
+            settings.operations.http_listen.is_none() || settings.addresses.short.scheme() == "https",
+            "`http_listen` sends visitors on to https, so `short_url` must start with https://",
+        );
         let loops = |to: &Destination| settings.addresses.is_short_host(to.url()) && to.url().path() == "/";
         ensure!(!settings.root_redirect.as_ref().is_some_and(loops), "`root_redirect` leads back to itself");
         Ok(settings)

@@ -1,8 +1,13 @@
-//! The real binary beside other real programs. `make test` installs them and runs this with `--test drills`.
+//! The real binary beside other real programs, and on real disks. `make drills` installs what they need and runs them.
 
 #![allow(clippy::unwrap_used, clippy::panic)]
 
 #[path = "../support/mod.rs"]
 mod support;
 
+mod acme;
+mod disks;
+mod load;
+mod machine_lost;
+mod proxies;
 mod s3;

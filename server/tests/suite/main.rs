@@ -7,6 +7,7 @@ mod support;
 
 mod accounts;
 mod api;
+mod backups;
 mod cli;
 mod clicks;
 mod codes;
@@ -14,7 +15,10 @@ mod dashboard;
 mod links;
 mod lists;
 mod moderation;
+mod monitoring;
 mod people;
 mod permissions;
+mod pressure;
 mod screening;
 mod short_host;
+mod tls;

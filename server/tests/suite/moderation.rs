@@ -116,11 +116,16 @@ fn an_owner_reads_the_reason_and_appeals_but_cannot_escape_or_erase_the_case() {
     assert!(owner.page(&format!("/links/{code}")).contains("turned down") && app.visit(&code).status == 410);
 
     moderator.decide(&code, "reinstate").expect(200);
+    let before_the_edit = seen(&app, &code);
+    creator.patch(&code, json!({"long_url": "https://evidence.example/harmless"})).expect(200);
+    decide(&desk, &[before_the_edit], "dismiss").expect(409);
     report(&app, &code, "phishing", "192.0.2.1").expect(202);
     creator.delete(&code).expect(204);
     let case = moderator.get(QUEUE)["items"][0]["subject"].clone();
     let page = desk.page(&format!("/moderation/case?subject={}", case.as_str().unwrap()));
-    assert!(page.contains("https://evidence.example/") && page.contains("x-evil") && !page.contains("<x-evil"));
+    assert!(
+        page.contains("once led to https://evidence.example/") && page.contains("x-evil") && !page.contains("<x-evil")
+    );
     decide(&desk, &[seen(&app, &code)], "block_domain").expect(200);
     creator.post_link(json!({"long_url": "https://www.evidence.example/"})).expect(422);
 }

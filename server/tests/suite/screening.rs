@@ -86,6 +86,8 @@ fn a_new_entry_stops_old_links_unless_that_finding_was_cleared() {
     app.serve();
     eventually("the whole feed is swept", || app.visit(&innocent).status == 410);
     app.visit(&cleared).expect(302);
+    publish("later.example\n*.later.example");
+    eventually("another entry is another finding", || app.visit(&cleared).status == 410);
 }
 
 #[test]
@@ -273,9 +275,10 @@ fn web_risk_is_asked_again_about_clicked_links_first_and_within_the_quota() {
 
     app.stop();
     app.sql("UPDATE link_checks SET due_at = 1");
+    // Two more than were spent, and the renewal of the warning, which is free.
     app.set("rescans_per_day", "7");
     app.serve();
-    eventually("the quota is used up", || app.number("SELECT COUNT(*) FROM link_checks WHERE due_at = 1") == 3);
+    eventually("the quota is used up", || app.number("SELECT COUNT(*) FROM link_checks WHERE due_at = 1") == 2);
 }
 
 #[test]

@@ -110,6 +110,18 @@ impl User {
         self.get(&format!("/v1/links/{code}"))
     }
 
+    /// `None` if the link was not acknowledged, whatever became of the server.
+    pub fn try_shorten(&self, url: &str) -> Option<String> {
+        static CLIENT: LazyLock<Client> = LazyLock::new(|| Client::builder().no_proxy().build().unwrap());
+        let request = CLIENT
+            .post(format!("http://127.0.0.1:{}/v1/links", self.port))
+            .header("host", "localhost")
+            .bearer_auth(&self.key);
+        let reply =
+            request.body(json!({"long_url": url}).to_string()).send().ok()?.error_for_status().ok()?.bytes().ok()?;
+        Some(serde_json::from_slice::<Value>(&reply).ok()?["code"].as_str()?.to_owned())
+    }
+
     pub fn patch(&self, code: &str, body: Value) -> Reply {
         self.call("PATCH", &format!("/v1/links/{code}"), body)
     }

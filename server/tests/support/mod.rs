@@ -4,6 +4,7 @@
 #![allow(dead_code, unused_imports)]
 
 mod app;
+mod certificates;
 mod client;
 mod database;
 mod mock;
@@ -13,6 +14,7 @@ use std::time::{Duration, Instant};
 
 pub use self::{
     app::{App, PASSWORD, free_port},
+    certificates::{https_client, self_signed},
     client::{BROWSER, Browser, Reply, User, send},
     mock::Mock,
     program::Program,

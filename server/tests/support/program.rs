@@ -7,13 +7,17 @@ use std::{
 
 use super::eventually;
 
-pub struct Program(pub Child);
+pub struct Program(Child);
 
 impl Program {
+    pub fn spawn(command: &mut Command) -> Self {
+        let spawned = command.stdin(Stdio::null()).stdout(Stdio::null()).stderr(Stdio::null()).spawn();
+        Self(spawned.unwrap_or_else(|error| panic!("{command:?}: {error}; `make drills` installs it")))
+    }
+
     /// Returns once it listens on `port`.
     pub fn start(command: &mut Command, port: u16) -> Self {
-        let spawned = command.stdin(Stdio::null()).stdout(Stdio::null()).stderr(Stdio::null()).spawn();
-        let mut program = Self(spawned.unwrap_or_else(|error| panic!("{command:?}: {error}; `make test` installs it")));
+        let mut program = Self::spawn(command);
         eventually("the program listens", || {
             assert!(program.0.try_wait().unwrap().is_none(), "{command:?} has exited");
             TcpStream::connect(("127.0.0.1", port)).is_ok()

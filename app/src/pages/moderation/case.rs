@@ -3,7 +3,8 @@
 use leptos::prelude::*;
 use linkwren_domain::{
     account::Account,
-    moderation::{Decision, Subject},
+    link::Status,
+    moderation::{Decision, Effect, Subject},
     text::count,
     views::LinkView,
 };
@@ -36,8 +37,23 @@ pub async fn show(Member(services, actor): Member, Params(which): Params<Which>)
     let named = file.link.as_ref().map(|link| &link.code).or(file.owner.as_ref().map(|owner| &owner.email));
     let title = named.or(file.case.as_ref().map(|case| &case.title)).cloned().unwrap_or_default();
     let (revision, open) = (file.case.as_ref().map_or(0, |case| case.revision), file.case.filter(|case| case.is_open));
-    let offered: Vec<Decision> =
+    let mut offered: Vec<Decision> =
         Decision::ALL.iter().copied().filter(|decision| decision.applies_to(&subject)).collect();
+    let status = file.link.as_ref().map(|link| link.status);
+    offered.retain(|decision| match (decision, &subject) {
+        (Decision::Reinstate, Subject::Link(_)) => status != Some(Status::Live),
+        // On an entry it is the same as dismissing.
+        (Decision::Reinstate, Subject::Entry(_)) => false,
+        _ => true,
+    });
+    // The one after this, so that a case which was skipped does not keep coming back.
+    let mut next = String::new();
+    if let Some(case) = &open {
+        let following = services.queue(&actor, &linkwren_services::queue_cursor(case), Some(1)).await?.items.pop();
+        next = following.map_or("/moderation".to_owned(), |case| case_path(&case.subject));
+    }
+    let holds = matches!(subject, Subject::Entry(_))
+        || file.findings.iter().any(|filed| !filed.cleared && filed.finding.effect != Effect::Queue);
     let (related, total) = file.related;
     let related_title = match subject {
         Subject::Link(_) => "The owner's other links",
@@ -46,7 +62,9 @@ pub async fn show(Member(services, actor): Member, Params(which): Params<Which>)
     };
 
     Ok(Screen::new(Section::Moderation, format!("Case {title}"), move || {
-        let (advance, created_at) = (open.is_some(), file.link.as_ref().map(|link| link.created_at));
+        let created_at = file.link.as_ref().map(|link| link.created_at);
+        let current = file.link.as_ref().and_then(|link| link.long_url.clone());
+        let skip = (!next.is_empty()).then(|| view! { <a href=next.clone() data-key="n">"Skip "<kbd class="scripted" aria-hidden="true">"N"</kbd></a> });
         let state = match open {
             Some(case) => view! {
                 <span class="badge" data-severity=case.severity.as_str()>{case.severity.as_str()}</span>
@@ -60,18 +78,19 @@ pub async fn show(Member(services, actor): Member, Params(which): Params<Which>)
             <header class="heading">
                 <a class="back" href="/moderation" data-key="q"><Icon glyph=Glyph::Back />"Queue"</a>
                 <h1 class="wrap">{title}</h1>
-                <p class="hint marks">{state}</p>
+                <p class="hint marks">{state}{skip}</p>
             </header>
             <ConfirmDecision />
             <Form action={Action::of::<Decide>()} class="card panel">
                 <Hidden name="cases[0]" value=format!("{revision} {subject}") />
-                <Hidden name="advance" value=advance />
+                <Hidden name="next" value=next />
                 <Facts link=file.link owner=file.owner />
+                {holds.then(|| view! { <p class="banner caution">"Screening is holding this. Dismissing the case releases it."</p> })}
                 <Decisions offered />
             </Form>
             <div class="columns">
                 <div class="stack">
-                    {created_at.map(|_| view! { <Evidence findings=file.findings reports=file.reports /> })}
+                    {created_at.map(|_| view! { <Evidence findings=file.findings reports=file.reports current /> })}
                     <Panel title=related_title lead=format!("{} in all.", count(total, "link"))>
                         <ul class="rows inset">{related.into_iter().map(|link| link_row(link, None)).collect_view()}</ul>
                     </Panel>

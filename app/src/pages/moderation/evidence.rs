@@ -6,9 +6,9 @@ use crate::{
     pages::report::category_label,
 };
 
-/// Each piece keeps the destination that the link had at the time.
+/// Each piece keeps the destination that the link had at the time, which is shown unless it is the `current` one.
 #[component]
-pub fn Evidence(findings: Vec<FiledFinding>, reports: Vec<Report>) -> impl IntoView {
+pub fn Evidence(findings: Vec<FiledFinding>, reports: Vec<Report>, current: Option<String>) -> impl IntoView {
     let none = findings.is_empty() && reports.is_empty();
     let findings = findings
         .into_iter()
@@ -27,7 +27,7 @@ pub fn Evidence(findings: Vec<FiledFinding>, reports: Vec<Report>) -> impl IntoV
             <li>
                 <p><strong>{kind}</strong>" "<span class="hint"><Ago at />{settled.then_some(" · decided")}</span></p>
                 {words.map(|words| view! { <p class="lines" dir="auto">{words}</p> })}
-                {destination.map(|url| view! { <p class="hint">"It led to "<code>{url}</code></p> })}
+                {destination.filter(|url| Some(url) != current.as_ref()).map(|url| view! { <p class="hint">"It led to "<code>{url}</code></p> })}
             </li>
         }
     });

@@ -11,7 +11,7 @@ use super::{
 };
 use crate::{
     actions::moderation::Decide,
-    components::{Action, Ago, Empty, Form, Pager, case_path},
+    components::{Action, Ago, Empty, Form, Pager, StatusBadge, case_path},
     islands::Selection,
     pages::Page,
     web::{Member, Params, Screen, Section},
@@ -42,10 +42,10 @@ pub async fn show(Member(services, actor): Member, Params(search): Params<Search
         };
         view! {
             <Heading role=actor.role current="Queue" />
+            <Screening status=screening />
             <ConfirmDecision />
             <section class="card" aria-label="Open cases">{list}</section>
             <Pager first next />
-            <Screening status=screening />
         }
     }))
 }
@@ -64,6 +64,7 @@ fn row(action: Action, index: usize, case: Case) -> impl IntoView {
                 <a class="clip strong" href=case_path(&case.subject)>{case.title.clone()}" "<span class="hint">{case.long_url}</span></a>
                 <div class="row-line hint"><span class="clip">{about.join(" · ")}</span><Ago at=case.opened_at /></div>
             </div>
+            {case.status.map(|status| view! { <StatusBadge status /> })}
             <span class="badge" data-severity=case.severity.as_str()>{case.severity.as_str()}</span>
         </li>
     }

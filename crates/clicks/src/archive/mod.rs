@@ -50,7 +50,10 @@ impl FromStr for ArchiveLocation {
 }
 
 #[derive(Clone)]
-pub struct Archive(Arc<dyn ObjectStore>);
+pub struct Archive {
+    objects: Arc<dyn ObjectStore>,
+    pub(crate) is_local: bool,
+}
 
 pub(crate) struct ArchiveFile {
     pub path: Path,
@@ -71,7 +74,7 @@ fn folder(day: Date) -> Path {
 
 impl Archive {
     pub fn open(location: &ArchiveLocation) -> Result<Self> {
-        Ok(Self(match location {
+        let objects: Arc<dyn ObjectStore> = match location {
             ArchiveLocation::Folder(path) => {
                 linkwren_store::create_private_dir(path)?;
                 Arc::new(LocalFileSystem::new_with_prefix(path)?.with_automatic_cleanup(true).with_fsync(true))
@@ -84,12 +87,13 @@ impl Archive {
                     AmazonS3Builder::from_env().with_bucket_name(url.host_str().unwrap_or_default()).with_retry(retry);
                 Arc::new(PrefixStore::new(bucket.build()?, url.path().trim_matches('/')))
             }
-        }))
+        };
+        Ok(Self { objects, is_local: matches!(location, ArchiveLocation::Folder(_)) })
     }
 
     /// In order.
     pub(crate) async fn days(&self) -> Result<Vec<Date>> {
-        let folders = self.0.list_with_delimiter(None).await?.common_prefixes;
+        let folders = self.objects.list_with_delimiter(None).await?.common_prefixes;
         let mut days: Vec<Date> =
             folders.iter().filter_map(|folder| folder.filename()?.strip_prefix("day=")?.parse().ok()).collect();
         days.sort_unstable();
@@ -99,7 +103,7 @@ impl Archive {
     /// Oldest first.
     pub(crate) async fn files(&self, day: Date) -> Result<Vec<ArchiveFile>> {
         let listed =
-            self.0.list(Some(&folder(day))).map_ok(|meta| ArchiveFile { path: meta.location, bytes: meta.size });
+            self.objects.list(Some(&folder(day))).map_ok(|meta| ArchiveFile { path: meta.location, bytes: meta.size });
         let mut files: Vec<ArchiveFile> = listed.try_collect().await?;
         files.retain(|file| file.path.as_ref().ends_with(SUFFIX) && file.bytes <= MAX_FILE_BYTES);
         files.sort_unstable_by(|a, b| a.path.cmp(&b.path));
@@ -107,14 +111,14 @@ impl Archive {
     }
 
     pub(crate) async fn fetch(&self, file: &ArchiveFile) -> Result<Bytes> {
-        Ok(self.0.get(&file.path).await?.bytes().await?)
+        Ok(self.objects.get(&file.path).await?.bytes().await?)
     }
 
     /// Drops the days before `first_kept`, whole.
     pub async fn drop_days_before(&self, first_kept: Date) -> Result<()> {
         for day in self.days().await?.into_iter().filter(|day| *day < first_kept) {
-            let paths = self.0.list(Some(&folder(day))).map_ok(|meta| meta.location).boxed();
-            self.0.delete_stream(paths).try_for_each(async |_| Ok(())).await?;
+            let paths = self.objects.list(Some(&folder(day))).map_ok(|meta| meta.location).boxed();
+            self.objects.delete_stream(paths).try_for_each(async |_| Ok(())).await?;
         }
         Ok(())
     }

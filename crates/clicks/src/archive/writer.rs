@@ -111,7 +111,7 @@ impl ArchiveWriter {
 
     async fn write_all(&self, unwritten: &mut VecDeque<Sealed>) -> Result<()> {
         while let Some(file) = unwritten.front() {
-            self.archive.0.put(&file.path, file.content.clone().into()).await?;
+            self.archive.objects.put(&file.path, file.content.clone().into()).await?;
             unwritten.pop_front();
         }
         Ok(())

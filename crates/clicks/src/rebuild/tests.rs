@@ -20,7 +20,7 @@ struct World {
 impl World {
     async fn new(zone: &str) -> Self {
         let folder = tempfile::tempdir().unwrap();
-        let store = Store::open(&Location::Sqlite(folder.path().join("test.db"))).await.unwrap();
+        let store = Store::open(&Location::Sqlite(folder.path().join("test.db")), folder.path()).await.unwrap();
         let archive = Archive::open(&ArchiveLocation::Folder(folder.path().join("clicks"))).unwrap();
         Self { rebuilder: Rebuilder::new(store, archive, Calendar(TimeZone::get(zone).unwrap())), folder }
     }

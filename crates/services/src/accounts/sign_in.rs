@@ -71,6 +71,7 @@ impl Services {
         }
         let email = Email::parse(&credentials.email)?;
         linkwren_domain::account::NewPassword::parse(&credentials.password)?;
+        self.require_space()?;
         self.limits.sign_up.spend(&client.into())?;
         let hash = self.passwords.hash(&credentials.password).await?;
         let mut tx = self.store.begin_with(Lock::Accounts).await?;

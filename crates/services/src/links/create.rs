@@ -53,7 +53,9 @@ impl Services {
         let state =
             LinkState { expires_at: future_expiry(new.expires_at.or(end_of_life), now)?, ..LinkState::default() };
         let (title, tags) = (text::title(new.title.as_deref().unwrap_or_default())?, text::tags(&new.tags)?);
+        self.require_space()?;
         if let Some(alias) = &alias {
+            self.require_alias_claims().await?;
             self.screening.alias(actor, alias).await?;
         }
         self.limits.create.spend(&actor.id)?;
@@ -79,12 +81,13 @@ impl Services {
             }
         }
         passed.record(&mut tx, &mut link).await?;
-        self.watch_volume(&mut tx, actor, &destination).await?;
+
         if !tx.insert_link(&link, alias.as_ref().map(Alias::folded)).await? {
             return Err(alias
                 .as_ref()
                 .map_or_else(|| Error::unavailable("No code could be issued. Try again."), taken));
         }
+        self.watch_volume(&mut tx, actor, &link).await?;
         tx.commit().await?;
         Ok(self.view(link))
     }
@@ -105,6 +108,7 @@ impl Services {
     /// Says why the actor could not claim this alias right now, if they could not.
     pub async fn check_alias(&self, actor: &Actor, alias: &str) -> Result<()> {
         let alias = Alias::parse(alias, actor.role)?;
+        self.require_alias_claims().await?;
         self.screening.alias(actor, &alias).await?;
         match self.store.read().await?.route(alias.as_str()).await? {
             Some(_) => Err(taken(&alias)),

@@ -6,7 +6,7 @@ use jiff::Timestamp;
 use linkwren_domain::{
     Error, Result,
     account::Actor,
-    addresses::hostname,
+    canonical::Canonical,
     destination::Destination,
     link::Link,
     moderation::{Finding, Severity, Subject},
@@ -70,9 +70,13 @@ impl Services {
     }
 
     /// Queues the account if it is making links to very many hosts.
-    pub(super) async fn watch_volume(&self, tx: &mut Tx, actor: &Actor, destination: &Destination) -> Result<()> {
+    pub(super) async fn watch_volume(&self, tx: &mut Tx, actor: &Actor, link: &Link) -> Result<()> {
         if self.policy.create_per_minute > 0
-            && let Some(summary) = self.screening.volume.observe(actor.id, hostname(destination.url()), Instant::now())
+            && let Some(summary) = self.screening.volume.observe(
+                actor.id,
+                &Canonical::of(link.destination().unwrap_or_default()).host,
+                Instant::now(),
+            )
         {
             let subject = Subject::Account(actor.id);
             tx.lock(Lock::Changes).await?;

@@ -106,6 +106,7 @@ impl Services {
     pub async fn impact(&self, actor: &Actor, cases: &[Seen], decision: Decision) -> Result<Option<String>> {
         actor.require(Role::Moderator)?;
         let (mut reached, mut links) = (Vec::new(), 0);
+        let verb = if matches!(decision, Decision::Dismiss | Decision::Reinstate) { "releases" } else { "touches" };
         let Reach { domains, accounts, entries } = reach(&mut self.store.read().await?, cases, decision).await?;
         for domain in domains {
             links += self.links_under_rule(&domain).await?;
@@ -118,10 +119,10 @@ impl Services {
         }
         for entry in entries {
             links += conn.count_findings(&entry).await?;
-            reached.push(entry);
+            reached.push(entry.split_once(':').map_or(&*entry, |(_, listed)| listed).to_owned());
         }
         Ok((!reached.is_empty())
-            .then(|| format!("This touches {}: {}.", text::count(links, "link"), reached.join(", "))))
+            .then(|| format!("This {verb} {}: {}.", text::count(links, "link"), reached.join(", "))))
     }
 
     /// Decides all the cases or none.
@@ -140,10 +141,11 @@ impl Services {
             let case = tx.case(subject).await?;
             if revision.is_some_and(|seen| seen != case.as_ref().map_or(0, |case| case.revision)) {
                 let last = tx.audit(Some(subject), &[], i64::MAX, 1).await?.pop();
-                let news =
-                    last.map(|(_, last)| format!(" {} {} {}.", last.by, last.deed, last.title)).unwrap_or_default();
+                let news = last
+                    .map(|(_, last)| format!(" Last, {} {} {}.", last.by, last.deed, last.title))
+                    .unwrap_or_default();
                 return Err(Error::conflict(format!(
-                    "This was decided while you were looking, so nothing was changed.{news}"
+                    "This case changed while you were looking, so nothing was done.{news}"
                 )));
             }
             match subject {

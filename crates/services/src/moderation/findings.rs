@@ -37,6 +37,24 @@ pub(super) async fn is_known(tx: &mut Tx, link: &Link, name: &str) -> Result<boo
     Ok(tx.findings(link.id).await?.iter().any(|filed| filed.finding.name == name))
 }
 
+/// The names of the link's findings that a moderator has cleared.
+pub(super) async fn cleared(conn: &mut linkwren_store::Conn, link: i64) -> Result<Vec<String>> {
+    Ok(conn.findings(link).await?.into_iter().filter(|filed| filed.cleared).map(|filed| filed.finding.name).collect())
+}
+
+/// Copies every destination that a link has had into the audit log, before its deletion erases them, if the link has
+/// had a case or its owner has an open one.
+pub(crate) async fn keep_evidence(tx: &mut Tx, link: &Link, by: &str) -> Result<()> {
+    let owner_is_queued = tx.case(&Subject::Account(link.owner)).await?.is_some_and(|case| case.is_open);
+    if owner_is_queued || tx.case(&Subject::Link(link.id)).await?.is_some() {
+        let edits = tx.history(link.id, 1000).await?.into_iter().filter(|entry| entry.edit.what == Edited::Destination);
+        let earlier: std::collections::BTreeSet<String> = edits.filter_map(|entry| entry.edit.before).collect();
+        let reason: String = earlier.iter().take(50).map(|url| format!("It once led to {url}\n")).collect();
+        Ruling { by, reason: reason.trim() }.log_on_link(tx, "deleted", link).await?;
+    }
+    Ok(())
+}
+
 /// Files a finding in the link's own case, and sets its hold. The caller saves the link.
 pub(crate) async fn file(tx: &mut Tx, link: &mut Link, finding: &Finding) -> Result<()> {
     if is_known(tx, link, &finding.name).await? {
@@ -54,6 +72,7 @@ pub(crate) async fn file(tx: &mut Tx, link: &mut Link, finding: &Finding) -> Res
 
 pub(super) async fn attach(tx: &mut Tx, link: &mut Link, finding: &Finding, case: i64) -> Result<()> {
     tx.add_finding(link.id, case, finding, link.destination().unwrap_or_default()).await?;
+    tx.outdate_case(link.id).await?;
     let imposed = finding.effect.hold().or((finding.effect == Effect::Advise).then_some(Verdict::Warned));
     if imposed > sanction(&link.state) {
         Ruling { by: SCREENING, reason: &finding.detail }.tell_owner(tx, link, edit_for(imposed)).await?;

@@ -18,11 +18,11 @@ use linkwren_domain::{
 };
 use linkwren_store::Tx;
 
-pub(crate) use self::findings::file;
+pub(crate) use self::findings::{file, keep_evidence};
 pub use self::{
     decide::Seen,
     lists::AliasLists,
-    queue::{CaseFile, ScreeningStatus},
+    queue::{CaseFile, ScreeningStatus, queue_cursor},
     reports::{NewReport, Sanction},
 };
 

@@ -54,6 +54,11 @@ impl ScreeningStatus {
     }
 }
 
+/// The place in the queue just after a case.
+pub fn queue_cursor(case: &Case) -> String {
+    format!("{}.{}.{}.{}", case.severity as i64, case.reporters, case.recent_clicks, case.id)
+}
+
 fn bad_cursor() -> Error {
     Error::invalid("cursor", "Use a next_cursor that this list gave.")
 }
@@ -76,9 +81,7 @@ impl Services {
         let parse = || cursor.split('.').map(|part| part.parse().ok()).collect::<Option<Vec<i64>>>()?.try_into().ok();
         let after = (!cursor.is_empty()).then(|| parse().ok_or_else(bad_cursor)).transpose()?;
         let cases = self.store.read().await?.queue(after, limit + 1).await?;
-        Ok(Paged::from_overfetch(cases, limit, |last| {
-            format!("{}.{}.{}.{}", last.severity as i64, last.reporters, last.recent_clicks, last.id)
-        }))
+        Ok(Paged::from_overfetch(cases, limit, queue_cursor))
     }
 
     pub async fn case_file(&self, actor: &Actor, subject: &Subject) -> Result<CaseFile> {

@@ -12,7 +12,7 @@ use linkwren_domain::{
 
 use super::{
     Ruling, SCREENING,
-    findings::{file, reassess, save_reassessed},
+    findings::{cleared, file, reassess, save_reassessed},
 };
 use crate::{
     Services,
@@ -24,13 +24,17 @@ const CLICKED_EVERY: SignedDuration = SignedDuration::from_hours(1);
 const OTHERS_EVERY: SignedDuration = SignedDuration::from_hours(7 * 24);
 /// An advisory is renewed this long before it runs out, which is just after its cached answer has.
 const RENEW_BEFORE: SignedDuration = SignedDuration::from_mins(14);
+/// A link that could not be checked goes to the back of the line, so that it cannot block the others.
+const RETRY_AFTER: SignedDuration = SignedDuration::from_secs(2);
 const SPENT: &str = "rescans_spent";
 const CURSOR: &str = "rescans_cursor";
 
 #[derive(Default)]
 struct Outcome {
     advisory: Option<Advisory>,
-    listed: Option<Finding>,
+    findings: Vec<Finding>,
+    /// Why Google could not be asked, if it could not.
+    unknown: Option<String>,
 }
 
 impl Services {
@@ -52,7 +56,9 @@ impl Services {
         let quota = i64::from(policy.rescans_per_day);
         let room = |share: i64| (share - spent).clamp(0, PER_ROUND) as usize;
         let paced = quota * (into_day + 3600).min(86_400) / 86_400;
-        let mut links = conn.checks_due(now, room(quota)).await?;
+        // Renewals are outside the quota, or a warning could run out for want of it.
+        let renewals = conn.checks_due(now, true, PER_ROUND as usize).await?;
+        let mut links = conn.checks_due(now, false, room(quota)).await?;
         if links.is_empty() {
             links = conn.clicked_and_unchecked(now - CLICKED_EVERY, room(paced * 8 / 10)).await?;
         }
@@ -75,6 +81,9 @@ impl Services {
         } else {
             drop(conn);
         }
+        for link in renewals {
+            self.recheck(link, &format!("{today}:{spent}")).await?;
+        }
         for link in links {
             spent += 1;
             self.recheck(link, &format!("{today}:{spent}")).await?;
@@ -85,6 +94,7 @@ impl Services {
     async fn recheck(&self, id: LinkId, spent: &str) -> Result<()> {
         let mut conn = self.store.read().await?;
         let (Some(seen), findings) = (conn.link_by_id(id).await?, conn.findings(id).await?) else { return Ok(()) };
+        let cleared = cleared(&mut conn, id).await?;
         drop(conn);
         // An advisory is about the URL that earned it, so that changing the destination does not shake it off.
         let advised = findings.iter().filter(|filed| !filed.cleared && filed.finding.effect == Effect::Advise);
@@ -94,20 +104,20 @@ impl Services {
         urls.retain(|_| !matches!(seen.state.standing(), Status::Deleted | Status::TakenDown));
         let mut outcome = Outcome::default();
         for url in urls.iter().filter_map(|url| Destination::parse(url).ok()) {
-            self.examine(url, &mut outcome).await?;
+            self.examine(url, &cleared, &mut outcome).await?;
         }
 
         let mut tx = self.store.begin_change(false).await?;
-        tx.set_option(SPENT, spent).await?;
+
         let old: Link = tx.link_by_id(id).await?.unwrap_or(seen.clone());
         let mut link = old.clone();
-        for finding in outcome.listed.iter().cloned().chain(outcome.advisory.map(advisory_finding)) {
-            file(&mut tx, &mut link, &finding).await?;
+        for finding in &outcome.findings {
+            file(&mut tx, &mut link, finding).await?;
         }
         link.state.advisory = outcome.advisory.or(link.state.advisory);
         reassess(&mut tx, &mut link).await?;
         let mut seq = tx.update_link(&old, &link).await?;
-        for filed in advised.filter(|_| outcome.advisory.is_none() && !urls.is_empty()) {
+        for filed in advised.filter(|_| outcome.advisory.is_none() && outcome.unknown.is_none() && !urls.is_empty()) {
             let ruling = Ruling { by: SCREENING, reason: "Google no longer lists the destination" };
             tx.forget_finding(id, &filed.finding.name).await?;
             tx.close_case_if_groundless(&Subject::Link(id)).await?;
@@ -116,30 +126,39 @@ impl Services {
         }
         let renewal = link.state.advisory.and(outcome.advisory).map(|advisory| advisory.until - RENEW_BEFORE);
         let edited_meanwhile = (link.destination() != seen.destination()).then(Timestamp::now);
-        tx.record_check(id, Some(Timestamp::now()), edited_meanwhile.or(renewal)).await?;
+        if outcome.unknown.is_some() {
+            tx.record_check(id, None, Some(Timestamp::now() + RETRY_AFTER)).await?;
+        } else {
+            tx.set_option(SPENT, spent).await?;
+            tx.record_check(id, Some(Timestamp::now()), edited_meanwhile.or(renewal)).await?;
+        }
         tx.commit().await?;
         self.enforce(seq).await;
-        Ok(())
+        outcome.unknown.map_or(Ok(()), |cause| Err(Error::unavailable(cause)))
     }
 
     /// Screens a URL and, if the operator has allowed it, each hop of its redirects.
-    async fn examine(&self, start: Destination, outcome: &mut Outcome) -> Result<()> {
+    async fn examine(&self, start: Destination, cleared: &[String], outcome: &mut Outcome) -> Result<()> {
         let lists = self.screening.lists.current().await?;
         let hops = if self.policy.screening.follow_redirects { follow(&start, is_public).await } else { Vec::new() };
         for (hop, url) in [start].into_iter().chain(hops).enumerate() {
-            match self.screening.listing(&lists, &Canonical::of(url.as_str())) {
+            let canonical = Canonical::of(url.as_str());
+            match self.screening.listing(&lists, &canonical, cleared) {
                 Listing::Allowed => {}
                 Listing::Listed(finding) if hop > 0 => {
-                    outcome.listed = Some(Finding {
+                    outcome.findings.push(Finding {
                         detail: format!("The destination redirects to {}. {}", url.as_str(), finding.detail),
                         ..finding
                     });
                 }
-                Listing::Listed(finding) => outcome.listed = Some(finding),
-                Listing::Unlisted => {
-                    let answer = self.screening.google.check(url.as_str()).await;
-                    outcome.advisory = outcome.advisory.or(answer.map_err(|unknown| Error::unavailable(unknown.0))?);
-                }
+                Listing::Listed(finding) => outcome.findings.push(finding),
+                Listing::Unlisted => match self.screening.google.check(url.as_str()).await {
+                    Ok(advisory) => {
+                        outcome.findings.extend(advisory.map(|advisory| advisory_finding(advisory, &canonical)));
+                        outcome.advisory = outcome.advisory.or(advisory);
+                    }
+                    Err(unknown) => outcome.unknown = Some(unknown.0),
+                },
             }
         }
         Ok(())

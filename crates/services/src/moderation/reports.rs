@@ -19,7 +19,7 @@ use super::Ruling;
 use crate::{
     Services,
     limits::Network,
-    links::{editable, may_edit, visible},
+    links::{editable, visible},
     secret::digest,
 };
 
@@ -116,7 +116,7 @@ impl Services {
             reason,
             upheld,
             appeal_pending: conn.has_open_appeal(link.id).await?,
-            may_appeal: may_edit(actor, &link),
+            may_appeal: link.owner == actor.id,
         }))
     }
 

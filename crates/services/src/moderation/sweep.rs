@@ -14,7 +14,7 @@ use linkwren_store::{FindingsOf, Tx};
 
 use super::{
     Ruling, SCREENING,
-    findings::{attach, file, is_known, opening, save_reassessed},
+    findings::{attach, cleared, file, is_known, opening, save_reassessed},
 };
 use crate::{
     Services,
@@ -103,8 +103,10 @@ impl Services {
             let (lists, mut matches) =
                 (self.screening.lists.current().await?, BTreeMap::<String, (Finding, Vec<Link>)>::new());
             for link in page {
-                if let Listing::Listed(finding) =
-                    self.screening.listing(&lists, &Canonical::of(link.destination().unwrap_or_default()))
+                let url = Canonical::of(link.destination().unwrap_or_default());
+                if let Listing::Listed(_) = self.screening.listing(&lists, &url, &[])
+                    && let cleared = cleared(&mut self.store.read().await?, link.id).await?
+                    && let Listing::Listed(finding) = self.screening.listing(&lists, &url, &cleared)
                 {
                     matches.entry(finding.name.clone()).or_insert((finding, Vec::new())).1.push(link);
                 }

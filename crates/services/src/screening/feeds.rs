@@ -122,7 +122,7 @@ impl Feeds {
             hashes.extend((hashes.len() <= MAX_ENTRIES).then_some(hash));
         })?;
         match hashes.len() {
-            0 if !old.is_empty() => return Err("it is empty".to_owned()),
+            0 if !old.is_empty() && content.trim_ascii().is_empty() => return Err("it is empty".to_owned()),
             0..=MAX_ENTRIES => {}
             _ => return Err(format!("it has more than {MAX_ENTRIES} entries")),
         }
@@ -165,8 +165,8 @@ impl Feeds {
         self.feeds.iter().map(status).collect()
     }
 
-    /// The narrowest entry that lists the URL.
-    pub fn find(&self, url: &Canonical) -> Option<Finding> {
+    /// The narrowest entry that lists the URL, other than those whose findings are `cleared`.
+    pub fn find(&self, url: &Canonical, cleared: &[String]) -> Option<Finding> {
         if self.feeds.is_empty() {
             return None;
         }
@@ -185,6 +185,7 @@ impl Feeds {
                 name: format!("feed:{line}"),
                 effect: Effect::Stop,
             })
+            .filter(|finding| !cleared.contains(&finding.name))
         })
     }
 }
@@ -208,7 +209,7 @@ mod tests {
             ("https://shared.example/open?id=1&utm=1", true),
             ("https://shared.example/open?id=12", false),
         ] {
-            let (url, found) = (Canonical::of(url), feeds.find(&Canonical::of(url)));
+            let (url, found) = (Canonical::of(url), feeds.find(&Canonical::of(url), &[]));
             assert_eq!(found.is_some(), listed, "{url}");
             assert!(
                 found.is_none_or(|found| Entry::from_line(&found.name[5..]).keys().contains(&url.index_key())),
@@ -227,9 +228,9 @@ mod tests {
                 .iter()
                 .all(|bad| feeds.load(0, bad.as_bytes()).is_err())
         );
-        assert!(feeds.find(&Canonical::of("a.example")).is_some());
+        assert!(feeds.find(&Canonical::of("a.example"), &[]).is_some());
         feeds.load(0, b"b.example\nc.example").unwrap();
-        assert!(feeds.find(&Canonical::of("a.example")).is_none());
+        assert!(feeds.find(&Canonical::of("a.example"), &[]).is_none());
         assert_eq!(feeds.take_unswept()[0].1.lines, "c.example\n");
     }
 }

@@ -43,6 +43,10 @@ pub(super) fn signal(url: &Canonical, words: &[(String, WordKind)]) -> Option<St
     if let Some(shortener) = url.domains().find(|domain| SHORTENERS.contains(domain)) {
         return Some(format!("The destination is another shortener, {shortener}, which hides where it leads"));
     }
+    // No such name can be looked up, and judging it would take long.
+    if url.host.len() > 253 {
+        return None;
+    }
     if url.host.contains("xn--") {
         let (host, _) = idna::domain_to_unicode(&url.host);
         // Under a top-level domain in another script, a word of that script is nothing strange.
@@ -54,8 +58,10 @@ pub(super) fn signal(url: &Canonical, words: &[(String, WordKind)]) -> Option<St
         }
     }
     // Without its public suffix, and unless the brand itself is the registered name.
-    let name = url.host.strip_suffix(psl::suffix_str(&url.host)?)?.trim_end_matches('.');
-    let is_own = |brand: &str| name.rsplit('.').next() == Some(brand);
+    let suffix = psl::suffix(url.host.as_bytes())?;
+    let name = url.host.get(..url.host.len() - suffix.as_bytes().len())?.trim_end_matches('.');
+    // Under a hosting service's domain, anyone can have any name.
+    let is_own = |brand: &str| name.rsplit('.').next() == Some(brand) && suffix.typ() != Some(psl::Type::Private);
     let brands = || words.iter().filter(|(_, kind)| *kind == WordKind::Brand).map(|(brand, _)| brand);
     let brand = brands()
         .find(|brand| name.len() >= brand.len() && poses_as(name, brand))
@@ -75,7 +81,7 @@ mod tests {
     #[test]
     fn odd_hosts_are_noticed_and_ordinary_ones_are_not() {
         let words = ["paypal", "apple", "google", "gmail"].map(|brand| (brand.to_owned(), WordKind::Brand));
-        let grey = "192.0.2.1 [2001:db8::1] www.bit.ly pаypal.example аррӏе.example paypa1.example paypal.com.secure.example paypal-login.example";
+        let grey = "192.0.2.1 [2001:db8::1] www.bit.ly pаypal.example аррӏе.example paypa1.example paypal.com.secure.example paypal-login.example paypal.pages.dev";
         let plain = "example.com bücher.example пример.рф 日本語abc.example www.paypal.com accounts.google.co.uk gmail-login.google.com \
                      pineapple.example apple-farm.example habit.ly";
         grey.split_whitespace().for_each(|host| assert!(signal(&Canonical::of(host), &words).is_some(), "{host}"));

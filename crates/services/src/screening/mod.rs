@@ -74,11 +74,11 @@ pub(crate) enum Screened {
 }
 
 /// Google's terms ask for the hedge and the credit.
-pub(crate) fn advisory_finding(advisory: Advisory) -> Finding {
+pub(crate) fn advisory_finding(advisory: Advisory, url: &Canonical) -> Finding {
     let (suspicion, definition) = advisory.threat.suspicion();
     let detail =
         format!("The destination {suspicion} ({definition}). {} ({}).", Advisory::CREDIT, Advisory::CREDIT_URL);
-    Finding { name: format!("google:{}", advisory.threat), effect: Effect::Advise, detail }
+    Finding { name: format!("google:{}:{:.300}", advisory.threat, url.to_string()), effect: Effect::Advise, detail }
 }
 
 impl Screening {
@@ -87,22 +87,22 @@ impl Screening {
         Ok(Self { feeds: Feeds::new(&policy.feeds), lists: OwnLists::new(store), google, volume: Volume::new() })
     }
 
-    /// Moderators' rules come before the feeds.
-    pub fn listing(&self, lists: &Snapshot, url: &Canonical) -> Listing {
-        match lists.rule_for(url) {
+    /// Moderators' rules come before the feeds. A finding that was `cleared` for the link hides no other.
+    pub fn listing(&self, lists: &Snapshot, url: &Canonical, cleared: &[String]) -> Listing {
+        match lists.rule_for(url, cleared) {
             Some(rule) if rule.allows => Listing::Allowed,
             Some(rule) => {
                 let detail = format!("Moderators have blocked {}: {}", rule.pattern, rule.reason);
                 Listing::Listed(Finding { name: rule_finding_name(&rule.pattern), effect: Effect::Stop, detail })
             }
-            None => self.feeds.find(url).map_or(Listing::Unlisted, Listing::Listed),
+            None => self.feeds.find(url, cleared).map_or(Listing::Unlisted, Listing::Listed),
         }
     }
 
     pub async fn destination(&self, actor: &Actor, destination: &Destination) -> Result<Screened> {
         self.feeds.wait_until_loaded().await?;
         let (lists, url) = (self.lists.current().await?, Canonical::of(destination.as_str()));
-        match self.listing(&lists, &url) {
+        match self.listing(&lists, &url, &[]) {
             Listing::Allowed => return Ok(Screened::Accepted { findings: Vec::new(), checked: true }),
             Listing::Listed(finding) => return Ok(Screened::Refused(finding)),
             Listing::Unlisted => {}
@@ -112,7 +112,7 @@ impl Screening {
             // As a task, so that an answer that comes too late is still cached.
             let (google, text) = (self.google.clone(), destination.as_str().to_owned());
             match tokio::time::timeout(GOOGLE_BUDGET, tokio::spawn(async move { google.check(&text).await })).await {
-                Ok(Ok(Ok(Some(advisory)))) => return Ok(Screened::Refused(advisory_finding(advisory))),
+                Ok(Ok(Ok(Some(advisory)))) => return Ok(Screened::Refused(advisory_finding(advisory, &url))),
                 answer => checked = matches!(answer, Ok(Ok(Ok(None)))),
             }
         }

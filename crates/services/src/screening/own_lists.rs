@@ -31,9 +31,13 @@ pub(crate) struct Snapshot {
 
 impl Snapshot {
     /// The most specific rule: a URL prefix before its host, a longer prefix before a shorter, a host before its domain.
-    pub fn rule_for(&self, url: &Canonical) -> Option<&Rule> {
+    /// Rules whose findings are `cleared` are passed over.
+    pub fn rule_for(&self, url: &Canonical, cleared: &[String]) -> Option<&Rule> {
         let text = url.to_string();
-        let covers = |rule: &&Rule| !rule.pattern.contains('/') || text.starts_with(&rule.pattern);
+        let covers = |rule: &&Rule| {
+            (!rule.pattern.contains('/') || text.starts_with(&rule.pattern))
+                && (rule.allows || !cleared.contains(&rule_finding_name(&rule.pattern)))
+        };
         url.domains()
             .find_map(|domain| self.rules.get(domain)?.iter().filter(covers).max_by_key(|rule| rule.pattern.len()))
     }

@@ -52,7 +52,31 @@ const LURES: &[&str] = &[
     "verify",
     "wallet",
 ];
-const ENDINGS: &[&str] = &["", "s", "es", "ed", "er", "ers", "ing", "y", "ty", "o"];
+const ENDINGS: &[&str] = &["", "s", "es", "ed", "er", "ers", "ing", "y", "ty"];
+
+/// Brands that are also everyday words. Beside these, only a lure that has to do with accounts counts.
+const EVERYDAY: &[&str] = &["amazon", "apple", "chase", "outlook"];
+const ACCOUNT_LURES: &[&str] = &[
+    "account",
+    "billing",
+    "confirm",
+    "id",
+    "locked",
+    "login",
+    "logon",
+    "password",
+    "refund",
+    "reset",
+    "secure",
+    "security",
+    "signin",
+    "support",
+    "suspended",
+    "unlock",
+    "verification",
+    "verify",
+    "com",
+];
 
 /// What remains of `text` after `word`, which may be spelled with lookalikes.
 fn after<'a>(text: &'a str, word: &str) -> Option<&'a str> {
@@ -119,8 +143,11 @@ pub(super) fn poses_as(text: &str, brand: &str) -> bool {
     };
     let named = words.iter().any(|word| spells(word, brand));
     let disguised = words.iter().any(|word| spells(word, brand) && !word.to_ascii_lowercase().starts_with(brand));
-    let lured = words.iter().any(|word| !is_number(word) && only_lures(word));
-    spells(&parts.concat(), brand) || disguised || (named && lured) || words.iter().any(|word| glued(word))
+    let lured = words.iter().any(|word| match EVERYDAY.contains(&brand) {
+        true => ACCOUNT_LURES.iter().any(|lure| spells(word, lure)),
+        false => !is_number(word) && only_lures(word),
+    });
+    spells(&parts.concat(), brand) || disguised || (named && lured) || words_of(text).into_iter().any(glued)
 }
 
 /// Why the alias is refused, if it is.
@@ -128,7 +155,8 @@ pub(super) fn objection<'a>(alias: &str, listed: impl Iterator<Item = &'a (Strin
     let (joined, words) = (alias.replace(['-', '_'], ""), words_of(alias));
     let spelled_out = words.iter().all(|word| word.len() == 1);
     let inflects = |text: &str, word: &str| {
-        !is_number(text)
+        // What is mostly digits, such as A55, is a model number.
+        text.bytes().take(word.len()).filter(u8::is_ascii_digit).count() * 2 <= word.len()
             && after(text, word)
                 .is_some_and(|rest| ENDINGS.iter().any(|ending| after(rest, ending).is_some_and(is_number)))
     };
@@ -165,9 +193,9 @@ mod tests {
         ];
         let listed = listed.map(|(word, kind)| (word.to_owned(), kind));
         let refused = "log-in L0G-1N paypal paypal-2026 pay-pal paypal-login paypa1-offers PaypaI-offers securepaypallogin my-apple-sign-in \
-                       AppleSupport arnazon-deals big-a55 BigShit sh1tty-deal s-h-i-t whatthefuck";
+                       AppleSupport arnazon-deals big-a5s BigShit sh1tty-deal s-h-i-t whatthefuck";
         let innocent = "login-tips pineapple-recipes pineapple-support apple-pie-recipe applesauce amazon-rainforest scunthorpe-fair \
-                        classic-assets assessment shiitake-soup this-hit room-455 bass-lessons golf-uckfield";
+                        classic-assets assessment shiitake-soup this-hit room-455 galaxy-a55-review asso-sportive apple-gift-basket bass-lessons golf-uckfield";
         refused.split_whitespace().for_each(|alias| assert!(objection(alias, listed.iter()).is_some(), "{alias}"));
         innocent.split_whitespace().for_each(|alias| assert_eq!(objection(alias, listed.iter()), None, "{alias}"));
     }

@@ -25,6 +25,7 @@ struct CaseRow {
     title: String,
     summary: String,
     long_url: Option<String>,
+    standing: Option<String>,
     severity: i64,
     reporters: i64,
     recent_clicks: i64,
@@ -41,7 +42,8 @@ impl TryFrom<CaseRow> for Case {
             id, subject, code, title, summary, long_url, reporters, recent_clicks, is_open, revision, ..
         } = row;
         let severity = Severity::ALL.get(row.severity as usize).copied().unwrap_or(Severity::High);
-        let opened_at = sql::timestamp(row.opened_at)?;
+        let (opened_at, status) =
+            (sql::timestamp(row.opened_at)?, row.standing.as_deref().map(sql::named).transpose()?);
         Ok(Self {
             id,
             subject,
@@ -49,6 +51,7 @@ impl TryFrom<CaseRow> for Case {
             title,
             summary,
             long_url,
+            status,
             severity,
             reporters,
             recent_clicks,
@@ -64,6 +67,7 @@ fn select() -> Sql {
     sql!(
         "SELECT * FROM (
              SELECT c.*, l.code, COALESCE(s.replacement, l.destination) AS long_url,
+                 (SELECT standing FROM listings WHERE link_id = c.link_id) AS standing,
                  (SELECT CAST(COALESCE(SUM(clicks), 0) AS BIGINT) FROM traffic WHERE link_id = c.link_id AND at > $1) AS recent_clicks
              FROM cases c LEFT JOIN links l ON l.id = c.link_id LEFT JOIN link_state s ON s.link_id = c.link_id
          ) AS cases ",
@@ -149,6 +153,14 @@ impl Tx {
         let id = id.number(self).await?;
         sql!("UPDATE reports SET settled = TRUE WHERE case_id = $1 AND NOT settled", id).run(self).await?;
         Ok(id)
+    }
+
+    /// After news that a moderator must see before deciding: a finding, or another destination.
+    pub async fn outdate_case(&mut self, link: i64) -> Result<()> {
+        sql!("UPDATE cases SET revision = revision + 1 WHERE subject = $1", Subject::Link(link).to_string())
+            .run(self)
+            .await
+            .map(drop)
     }
 
     /// Closes a case that has no evidence left.

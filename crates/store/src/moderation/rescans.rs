@@ -50,9 +50,16 @@ impl Conn {
         Ok(query.all::<(i64,)>(self).await?.into_iter().map(|(link,)| link).collect())
     }
 
-    pub async fn checks_due(&mut self, now: Timestamp, limit: usize) -> Result<Vec<LinkId>> {
-        self.link_ids(sql!("SELECT link_id FROM link_checks WHERE due_at <= $1 ORDER BY due_at LIMIT $2", now, limit))
-            .await
+    /// Of the links that have an advisory to renew, or of the others.
+    pub async fn checks_due(&mut self, now: Timestamp, advised: bool, limit: usize) -> Result<Vec<LinkId>> {
+        self.link_ids(sql!(
+            "SELECT c.link_id FROM link_checks c LEFT JOIN link_state s ON s.link_id = c.link_id
+             WHERE due_at <= $1 AND (s.advisory IS NOT NULL) = $3 ORDER BY due_at LIMIT $2",
+            now,
+            limit,
+            advised
+        ))
+        .await
     }
 
     /// The most recently clicked first.

@@ -8,6 +8,8 @@ use serde::Deserialize;
 use super::{Call, LONGEST_HIT_CACHE, Unknown, advisory};
 use crate::secret::digest;
 
+/// A longer one would make the request too long. Google matches on a URL's beginning.
+const MAX_URI: usize = 2000;
 const THREATS: [(&str, Threat); 3] = [
     ("MALWARE", Threat::Malware),
     ("SOCIAL_ENGINEERING", Threat::SocialEngineering),
@@ -34,8 +36,11 @@ pub(super) async fn check(call: &Call<'_>, cache: &HitCache, url: &str) -> Resul
     if let Some((advisory, _)) = cache.get(&digest(url)).filter(|(_, expires)| Timestamp::now() < *expires) {
         return Ok(Some(advisory));
     }
-    let query: Vec<(&str, String)> =
-        THREATS.iter().map(|(name, _)| ("threatTypes", (*name).to_owned())).chain([("uri", url.to_owned())]).collect();
+    let query: Vec<(&str, String)> = THREATS
+        .iter()
+        .map(|(name, _)| ("threatTypes", (*name).to_owned()))
+        .chain([("uri", format!("{url:.MAX_URI$}"))])
+        .collect();
     let reply: Reply = call.get("v1/uris:search", &query, |body| serde_json::from_slice(body).ok()).await?;
     let now = Timestamp::now();
     Ok(reply.threat.and_then(|hit| {

@@ -1,0 +1,138 @@
+//! Copies of a SQLite database. Each is verified, and appears under its name only once it is whole and on disk.
+
+use std::{fs::File, path::Path};
+
+use sqlx::{ConnectOptions, Connection, SqliteConnection, sqlite::SqliteConnectOptions};
+
+use crate::{Conn, Disk, Lock, Result, Store, StoreError, Tx, open::SQLITE_MIGRATIONS, sql::sql};
+
+/// Set in every copy, so that whoever opens one knows that it is behind the world.
+const RESTORED: &str = "restored";
+const ALIASES_PAUSED: &str = "aliases_paused";
+
+fn failed(path: &Path, cause: impl std::fmt::Display) -> StoreError {
+    StoreError::Open(format!("{}: {cause}", path.display()))
+}
+
+async fn connect(path: &Path, options: SqliteConnectOptions) -> Result<SqliteConnection> {
+    options.filename(path).disable_statement_logging().connect().await.map_err(|error| failed(path, error))
+}
+
+/// Returns the number of links.
+async fn verify(path: &Path, connection: &mut SqliteConnection) -> Result<i64> {
+    let unsound = |cause: &dyn std::fmt::Display| failed(path, format!("not a sound Linkwren database ({cause})"));
+    let verdict: String = sqlx::query_scalar("PRAGMA integrity_check(1)")
+        .fetch_one(&mut *connection)
+        .await
+        .map_err(|error| unsound(&error))?;
+    if verdict != "ok" {
+        return Err(unsound(&verdict));
+    }
+    let query = sqlx::query_as("SELECT MAX(version), (SELECT COUNT(*) FROM links) FROM _sqlx_migrations");
+    let (version, links): (i64, i64) = query.fetch_one(connection).await.map_err(|error| unsound(&error))?;
+    if SQLITE_MIGRATIONS.version_exists(version) { Ok(links) } else { Err(StoreError::NewerVersion(version)) }
+}
+
+/// Writes a consistent copy of a database, which may be in use, and returns its number of links. `floor` is the space
+/// to leave free where it goes.
+pub async fn back_up(database: &Path, to: &Path, floor: Option<u64>) -> Result<i64> {
+    let mut source = connect(database, SqliteConnectOptions::new().read_only(true)).await?;
+    copy(&mut source, to, floor).await
+}
+
+/// Verifies a backup, and only then writes it as the database. Returns its number of links.
+pub async fn restore(backup: &Path, database: &Path) -> Result<i64> {
+    let log_of = |path: &Path| [path.as_os_str(), "-wal".as_ref()].join(std::ffi::OsStr::new(""));
+    if database.exists() || Path::new(&log_of(database)).exists() {
+        return Err(failed(database, "there is a database here already. Restore into an empty data folder"));
+    }
+    // Files copied from a stopped or crashed server may have their last commits in a log beside them.
+    let options = SqliteConnectOptions::new().read_only(true).immutable(!Path::new(&log_of(backup)).exists());
+    let mut source = connect(backup, options).await?;
+    verify(backup, &mut source).await?;
+    copy(&mut source, database, Some(0)).await
+}
+
+pub(crate) async fn copy(source: &mut SqliteConnection, to: &Path, floor: Option<u64>) -> Result<i64> {
+    if to.exists() {
+        return Err(failed(to, "this file exists already, and a backup never replaces one"));
+    }
+    let folder = to.parent().filter(|folder| !folder.as_os_str().is_empty()).unwrap_or(Path::new("."));
+    let disk = crate::create_private_dir(folder)
+        .and_then(|()| Disk::new(folder, floor))
+        .map_err(|error| failed(folder, error))?;
+    let size: i64 = sqlx::query_scalar("SELECT page_count * page_size FROM pragma_page_count, pragma_page_size")
+        .fetch_one(&mut *source)
+        .await?;
+    let needed = size.unsigned_abs() + disk.floor;
+    if disk.free() < needed {
+        return Err(failed(
+            folder,
+            format!(
+                "too little disk space: {} MiB are free, and {} MiB must be",
+                disk.free() >> 20,
+                needed.div_ceil(1 << 20)
+            ),
+        ));
+    }
+
+    let draft = to.with_added_extension("partial");
+    let _ = std::fs::remove_file(&draft);
+    let written = async {
+        sqlx::query("VACUUM INTO $1").bind(draft.to_string_lossy().into_owned()).execute(source).await?;
+        let mut copy = connect(&draft, SqliteConnectOptions::new()).await?;
+        sqlx::query("INSERT OR REPLACE INTO options (name, value) VALUES ($1, 'true')")
+            .bind(RESTORED)
+            .execute(&mut copy)
+            .await?;
+        let links = verify(&draft, &mut copy).await?;
+        copy.close().await?;
+        let publish = || {
+            File::open(&draft)?
+                .sync_all()
+                .and_then(|()| std::fs::rename(&draft, to))
+                .and_then(|()| File::open(folder)?.sync_all())
+        };
+        tokio::task::block_in_place(publish).map_err(|error| failed(to, error))?;
+        Ok(links)
+    };
+    written.await.inspect_err(|_| _ = std::fs::remove_file(&draft))
+}
+
+impl Store {
+    pub(crate) async fn notice_restore(&self) -> Result<()> {
+        if self.read().await?.option(RESTORED).await?.is_some_and(|value| value == "true") {
+            self.begin_recovery().await?;
+        }
+        Ok(())
+    }
+
+    /// What follows a restore. Links are screened again, sessions end, and alias claims wait for an admin.
+    pub async fn begin_recovery(&self) -> Result<()> {
+        let mut tx = self.begin_with(Lock::Changes).await?;
+        for statement in [
+            "DELETE FROM options WHERE name LIKE 'swept:%' OR name LIKE 'rescans%' OR name = 'restored'",
+            "UPDATE rules SET swept = FALSE",
+            "UPDATE link_checks SET checked_at = NULL",
+            "DELETE FROM sessions",
+            "DELETE FROM nodes",
+        ] {
+            sql!(statement).run(&mut tx).await?;
+        }
+        tx.set_aliases_paused(true).await?;
+        tx.publish(None).await?;
+        tx.commit().await
+    }
+}
+
+impl Conn {
+    pub async fn aliases_paused(&mut self) -> Result<bool> {
+        Ok(self.option(ALIASES_PAUSED).await?.is_some_and(|value| value == "true"))
+    }
+}
+
+impl Tx {
+    pub async fn set_aliases_paused(&mut self, paused: bool) -> Result<()> {
+        self.set_option(ALIASES_PAUSED, &paused.to_string()).await
+    }
+}

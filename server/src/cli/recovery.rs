@@ -1,0 +1,54 @@
+//! Backing up, restoring, and what follows a restore.
+
+use std::path::Path;
+
+use anyhow::{Result, bail};
+use clap::Subcommand;
+use linkwren_domain::{account::Actor, text::count};
+use linkwren_services::Services;
+use linkwren_store::{Location, Store};
+
+use super::say;
+use crate::settings::Settings;
+
+const AFTERMATH: &str = "Links will be screened again, and everyone must sign in again. New aliases are paused until an admin resumes \
+                         them, on the System page or with `linkwren recovery end`.";
+
+#[derive(Subcommand)]
+pub enum Recovery {
+    /// After restoring by other means: screen links again, end sessions and pause alias claims
+    Begin,
+    /// Resume alias claims
+    End,
+}
+
+impl Recovery {
+    pub async fn run(self, store: &Store, services: &Services) -> Result<()> {
+        match self {
+            Self::Begin => store.begin_recovery().await.map(|()| say(AFTERMATH))?,
+            Self::End => {
+                services.resume_aliases(&Actor::operator()).await.map(|()| say("Aliases can be claimed again."))?
+            }
+        }
+    }
+}
+
+fn sqlite_file(settings: &Settings) -> Result<&Path> {
+    match &settings.database {
+        Location::Sqlite(path) => Ok(path),
+        Location::Postgres(_) => bail!(
+            "this installation is on Postgres, which has its own tools: pg_dump and pg_restore, or pg_basebackup with WAL \
+             archiving. After a restore, run `linkwren recovery begin` before serving"
+        ),
+    }
+}
+
+pub async fn back_up(settings: &Settings, file: &Path) -> Result<()> {
+    let links = linkwren_store::back_up(sqlite_file(settings)?, file, settings.operations.disk_floor).await?;
+    say(format!("Wrote and verified {}, with {}", file.display(), count(links, "link")))
+}
+
+pub async fn restore(settings: &Settings, file: &Path) -> Result<()> {
+    let links = linkwren_store::restore(file, sqlite_file(settings)?).await?;
+    say(format!("Restored {}. {AFTERMATH}", count(links, "link")))
+}

@@ -1,0 +1,104 @@
+//! One connection, in HTTP/1.1 or HTTP/2, and its time-outs.
+
+use std::{
+    convert::Infallible,
+    net::IpAddr,
+    pin::{Pin, pin},
+    sync::{
+        Arc,
+        atomic::{AtomicU64, Ordering::Relaxed},
+    },
+    time::Duration,
+};
+
+use hyper::{
+    server::conn::{http1, http2},
+    service::service_fn,
+};
+use hyper_util::rt::{TokioExecutor, TokioIo};
+use tokio::{
+    io::{AsyncRead, AsyncWrite},
+    time::{sleep, timeout},
+};
+use tokio_util::sync::CancellationToken;
+
+use super::Answer;
+
+const MAX_HEAD_BYTES: usize = 64 << 10;
+const MAX_STREAMS: u32 = 32;
+/// For the head of the first request.
+const FIRST_REQUEST: Duration = Duration::from_secs(10);
+/// A connection on which nothing has begun or ended for this long is closed, at the latest after twice as long. That
+/// covers later heads that come slowly and answers that are not read, with no timer on each request.
+const IDLE: Duration = Duration::from_secs(30);
+
+#[derive(Default)]
+struct Activity {
+    begun: AtomicU64,
+    ended: AtomicU64,
+}
+
+/// Counts a request as ended even if its client gave up on it.
+struct UnderWay(Arc<Activity>);
+
+impl Drop for UnderWay {
+    fn drop(&mut self) {
+        self.0.ended.fetch_add(1, Relaxed);
+    }
+}
+
+impl Activity {
+    async fn falls_silent(&self) {
+        let (mut wait, mut seen) = (FIRST_REQUEST, 0);
+        loop {
+            sleep(wait).await;
+            let ended = self.ended.load(Relaxed);
+            if ended == seen && ended == self.begun.load(Relaxed) {
+                return;
+            }
+            (wait, seen) = (IDLE, ended);
+        }
+    }
+}
+
+pub async fn serve<I>(io: I, is_http2: bool, site: Arc<impl Answer>, peer: IpAddr, stop: CancellationToken)
+where
+    I: AsyncRead + AsyncWrite + Unpin + Send + 'static,
+{
+    let activity = Arc::new(Activity::default());
+    let counted = activity.clone();
+    let service = service_fn(move |request| {
+        counted.begun.fetch_add(1, Relaxed);
+        let (site, under_way) = (site.clone(), UnderWay(counted.clone()));
+        async move {
+            let _under_way = under_way;
+            Ok::<_, Infallible>(site.answer(request, peer).await)
+        }
+    });
+    if is_http2 {
+        let mut builder = http2::Builder::new(TokioExecutor::new());
+        builder
+            .max_concurrent_streams(MAX_STREAMS)
+            .max_header_list_size(MAX_HEAD_BYTES as u32)
+            .initial_connection_window_size(256 << 10);
+        let connection = builder.serve_connection(TokioIo::new(io), service);
+        Box::pin(supervise(connection, http2::Connection::graceful_shutdown, &activity, stop)).await;
+    } else {
+        let connection = http1::Builder::new().max_buf_size(MAX_HEAD_BYTES).serve_connection(TokioIo::new(io), service);
+        supervise(connection, http1::Connection::graceful_shutdown, &activity, stop).await;
+    }
+}
+
+async fn supervise<C: Future>(connection: C, wind_down: fn(Pin<&mut C>), activity: &Activity, stop: CancellationToken) {
+    let mut connection = pin!(connection);
+    let grace = tokio::select! {
+        biased;
+        _ = &mut connection => return,
+        () = activity.falls_silent() => Duration::from_secs(1),
+        () = stop.cancelled() => IDLE,
+    };
+    wind_down(connection.as_mut());
+    // One that has never carried a request has nothing to finish.
+    let _ =
+        timeout(if activity.begun.load(Relaxed) == 0 { Duration::from_millis(100) } else { grace }, connection).await;
+}

@@ -1,0 +1,112 @@
+//! The way into the dashboard and the API. It bounds what they take on at once, so that they cannot starve redirects.
+
+use std::{sync::Arc, time::Duration};
+
+use axum::{
+    Router,
+    body::Body,
+    http::{HeaderValue, Request, header, request::Parts},
+    response::{IntoResponse, Response},
+};
+use http_body_util::{BodyExt, LengthLimitError, Limited};
+use hyper::body::{Body as _, Incoming};
+use linkwren_domain::{
+    Error, ErrorKind, Result,
+    addresses::{Addresses, hostname},
+};
+use tokio::{sync::Semaphore, time::timeout};
+use tower::ServiceExt;
+
+use super::dispatch::host_of;
+use crate::api::Problem;
+
+const MAX_BODY: usize = 1 << 20;
+const BODY_TIMEOUT: Duration = Duration::from_secs(15);
+/// Of all the bodies in memory. Small ones are not counted, so that a few large, slow ones cannot keep forms out.
+const BODY_BUDGET: usize = 128 << 20;
+const SMALL_BODY: usize = 16 << 10;
+const MAX_IN_FLIGHT: usize = 512;
+
+pub struct Web {
+    addresses: Addresses,
+    api: Router,
+    dashboard: Router,
+    in_flight: Arc<Semaphore>,
+    body_bytes: Semaphore,
+}
+
+fn too_large() -> Error {
+    Error::new(ErrorKind::TooLarge, "A request body is at most 1 MiB.")
+}
+
+fn busy<E>(_: E) -> Error {
+    Error::unavailable("The server is busy. Try again shortly.")
+}
+
+impl Web {
+    pub fn new(addresses: Addresses, api: Router, dashboard: Router) -> Self {
+        Self {
+            addresses,
+            api,
+            dashboard,
+            in_flight: Semaphore::new(MAX_IN_FLIGHT).into(),
+            body_bytes: Semaphore::new(BODY_BUDGET),
+        }
+    }
+
+    pub(super) fn router_for(&self, request: &Parts) -> Option<&Router> {
+        let host = host_of(request)?;
+        let [is_api, is_dashboard] =
+            [&self.addresses.api, &self.addresses.dashboard].map(|url| host.eq_ignore_ascii_case(hostname(url)));
+        match (is_api, is_dashboard) {
+            (true, true) if !request.uri.path().starts_with("/v1/") => Some(&self.dashboard),
+            (true, _) => Some(&self.api),
+            (false, true) => Some(&self.dashboard),
+            (false, false) => None,
+        }
+    }
+
+    pub(super) async fn call(&self, router: &Router, request: Parts, body: Incoming) -> Response {
+        self.try_call(router, request, body).await.unwrap_or_else(|error| Problem(error).into_response())
+    }
+
+    async fn try_call(&self, router: &Router, mut request: Parts, body: Incoming) -> Result<Response> {
+        if body.size_hint().lower() > MAX_BODY as u64 {
+            if !request.headers.contains_key(header::EXPECT) {
+                tokio::spawn(discard(body));
+            }
+            return Ok(([(header::CONNECTION, "close")], Problem(too_large())).into_response());
+        }
+        let size = body.size_hint().exact().map_or(MAX_BODY, |size| size as usize);
+        let _room = self.body_bytes.try_acquire_many(size.saturating_sub(SMALL_BODY) as u32).map_err(busy)?;
+        // Read here, so that no handler can be kept waiting by a client that sends slowly.
+        let body = match timeout(BODY_TIMEOUT, Limited::new(body, MAX_BODY).collect()).await {
+            Ok(Ok(body)) => body.to_bytes(),
+            Ok(Err(error)) if error.is::<LengthLimitError>() => return Err(too_large()),
+            _ => {
+                return Err(Error::new(
+                    ErrorKind::Unreadable,
+                    "The request's body did not arrive whole within 15 seconds.",
+                ));
+            }
+        };
+        // HTTP/2 names the host in the URI, and the dashboard compares origins with the header.
+        if let Some(host) = request.uri.authority().and_then(|authority| HeaderValue::from_str(authority.as_str()).ok())
+        {
+            request.headers.insert(header::HOST, host);
+        }
+        let turn = self.in_flight.clone().try_acquire_owned().map_err(busy)?;
+        let answer = router.clone().oneshot(Request::from_parts(request, Body::from(body)));
+        // As a task, so that a change in several steps is finished even if its client hangs up.
+        let done = tokio::spawn(async move { (answer.await, turn) }).await;
+        let (Ok(response), _) =
+            done.map_err(|_| Error::new(ErrorKind::Internal, "The request failed. The server's log says why."))?;
+        Ok(response)
+    }
+}
+
+/// Many clients read no answer until they have sent everything, and would see only a reset connection.
+async fn discard(body: Incoming) {
+    let mut body = Limited::new(body, 64 * MAX_BODY);
+    let _ = timeout(Duration::from_secs(5), async { while let Some(Ok(_)) = body.frame().await {} }).await;
+}

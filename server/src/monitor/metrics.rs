@@ -1,0 +1,95 @@
+//! The Prometheus exposition. Nothing is labelled by code.
+
+use std::sync::atomic::AtomicU64;
+
+use prometheus_client::{
+    metrics::{
+        counter::Counter,
+        family::Family,
+        gauge::{ConstGauge, Gauge},
+    },
+    registry::Registry,
+};
+
+use super::{Monitor, since};
+
+type Labels = Vec<(&'static str, String)>;
+
+fn counters(registry: &mut Registry, name: &str, help: &str, values: impl Iterator<Item = (Labels, u64)>) {
+    let family = Family::<Labels, Counter>::default();
+    values.for_each(|(labels, value)| _ = family.get_or_create(&labels).inc_by(value));
+    registry.register(name, help, family);
+}
+
+impl Monitor {
+    pub async fn metrics(&self) -> String {
+        let (mut registry, cases) = (Registry::with_prefix("linkwren"), self.cases().await);
+        let mut gauges: Vec<(&str, &str, Option<f64>)> = vec![
+            ("database_up", "Whether the database answers", Some(f64::from(cases.is_some()))),
+            (
+                "write_age_seconds",
+                "Time since the heartbeat was last written",
+                Some(self.observed.written_at.lock().elapsed().as_secs_f64()),
+            ),
+            ("open_cases", "Cases in the moderation queue", cases.map(|(open, _)| open as f64)),
+            (
+                "oldest_open_case_seconds",
+                "Age of the oldest",
+                cases.map(|(_, oldest)| oldest.map(since).unwrap_or_default().as_secs_f64()),
+            ),
+            ("disk_free_bytes", "Free space in the data folder", Some(self.disk.free() as f64)),
+            ("disk_floor_bytes", "Free space below which creation stops", Some(self.disk.floor as f64)),
+        ];
+        let backup_age =
+            self.backups.as_ref().map(|_| self.backup_age().unwrap_or(self.observed.started.elapsed()).as_secs_f64());
+        gauges.push((
+            "backup_age_seconds",
+            "Age of the newest scheduled backup, or of this process if there is none",
+            backup_age,
+        ));
+
+        if let Some(node) = &self.redirecting {
+            let (meters, probe) = (&node.resolver.meters, *self.observed.probe.lock());
+            meters.register(&mut registry);
+            let outcomes = meters.outcomes().map(|(outcome, count)| (vec![("outcome", outcome.to_owned())], count));
+            counters(&mut registry, "redirects", "Requests on the short host", outcomes);
+            let lookups = meters.layers().flat_map(|(layer, hits, all)| {
+                [("hit", hits), ("miss", all - hits)]
+                    .map(|(result, count)| (vec![("layer", layer.to_owned()), ("result", result.to_owned())], count))
+            });
+            counters(&mut registry, "cache_lookups", "Look-ups in each layer of the read path", lookups);
+            let drops = node.clicks.drops.counts().map(|(reason, count)| (vec![("reason", reason.to_string())], count));
+            counters(&mut registry, "clicks_dropped", "Click events given up", drops);
+            gauges.extend([
+                (
+                    "change_feed_lag_seconds",
+                    "Time since this node last caught up with the change feed",
+                    Some(node.resolver.feed_lag().as_secs_f64()),
+                ),
+                ("click_lag_seconds", "How far the counts may be behind", Some(node.clicks.lag().as_secs_f64())),
+                ("probe_success", "Whether the last probe's link was found", Some(f64::from(probe.is_some()))),
+                (
+                    "create_to_redirect_seconds",
+                    "Time from creating the probe's link to finding it",
+                    probe.map(|took| took.as_secs_f64()),
+                ),
+            ]);
+        }
+        for (name, help, value) in gauges {
+            value.into_iter().for_each(|value| registry.register(name, help, ConstGauge::new(value)));
+        }
+
+        let ages = Family::<Labels, Gauge<f64, AtomicU64>>::default();
+        for (index, feed) in self.services.screening_status().feeds.into_iter().enumerate() {
+            let name = feed.name.replace(|c: char| !c.is_alphanumeric() && !".-_".contains(c), "_");
+            ages.get_or_create(&vec![("feed", name), ("position", index.to_string())])
+                .set(self.feed_age(feed.refreshed_at).as_secs_f64());
+        }
+        registry.register("threat_feed_age_seconds", "Time since a feed's source last answered", ages);
+
+        let mut text = String::new();
+        // Writing to memory does not fail.
+        let _ = prometheus_client::encoding::text::encode(&mut text, &registry);
+        text
+    }
+}

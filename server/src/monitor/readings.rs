@@ -1,0 +1,122 @@
+//! The System page's figures, in words.
+
+use std::time::Duration;
+
+use linkwren_app::Reading;
+use linkwren_domain::text::{ago, count, grouped};
+use linkwren_store::Space;
+
+use super::{FEED_LATE, Monitor, Redirecting, since};
+
+const DAY: Duration = Duration::from_secs(86_400);
+
+fn reading(name: &str, value: impl Into<String>, note: impl Into<String>, good: bool) -> Reading {
+    Reading { name: name.to_owned(), value: value.into(), note: note.into(), good }
+}
+
+fn age(age: Duration) -> String {
+    ago(age.as_secs().cast_signed())
+}
+
+fn size(bytes: u64) -> String {
+    if bytes >= 10 << 30 { format!("{} GiB", grouped(bytes >> 30)) } else { format!("{} MiB", grouped(bytes >> 20)) }
+}
+
+impl Monitor {
+    pub async fn readings(&self) -> Vec<Reading> {
+        let troubles: Vec<&str> = self.troubles().await.into_iter().map(|(cause, _)| cause).collect();
+        let running =
+            format!("Version {}, started {}", env!("CARGO_PKG_VERSION"), age(self.observed.started.elapsed()));
+        let (open, oldest) = self.cases().await.map_or((0, None), |(open, oldest)| (open, oldest.map(since)));
+        let mut readings = vec![
+            match troubles.is_empty() {
+                true => reading("Health", "Healthy", running, true),
+                false => reading("Health", "Degraded", troubles.join("; "), false),
+            },
+            match (&self.backups, self.backup_age()) {
+                (None, _) => reading("Last backup", "Not scheduled", "They are off, or are Postgres's own job", true),
+                (Some(_), None) => reading(
+                    "Last backup",
+                    "None yet",
+                    "The first comes a minute after the start",
+                    self.observed.started.elapsed() < DAY / 24,
+                ),
+                (Some((_, every)), Some(since)) => {
+                    reading("Last backup", age(since), "Verified when it was made", since < *every * 2 + DAY / 24)
+                }
+            },
+            reading(
+                "Free disk",
+                size(self.disk.free()),
+                format!("Creation stops below {}", size(self.disk.floor)),
+                self.disk.space() == Space::Ample,
+            ),
+            reading(
+                "Open cases",
+                grouped(open),
+                oldest.map(|oldest| format!("The oldest came {}", age(oldest))).unwrap_or_default(),
+                oldest < Some(DAY),
+            ),
+        ];
+        let screening = self.services.screening_status();
+        readings.extend(
+            screening
+                .is_unconfigured()
+                .then(|| reading("Screening", "Off", "No threat feed or service is configured", false)),
+        );
+        readings.extend(screening.feeds.into_iter().map(|feed| {
+            let good = feed.entries.is_some() && self.feed_age(feed.refreshed_at) < DAY;
+            reading(
+                "Threat feed",
+                feed.refreshed_at.map_or("Not refreshed".to_owned(), |at| age(since(at))),
+                feed.name,
+                good,
+            )
+        }));
+        readings.extend(self.redirecting.iter().flat_map(|node| self.redirect_readings(node)));
+        readings
+    }
+
+    fn redirect_readings(&self, node: &Redirecting) -> [Reading; 7] {
+        let (meters, probe) = (&node.resolver.meters, *self.observed.probe.lock());
+        let outcome =
+            |name: &str| meters.outcomes().find(|(outcome, _)| *outcome == name).map_or(0, |(_, count)| count);
+        let others = ["not_found", "gone", "unavailable"]
+            .map(|name| format!("{} {}", grouped(outcome(name)), name.replace('_', " ")));
+        let mut rates = meters.layers().map(|(layer, hits, all)| {
+            (layer, (hits * 100).checked_div(all).map_or("–".to_owned(), |rate| format!("{rate}%")))
+        });
+        let first_rate = rates.next().map(|(_, rate)| rate).unwrap_or_default();
+        let dropped: u64 = node.clicks.drops.counts().map(|(_, count)| count).sum();
+        let (feed_lag, click_lag) = (node.resolver.feed_lag(), node.clicks.lag());
+        [
+            reading("Redirects since the start", grouped(outcome("redirected")), others.join(", "), true),
+            reading("Time to answer", format!("{:.1?}", meters.mean_latency()), "The mean, on the short host", true),
+            reading(
+                "Links found in memory",
+                first_rate,
+                rates.map(|(layer, rate)| format!("{layer} {rate}")).collect::<Vec<String>>().join(", "),
+                true,
+            ),
+            reading("Guessed codes", grouped(meters.scanner_rejections.get()), "Turned away without a read", true),
+            reading(
+                "Change feed",
+                format!("{:.1} s behind", feed_lag.as_secs_f64()),
+                "How late a takedown can arrive",
+                feed_lag <= FEED_LATE,
+            ),
+            reading(
+                "Click counts",
+                format!("{:.0} s behind", click_lag.as_secs_f64()),
+                format!("{} dropped", count(dropped, "event")),
+                dropped == 0 && click_lag.as_secs() < 60,
+            ),
+            reading(
+                "Creation to first redirect",
+                probe.map_or("Failed".to_owned(), |took| format!("{took:.1?}")),
+                "By a probe, each minute",
+                probe.is_some(),
+            ),
+        ]
+    }
+}

@@ -1,0 +1,64 @@
+use serde_json::Value;
+
+use crate::support::{App, URL, eventually, free_port, send};
+
+#[test]
+fn metrics_cover_the_read_path_and_every_alert_rule_and_name_no_code() {
+    let port = free_port();
+    let mut app = App::stopped(&[("metrics_listen", &format!("127.0.0.1:{port}")), ("threat_feeds", "feed.txt")]);
+    std::fs::write(app.path("feed.txt"), "bad.example").unwrap();
+    app.serve();
+    let scrape = || send(port, "GET", "127.0.0.1", "/metrics", &[], None).expect(200).text();
+    eventually("the probe has run", || scrape().contains("linkwren_create_to_redirect_seconds "));
+    let creator = app.creator();
+    let code = creator.shorten(URL);
+    for path in [&code, &code, &code, "no-such-link", "%00"] {
+        app.visit(path);
+    }
+    let text = scrape();
+    for line in [
+        "linkwren_redirects_total{outcome=\"redirected\"} 3\n",
+        "linkwren_redirects_total{outcome=\"not_found\"} 2\n",
+        "linkwren_redirect_seconds_count 5\n",
+        "linkwren_cache_lookups_total{layer=\"mapping\",result=\"hit\"} 2\n",
+        "linkwren_scanner_rejections_total 1\n",
+    ] {
+        assert!(text.contains(line), "{line} is not in {text}");
+    }
+    assert!(!text.contains(&code));
+    let words = include_str!("../../../deploy/alerts.yml").split(|c: char| !c.is_ascii_alphanumeric() && c != '_');
+    for metric in words.filter(|word| word.starts_with("linkwren_")) {
+        assert!(
+            text.contains(&format!("\n{metric}"))
+                || (metric.contains("backup") && app.database().starts_with("postgres")),
+            "{metric}"
+        );
+    }
+    eventually("the probe leaves nothing", || app.number("SELECT COUNT(*) FROM links") == 1);
+    app.request("GET", "localhost", "/metrics", &[]).expect(404);
+}
+
+#[test]
+fn health_names_the_cause_and_fails_only_a_node_that_cannot_work() {
+    let app = App::start();
+    let web = app.peer(&[("roles", "web")]);
+    app.sql("ALTER TABLE cases RENAME TO away; ALTER TABLE changes RENAME TO gone");
+    eventually("the feed is missed", || app.visit("health").expect(200).text().contains("change feed is lost"));
+    assert_eq!(web.visit("health").expect(503).json()["cause"], "the database is unreachable");
+    app.sql("ALTER TABLE away RENAME TO cases; ALTER TABLE gone RENAME TO changes");
+    eventually("both recover", || [&app, &web].iter().all(|node| node.visit("health").json()["status"] == "ok"));
+}
+
+#[test]
+fn the_log_can_be_json_and_holds_no_secret() {
+    let mut app = App::stopped(&[("log_format", "json")]);
+    app.environment.push(("RUST_LOG", "linkwren=trace".into()));
+    let creator = app.creator();
+    app.serve();
+    let cookie = creator.browser().cookie.into_inner().unwrap();
+    app.visit(&creator.shorten(URL));
+    app.stop();
+    let log = app.log();
+    assert_eq!(serde_json::from_str::<Value>(log.lines().last().unwrap()).unwrap()["message"], "stopping");
+    assert!([&creator.key, &cookie, crate::support::PASSWORD].iter().all(|secret| !log.contains(*secret)));
+}

@@ -1,0 +1,92 @@
+use std::{
+    io::{Read, Write},
+    net::TcpStream,
+    sync::Arc,
+};
+
+use reqwest::Version;
+use rustls::pki_types::{CertificateDer, pem::PemObject};
+
+use crate::support::{App, URL, eventually, free_port, https_client, self_signed, send};
+
+/// A server that speaks TLS, its certificate, and the code of a link.
+fn secure(settings: &[(&str, &str)]) -> (App, Vec<u8>, String) {
+    let mut app = App::start();
+    let code = app.creator().shorten(URL);
+    app.stop();
+    let certificate = self_signed(&app.path(""), "site");
+    [("tls_cert", "site.crt"), ("tls_key", "site.key")]
+        .iter()
+        .chain(settings)
+        .for_each(|(name, value)| app.set(name, value));
+    app.serve();
+    (app, certificate, code)
+}
+
+#[test]
+fn both_hosts_speak_http2_with_hsts_and_the_plain_port_sends_visitors_on() {
+    let plain = free_port();
+    let (app, certificate, code) = secure(&[("http_listen", &format!("127.0.0.1:{plain}")), ("hsts_preload", "true")]);
+    let (client, short_url) =
+        (https_client(&certificate).build().unwrap(), format!("https://127.0.0.1:{}/{code}", app.port));
+    let reply = client.get(&short_url).send().unwrap();
+    assert_eq!((reply.version(), reply.headers()["location"].to_str().unwrap()), (Version::HTTP_2, URL));
+    assert_eq!(reply.headers()["strict-transport-security"], "max-age=31536000; includeSubDomains; preload");
+
+    let dashboard = format!("https://localhost:{}", app.port);
+    let form = format!("_action=sign_in&email=creator@example.com&password={}", crate::support::PASSWORD);
+    let signed_in = client.post(format!("{dashboard}/login")).header("origin", &dashboard).body(form).send().unwrap();
+    assert!(
+        signed_in
+            .headers()
+            .get_all("set-cookie")
+            .iter()
+            .any(|cookie| cookie.to_str().unwrap().starts_with("__Host-linkwren="))
+    );
+
+    assert_eq!(send(plain, "GET", "other.example", &format!("/{code}"), &[], None).expect(308).location(), short_url);
+    assert_eq!(send(plain, "GET", "localhost", "/keys?a=b", &[], None).location(), format!("{dashboard}/keys?a=b"));
+}
+
+#[test]
+fn sessions_resume_in_both_versions() {
+    let (app, certificate, code) = secure(&[]);
+    for version in [&rustls::version::TLS13, &rustls::version::TLS12] {
+        let mut roots = rustls::RootCertStore::empty();
+        roots.add(CertificateDer::from_pem_slice(&certificate).unwrap()).unwrap();
+        let config = rustls::ClientConfig::builder_with_provider(rustls::crypto::aws_lc_rs::default_provider().into())
+            .with_protocol_versions(&[version])
+            .unwrap()
+            .with_root_certificates(roots)
+            .with_no_client_auth();
+        let config = Arc::new(config);
+        let handshakes = [(); 2].map(|()| {
+            let connection = rustls::ClientConnection::new(config.clone(), "127.0.0.1".try_into().unwrap()).unwrap();
+            let (mut stream, mut reply) = (
+                rustls::StreamOwned::new(connection, TcpStream::connect(("127.0.0.1", app.port)).unwrap()),
+                String::new(),
+            );
+            write!(stream, "GET /{code} HTTP/1.1\r\nHost: 127.0.0.1\r\nConnection: close\r\n\r\n").unwrap();
+            stream.read_to_string(&mut reply).unwrap();
+            assert!(reply.starts_with("HTTP/1.1 302"));
+            stream.conn.handshake_kind().unwrap()
+        });
+        assert_eq!(handshakes, [rustls::HandshakeKind::Full, rustls::HandshakeKind::Resumed]);
+    }
+}
+
+#[test]
+fn a_new_certificate_is_picked_up_and_a_broken_one_is_not() {
+    let (mut app, old, _) = secure(&[]);
+    let health = format!("https://127.0.0.1:{}/health", app.port);
+    let trusted_by = |root: &[u8]| https_client(root).build().unwrap().get(&health).send().is_ok();
+    let new = self_signed(&app.path(""), "next");
+    std::fs::copy(app.path("next.crt"), app.path("site.crt")).unwrap();
+    eventually("the mismatch is noticed", || app.log().contains("not a certificate and its key"));
+    assert!(trusted_by(&old));
+    std::fs::copy(app.path("next.key"), app.path("site.key")).unwrap();
+    eventually("the new pair is served", || trusted_by(&new));
+
+    app.set("tls_key", "missing.key");
+    assert!(app.refusal(&["serve"]).contains("`tls_key`"));
+}
