@@ -1,9 +1,10 @@
 //! Accepting connections, up to a cap, and letting them finish at shutdown.
 
-use std::{io::Write, net::SocketAddr, sync::Arc, time::Duration};
+use std::{net::SocketAddr, sync::Arc, time::Duration};
 
 use anyhow::{Context, Result};
 use tokio::{
+    io::{AsyncReadExt, AsyncWriteExt},
     net::{TcpListener, TcpSocket, TcpStream},
     sync::Semaphore,
     time::{sleep, timeout},
@@ -77,8 +78,10 @@ impl Listener {
 }
 
 /// Takes the request first, or closing would reset the connection before the answer is read.
-async fn turn_away(stream: TcpStream) {
-    let _ = timeout(Duration::from_millis(500), stream.readable()).await;
-    let _ = stream.try_read(&mut vec![0; 16 << 10]);
-    let _ = stream.into_std().and_then(|mut stream| stream.write_all(OVERLOADED));
+async fn turn_away(mut stream: TcpStream) {
+    let exchange = async {
+        let _ = stream.read(&mut vec![0; 16 << 10]).await?;
+        stream.write_all(OVERLOADED).await
+    };
+    let _ = timeout(Duration::from_secs(3), exchange).await;
 }
