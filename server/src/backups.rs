@@ -46,7 +46,7 @@ pub fn start(database: &Path, settings: &OperationSettings, jobs: &Jobs) {
     let (folder, every, kept, floor) =
         (settings.backup_dir.clone(), settings.backup_every, settings.backups_kept, settings.disk_floor);
     let schedule = Schedule { database: database.to_owned(), folder, every, kept, floor, started: Instant::now() };
-    jobs.every("backup", every.min(CHECK_EVERY), &Arc::new(schedule), Schedule::run);
+    jobs.scheduled("backup", every.min(CHECK_EVERY), &Arc::new(schedule), Schedule::run);
 }
 
 impl Schedule {

@@ -12,6 +12,8 @@ const LONGEST_STOP: Duration = Duration::from_secs(20);
 pub struct Jobs {
     stop: CancellationToken,
     running: TaskTracker,
+    /// Whether this process is the one worker that runs scheduled jobs.
+    pub leading: tokio::sync::watch::Sender<bool>,
 }
 
 impl Jobs {
@@ -73,6 +75,30 @@ impl Jobs {
                 }
             }
         });
+    }
+
+    /// Like [`Self::every`], but only while this process is leading. The job is dropped the moment that it is not.
+    pub fn scheduled<S, F, E>(&self, name: &'static str, pause: Duration, state: &S, job: fn(S) -> F)
+    where
+        S: Clone + Send + 'static,
+        F: Future<Output = Result<(), E>> + Send + 'static,
+        E: std::fmt::Display + 'static,
+    {
+        self.every(
+            name,
+            pause,
+            &(state.clone(), self.leading.subscribe(), job),
+            |(state, mut leading, job)| async move {
+                loop {
+                    drop(leading.wait_for(|leads| *leads).await);
+                    let run = job(state.clone());
+                    tokio::select! {
+                        outcome = run => return outcome,
+                        () = async { drop(leading.wait_for(|leads| !leads).await) } => {}
+                    }
+                }
+            },
+        );
     }
 
     pub async fn stop(self) {

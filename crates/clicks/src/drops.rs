@@ -8,6 +8,8 @@ linkwren_domain::named_enum! {
         RollupBacklog = "rollup_backlog",
         /// The same, for the archive.
         ArchiveBacklog = "archive_backlog",
+        /// The same, for the broker. These are lost to both.
+        LogBacklog = "log_backlog",
         /// They could not be written before the process stopped.
         Shutdown = "shutdown",
     }

@@ -59,6 +59,13 @@ pub(crate) struct Batch {
     pub events: Vec<Event>,
 }
 
+impl Batch {
+    /// The id of a run of a batch's events, when it travels as a batch of its own.
+    pub fn id_of(events: &[Event]) -> Option<u64> {
+        events.first().map(|first| first.id.batch.wrapping_add(u64::from(first.id.index) << 32))
+    }
+}
+
 #[cfg(test)]
 impl Batch {
     /// One person's click on a link for each time given.

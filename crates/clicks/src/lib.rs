@@ -12,6 +12,7 @@ mod calendar;
 mod classify;
 mod drops;
 mod event;
+mod log;
 mod pipeline;
 mod rebuild;
 mod report;
@@ -24,6 +25,7 @@ pub use self::{
     buffer::{Buffer, Origin, Visit},
     calendar::Calendar,
     drops::{DropReason, Drops},
+    log::ClickLog,
     pipeline::Pipeline,
     rebuild::{Rebuilder, Rebuilt},
     report::report,

@@ -13,7 +13,9 @@ use tokio::time::{sleep, timeout};
 use tokio_util::sync::CancellationToken;
 
 use crate::{
-    Anonymiser, Archive, Buffer, Calendar, ClickError, DropReason, Drops, Result, archive::ArchiveWriter,
+    Anonymiser, Archive, Buffer, Calendar, ClickError, DropReason, Drops, Result,
+    archive::ArchiveWriter,
+    log::{ClickLog, Publisher},
     rollups::Rollups,
 };
 
@@ -32,6 +34,8 @@ pub struct Pipeline {
     anonymiser: Mutex<Anonymiser>,
     rollups: Rollups,
     archive: ArchiveWriter,
+    /// If there is one, batches go there instead, and workers do the rest.
+    publisher: Option<Publisher>,
     archive_is_local: bool,
     store: Store,
     /// When the last flush that succeeded began.
@@ -45,12 +49,14 @@ impl Pipeline {
         calendar: Calendar,
         anonymiser: Anonymiser,
         country_header: Option<HeaderName>,
+        log: Option<ClickLog>,
     ) -> Self {
         let drops = Arc::new(Drops::default());
         Self {
             buffer: Arc::new(Buffer::new(country_header, drops.clone())),
             anonymiser: Mutex::new(anonymiser),
             rollups: Rollups::new(store.clone(), calendar.clone(), drops.clone()),
+            publisher: log.map(|log| Publisher::new(log, drops.clone())),
             archive_is_local: archive.is_local,
             store,
             counted_until: Mutex::new(Instant::now()),
@@ -61,20 +67,22 @@ impl Pipeline {
 
     /// Runs until told to stop, and then flushes.
     pub async fn run(self: Arc<Self>, stop: CancellationToken) {
+        let target = if self.publisher.is_some() { "broker" } else { "database" };
         let collecting = async {
             while stop.run_until_cancelled(sleep(BATCH_EVERY)).await.is_some() {
                 self.collect().await;
             }
             self.collect().await;
         };
-        let counting = keep_flushing("database", ROLLUP_EVERY, || self.rollups.is_crowded(), || self.flush_rollups());
+        let counting = keep_flushing(target, ROLLUP_EVERY, || self.rollups.is_crowded(), || self.flush_counts());
         let archiving = keep_flushing("archive", ARCHIVE_EVERY, || self.archive.is_crowded(), || self.flush_archive());
         tokio::select! {
             () = collecting => {}
             _ = async { tokio::join!(counting, archiving) } => {}
         }
 
-        let _ = tokio::join!(timeout(LAST_FLUSH, self.rollups.flush()), timeout(LAST_FLUSH, self.flush_archive()));
+        let _ = tokio::join!(timeout(LAST_FLUSH, self.write_counts()), timeout(LAST_FLUSH, self.flush_archive()));
+        self.drops.add(DropReason::Shutdown, self.publisher.as_ref().map_or(0, Publisher::abandon));
         self.drops.add(DropReason::Shutdown, self.rollups.abandon().await.max(self.archive.abandon().await));
     }
 
@@ -83,12 +91,19 @@ impl Pipeline {
         self.counted_until.lock().elapsed()
     }
 
-    async fn flush_rollups(&self) -> Result<()> {
+    async fn write_counts(&self) -> Result<()> {
+        match &self.publisher {
+            Some(publisher) => publisher.flush().await,
+            None => self.rollups.flush().await,
+        }
+    }
+
+    async fn flush_counts(&self) -> Result<()> {
         if self.store.database_space() == Space::Critical {
             return Err(ClickError::DiskLow);
         }
         let began = Instant::now();
-        self.rollups.flush().await?;
+        self.write_counts().await?;
         *self.counted_until.lock() = began;
         Ok(())
     }
@@ -106,6 +121,9 @@ impl Pipeline {
         let pipeline = self.clone();
         let work = tokio::task::spawn_blocking(move || {
             let batch = pipeline.anonymiser.lock().batch(&hits);
+            if let Some(publisher) = &pipeline.publisher {
+                return publisher.accept(&batch);
+            }
             pipeline.rollups.accept(&batch);
             pipeline.archive.accept(&batch);
         });

@@ -12,7 +12,7 @@ use tokio_util::sync::CancellationToken;
 use crate::{Resolver, caches::Caches};
 
 const POLL: Duration = Duration::from_millis(100);
-const LONGEST_POLL: Duration = Duration::from_secs(2);
+const LONGEST_POLL: Duration = Duration::from_millis(1500);
 const PAGE: usize = 2000;
 const HEARTBEAT: Duration = Duration::from_secs(3);
 
@@ -20,7 +20,13 @@ const HEARTBEAT: Duration = Duration::from_secs(3);
 pub async fn follow(resolver: Arc<Resolver>) {
     let mut lost = false;
     loop {
-        match timeout(LONGEST_POLL, poll(&resolver)).await.unwrap_or(Err(StoreError::Silent)) {
+        // A failure counts from its end, so a process that was frozen during an attempt tries again before believing it.
+        let began = Instant::now();
+        let outcome = timeout(LONGEST_POLL, poll(&resolver)).await.unwrap_or(Err(StoreError::Silent));
+        if outcome.is_err() && began.elapsed() < 2 * LONGEST_POLL {
+            resolver.contact.failed();
+        }
+        match outcome {
             Err(error) if !lost => {
                 lost = true;
                 tracing::error!(%error, "lost the change feed; cached links keep their last known answer");
@@ -51,7 +57,7 @@ async fn poll(resolver: &Resolver) -> Result<()> {
         tokio::task::spawn_blocking(move || drop(caches));
     }
     resolver.store.set_followed(resolver.caches.load().position().seq);
-    *resolver.feed_read_at.lock() = asked;
+    resolver.contact.read(asked);
     if let Some(counter) = conn.counter().await? {
         resolver.scanner.observe(counter, conn.now().await?.as_millisecond(), asked);
     }
@@ -78,7 +84,8 @@ pub async fn report_position(store: Store, node: String, stop: CancellationToken
     let _ = timeout(LONGEST_POLL, report(&store, &node, None)).await;
 }
 
-async fn report(store: &Store, node: &str, seq: Option<i64>) -> Result<()> {
+/// `None` takes the node off the list.
+pub async fn report(store: &Store, node: &str, seq: Option<i64>) -> Result<()> {
     let mut tx = store.begin().await?;
     match seq {
         Some(seq) => tx.report_node(node, seq).await?,

@@ -2,6 +2,8 @@
 //! while answering.
 
 mod caches;
+mod contact;
+mod edge;
 mod flights;
 mod follower;
 mod inspect;
@@ -11,7 +13,8 @@ mod resolver;
 mod router;
 mod scanner;
 
-pub use follower::{follow, report_position};
+pub use edge::purge_key;
+pub use follower::{follow, report, report_position};
 pub use meters::Meters;
 pub use resolver::Resolver;
 pub use router::{Options, Router};

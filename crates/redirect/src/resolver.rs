@@ -10,12 +10,15 @@ use linkwren_store::Store;
 
 use crate::{
     caches::{Cached, Caches, Resolved},
+    contact::Contact,
     flights::{Flights, Seat},
     meters::Meters,
     scanner::ScannerFilter,
 };
 
 const LONGEST_READ: Duration = Duration::from_secs(1);
+/// For a replica, and for a database that the feed cannot reach either: visitors get their 503 quickly.
+const SHORT_READ: Duration = Duration::from_millis(300);
 const MOST_READS: usize = 3;
 
 pub struct Resolver {
@@ -26,7 +29,7 @@ pub struct Resolver {
     /// of made-up aliases cannot use up the reads that real codes need.
     flights: [Flights<Load>; 2],
     pub meters: Meters,
-    pub(crate) feed_read_at: parking_lot::Mutex<Instant>,
+    pub(crate) contact: Contact,
 }
 
 pub(crate) enum Lookup {
@@ -53,13 +56,13 @@ impl Resolver {
             scanner,
             flights: [Flights::new(), Flights::new()],
             meters: Meters::new(),
-            feed_read_at: Instant::now().into(),
+            contact: Contact::new(),
         })
     }
 
     /// How long ago this node last caught up with the change feed.
     pub fn feed_lag(&self) -> Duration {
-        self.feed_read_at.lock().elapsed()
+        self.contact.lag()
     }
 
     /// Times a link from its creation to its being found by the read path, and removes it again.
@@ -72,6 +75,7 @@ impl Resolver {
     }
 
     pub(crate) async fn resolve(&self, typed: &str) -> Lookup {
+        self.contact.catch_up().await;
         let cached = self.caches.load().get(typed, &self.meters);
         match cached {
             Cached::Fresh(link) => Lookup::Found(link),
@@ -107,14 +111,31 @@ impl Resolver {
     fn read(&self, typed: &str) -> Option<Seat<Load>> {
         self.flights[usize::from(linkwren_domain::code::looks_generated(typed))].join(typed, || {
             self.meters.store_reads.inc();
-            read_and_keep(self.store.clone(), self.caches.load_full(), typed.to_owned())
+            read_and_keep(
+                self.store.clone(),
+                self.caches.load_full(),
+                typed.to_owned(),
+                if self.contact.is_fresh() { LONGEST_READ } else { SHORT_READ },
+            )
         })
     }
 }
 
-async fn read_and_keep(store: Store, caches: Arc<Caches>, typed: String) -> Load {
-    let read = async { store.read_for_redirects().await?.route(&typed).await };
-    match tokio::time::timeout(LONGEST_READ, read).await {
+async fn read_and_keep(store: Store, caches: Arc<Caches>, typed: String, patience: Duration) -> Load {
+    // A replica is believed only about a link that it has, and only if it has every change that this node has.
+    let nearby = async { store.read_replica().await?.route(&typed).await.ok()? };
+    let nearby = tokio::time::timeout(SHORT_READ, nearby)
+        .await
+        .ok()
+        .flatten()
+        .filter(|route| route.as_of >= caches.position().seq);
+    let read = async {
+        match nearby {
+            Some(route) => Ok(Some(route)),
+            None => store.read_for_redirects().await?.route(&typed).await,
+        }
+    };
+    match tokio::time::timeout(patience, read).await {
         Ok(Ok(Some(route))) => {
             let (as_of, link) = (route.as_of, route.into());
             caches.keep(&typed, &link, as_of);

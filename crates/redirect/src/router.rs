@@ -19,6 +19,8 @@ pub struct Options {
     pub addresses: Addresses,
     /// Seconds for which a browser may reuse a redirect.
     pub max_age: u32,
+    /// The same for a shared cache in front.
+    pub edge_max_age: u32,
     pub root_redirect: Option<Destination>,
     /// Whether the front page says where the dashboard is.
     pub names_dashboard: bool,
@@ -33,7 +35,11 @@ pub struct Router {
 
 impl Router {
     pub fn new(resolver: Arc<Resolver>, clicks: Arc<Buffer>, options: Options) -> Self {
-        let cacheable = (options.max_age > 0).then(|| format!("private, max-age={}", options.max_age));
+        let cacheable = match (options.max_age, options.edge_max_age) {
+            (0, 0) => None,
+            (browser, 0) => Some(format!("private, max-age={browser}")),
+            (browser, edge) => Some(format!("public, max-age={browser}, s-maxage={edge}")),
+        };
         let cache_control = cacheable.and_then(|value| value.try_into().ok()).unwrap_or(pages::NO_STORE);
         Self { resolver, clicks, options, cache_control }
     }
@@ -76,10 +82,16 @@ impl Router {
         match (state.map_or(Status::Live, |state| state.status(now)), location) {
             (Status::Live, Some(location)) if !preview => {
                 self.clicks.record(Visit { link: link.mapping.id, code: &link.mapping.code, at: now, request, origin });
-                let expires_soon = state
-                    .and_then(|state| state.expires_at)
-                    .is_some_and(|end| now.duration_until(end).as_secs() < i64::from(self.options.max_age));
-                redirect(location, if expires_soon { pages::NO_STORE } else { self.cache_control.clone() })
+                let expires_soon = state.and_then(|state| state.expires_at).is_some_and(|end| {
+                    now.duration_until(end).as_secs() < i64::from(self.options.max_age + self.options.edge_max_age)
+                });
+                // A node that has lost the feed could put back what has just been purged.
+                let at_edge = self.options.edge_max_age > 0;
+                let fleeting = expires_soon || (at_edge && !self.resolver.contact.is_fresh());
+                let mut response =
+                    redirect(location, if fleeting { pages::NO_STORE } else { self.cache_control.clone() });
+                response.headers_mut().extend(at_edge.then(|| crate::edge::tag(link.mapping.id)).flatten());
+                response
             }
             (status @ (Status::Live | Status::Warned), Some(location)) => {
                 let (destination, addresses) = (location.to_str().unwrap_or_default(), &self.options.addresses);

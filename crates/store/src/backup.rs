@@ -116,6 +116,7 @@ impl Store {
             "UPDATE link_checks SET checked_at = NULL",
             "DELETE FROM sessions",
             "DELETE FROM nodes",
+            "DELETE FROM leases",
         ] {
             sql!(statement).run(&mut tx).await?;
         }

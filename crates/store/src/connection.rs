@@ -17,6 +17,7 @@ use crate::{
 #[derive(Clone)]
 pub struct Store {
     pub(crate) pools: Pools,
+    pub(crate) replica: Option<PgPool>,
     pub(crate) local_feed: Arc<LocalFeed>,
     pub(crate) disk: Arc<std::sync::OnceLock<Arc<crate::Disk>>>,
 }
@@ -42,6 +43,11 @@ impl Store {
             Pools::Sqlite { redirects, .. } => Held::SqliteReader(redirects.acquire().await?),
             Pools::Postgres { redirects, .. } => Held::Postgres(Remote::from(redirects).await?),
         }))
+    }
+
+    /// `None` if there is no replica, or it cannot be reached. What it says may be out of date.
+    pub async fn read_replica(&self) -> Option<Conn> {
+        Some(Conn(Held::Postgres(Remote::from(self.replica.as_ref()?).await.ok()?)))
     }
 
     pub async fn read_for_feed(&self) -> Result<Conn> {

@@ -25,6 +25,9 @@ pub struct Change {
 pub struct NodeReport {
     pub name: String,
     pub seq: i64,
+    /// Changes that it had not applied when it last reported.
+    pub behind: i64,
+    pub silent_ms: i64,
 }
 
 /// A short cut between the writers and the follower in one process. It works even when a report cannot be written.
@@ -52,9 +55,7 @@ impl Store {
     }
 
     pub async fn live_nodes(&self) -> Result<Vec<NodeReport>> {
-        let mut conn = self.read().await?;
-        let since = conn.now().await?.as_millisecond() - NODE_LIVES_MS;
-        sql!("SELECT name, seq FROM nodes WHERE seen_at > $1 ORDER BY name", since).all(&mut conn).await
+        Ok(self.read().await?.nodes().await?.into_iter().filter(NodeReport::is_live).collect())
     }
 
     /// Resolves when this process has added to the feed.
@@ -72,7 +73,29 @@ impl Store {
     }
 }
 
+impl NodeReport {
+    pub fn is_live(&self) -> bool {
+        self.silent_ms < NODE_LIVES_MS
+    }
+}
+
 impl Conn {
+    /// The redirect nodes of the last hour that have not said goodbye. A silent one may be cut off and still serving.
+    pub async fn nodes(&mut self) -> Result<Vec<NodeReport>> {
+        let query = "SELECT name, seq, (SELECT MAX(seq) FROM changes) - seq AS behind, $1 - seen_at AS silent_ms
+                     FROM nodes WHERE seen_at > $1 - 3600000 ORDER BY name";
+        sql!(query, self.now().await?).all(self).await
+    }
+
+    /// How many nodes have applied the link's latest change, and how many there are.
+    pub async fn enforcement(&mut self, link: LinkId) -> Result<(usize, usize)> {
+        let latest = sql!("SELECT COALESCE(MAX(seq), 0) FROM changes WHERE link_id = $1 OR link_id IS NULL", link)
+            .number(self)
+            .await?;
+        let nodes = self.nodes().await?;
+        Ok((nodes.iter().filter(|node| node.seq >= latest).count(), nodes.len()))
+    }
+
     pub async fn newest_change(&mut self) -> Result<Change> {
         sql!("SELECT seq, nonce, link_id FROM changes ORDER BY seq DESC LIMIT 1").one(self).await
     }

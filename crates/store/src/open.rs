@@ -35,9 +35,20 @@ impl Store {
             Location::Sqlite(path) => open_sqlite(path, backup_dir).await?,
             Location::Postgres(url) => open_postgres(url).await?,
         };
-        let store = Self { pools, local_feed: Default::default(), disk: Default::default() };
+        let store = Self { pools, replica: None, local_feed: Default::default(), disk: Default::default() };
         store.notice_restore().await?;
         Ok(store)
+    }
+
+    /// Adds a streaming replica for redirects to read from. It need not be up.
+    pub fn with_replica(self, url: &str) -> Result<Self> {
+        let options: PgConnectOptions =
+            url.parse().map_err(|error| StoreError::Open(format!("replica_url is not a Postgres URL: {error}")))?;
+        let pool = PgPoolOptions::new().max_connections(4).acquire_timeout(LONGEST_ACQUIRE);
+        Ok(Self {
+            replica: Some(pool.connect_lazy_with(options.application_name("linkwren").disable_statement_logging())),
+            ..self
+        })
     }
 }
 

@@ -74,6 +74,11 @@ enum Task {
     Key(accounts::Key),
     /// Write a consistent, verified copy of the SQLite database to a new file
     Backup { file: PathBuf },
+    /// Copy this SQLite installation, whole, into an empty Postgres database. Stop the server first
+    CopyToPostgres {
+        /// postgres://USER:PASSWORD@HOST/DATABASE
+        url: String,
+    },
     /// Begin or end the precautions that follow a restore
     #[command(subcommand)]
     Recovery(recovery::Recovery),
@@ -129,6 +134,7 @@ async fn perform(task: Task, settings: &Settings, store: Store) -> Result<()> {
         Task::User(command) => command.run(&services).await,
         Task::Key(command) => command.run(&services).await,
         Task::Backup { file } => recovery::back_up(settings, &file).await,
+        Task::CopyToPostgres { url } => recovery::copy_to_postgres(settings, &store, url).await,
         Task::Recovery(command) => command.run(&store, &services).await,
         Task::Clicks(command) => command.run(settings, store).await,
         Task::Takedown { code, reason } => {

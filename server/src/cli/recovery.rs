@@ -52,3 +52,11 @@ pub async fn restore(settings: &Settings, file: &Path) -> Result<()> {
     let links = linkwren_store::restore(file, sqlite_file(settings)?).await?;
     say(format!("Restored {}. {AFTERMATH}", count(links, "link")))
 }
+
+pub async fn copy_to_postgres(settings: &Settings, store: &Store, url: String) -> Result<()> {
+    let target = Store::open(&Location::Postgres(url), &settings.operations.backup_dir).await?;
+    let copied = store.copy_into(&target).await;
+    target.close().await;
+    copied?.into_iter().try_for_each(|(table, rows)| say(format!("{table}: {}", count(rows, "row"))))?;
+    say("Copied. Set database_url to the Postgres database, and never serve from the SQLite one again.")
+}

@@ -74,6 +74,16 @@ impl Monitor {
             )
         }));
         readings.extend(self.redirecting.iter().flat_map(|node| self.redirect_readings(node)));
+        let nodes = async { self.store.read().await?.nodes().await }.await.unwrap_or_default();
+        readings.extend(nodes.into_iter().map(|node| {
+            let lag = if node.behind > 0 {
+                format!("{} behind", count(node.behind, "change"))
+            } else {
+                "Up to date".to_owned()
+            };
+            let heard = format!("Reported {} s ago", node.silent_ms / 1000);
+            reading(&format!("Node {}", node.name), lag, heard, node.is_live() && node.behind <= 0)
+        }));
         readings
     }
 

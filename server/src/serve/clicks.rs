@@ -3,10 +3,13 @@
 use std::{sync::Arc, time::Duration};
 
 use anyhow::{Context, Result};
-use jiff::Timestamp;
-use linkwren_clicks::{Anonymiser, Archive, Calendar, Countries, CrawlerRanges, Pipeline, Rebuilder};
+use jiff::{Timestamp, civil::Date};
+use linkwren_clicks::{
+    Anonymiser, Archive, ArchiveLocation, Calendar, ClickLog, Countries, CrawlerRanges, Pipeline, Rebuilder,
+};
 use linkwren_domain::stats::shift;
 use linkwren_store::Store;
+use parking_lot::Mutex;
 
 use crate::{
     jobs::Jobs,
@@ -15,13 +18,14 @@ use crate::{
 };
 
 const UPKEEP_EVERY: Duration = Duration::from_secs(900);
-/// How far back the usual search for days that lost events goes. The one at start-up covers the whole archive.
+/// How far back the usual search for days that lost events goes. A worker's first covers the whole archive.
 const REPAIR_DAYS: i64 = 7;
 
 pub async fn start_pipeline(
     settings: &Settings,
     store: &Store,
     archive: Archive,
+    log: Option<ClickLog>,
     jobs: &Jobs,
 ) -> Result<Arc<Pipeline>> {
     let countries = settings.clicks.geoip_db.as_deref().map(Countries::from_file).transpose().context("`geoip_db`")?;
@@ -34,49 +38,53 @@ pub async fn start_pipeline(
         let _ = tokio::time::timeout(Duration::from_secs(1), tried.cancelled()).await;
     }
     let anonymiser = Anonymiser::new(store.secret("visitors").await?, countries.unwrap_or_default(), crawlers);
-    let calendar = Calendar(settings.time_zone.clone());
-    let pipeline =
-        Arc::new(Pipeline::new(store.clone(), archive, calendar, anonymiser, settings.clicks.country_header.clone()));
+    let (calendar, header) = (Calendar(settings.time_zone.clone()), settings.clicks.country_header.clone());
+    let pipeline = Arc::new(Pipeline::new(store.clone(), archive, calendar, anonymiser, header, log));
     let running = pipeline.clone();
     jobs.with_clean_up("clicks", move |stop| running.clone().run(stop));
     Ok(pipeline)
 }
 
-/// Rebuilds closed days that lost events, on a worker, and drops the archive's oldest days.
-struct Upkeep {
-    rebuilder: Option<Rebuilder>,
-    archive: Archive,
-    calendar: Calendar,
-    days_kept: i64,
-    started: Timestamp,
+/// Connects to the click log, if there is one. Every worker takes a share of both its consumers.
+pub async fn start_log(settings: &Settings, store: &Store, archive: &Archive, jobs: &Jobs) -> Result<Option<ClickLog>> {
+    if settings.cluster.nats_urls.is_empty() {
+        return Ok(None);
+    }
+    let log = ClickLog::connect(&settings.cluster.nats_urls).await.context("`nats_url`")?;
+    if settings.runs(NodeRole::Worker) {
+        let (parts, pause) = (
+            (log.clone(), store.clone(), archive.clone(), Calendar(settings.time_zone.clone())),
+            Duration::from_millis(300),
+        );
+        jobs.every("click rollups", pause, &parts, |(log, store, _, calendar)| async move {
+            log.roll_up(store, calendar).await
+        });
+        jobs.every("click archiving", pause, &parts, |(log, _, archive, calendar)| async move {
+            log.archive(archive, calendar).await
+        });
+    }
+    Ok(Some(log))
 }
 
-pub fn start_upkeep(settings: &Settings, store: &Store, archive: Archive, jobs: &Jobs) {
+/// Rebuilds closed days that lost events, and drops the archive's oldest days.
+pub fn start_upkeep(settings: &Settings, store: &Store, archive: &Archive, jobs: &Jobs) {
     let calendar = Calendar(settings.time_zone.clone());
-    let rebuilder =
-        settings.runs(NodeRole::Worker).then(|| Rebuilder::new(store.clone(), archive.clone(), calendar.clone()));
-    let upkeep = Upkeep {
-        rebuilder,
-        archive,
-        calendar,
-        days_kept: settings.clicks.archive_days.into(),
-        started: Timestamp::now(),
-    };
-    jobs.every("click archive", UPKEEP_EVERY, &Arc::new(upkeep), Upkeep::run);
-}
+    let repairing =
+        (Rebuilder::new(store.clone(), archive.clone(), calendar.clone()), calendar.clone(), Mutex::new(Date::MIN));
+    jobs.scheduled("click repair", UPKEEP_EVERY, &Arc::new(repairing), |state| async move {
+        let (rebuilder, calendar, since) = &*state;
+        let first = *since.lock();
+        rebuilder.repair(first).await.map(|()| *since.lock() = shift(calendar.day(Timestamp::now()), -REPAIR_DAYS))
+    });
 
-impl Upkeep {
-    async fn run(self: Arc<Self>) -> linkwren_clicks::Result<()> {
-        let (now, mut repaired) = (Timestamp::now(), Ok(()));
-        let today = self.calendar.day(now);
-        if let Some(rebuilder) = &self.rebuilder {
-            let just_started = self.started.duration_until(now).unsigned_abs() < UPKEEP_EVERY;
-            repaired =
-                rebuilder.repair(if just_started { jiff::civil::Date::MIN } else { shift(today, -REPAIR_DAYS) }).await;
-        }
-        if self.days_kept > 0 {
-            self.archive.drop_days_before(shift(today, -self.days_kept)).await?;
-        }
-        repaired
+    let keeping = (archive.clone(), calendar, i64::from(settings.clicks.archive_days));
+    let prune = |(archive, calendar, days): (Archive, Calendar, i64)| async move {
+        archive.drop_days_before(shift(calendar.day(Timestamp::now()), -days)).await
+    };
+    match settings.clicks.archive {
+        _ if settings.clicks.archive_days == 0 => {}
+        // No other node can prune a folder on this one.
+        ArchiveLocation::Folder(_) => jobs.every("click retention", UPKEEP_EVERY, &keeping, prune),
+        ArchiveLocation::S3(_) => jobs.scheduled("click retention", UPKEEP_EVERY, &keeping, prune),
     }
 }

@@ -2,6 +2,7 @@
 
 mod banner;
 mod clicks;
+mod leader;
 mod ports;
 mod screening;
 
@@ -10,7 +11,7 @@ use std::{sync::Arc, time::Duration};
 use anyhow::{Context, Result};
 use jiff::Timestamp;
 use linkwren_app::Site;
-use linkwren_clicks::{Archive, ArchiveLocation};
+use linkwren_clicks::{Archive, ClickLog};
 use linkwren_redirect::Resolver;
 use linkwren_services::Services;
 use linkwren_store::{Disk, Location, Space, Store};
@@ -33,6 +34,7 @@ pub async fn run(settings: &Settings) -> Result<()> {
     // Before the database is opened, since on a full disk this is what makes room for that.
     disk.tend().with_context(|| format!("`data_dir`: cannot write in {}", folder.display()))?;
     let store = Store::open(&settings.database, &settings.operations.backup_dir).await?;
+    let store = settings.cluster.replica_url.iter().try_fold(store, |store, url| store.with_replica(url))?;
     store.watch_disk(disk.clone());
 
     let jobs = Jobs::default();
@@ -57,12 +59,16 @@ async fn serve(settings: &Settings, store: &Store, disk: Arc<Disk>, jobs: &Jobs)
     let ports = Ports::open(settings, jobs)?;
 
     let archive = Archive::open(&settings.clicks.archive).context("`archive_url`")?;
-    // No other node can prune a folder on this one.
-    if settings.runs(NodeRole::Worker) || matches!(settings.clicks.archive, ArchiveLocation::Folder(_)) {
-        clicks::start_upkeep(settings, store, archive.clone(), jobs);
+    let log = clicks::start_log(settings, store, &archive, jobs).await?;
+    clicks::start_upkeep(settings, store, &archive, jobs);
+    if settings.runs(NodeRole::Worker) {
+        leader::start(store, settings.node_name(), jobs);
+        if !settings.cluster.purge.urls.is_empty() {
+            crate::edge::start(&settings.cluster.purge, store, jobs)?;
+        }
     }
     let redirecting = match settings.runs(NodeRole::Redirect) {
-        true => Some(start_redirects(settings, store, archive, jobs).await?),
+        true => Some(start_redirects(settings, store, archive, log, jobs).await?),
         false => None,
     };
     let redirects = redirecting.as_ref().map(|node| short_host(settings, node));
@@ -103,7 +109,7 @@ fn start_upkeep(settings: &Settings, monitor: &Arc<Monitor>, jobs: &Jobs) {
         std::io::Result::Ok(())
     });
     if settings.runs(NodeRole::Worker) {
-        jobs.every("sweep", Duration::from_secs(600), &monitor.store, |store| async move {
+        jobs.scheduled("sweep", Duration::from_secs(600), &monitor.store, |store| async move {
             store.sweep(Timestamp::now()).await
         });
     }
@@ -121,11 +127,20 @@ fn start_backups(settings: &Settings, jobs: &Jobs) -> Option<(std::path::PathBuf
     })
 }
 
-async fn start_redirects(settings: &Settings, store: &Store, archive: Archive, jobs: &Jobs) -> Result<Redirecting> {
-    let clicks = clicks::start_pipeline(settings, store, archive, jobs).await?;
+async fn start_redirects(
+    settings: &Settings,
+    store: &Store,
+    archive: Archive,
+    log: Option<ClickLog>,
+    jobs: &Jobs,
+) -> Result<Redirecting> {
+    let clicks = clicks::start_pipeline(settings, store, archive, log, jobs).await?;
     let resolver = Arc::new(Resolver::new(store.clone()).await?);
-    // The same after a restart, so that a node takes its own place in the list of nodes.
-    let node = format!("{} {}", gethostname::gethostname().to_string_lossy(), settings.listen);
+    let node = settings.node_name();
+    // Before it serves, so that no change can be confirmed without it.
+    if let Err(error) = linkwren_redirect::report(store, &node, Some(0)).await {
+        tracing::warn!(%error, "cannot report this node");
+    }
     let (following, store) = (resolver.clone(), store.clone());
     jobs.always("change feed", move || linkwren_redirect::follow(following.clone()));
     jobs.with_clean_up("feed position", move |stop| {
@@ -138,6 +153,7 @@ fn short_host(settings: &Settings, node: &Redirecting) -> linkwren_redirect::Rou
     let options = linkwren_redirect::Options {
         addresses: settings.addresses.clone(),
         max_age: settings.redirect_max_age,
+        edge_max_age: settings.cluster.edge_max_age,
         root_redirect: settings.root_redirect.clone(),
         names_dashboard: settings.is_local(),
     };

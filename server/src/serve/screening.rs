@@ -36,21 +36,15 @@ pub async fn start(settings: &Settings, services: &Arc<Services>, jobs: &Jobs) -
         |services| async move { services.sweep_feeds().await },
     );
     if settings.runs(NodeRole::Worker) {
-        jobs.every(
-            "rule sweep",
-            Duration::from_secs(3),
-            services,
-            |services| async move { services.sweep_rules().await },
-        );
-        jobs.every(
-            "rescans",
-            Duration::from_secs(2),
-            services,
-            |services| async move { services.recheck_links().await },
-        );
+        jobs.scheduled("rule sweep", Duration::from_secs(3), services, |services| async move {
+            services.sweep_rules().await
+        });
+        jobs.scheduled("rescans", Duration::from_secs(2), services, |services| async move {
+            services.recheck_links().await
+        });
         if let Some(webhook) = settings.screening.webhook.clone() {
             let both = (services.clone(), webhook);
-            jobs.every("webhook", Duration::from_secs(2), &both, |(services, url)| async move {
+            jobs.scheduled("webhook", Duration::from_secs(2), &both, |(services, url)| async move {
                 services.announce_cases(&url).await
             });
         }

@@ -1,6 +1,7 @@
 //! What each setting means, and its default. docs/configuration.md is the same list, for operators.
 
 mod clicks;
+mod cluster;
 mod operations;
 mod screening;
 mod source;
@@ -24,6 +25,7 @@ use url::Url;
 
 use self::{clicks::ClickSettings, screening::ScreeningSettings};
 pub use self::{
+    cluster::{ClusterSettings, Purge},
     operations::{Acme, Certificates, LogFormat, OperationSettings},
     source::Source,
 };
@@ -52,6 +54,7 @@ pub struct Settings {
     pub clicks: ClickSettings,
     pub screening: ScreeningSettings,
     pub operations: OperationSettings,
+    pub cluster: ClusterSettings,
 }
 
 impl Settings {
@@ -60,11 +63,12 @@ impl Settings {
         let listen = source.with("listen", socket_address)?.unwrap_or(SocketAddr::from((Ipv4Addr::LOCALHOST, 3000)));
         let operations = OperationSettings::read(&mut source, &data_dir)?;
         let scheme = if operations.certificates.is_some() { "https" } else { "http" };
+        let database =
+            source.with("database_url", database)?.unwrap_or_else(|| Location::Sqlite(data_dir.join("linkwren.db")));
         let settings = Self {
+            cluster: ClusterSettings::read(&mut source, &database)?,
             operations,
-            database: source
-                .with("database_url", database)?
-                .unwrap_or_else(|| Location::Sqlite(data_dir.join("linkwren.db"))),
+            database,
             addresses: addresses(&mut source, scheme, listen.port())?,
             roles: source.list("roles", str::parse)?,
             create_per_minute: source.number("create_per_minute", 0..=10_000_000, 60)?,
@@ -90,6 +94,11 @@ impl Settings {
 
     pub fn runs(&self, role: NodeRole) -> bool {
         self.roles.is_empty() || self.roles.contains(&role)
+    }
+
+    /// The same after a restart, so that a process takes its own place among the nodes.
+    pub fn node_name(&self) -> String {
+        format!("{} {}", gethostname::gethostname().to_string_lossy(), self.listen)
     }
 
     /// Whether the dashboard is still where only this machine can reach it.

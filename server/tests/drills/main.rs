@@ -6,8 +6,12 @@
 mod support;
 
 mod acme;
+mod click_log;
+mod cluster;
 mod disks;
+mod edge;
 mod load;
 mod machine_lost;
+mod postgres;
 mod proxies;
 mod s3;

@@ -89,11 +89,11 @@ fn a_backup_comes_before_a_migration() {
     let app = on_sqlite(&[]);
     app.creator();
     assert!(backups(&app).is_empty());
-    let tables = "cases reports findings rules alias_words alias_grants link_checks traffic audit".split(' ');
+    let tables = "cases reports findings rules alias_words alias_grants link_checks traffic audit leases".split(' ');
     app.sql(
         &tables
             .map(|table| format!("DROP TABLE {table};"))
-            .chain(["DELETE FROM _sqlx_migrations WHERE version = 3".to_owned()])
+            .chain(["DELETE FROM _sqlx_migrations WHERE version >= 3".to_owned()])
             .collect::<String>(),
     );
     assert!(app.cli(&["user", "list"]).contains("creator@example.com"));

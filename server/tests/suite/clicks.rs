@@ -169,7 +169,9 @@ fn a_closed_day_that_lost_events_is_rebuilt_by_itself_and_old_days_are_dropped()
     }
     app.serve();
     eventually("the oldest day is dropped", || !app.path(&format!("data/clicks/day={}", days[1])).exists());
-    assert_eq!(creator.get(&format!("/v1/links/{code}/stats?from={}", days[1]))["clicks"], 3);
+    eventually("the other is counted", || {
+        creator.get(&format!("/v1/links/{code}/stats?from={}", days[0]))["clicks"] == 2
+    });
     assert!(app.path(&format!("data/clicks/day={}", days[0])).exists());
 }
 

@@ -16,6 +16,7 @@ mod links;
 mod lists;
 mod moderation;
 mod monitoring;
+mod nodes;
 mod people;
 mod permissions;
 mod pressure;

@@ -7,12 +7,18 @@ use std::{
 
 use super::eventually;
 
-pub struct Program(Child);
+pub struct Program(Child, bool);
 
 impl Program {
     pub fn spawn(command: &mut Command) -> Self {
         let spawned = command.stdin(Stdio::null()).stdout(Stdio::null()).stderr(Stdio::null()).spawn();
-        Self(spawned.unwrap_or_else(|error| panic!("{command:?}: {error}; `make drills` installs it")))
+        Self(spawned.unwrap_or_else(|error| panic!("{command:?}: {error}; `make drills` installs it")), false)
+    }
+
+    /// It will be ended with SIGTERM instead of SIGKILL.
+    pub fn with_children(mut self) -> Self {
+        self.1 = true;
+        self
     }
 
     /// Returns once it listens on `port`.
@@ -28,7 +34,13 @@ impl Program {
 
 impl Drop for Program {
     fn drop(&mut self) {
-        let _ = self.0.kill();
+        // Programs that have children of their own end those only if they are asked first.
+        if self.1 {
+            let _ =
+                rustix::process::kill_process(rustix::process::Pid::from_child(&self.0), rustix::process::Signal::TERM);
+        } else {
+            let _ = self.0.kill();
+        }
         let _ = self.0.wait();
     }
 }

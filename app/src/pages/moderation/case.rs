@@ -84,7 +84,7 @@ pub async fn show(Member(services, actor): Member, Params(which): Params<Which>)
             <Form action={Action::of::<Decide>()} class="card panel">
                 <Hidden name="cases[0]" value=format!("{revision} {subject}") />
                 <Hidden name="next" value=next />
-                <Facts link=file.link owner=file.owner />
+                <Facts link=file.link owner=file.owner enforced=file.enforced />
                 {holds.then(|| view! { <p class="banner caution">"Screening is holding this. Dismissing the case releases it."</p> })}
                 <Decisions offered />
             </Form>
@@ -111,11 +111,16 @@ pub async fn show(Member(services, actor): Member, Params(which): Params<Which>)
 }
 
 #[component]
-fn Facts(link: Option<LinkView>, owner: Option<Account>) -> impl IntoView {
+fn Facts(link: Option<LinkView>, owner: Option<Account>, enforced: (usize, usize)) -> impl IntoView {
+    let nodes = format!("enforced on {} of {}", enforced.0, count(enforced.1 as u64, "node"));
     let link = link.map(|link| {
         view! {
             <dt>"Destination"</dt>
             <dd><code>{link.long_url.unwrap_or_else(|| "Erased by its owner; see the evidence".to_owned())}</code></dd>
+            {(enforced.1 > 0).then(|| view! {
+                <dt>"State"</dt>
+                <dd class:fault={enforced.0 < enforced.1}>{nodes}</dd>
+            })}
             <dt>"Link"</dt>
             <dd>
                 <a href=link_path(&link.code, "")>{link.short_url}</a>" "<StatusBadge status=link.status />

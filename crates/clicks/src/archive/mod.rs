@@ -19,7 +19,7 @@ use object_store::{
 };
 use url::Url;
 
-pub(crate) use self::writer::ArchiveWriter;
+pub(crate) use self::writer::{ArchiveWriter, compress};
 use crate::{Result, event::Event};
 
 const SUFFIX: &str = ".jsonl.zst";

@@ -41,7 +41,7 @@ pub(crate) struct ArchiveWriter {
     unwritten: tokio::sync::Mutex<VecDeque<Sealed>>,
 }
 
-fn compress(events: &[Event]) -> std::io::Result<Vec<u8>> {
+pub(crate) fn compress(events: &[Event]) -> std::io::Result<Vec<u8>> {
     let mut lines = Vec::with_capacity(events.len() * 400);
     for event in events {
         serde_json::to_writer(&mut lines, event)?;

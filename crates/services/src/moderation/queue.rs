@@ -34,6 +34,8 @@ pub struct CaseFile {
     pub reports: Vec<Report>,
     pub history: Vec<HistoryEntry>,
     pub recent: Vec<DayCount>,
+    /// How many nodes have applied the link's latest change, and how many there are.
+    pub enforced: (usize, usize),
     /// Some of the owner's other links, or of those that an entry matched, and how many there are in all.
     pub related: (Vec<LinkView>, i64),
     pub decisions: Vec<AuditEntry>,
@@ -105,6 +107,7 @@ impl Services {
                     (conn.link_by_id(*id).await?.ok_or_else(missing)?, DayRange::ending(self.today(), DAYS_SHOWN));
                 (file.findings, file.history) = (conn.findings(*id).await?, conn.history(*id, PAGE).await?);
                 file.recent = fill_days(range, &conn.day_counts(&Scope::Link(*id), range).await?);
+                file.enforced = conn.enforcement(*id).await?;
                 let owner = link.owner;
                 file.link = Some(self.view(link));
                 owner

@@ -1,0 +1,39 @@
+# A cache in front of the short host. In linkwren.toml, set edge_max_age, and edge_purge_url to this Varnish.
+vcl 4.1;
+
+backend linkwren {
+    .host = "127.0.0.1";
+    .port = "3000";
+}
+
+# The workers. If a proxy on this machine ends TLS, it must not pass PURGE on.
+acl purgers {
+    "127.0.0.1";
+}
+
+sub vcl_recv {
+    if (req.method == "PURGE") {
+        if (client.ip !~ purgers || req.http.Surrogate-Key !~ "^[a-z0-9-]+$") {
+            return (synth(403));
+        }
+        ban("obj.http.Surrogate-Key ~ (^|[[:space:]])" + req.http.Surrogate-Key + "($|[[:space:]])");
+        return (synth(200));
+    }
+    # The path alone selects a link.
+    set req.url = regsub(req.url, "\?.*", "");
+    unset req.http.Cookie;
+}
+
+sub vcl_backend_response {
+    set beresp.grace = 0s;
+    set beresp.http.Cache-Control = regsub(beresp.http.Cache-Control, "^public, (max-age=\d+).*", "private, \1");
+    if (beresp.http.Surrogate-Key && beresp.http.Cache-Control ~ "^private") {
+        return (deliver);
+    }
+    return (pass(1s));
+}
+
+sub vcl_deliver {
+    # The key holds the link's id, which is nobody's business.
+    unset resp.http.Surrogate-Key;
+}
