@@ -31,6 +31,15 @@ test.describe("axe-core finds nothing serious, in light or dark @script", () => 
     await audit(page);
   });
 
+  test.describe("as an admin", () => {
+    test.use({ role: "admin" });
+
+    test("on the System page", async ({ member: page }) => {
+      await open(page, "/system");
+      await audit(page);
+    });
+  });
+
   test("on a link's pages and the overview", async ({ member: page, api }) => {
     const made = await api.create({ title: "Poster", tags: ["print"] });
     for (let site = 0; site < 10; site++) await visit(made.short_url, { referer: `https://site-${site}.example/` });

@@ -102,7 +102,8 @@ pub fn Chart(id: &'static str, label: &'static str, columns: Vec<Column>) -> imp
         }
     });
     let rows = columns.iter().map(|column| {
-        view! { <tr><th scope="row">{column.label.clone()}</th><td>{grouped(column.clicks)}</td><td>{grouped(column.bots)}</td></tr> }
+        view! { <tr><th scope="row">{column.label.clone()}</th><td>{grouped(column.clicks)}</td><td>
+        {grouped(column.bots)}</td></tr> }
     });
     view! {
         <figure class="chart" id=id data-live="" aria-label=label>

@@ -73,13 +73,15 @@ pub fn Field(
         // Leptos does not escape the children of a textarea.
         let text = value.replace('&', "&amp;").replace('<', "&lt;");
         view! {
-            <textarea id=id.clone() name=name rows="3" dir="auto" placeholder=placeholder required=required autofocus=autofocus
+            <textarea id=id.clone() name=name rows="3" dir="auto" placeholder=placeholder required=required
+                autofocus=autofocus
                 aria-invalid=invalid aria-describedby=described_by inner_html=text></textarea>
         }
         .into_any()
     } else {
         view! {
-            <input id=id.clone() name=name type=kind value=value dir="auto" placeholder=placeholder autocomplete=autocomplete
+            <input id=id.clone() name=name type=kind value=value dir="auto" placeholder=placeholder
+                autocomplete=autocomplete
                 required=required autofocus=autofocus aria-invalid=invalid aria-describedby=described_by />
         }
         .into_any()
@@ -134,7 +136,8 @@ pub fn Confirm(
             <h2>{question.clone()}</h2>
             <p>{consequence}</p>
             <div class="buttons">
-                <button type="button" class="button" popovertarget=closes popovertargetaction="hide" autofocus>"Cancel"</button>
+                <button type="button" class="button" popovertarget=closes popovertargetaction="hide" autofocus>"Cancel"
+                    </button>
                 {children()}
             </div>
         </div>

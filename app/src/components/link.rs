@@ -26,12 +26,16 @@ pub fn StatusBadge(status: Status) -> impl IntoView {
 pub fn ShortLink(#[prop(into)] url: String) -> impl IntoView {
     let bare = without_scheme(&url);
     let (host, code) = bare.split_at(bare.find('/').unwrap_or(0));
-    view! { <span class="short"><span class="short-host">{host.to_owned()}</span><span class="short-code">{code.to_owned()}</span></span> }
+    view! { <span class="short"><span class="short-host">{host.to_owned()}</span><span class="short-code">
+    {code.to_owned()}</span></span> }
 }
 
 /// Each tag leads to the links that have it.
 #[component]
 pub fn TagList(tags: Vec<String>) -> impl IntoView {
-    let tag = |tag: String| view! { <a class="tag" dir="auto" href=href("/", [("tag", fold(&tag).as_str())]) title=tag.clone()>{tag.clone()}</a> };
+    let tag = |tag: String| {
+        view! { <a class="tag" dir="auto" href=href("/", [("tag", fold(&tag).as_str())])
+        title=tag.clone()>{tag.clone()}</a> }
+    };
     tags.into_iter().map(tag).collect_view()
 }

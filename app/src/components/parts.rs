@@ -32,7 +32,10 @@ pub fn Empty(title: &'static str, children: Children) -> impl IntoView {
 /// Each tab is a label, a path and whether it is the current one.
 #[component]
 pub fn Tabs(label: &'static str, class: &'static str, tabs: Vec<(&'static str, String, bool)>) -> impl IntoView {
-    let tab = |(text, path, current): (&'static str, String, bool)| view! { <a href=path aria-current=current.then_some("page")>{text}</a> };
+    let tab = |(text, path, current): (&'static str, String, bool)| {
+        view! { <a href=path
+        aria-current=current.then_some("page")>{text}</a> }
+    };
     view! { <nav class=class aria-label=label>{tabs.into_iter().map(tab).collect_view()}</nav> }
 }
 

@@ -33,7 +33,8 @@ pub fn Shell(
     let assets = format!("/{}", bundle.leptos.site_pkg_dir);
     let actor = visit().and_then(|visit| visit.actor()).ok().filter(|_| section != Section::Outside);
     let error = use_context::<Posted>().and_then(|posted| posted.take_error(|_| true));
-    let brand = view! { <a class="brand" href="/"><img src=format!("{assets}/favicon.svg") alt="" width="26" height="26" />"Linkwren"</a> };
+    let brand = view! { <a class="brand" href="/"><img src=format!("{assets}/favicon.svg") alt="" width="26"
+    height="26" />"Linkwren"</a> };
     let (layout, frame) = match actor {
         Some(actor) => (
             "framed",

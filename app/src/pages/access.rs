@@ -37,8 +37,10 @@ pub async fn sign_in(visit: Visit, Params(arrival): Params<Arrival>) -> Result<R
             <Form action class="card stack">
                 <h1>"Sign in"</h1>
                 <Hidden name="next" value=arrival.next />
-                <Field action name="email" label="Email" kind="email" autocomplete="username" required=true autofocus=true />
-                <Field action name="password" label="Password" kind="password" autocomplete="current-password" required=true autofocus=true />
+                <Field action name="email" label="Email" kind="email" autocomplete="username" required=true
+                    autofocus=true />
+                <Field action name="password" label="Password" kind="password" autocomplete="current-password"
+                    required=true autofocus=true />
                 <button class="button primary">"Sign in"</button>
             </Form>
             <p class="hint">
@@ -53,7 +55,8 @@ pub async fn sign_in(visit: Visit, Params(arrival): Params<Arrival>) -> Result<R
 #[component]
 pub fn NewPassword(action: Action, label: &'static str, #[prop(optional)] autofocus: bool) -> impl IntoView {
     let hint = format!("At least {} characters.", PASSWORD_LENGTH.start());
-    view! { <Field action name="password" label kind="password" autocomplete="new-password" hint required=true autofocus /> }
+    view! { <Field action name="password" label kind="password" autocomplete="new-password" hint
+    required=true autofocus /> }
 }
 
 pub async fn sign_up(visit: Visit) -> Page {
@@ -65,7 +68,8 @@ pub async fn sign_up(visit: Visit) -> Page {
         view! {
             <Form action class="card stack">
                 <h1>"Create an account"</h1>
-                <Field action name="email" label="Email" kind="email" autocomplete="username" required=true autofocus=true />
+                <Field action name="email" label="Email" kind="email" autocomplete="username" required=true
+                    autofocus=true />
                 <NewPassword action label="Password" />
                 <button class="button primary">"Create account"</button>
             </Form>
@@ -99,7 +103,8 @@ pub async fn redeem(visit: Visit, Params(arrival): Params<Arrival>) -> Page {
                 <p class="hint wrap">{lead}</p>
                 <Hidden name="token" value=arrival.token />
                 {if asks_email {
-                    view! { <Field action name="email" label="Email" kind="email" autocomplete="username" required=true autofocus=true /> }.into_any()
+                    view! { <Field action name="email" label="Email" kind="email" autocomplete="username" required=true
+                        autofocus=true /> }.into_any()
                 } else {
                     // For password managers.
                     view! { <input hidden autocomplete="username" value=holder /> }.into_any()

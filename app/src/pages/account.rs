@@ -22,12 +22,14 @@ pub async fn show(Member(services, actor): Member) -> Screen {
             <Panel title="Password" lead="Changing it ends your sessions on other devices. API keys keep working.">
                 <Form action class="stack narrow">
                     <input hidden autocomplete="username" value=actor.name />
-                    <Field action name="current" label="Current password" kind="password" autocomplete="current-password" required=true />
+                    <Field action name="current" label="Current password" kind="password"
+                        autocomplete="current-password" required=true />
                     <NewPassword action label="New password" />
                     <div><button class="button primary">"Change password"</button></div>
                 </Form>
             </Panel>
-            <Panel title="Bookmarklet" lead="Drag this to your bookmarks bar. On any page, it opens the form with that page filled in.">
+            <Panel title="Bookmarklet"
+                lead="Drag this to your bookmarks bar. On any page, it opens the form with that page filled in.">
                 <div><a class="button" href=bookmarklet>"Shorten with Linkwren"</a></div>
             </Panel>
         }

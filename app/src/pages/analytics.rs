@@ -31,7 +31,8 @@ pub fn Analytics(stats: Stats, advice: Option<AnyView>, #[prop(optional)] childr
         view! {
             <div>
                 <dt>{name}</dt>
-                <dd><strong>{now.map_or("–".to_owned(), grouped)}</strong><span class="hint">{now.zip(before).map(change)}</span></dd>
+                <dd><strong>{now.map_or("–".to_owned(), grouped)}</strong><span class="hint">
+                    {now.zip(before).map(change)}</span></dd>
             </div>
         }
     });
@@ -130,7 +131,8 @@ fn Breakdown(title: &'static str, rows: Vec<Named>, name: fn(&str) -> &str) -> i
     let list = |rows: &[Named]| {
         let row = |row: &Named| {
             let label = name(&row.name).to_owned();
-            view! { <RankedRow count=row.clicks most><span class="clip" title=label.clone()>{label.clone()}</span></RankedRow> }
+            view! { <RankedRow count=row.clicks most><span class="clip" title=label.clone()>{label.clone()}</span>
+            </RankedRow> }
         };
         view! { <ol class="ranked">{rows.iter().map(row).collect_view()}</ol> }
     };
@@ -138,8 +140,10 @@ fn Breakdown(title: &'static str, rows: Vec<Named>, name: fn(&str) -> &str) -> i
     let (id, is_empty, first, rest) = (title.to_lowercase(), rows.is_empty(), list(first), list(rest));
     view! {
         <Panel title>
-            <div id=id.clone() data-live="">{if is_empty { view! { <p class="hint">"None in this range."</p> }.into_any() } else { first.into_any() }}</div>
-            <details class="fold rest"><summary>"Show the rest"</summary><div id=format!("more-{id}") data-live="">{rest}</div></details>
+            <div id=id.clone() data-live="">{if is_empty { view! { <p class="hint">"None in this range."
+                </p> }.into_any() } else { first.into_any() }}</div>
+            <details class="fold rest"><summary>"Show the rest"</summary><div id=format!("more-{id}") data-live="">
+                {rest}</div></details>
         </Panel>
     }
 }

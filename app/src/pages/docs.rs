@@ -61,7 +61,8 @@ impl<'a> Reference<'a> {
     /// Each row is a name, a schema and a description.
     fn table(&self, title: &'static str, rows: Vec<(String, &'a Value, &'a Value)>) -> impl IntoView + use<> {
         let row = |(name, schema, about): &(String, &'a Value, &'a Value)| {
-            view! { <div><dt><code>{name.clone()}</code><span class="hint">{self.kind(schema)}</span></dt><dd>{prose(about)}</dd></div> }
+            view! { <div><dt><code>{name.clone()}</code><span class="hint">{self.kind(schema)}</span></dt><dd>
+            {prose(about)}</dd></div> }
         };
         (!rows.is_empty())
             .then(|| view! { <h3>{title}</h3><dl class="reference">{rows.iter().map(row).collect_view()}</dl> })
@@ -106,7 +107,8 @@ impl<'a> Reference<'a> {
                     <p><span class="badge">{method.to_owned()}</span>" "<code class="wrap">{path.to_owned()}</code></p>
                     <p class="hint">{prose(&operation["description"])}</p>
                 </header>
-                <div class="sample"><pre>{curl.clone()}</pre><CopyButton text=curl what=format!("the example: {summary}") prominent=false /></div>
+                <div class="sample"><pre>{curl.clone()}</pre><CopyButton text=curl
+                    what=format!("the example: {summary}") prominent=false /></div>
                 {self.table("Parameters", parameters.collect())}
                 {self.table("Body", json(&operation["requestBody"]))}
                 <details class="fold">
@@ -137,7 +139,8 @@ pub async fn show(State(site): State<Arc<Site>>, Member(services, _): Member) ->
             <Panel title="Getting started">
                 <p>{about}</p>
                 <p>
-                    <a href="/keys">"Make a key"</a>" and put it in "<code>"$KEY"</code>" to run the examples. Tools can read the "
+                    <a href="/keys">"Make a key"</a>" and put it in "<code>"$KEY"
+                        </code>" to run the examples. Tools can read the "
                     <a href=document>"OpenAPI document"</a>"."
                 </p>
                 <ul class="contents">{contents}</ul>

@@ -13,7 +13,9 @@ pub async fn show(Member(services, actor): Member) -> Page {
     let action = Action::of::<CreateKey>();
     Ok(Screen::new(Section::Keys, "API keys", move || {
         let list = if keys.is_empty() {
-            view! { <Empty title="No keys yet">"Make one above, then see the "<a href="/docs">"API docs"</a>"."</Empty> }.into_any()
+            view! { <Empty title="No keys yet">"Make one above, then see the "<a href="/docs">"API docs"</a>"."
+            </Empty> }
+            .into_any()
         } else {
             view! { <ul class="rows">{keys.into_iter().map(|key| view! { <KeyRow key /> }).collect_view()}</ul> }
                 .into_any()
@@ -40,11 +42,13 @@ fn KeyRow(key: ApiKey) -> impl IntoView {
         <li class="row">
             <div class="row-text">
                 <strong class="clip" dir="auto">{key.name}</strong>
-                <span class="hint"><code>{format!("lw_…{}", key.hint)}</code>" · made "<Ago at=key.created_at />" · "{used}</span>
+                <span class="hint"><code>{format!("lw_…{}", key.hint)}</code>" · made "<Ago
+                    at=key.created_at />" · "{used}</span>
             </div>
             <Form action={Action::of::<RevokeKey>()}>
                 <Hidden name="id" value=key.id />
-                <Confirm id=format!("revoke-{}", key.id) label="Revoke" question consequence="Whatever uses this key stops working at once. The links it made are not affected.">
+                <Confirm id=format!("revoke-{}", key.id) label="Revoke" question
+                    consequence="Whatever uses this key stops working at once. The links it made are not affected.">
                     <button class="button destroy">"Revoke key"</button>
                 </Confirm>
             </Form>

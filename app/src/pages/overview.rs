@@ -70,7 +70,8 @@ fn TopLinks(top: Vec<(LinkView, i64)>) -> impl IntoView {
         let about = link.title.or(link.long_url.as_deref().map(without_scheme));
         view! {
             <RankedRow count most>
-                <a class="clip" href=link_path(&link.code, "")><strong>{link.code.clone()}</strong>" "<bdi class="hint">{about}</bdi></a>
+                <a class="clip" href=link_path(&link.code, "")><strong>{link.code.clone()}</strong>" "<bdi class="hint">
+                    {about}</bdi></a>
             </RankedRow>
         }
     };

@@ -47,7 +47,8 @@ pub async fn show(Member(services, actor): Member, Params(search): Params<Search
         };
         view! {
             <header class="heading"><h1>"People"</h1></header>
-            <Revealed action what="Invitation link" advice="Send this link yourself. It works once, for 7 days, and will not be shown again." />
+            <Revealed action what="Invitation link"
+                advice="Send this link yourself. It works once, for 7 days, and will not be shown again." />
             <Panel title="Invite someone" lead="You get a one-time link to pass on. No mail is sent.">
                 <Form action class="inline">
                     <Field action name="email" label="Email" kind="email" required=true />
@@ -55,12 +56,14 @@ pub async fn show(Member(services, actor): Member, Params(search): Params<Search
                     <button class="button primary">"Invite"</button>
                 </Form>
                 {(!people.invitations.is_empty()).then(|| view! {
-                    <ul class="rows inset" aria-label="Open invitations">{people.invitations.into_iter().map(invitation_row).collect_view()}</ul>
+                    <ul class="rows inset" aria-label="Open invitations">
+                        {people.invitations.into_iter().map(invitation_row).collect_view()}</ul>
                 })}
             </Panel>
             <section class="card" aria-label="Accounts">
                 <form class="toolbar" role="search">
-                    <input type="search" name="q" class="grow" aria-label="Search by email" placeholder="Search by email" value=search.q />
+                    <input type="search" name="q" class="grow" aria-label="Search by email"
+                        placeholder="Search by email" value=search.q />
                     <button class="button">"Search"</button>
                 </form>
                 {accounts}
@@ -68,7 +71,8 @@ pub async fn show(Member(services, actor): Member, Params(search): Params<Search
             <Pager first next />
             <Panel title=if open { "Sign-up is open" } else { "Sign-up is closed" } lead=sign_up>
                 <Form action={Action::of::<SetSignUp>()}>
-                    <button class="button" name="open" value=(!open).to_string()>{if open { "Close sign-up" } else { "Open sign-up" }}</button>
+                    <button class="button" name="open" value=(!open).to_string()>
+                        {if open { "Close sign-up" } else { "Open sign-up" }}</button>
                 </Form>
             </Panel>
         }
@@ -79,7 +83,8 @@ fn account_row(account: Account) -> impl IntoView {
     view! {
         <li class="row">
             <div class="row-text">
-                <a class="clip strong" href=href("/people/account", [("email", account.email.as_str())])>{account.email.clone()}</a>
+                <a class="clip strong" href=href("/people/account", [("email", account.email.as_str())])>
+                    {account.email.clone()}</a>
                 <span class="hint">"Joined "<Ago at=account.created_at /></span>
             </div>
             {account.suspended.then(|| view! { <span class="badge" data-status="taken_down">"Suspended"</span> })}
@@ -94,7 +99,8 @@ fn invitation_row(invitation: Pass) -> impl IntoView {
         <li class="row">
             <div class="row-text">
                 <strong class="clip">{invitation.email}</strong>
-                <span class="hint">{format!("Invited as {}, until ", invitation.role)}<When at=invitation.expires_at /></span>
+                <span class="hint">{format!("Invited as {}, until ", invitation.role)}<When at=invitation.expires_at />
+                    </span>
             </div>
             <Form action={Action::of::<WithdrawInvitation>()}>
                 <Hidden name="id" value=invitation.id />

@@ -40,7 +40,8 @@ pub async fn show(Member(services, actor): Member, Params(who): Params<Who>) -> 
                 <h1 class="wrap">{email.get_value()}</h1>
                 <p class="hint">"Joined "<Ago at=account.created_at />{account.deactivated.then_some(" · deactivated")}</p>
             </header>
-            <Revealed action=reset what="Reset link" advice="Send this link yourself. It works once, for 24 hours, and will not be shown again." />
+            <Revealed action=reset what="Reset link"
+                advice="Send this link yourself. It works once, for 24 hours, and will not be shown again." />
             <Panel title="Role">
                 <Form action={Action::of::<SetRole>()} class="inline">
                     {whose()}

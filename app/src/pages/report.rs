@@ -30,7 +30,8 @@ pub fn category_label(category: Category) -> &'static str {
 pub async fn show(Params(arrival): Params<Arrival>) -> Screen {
     if !arrival.sent.is_empty() {
         return Screen::new(Section::Outside, "Report received", || {
-            view! { <div class="card empty"><h1>"Thank you"</h1><p>"A moderator will look at the link. You can close this page."</p></div> }
+            view! { <div class="card empty"><h1>"Thank you"</h1>
+            <p>"A moderator will look at the link. You can close this page."</p></div> }
         });
     }
     let action = Action::of::<ReportLink>();
@@ -41,7 +42,8 @@ pub async fn show(Params(arrival): Params<Arrival>) -> Screen {
             <Form action class="card stack">
                 <h1>"Report a link"</h1>
                 <Field action name="link" label="Short link" value=arrival.link required=true />
-                <Select name="category" label="What is wrong with it?" options value=action.typed("category").unwrap_or_else(|| Category::Other.to_string()) />
+                <Select name="category" label="What is wrong with it?" options
+                    value=action.typed("category").unwrap_or_else(|| Category::Other.to_string()) />
                 <Field action name="details" kind="textarea" label="Details (optional)" hint="Only moderators read this." />
                 <button class="button primary">"Send report"</button>
             </Form>

@@ -29,7 +29,7 @@ pub async fn show(State(site): State<Arc<Site>>, Member(services, actor): Member
         let summary = if troubles == 0 {
             "All is well on this node.".to_owned()
         } else {
-            format!("{troubles} of these need a look.")
+            format!("{} to check.", linkwren_domain::text::count(troubles as u64, "thing"))
         };
         view! {
             <header class="heading"><h1>"System"</h1><p class="hint" id="summary" data-live="">{summary}</p></header>
@@ -38,7 +38,8 @@ pub async fn show(State(site): State<Arc<Site>>, Member(services, actor): Member
                     <p>
                         <strong>"New aliases are paused, because this database was restored."</strong>
                         " An alias made after the copy was taken is lost, and may be in print. Reserve any that you know of under "
-                        <a href="/moderation/aliases">"Aliases"</a>" and grant each to its owner. Repeat any recent takedowns too."
+                        <a href="/moderation/aliases">"Aliases"
+                            </a>" and grant each to its owner. Repeat any recent takedowns too."
                     </p>
                     <div><button class="button">"Resume alias claims"</button></div>
                 </Form>

@@ -125,7 +125,8 @@ pub async fn frame(State(site): State<Arc<Site>>, visit: Visit, request: Request
     let document = move || {
         let content = screen.view.lock().ok().and_then(|mut view| view.take()).map(|build| build());
         view! {
-            <Shell title=screen.title.clone() section=screen.section bundle=site.bundle.clone() notice=notice.clone() open_cases>
+            <Shell title=screen.title.clone() section=screen.section bundle=site.bundle.clone()
+                notice=notice.clone() open_cases>
                 {content}
             </Shell>
         }

@@ -68,7 +68,7 @@ impl Inspected<'_> {
 
     pub fn warning(&self) -> Response<Bytes> {
         let body = format!(
-            r#"{}{}<p><a class="button" id="back" href="/">Go back to safety</a> or close this tab.</p><p class="aside">{}{}</p><script>{BACK_SCRIPT}</script>"#,
+            r#"{}{}<p class="aside"><a class="button" id="back" href="/">Go back to safety</a>or close this tab</p><p class="aside">{}{}</p><script>{BACK_SCRIPT}</script>"#,
             self.cause(),
             self.destination(),
             self.onward("", "Continue at my own risk"),

@@ -105,7 +105,8 @@ struct Filters {
 }
 
 /// List your links
-#[utoipa::path(get, path = "/v1/links", tag = "links", params(Filters), responses((status = 200, description = "A page of links", body = Paged<LinkView>)))]
+#[utoipa::path(get, path = "/v1/links", tag = "links", params(Filters),
+    responses((status = 200, description = "A page of links", body = Paged<LinkView>)))]
 async fn list_links(Caller(services, actor): Caller, Params(filters): Params<Filters>) -> Reply<Json<Paged<LinkView>>> {
     let Filters { q, tag, status, sort, cursor, limit } = filters;
     Ok(Json(
@@ -118,7 +119,8 @@ async fn list_links(Caller(services, actor): Caller, Params(filters): Params<Fil
 /// Read a link
 #[utoipa::path(
     get, path = "/v1/links/{code}", tag = "links", params(("code" = String, Path)),
-    responses((status = 200, description = "The link", body = LinkView), (status = 404, description = "You have no such link")),
+    responses((status = 200, description = "The link", body = LinkView),
+        (status = 404, description = "You have no such link")),
 )]
 async fn get_link(Caller(services, actor): Caller, Code(code): Code) -> Reply<Json<LinkView>> {
     Ok(Json(services.link(&actor, &code).await?))

@@ -15,7 +15,8 @@ pub fn routes() -> Routes {
 /// Get a QR code as SVG
 #[utoipa::path(
     get, path = "/v1/links/{code}/qr.svg", tag = "links", params(("code" = String, Path)),
-    responses((status = 200, description = "The short link's QR code", content_type = "image/svg+xml"), (status = 404, description = "You have no such link")),
+    responses((status = 200, description = "The short link's QR code", content_type = "image/svg+xml"),
+        (status = 404, description = "You have no such link")),
 )]
 async fn qr_svg(Caller(services, actor): Caller, Code(code): Code) -> Reply<impl IntoResponse> {
     Ok(([(header::CONTENT_TYPE, "image/svg+xml")], services.qr_code(&actor, &code).await?.svg()))
@@ -32,7 +33,8 @@ struct Size {
 /// Get a QR code as PNG
 #[utoipa::path(
     get, path = "/v1/links/{code}/qr.png", tag = "links", params(("code" = String, Path), Size),
-    responses((status = 200, description = "The short link's QR code", content_type = "image/png"), (status = 404, description = "You have no such link")),
+    responses((status = 200, description = "The short link's QR code", content_type = "image/png"),
+        (status = 404, description = "You have no such link")),
 )]
 async fn qr_png(
     Caller(services, actor): Caller,

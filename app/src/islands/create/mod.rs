@@ -89,7 +89,8 @@ pub fn CreateForm(
         view! {
             <label class="field">
                 <span>{label}</span>
-                <input name=format!("draft[{name}]") placeholder=example value=slot(&mut draft.clone()).clone() on:input=on_input />
+                <input name=format!("draft[{name}]") placeholder=example
+                    value=slot(&mut draft.clone()).clone() on:input=on_input />
             </label>
         }
     });
@@ -131,11 +132,13 @@ pub fn CreateForm(
                             <select name="draft[expiry]">{expiry_options}</select>
                         </label>
                         <div class="expiry-date">
-                            <Text name="expires_at" kind="datetime-local" label=format!("Date and time, in {zone}") value=draft.expires_at.clone() fault=expiry_fault />
+                            <Text name="expires_at" kind="datetime-local" label=format!("Date and time, in {zone}")
+                                value=draft.expires_at.clone() fault=expiry_fault />
                         </div>
                     </div>
                     <Text name="title" kind="text" label="Title".to_owned() value=draft.title.clone() fault=title_fault />
-                    <Text name="tags" kind="text" label="Tags, separated by commas".to_owned() value=draft.tags.clone() fault=tags_fault />
+                    <Text name="tags" kind="text" label="Tags, separated by commas".to_owned() value=draft.tags.clone()
+                        fault=tags_fault />
                 </div>
                 <fieldset>
                     <legend>"UTM parameters"</legend>
@@ -146,7 +149,8 @@ pub fn CreateForm(
                     {move || {
                         let typed = typed.get();
                         (typed.has_campaign() && !typed.long_url.trim().is_empty())
-                            .then(|| view! { <p class="hint">"Visitors go to " <code class="wrap">{typed.destination()}</code></p> })
+                            .then(|| view! { <p class="hint">"Visitors go to " <code class="wrap">{typed.destination()}
+                                </code></p> })
                     }}
                 </fieldset>
             </details>

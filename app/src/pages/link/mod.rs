@@ -35,7 +35,9 @@ pub async fn analytics(
     Ok(Screen::new(Section::Links, link.code.clone(), move || {
         let never_clicked = link.clicks == 0 && link.status == Status::Live;
         let advice = never_clicked.then(|| {
-            view! { "No clicks yet. "<a href=link.short_url.clone() target="_blank" rel="noreferrer">"Open the link"</a>" to test it; the click shows here within seconds." }.into_any()
+            view! { "No clicks yet. "<a href=link.short_url.clone() target="_blank" rel="noreferrer">"Open the link"
+            </a>" to test it; the click shows here within seconds." }
+            .into_any()
         });
         view! {
             <LinkHeader link=link.clone() sanction role=actor.role tab="" />
@@ -75,7 +77,8 @@ fn LinkHeader(link: LinkView, sanction: Option<Sanction>, role: Role, tab: &'sta
             {link.long_url.map(|url| {
                 // A destination that moderators have acted against is only ever shown as text.
                 let target = (link.status == Status::Live).then(|| url.clone());
-                view! { <p class="clip"><a class="hint" href=target title=url.clone() target="_blank" rel="noreferrer">{url.clone()}</a></p> }
+                view! { <p class="clip"><a class="hint" href=target title=url.clone() target="_blank" rel="noreferrer">
+                    {url.clone()}</a></p> }
             })}
             <p class="hint marks">
                 <span>"Made "<Ago at=link.created_at />{link.expires_at.map(|at| view! { {ends}<When at /> })}</span>

@@ -17,7 +17,8 @@ pub async fn show(Member(services, actor): Member, Segment(code): Segment) -> Pa
     Ok(Screen::new(Section::Links, format!("QR code of {}", link.code), move || {
         let download = |(extension, label): (&str, &'static str)| {
             view! {
-                <a class="button" href=link_path(&link.code, &format!("/qr.{extension}")) download=format!("{}.{extension}", link.code)>
+                <a class="button" href=link_path(&link.code, &format!("/qr.{extension}"))
+                    download=format!("{}.{extension}", link.code)>
                     <Icon glyph=Glyph::Download />{label}
                 </a>
             }
@@ -25,7 +26,8 @@ pub async fn show(Member(services, actor): Member, Segment(code): Segment) -> Pa
         view! {
             <LinkHeader link=link.clone() sanction role=actor.role tab="/qr" />
             <section class="card qr">
-                <img src=link_path(&link.code, "/qr.svg") width="240" height="240" alt=format!("QR code for {}", link.short_url) />
+                <img src=link_path(&link.code, "/qr.svg") width="240" height="240"
+                    alt=format!("QR code for {}", link.short_url) />
                 <div class="stack">
                     <h2>"Ready for print"</h2>
                     <p class="hint">

@@ -34,7 +34,8 @@ pub fn SanctionBanner(code: String, status: Status, sanction: Sanction) -> impl 
     view! {
         <section class=look aria-label="Moderation">
             <p class="lines"><strong>{verdict}</strong>" Reason: "<bdi>{sanction.reason}</bdi></p>
-            {sanction.upheld.map(|reason| view! { <p class="lines">"Your appeal was turned down: "<bdi>{reason}</bdi></p> })}
+            {sanction.upheld.map(|reason| view! { <p class="lines">"Your appeal was turned down: "<bdi>{reason}</bdi>
+                </p> })}
             {appeal}
         </section>
     }

@@ -35,9 +35,11 @@ pub async fn show(Member(services, actor): Member, Segment(code): Segment) -> Pa
 fn Sharing(code: String, url: Option<String>) -> impl IntoView {
     let shared = url.is_some();
     view! {
-        <Panel title="Share the figures" lead="Anyone with the share link can read this link's title and analytics, and nothing else.">
+        <Panel title="Share the figures"
+            lead="Anyone with the share link can read this link's title and analytics, and nothing else.">
             {url.map(|url| view! {
-                <div class="sample"><pre>{url.clone()}</pre><CopyButton text=url what="the share link".to_owned() prominent=false /></div>
+                <div class="sample"><pre>{url.clone()}</pre><CopyButton text=url what="the share link".to_owned()
+                    prominent=false /></div>
             })}
             <Form action={Action::of::<SetShared>()}>
                 <Hidden name="code" value=code />
@@ -57,10 +59,12 @@ fn Editors(link: LinkView) -> impl IntoView {
         (Action::of::<ChangeDestination>(), Action::of::<DescribeLink>(), Action::of::<ChangeExpiry>());
     let expires_at = link.expires_at.map(|at| local_time(at, "%Y-%m-%dT%H:%M")).unwrap_or_default();
     view! {
-        <Panel title="Destination" lead="The short link and its QR code stay the same. The change holds from the next click.">
+        <Panel title="Destination"
+            lead="The short link and its QR code stay the same. The change holds from the next click.">
             <Form action=destination class="inline">
                 {which()}
-                <Field action=destination name="long_url" label="Long URL" value=link.long_url.unwrap_or_default() required=true />
+                <Field action=destination name="long_url" label="Long URL" value=link.long_url.unwrap_or_default()
+                    required=true />
                 <button class="button">"Change destination"</button>
             </Form>
         </Panel>
@@ -75,16 +79,19 @@ fn Editors(link: LinkView) -> impl IntoView {
         <Panel title="Expiry" lead="After this, visitors are told that the link has expired. You can move it at any time.">
             <Form action=expiry class="inline">
                 {which()}
-                <Field action=expiry name="expires_at" kind="datetime-local" label=format!("Date and time, in {}", zone_name()) value=expires_at required=true />
+                <Field action=expiry name="expires_at" kind="datetime-local"
+                    label=format!("Date and time, in {}", zone_name()) value=expires_at required=true />
                 <button class="button">"Set expiry"</button>
-                {link.expires_at.map(|_| view! { <button class="button" name="never" value="true" formnovalidate>"Remove expiry"</button> })}
+                {link.expires_at.map(|_| view! { <button class="button" name="never"
+                    value="true" formnovalidate>"Remove expiry"</button> })}
             </Form>
         </Panel>
         <Panel title="Stop this link" lead="Disabling can be undone. Deleting cannot.">
             <div class="buttons">
                 <Form action={Action::of::<SetDisabled>()}>
                     {which()}
-                    <button class="button" name="disabled" value=(!link.disabled).to_string()>{if link.disabled { "Enable" } else { "Disable" }}</button>
+                    <button class="button" name="disabled" value=(!link.disabled).to_string()>
+                        {if link.disabled { "Enable" } else { "Disable" }}</button>
                 </Form>
                 <Form action={Action::of::<DeleteLink>()}>
                     {which()}

@@ -20,7 +20,8 @@ pub fn LinkList(rows: Vec<LinkRow>) -> impl IntoView {
                 <Selection />
                 <span class="hint unscripted">"Tick links to change several at once."</span>
                 <div class="bulk-actions" role="group" aria-label="With the selected links">
-                    <input name="tags" aria-label="Tag to add or remove" placeholder="Tag" dir="auto" value=action.typed("tags") />
+                    <input name="tags" aria-label="Tag to add or remove" placeholder="Tag" dir="auto"
+                        value=action.typed("tags") />
                     <button class="button" name="what" value="tag">"Add tag"</button>
                     <button class="button" name="what" value="untag">"Remove tag"</button>
                     <button class="button" name="what" value="disable">"Disable"</button>
@@ -47,12 +48,14 @@ fn Row(action: Action, index: usize, row: LinkRow) -> impl IntoView {
     let destination = link.long_url.as_deref().map_or("Destination erased".to_owned(), without_scheme);
     view! {
         <li class="row link-row" class:dead=!matches!(link.status, Status::Live | Status::Warned)>
-            <input type="checkbox" data-select="" name=name value=link.code.clone() checked=ticked aria-label=format!("Select {}", link.code) />
+            <input type="checkbox" data-select="" name=name value=link.code.clone() checked=ticked
+                aria-label=format!("Select {}", link.code) />
             <div class="row-text">
                 <div class="row-line">
                     <a class="strong" href=link_path(&link.code, "")><ShortLink url=link.short_url.clone() /></a>
                     <CopyButton text=link.short_url what=link.code.clone() prominent=false />
-                    <a class="icon-button" href=link_path(&link.code, "/qr") aria-label=format!("QR code of {}", link.code)><Icon glyph=Glyph::Qr /></a>
+                    <a class="icon-button" href=link_path(&link.code, "/qr")
+                        aria-label=format!("QR code of {}", link.code)><Icon glyph=Glyph::Qr /></a>
                     <span class="row-marks">
                         <StatusBadge status=link.status />
                         <TagList tags=link.tags />
@@ -67,7 +70,8 @@ fn Row(action: Action, index: usize, row: LinkRow) -> impl IntoView {
             </div>
             <a class="row-clicks" id=format!("clicks-{}", link.code) data-live="" href=link_path(&link.code, "")>
                 <Sparkline days=recent />
-                <span><strong>{grouped(link.clicks)}</strong><span class="hint">{if link.clicks == 1 { " click" } else { " clicks" }}</span></span>
+                <span><strong>{grouped(link.clicks)}</strong><span class="hint">
+                    {if link.clicks == 1 { " click" } else { " clicks" }}</span></span>
                 <span class="unseen">{format!("on {}", link.code)}</span>
             </a>
         </li>

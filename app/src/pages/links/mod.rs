@@ -72,7 +72,8 @@ pub async fn show(Member(services, actor): Member, Params(filters): Params<Filte
                 <Empty title="Make your first link">"Paste a long URL above and press Enter. Its clicks will show up here."</Empty>
             }
             .into_any(),
-            none if none.is_empty() => view! { <Empty title="No links match"><a href="/">"Clear the search and filters"</a></Empty> }.into_any(),
+            none if none.is_empty() => view! { <Empty title="No links match"><a href="/">"Clear the search and filters"
+                </a></Empty> }.into_any(),
             rows => view! { <LinkList rows /> }.into_any(),
         };
         let focus = created.is_none() && !filters.narrow() && filters.cursor.is_empty() && filters.sort.is_empty();
@@ -103,13 +104,15 @@ fn create_form(filters: &Filters, role: Role, short_host: String, focus: bool) -
         ..Draft::default()
     });
     let error = posted.and_then(|posted| posted.take_error(|_| true));
-    view! { <CreateForm draft error role short_host zone=zone_name() once=format!("{:032x}", rand::random::<u128>()) focus /> }
+    view! { <CreateForm draft error role short_host zone=zone_name()
+    once=format!("{:032x}", rand::random::<u128>()) focus /> }
 }
 
 #[component]
 fn Sanctioned(links: Vec<LinkView>) -> impl IntoView {
     let item = |link: LinkView| {
-        view! { " "<a href=link_path(&link.code, "")>{link.code.clone()}</a>{format!(" ({}).", status_label(link.status).to_lowercase())} }
+        view! { " "<a href=link_path(&link.code, "")>{link.code.clone()}</a>
+        {format!(" ({}).", status_label(link.status).to_lowercase())} }
     };
     view! {
         <p class="banner caution">
@@ -124,7 +127,8 @@ fn Created(link: LinkView) -> impl IntoView {
     view! {
         <section class="result" role="status" aria-label="Your new link">
             <div>
-                <a class="result-link" href=link.short_url.clone() target="_blank" rel="noreferrer"><ShortLink url=link.short_url.clone() /></a>
+                <a class="result-link" href=link.short_url.clone() target="_blank" rel="noreferrer"><ShortLink
+                    url=link.short_url.clone() /></a>
                 <p class="hint clip">{link.long_url}</p>
             </div>
             <div class="buttons">
@@ -157,7 +161,8 @@ fn FilterBar(filters: Filters, tags: Vec<String>) -> impl IntoView {
         <form class="toolbar" role="search" action="/">
             <div class="search grow">
                 <Icon glyph=Glyph::Search />
-                <input type="search" name="q" dir="auto" aria-label="Search links" placeholder="Search code, title or destination" value=filters.q />
+                <input type="search" name="q" dir="auto" aria-label="Search links"
+                    placeholder="Search code, title or destination" value=filters.q />
             </div>
             <Select name="tag" label="Tag" options=tag_options(tags, &filters.tag) value=fold(&filters.tag) compact=true />
             <Select name="status" label="Status" options=statuses.collect() value=filters.status compact=true />

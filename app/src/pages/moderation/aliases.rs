@@ -27,7 +27,8 @@ pub async fn show(Member(services, actor): Member) -> Page {
         let options = WordKind::ALL.iter().map(|kind| (kind.to_string(), label(*kind).to_owned())).collect();
         let groups = WordKind::ALL.iter().map(|kind| {
             let words = lists.words.iter().filter(|(_, listed)| listed == kind).map(|(word, _)| {
-                view! { <button class="badge" name="word" value=word.clone() aria-label=format!("Remove {word}")>{format!("{word} ×")}</button> }
+                view! { <button class="badge" name="word" value=word.clone() aria-label=format!("Remove {word}")>
+                {format!("{word} ×")}</button> }
             });
             let words = words.collect_view();
             view! {
@@ -40,7 +41,8 @@ pub async fn show(Member(services, actor): Member) -> Page {
         let grants = lists.grants.into_iter().map(|(name, email)| {
             view! {
                 <li class="row">
-                    <div class="row-text"><strong class="clip">{name.clone()}</strong><span class="hint clip">{email.clone()}</span></div>
+                    <div class="row-text"><strong class="clip">{name.clone()}</strong><span class="hint clip">
+                        {email.clone()}</span></div>
                     <Form action=grant>
                         <Hidden name="name" value=name />
                         <Hidden name="email" value=email />
@@ -52,7 +54,8 @@ pub async fn show(Member(services, actor): Member) -> Page {
         let (groups, grants) = (groups.collect_view(), grants.collect_view());
         view! {
             <Heading role=actor.role current="Aliases" />
-            <Panel title="Listed words" lead="Lookalike digits are seen through. Aliases that exist already are not affected.">
+            <Panel title="Listed words"
+                lead="Lookalike digits are seen through. Aliases that exist already are not affected.">
                 <Form action=list class="inline">
                     <Field action=list name="word" label="Word" required=true />
                     <Select name="kind" label="Kind" options value=list.typed("kind").unwrap_or_default() />

@@ -15,11 +15,14 @@ pub async fn show(Member(services, actor): Member, Params(search): Params<Search
         let list = if log.items.is_empty() {
             view! { <Empty title="Nothing here">"Every decision is recorded, automatic ones too."</Empty> }.into_any()
         } else {
-            view! { <ol class="timeline padded">{log.items.into_iter().map(|logged| entry(logged, true)).collect_view()}</ol> }.into_any()
+            view! { <ol class="timeline padded">{log.items.into_iter().map(|logged| entry(logged, true)).collect_view()}
+            </ol> }
+            .into_any()
         };
         view! {
             <Heading role=actor.role current="Audit log" />
-            <section class="card" aria-label="Audit log"><SearchBar label="Person, code, domain or reason" value=search.q />{list}</section>
+            <section class="card" aria-label="Audit log"><SearchBar label="Person, code, domain or reason"
+                value=search.q />{list}</section>
             <Pager first next />
         }
     }))

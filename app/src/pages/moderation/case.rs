@@ -64,7 +64,10 @@ pub async fn show(Member(services, actor): Member, Params(which): Params<Which>)
     Ok(Screen::new(Section::Moderation, format!("Case {title}"), move || {
         let created_at = file.link.as_ref().map(|link| link.created_at);
         let current = file.link.as_ref().and_then(|link| link.long_url.clone());
-        let skip = (!next.is_empty()).then(|| view! { <a href=next.clone() data-key="n">"Skip "<kbd class="scripted" aria-hidden="true">"N"</kbd></a> });
+        let skip = (!next.is_empty()).then(|| {
+            view! { <a href=next.clone() data-key="n">"Skip "<kbd class="scripted"
+            aria-hidden="true">"N"</kbd></a> }
+        });
         let state = match open {
             Some(case) => view! {
                 <span class="badge" data-severity=case.severity.as_str()>{case.severity.as_str()}</span>
@@ -85,7 +88,8 @@ pub async fn show(Member(services, actor): Member, Params(which): Params<Which>)
                 <Hidden name="cases[0]" value=format!("{revision} {subject}") />
                 <Hidden name="next" value=next />
                 <Facts link=file.link owner=file.owner enforced=file.enforced />
-                {holds.then(|| view! { <p class="banner caution">"Screening is holding this. Dismissing the case releases it."</p> })}
+                {holds.then(|| view! { <p
+                    class="banner caution">"Screening is holding this. Dismissing the case releases it."</p> })}
                 <Decisions offered />
             </Form>
             <div class="columns">
@@ -103,7 +107,8 @@ pub async fn show(Member(services, actor): Member, Params(which): Params<Which>)
                         </Panel>
                         <Panel title="History"><History entries=file.history created_at /></Panel>
                     })}
-                    {(!decisions.is_empty()).then(|| view! { <Panel title="Audit log"><ol class="timeline">{decisions}</ol></Panel> })}
+                    {(!decisions.is_empty()).then(|| view! { <Panel title="Audit log"><ol class="timeline">{decisions}
+                        </ol></Panel> })}
                 </div>
             </div>
         }
@@ -134,7 +139,8 @@ fn Facts(link: Option<LinkView>, owner: Option<Account>, enforced: (usize, usize
             <dt>"Owner"</dt>
             <dd>
                 <a href=case_path(&Subject::Account(owner.id).to_string())>{owner.email.clone()}</a>
-                {if owner.signed_itself_up { " · signed itself up " } else { " · was added " }}<Ago at=owner.created_at />" "
+                {if owner.signed_itself_up { " · signed itself up " } else { " · was added " }}<Ago
+                    at=owner.created_at />" "
                 {owner.barred().map(|state| view! { <span class="badge" data-status="taken_down">{state}</span> })}
             </dd>
         }

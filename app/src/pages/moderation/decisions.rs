@@ -25,7 +25,8 @@ pub fn Decisions(offered: Vec<Decision>) -> impl IntoView {
         let (label, key) = label_and_key(decision);
         let harsh = matches!(decision, Decision::TakeDown | Decision::BlockDomain | Decision::Suspend);
         view! {
-            <button class="button" class:danger=harsh name="decision" value=decision.as_str() data-key=key aria-keyshortcuts=key>
+            <button class="button" class:danger=harsh name="decision" value=decision.as_str() data-key=key
+                aria-keyshortcuts=key>
                 {label}<kbd class="scripted" aria-hidden="true">{key.to_uppercase()}</kbd>
             </button>
         }
@@ -34,7 +35,8 @@ pub fn Decisions(offered: Vec<Decision>) -> impl IntoView {
         <div class="decisions" role="group" aria-label="Decide">
             // Enter in a field presses a form's first button. This one makes sure that it decides nothing.
             <button hidden disabled></button>
-            <Field action={Action::of::<Decide>()} name="reason" label="Reason" placeholder="Left blank, a standard reason is given"
+            <Field action={Action::of::<Decide>()} name="reason" label="Reason"
+                placeholder="Left blank, a standard reason is given"
                 hint="The owner reads this." />
             <div class="buttons">{offered.into_iter().map(button).collect_view()}</div>
         </div>

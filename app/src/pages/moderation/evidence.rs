@@ -27,7 +27,8 @@ pub fn Evidence(findings: Vec<FiledFinding>, reports: Vec<Report>, current: Opti
             <li>
                 <p><strong>{kind}</strong>" "<span class="hint"><Ago at />{settled.then_some(" · decided")}</span></p>
                 {words.map(|words| view! { <p class="lines" dir="auto">{words}</p> })}
-                {destination.filter(|url| Some(url) != current.as_ref()).map(|url| view! { <p class="hint">"It led to "<code>{url}</code></p> })}
+                {destination.filter(|url| Some(url) != current.as_ref()).map(|url| view! { <p class="hint">"It led to "
+                    <code>{url}</code></p> })}
             </li>
         }
     });

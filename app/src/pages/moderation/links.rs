@@ -45,7 +45,8 @@ pub async fn show(Member(services, actor): Member, Params(search): Params<Search
         };
         view! {
             <Heading role=actor.role current="Links" />
-            <section class="card" aria-label="Links"><SearchBar label="Code, short URL or domain" value=search.q />{list}</section>
+            <section class="card" aria-label="Links"><SearchBar label="Code, short URL or domain" value=search.q />
+                {list}</section>
             <Pager first next />
         }
     }))

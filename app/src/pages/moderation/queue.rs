@@ -59,9 +59,11 @@ fn row(action: Action, index: usize, case: Case) -> impl IntoView {
     let about: Vec<String> = signs.map(|(number, noun)| count(number, noun)).chain([case.summary]).collect();
     view! {
         <li class="row">
-            <input type="checkbox" data-select="" name=name value=value checked=ticked aria-label=format!("Select {}", case.title) />
+            <input type="checkbox" data-select="" name=name value=value checked=ticked
+                aria-label=format!("Select {}", case.title) />
             <div class="row-text">
-                <a class="clip strong" href=case_path(&case.subject)>{case.title.clone()}" "<span class="hint">{case.long_url}</span></a>
+                <a class="clip strong" href=case_path(&case.subject)>{case.title.clone()}" "<span class="hint">
+                    {case.long_url}</span></a>
                 <div class="row-line hint"><span class="clip">{about.join(" · ")}</span><Ago at=case.opened_at /></div>
             </div>
             {case.status.map(|status| view! { <StatusBadge status /> })}
@@ -93,5 +95,7 @@ fn Screening(status: ScreeningStatus) -> impl IntoView {
         }
     };
     let services = status.services.into_iter().map(|name| view! { <li>{format!("Screening with {name}")}</li> });
-    view! { <ul class="hint" aria-label="Screening">{status.feeds.into_iter().map(feed).collect_view()}{services.collect_view()}</ul> }.into_any()
+    view! { <ul class="hint" aria-label="Screening">
+    {status.feeds.into_iter().map(feed).collect_view()}{services.collect_view()}</ul> }
+    .into_any()
 }

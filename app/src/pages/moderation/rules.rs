@@ -40,7 +40,8 @@ pub async fn show(Member(services, actor): Member, Params(search): Params<Search
                 </Form>
             </Panel>
             <section class="card" aria-label="Rules"><SearchBar label="Search the rules" value=search.q />{list}</section>
-            {more.then(|| view! { <p class="hint">{format!("These are the newest {SHOWN}. Search to find the others.")}</p> })}
+            {more.then(|| view! { <p class="hint">{format!("These are the newest {SHOWN}. Search to find the others.")}
+                </p> })}
         }
     }))
 }
@@ -49,12 +50,15 @@ fn row(remove: Action, rule: Rule) -> impl IntoView {
     let (label, pattern) = (format!("Remove the rule for {}", rule.pattern), rule.pattern.clone());
     view! {
         <li class="row">
-            <span class="badge" data-severity=(!rule.allows).then_some("high")>{if rule.allows { "allow" } else { "block" }}</span>
+            <span class="badge" data-severity=(!rule.allows).then_some("high")>
+                {if rule.allows { "allow" } else { "block" }}</span>
             <div class="row-text">
                 <strong class="clip">{pattern}</strong>
-                <div class="row-line hint"><span class="clip">{format!("{}: {}", rule.by, rule.reason)}</span><Ago at=rule.at /></div>
+                <div class="row-line hint"><span class="clip">{format!("{}: {}", rule.by, rule.reason)}</span><Ago
+                    at=rule.at /></div>
             </div>
-            <Form action=remove><Hidden name="pattern" value=rule.pattern /><button class="button" aria-label=label>"Remove"</button></Form>
+            <Form action=remove><Hidden name="pattern" value=rule.pattern /><button class="button"
+                aria-label=label>"Remove"</button></Form>
         </li>
     }
 }
