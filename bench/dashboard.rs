@@ -69,6 +69,10 @@ fn main() {
     let creator = app.creator();
     seed(&creator);
     let year = format!("/links/{}?range=365", seed_busy_link(&app, &creator));
+    if app.database().starts_with("postgres") {
+        // What autovacuum does by itself within a minute or two of so many new rows.
+        app.sql("VACUUM ANALYZE");
+    }
     let browser = creator.browser();
     for (what, path) in [
         ("First page", "/"),

@@ -34,6 +34,10 @@ groups:
         expr: linkwren_click_lag_seconds > 60 or increase(linkwren_clicks_dropped_total[15m]) > 0
         for: 5m
         labels: { severity: warning }
+      - alert: LinkwrenClickLogBacklog
+        expr: linkwren_click_log_backlog > 2000
+        for: 10m
+        labels: { severity: warning }
       - alert: LinkwrenBackupOld
         expr: linkwren_backup_age_seconds > 2 * 86400
         labels: { severity: warning }

@@ -10,7 +10,6 @@ use reqwest::Client;
 
 use crate::{jobs::Jobs, settings::Purge};
 
-const POSITION: &str = "edge_purged";
 /// With more changes than this waiting, everything is purged at once.
 const MOST_PURGES: usize = 200;
 /// For a redirect that was on its way to the cache when the change came.
@@ -20,19 +19,31 @@ struct Purger {
     store: Store,
     client: Client,
     purge: Purge,
+    url: String,
+    /// The name under which this cache's position is kept.
+    position: String,
 }
 
 pub fn start(purge: &Purge, store: &Store, jobs: &Jobs) -> Result<()> {
     let client = Client::builder().user_agent(linkwren_domain::USER_AGENT).timeout(Duration::from_secs(10)).build()?;
-    let purger = Arc::new(Purger { store: store.clone(), client, purge: purge.clone() });
-    jobs.scheduled("edge purge", Duration::from_millis(200), &purger, Purger::run);
+    // Each on its own, so that one which is down holds no other up.
+    for (index, url) in purge.urls.iter().cloned().enumerate() {
+        let (store, client, purge, position) =
+            (store.clone(), client.clone(), purge.clone(), format!("edge_purged:{index}"));
+        jobs.scheduled(
+            "edge purge",
+            Duration::from_millis(200),
+            &Arc::new(Purger { store, client, purge, url, position }),
+            Purger::run,
+        );
+    }
     Ok(())
 }
 
 impl Purger {
     async fn run(self: Arc<Self>) -> Result<()> {
         let mut conn = self.store.read().await?;
-        let (done, newest) = (conn.option(POSITION).await?.unwrap_or_default(), conn.newest_change().await?);
+        let (done, newest) = (conn.option(&self.position).await?.unwrap_or_default(), conn.newest_change().await?);
         let name = |change: &linkwren_store::Change| format!("{} {}", change.seq, change.nonce);
         if done == name(&newest) {
             return Ok(());
@@ -52,16 +63,13 @@ impl Purger {
             self.send(&purge_key(link)).await.map_err(reqwest::Error::without_url).context("the purge failed")?;
         }
         let mut tx = self.store.begin().await?;
-        tx.set_option(POSITION, &name(&newest)).await?;
+        tx.set_option(&self.position, &name(&newest)).await?;
         Ok(tx.commit().await?)
     }
 
     async fn send(&self, key: &str) -> reqwest::Result<()> {
-        for url in &self.purge.urls {
-            let request =
-                self.client.request(self.purge.method.clone(), url.replace("{key}", key)).header("surrogate-key", key);
-            request.headers(self.purge.header.clone().into_iter().collect()).send().await?.error_for_status()?;
-        }
-        Ok(())
+        let request =
+            self.client.request(self.purge.method.clone(), self.url.replace("{key}", key)).header("surrogate-key", key);
+        request.headers(self.purge.header.clone().into_iter().collect()).send().await?.error_for_status().map(drop)
     }
 }

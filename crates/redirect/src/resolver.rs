@@ -122,13 +122,14 @@ impl Resolver {
 }
 
 async fn read_and_keep(store: Store, caches: Arc<Caches>, typed: String, patience: Duration) -> Load {
-    // A replica is believed only about a link that it has, and only if it has every change that this node has.
-    let nearby = async { store.read_replica().await?.route(&typed).await.ok()? };
-    let nearby = tokio::time::timeout(SHORT_READ, nearby)
-        .await
-        .ok()
-        .flatten()
-        .filter(|route| route.as_of >= caches.position().seq);
+    // A replica is believed only about a link that it has, and only if it has this node's very last change.
+    // Its number alone would not do: after a promotion, a replica may hold another history.
+    let nearby = async {
+        let (mut replica, position) = (store.read_replica().await?, caches.position());
+        replica.changes_from(position.seq, 1).await.ok().filter(|first| *first == [position])?;
+        replica.route(&typed).await.ok()?
+    };
+    let nearby = tokio::time::timeout(SHORT_READ, nearby).await.ok().flatten();
     let read = async {
         match nearby {
             Some(route) => Ok(Some(route)),

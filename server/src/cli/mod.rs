@@ -57,6 +57,8 @@ struct Flags {
 enum Command {
     /// Migrate the database and serve
     Serve,
+    /// Write a consistent, verified copy of the SQLite database to a new file
+    Backup { file: PathBuf },
     /// Verify a backup, and make it the database of an empty data folder
     Restore { file: PathBuf },
     #[command(flatten)]
@@ -72,8 +74,7 @@ enum Task {
     /// Manage API keys
     #[command(subcommand)]
     Key(accounts::Key),
-    /// Write a consistent, verified copy of the SQLite database to a new file
-    Backup { file: PathBuf },
+
     /// Copy this SQLite installation, whole, into an empty Postgres database. Stop the server first
     CopyToPostgres {
         /// postgres://USER:PASSWORD@HOST/DATABASE
@@ -118,6 +119,7 @@ pub async fn run(arguments: Arguments) -> Result<()> {
     crate::start_logging(settings.operations.log_format);
     match arguments.command.unwrap_or(Command::Serve) {
         Command::Serve => crate::serve::run(&settings).await,
+        Command::Backup { file } => recovery::back_up(&settings, &file).await,
         Command::Restore { file } => recovery::restore(&settings, &file).await,
         Command::Task(task) => {
             let store = Store::open(&settings.database, &settings.operations.backup_dir).await?;
@@ -133,7 +135,7 @@ async fn perform(task: Task, settings: &Settings, store: Store) -> Result<()> {
     match task {
         Task::User(command) => command.run(&services).await,
         Task::Key(command) => command.run(&services).await,
-        Task::Backup { file } => recovery::back_up(settings, &file).await,
+
         Task::CopyToPostgres { url } => recovery::copy_to_postgres(settings, &store, url).await,
         Task::Recovery(command) => command.run(&store, &services).await,
         Task::Clicks(command) => command.run(settings, store).await,

@@ -44,7 +44,16 @@ fn sqlite_file(settings: &Settings) -> Result<&Path> {
 }
 
 pub async fn back_up(settings: &Settings, file: &Path) -> Result<()> {
-    let links = linkwren_store::back_up(sqlite_file(settings)?, file, settings.operations.disk_floor).await?;
+    // One that exists is not opened as a store, which would migrate it under an older server.
+    let database = sqlite_file(settings)?;
+    if !database.exists() {
+        tracing::warn!(
+            "there was no database at {}, so this backs up a new, empty one; check `data_dir`",
+            database.display()
+        );
+        Store::open(&settings.database, &settings.operations.backup_dir).await?.close().await;
+    }
+    let links = linkwren_store::back_up(database, file, settings.operations.disk_floor).await?;
     say(format!("Wrote and verified {}, with {}", file.display(), count(links, "link")))
 }
 

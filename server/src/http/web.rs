@@ -26,12 +26,15 @@ const BODY_TIMEOUT: Duration = Duration::from_secs(15);
 const BODY_BUDGET: usize = 128 << 20;
 const SMALL_BODY: usize = 16 << 10;
 const MAX_IN_FLIGHT: usize = 512;
+/// Requests whose bodies are still arriving. One HTTP/2 connection can hold many.
+const MAX_ARRIVING: usize = 2048;
 
 pub struct Web {
     addresses: Addresses,
     api: Router,
     dashboard: Router,
     in_flight: Arc<Semaphore>,
+    arriving: Semaphore,
     body_bytes: Semaphore,
 }
 
@@ -50,6 +53,7 @@ impl Web {
             api,
             dashboard,
             in_flight: Semaphore::new(MAX_IN_FLIGHT).into(),
+            arriving: Semaphore::new(MAX_ARRIVING),
             body_bytes: Semaphore::new(BODY_BUDGET),
         }
     }
@@ -79,6 +83,7 @@ impl Web {
         }
         let size = body.size_hint().exact().map_or(MAX_BODY, |size| size as usize);
         let _room = self.body_bytes.try_acquire_many(size.saturating_sub(SMALL_BODY) as u32).map_err(busy)?;
+        let _place = self.arriving.try_acquire_many(u32::from(size > 0)).map_err(busy)?;
         // Read here, so that no handler can be kept waiting by a client that sends slowly.
         let body = match timeout(BODY_TIMEOUT, Limited::new(body, MAX_BODY).collect()).await {
             Ok(Ok(body)) => body.to_bytes(),

@@ -87,6 +87,20 @@ impl Monitor {
         }
         registry.register("threat_feed_age_seconds", "Time since a feed's source last answered", ages);
 
+        if let Some(log) = &self.log
+            && let Ok(Ok(backlog)) = tokio::time::timeout(super::LONGEST_READ, log.backlog()).await
+        {
+            let waiting = Family::<Labels, Gauge>::default();
+            for (consumer, messages) in backlog {
+                waiting.get_or_create(&vec![("consumer", consumer.to_owned())]).set(messages.cast_signed());
+            }
+            registry.register(
+                "click_log_backlog",
+                "Messages in the click log that a consumer has not finished",
+                waiting,
+            );
+        }
+
         let mut text = String::new();
         // Writing to memory does not fail.
         let _ = prometheus_client::encoding::text::encode(&mut text, &registry);

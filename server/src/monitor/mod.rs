@@ -42,6 +42,7 @@ pub struct Monitor {
     pub services: Arc<Services>,
     pub disk: Arc<Disk>,
     pub redirecting: Option<Redirecting>,
+    pub log: Option<linkwren_clicks::ClickLog>,
     /// Where scheduled backups go and how often, if there are any.
     pub backups: Option<(PathBuf, Duration)>,
     pub observed: Observed,

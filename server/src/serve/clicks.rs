@@ -59,8 +59,8 @@ pub async fn start_log(settings: &Settings, store: &Store, archive: &Archive, jo
         jobs.every("click rollups", pause, &parts, |(log, store, _, calendar)| async move {
             log.roll_up(store, calendar).await
         });
-        jobs.every("click archiving", pause, &parts, |(log, _, archive, calendar)| async move {
-            log.archive(archive, calendar).await
+        jobs.every("click archiving", pause, &parts, |(log, store, archive, calendar)| async move {
+            log.archive(store, archive, calendar).await
         });
     }
     Ok(Some(log))

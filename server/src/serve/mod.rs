@@ -68,13 +68,20 @@ async fn serve(settings: &Settings, store: &Store, disk: Arc<Disk>, jobs: &Jobs)
         }
     }
     let redirecting = match settings.runs(NodeRole::Redirect) {
-        true => Some(start_redirects(settings, store, archive, log, jobs).await?),
+        true => Some(start_redirects(settings, store, archive, log.clone(), jobs).await?),
         false => None,
     };
     let redirects = redirecting.as_ref().map(|node| short_host(settings, node));
     let backups = start_backups(settings, jobs);
-    let monitor =
-        Arc::new(Monitor { store: store.clone(), services, disk, redirecting, backups, observed: Observed::default() });
+    let monitor = Arc::new(Monitor {
+        store: store.clone(),
+        services,
+        disk,
+        redirecting,
+        log,
+        backups,
+        observed: Observed::default(),
+    });
     start_upkeep(settings, &monitor, jobs);
 
     let on_https = settings.operations.certificates.is_some() || settings.addresses.short.scheme() == "https";

@@ -49,7 +49,10 @@ fn every_click_counts_once_through_the_loss_of_a_worker_and_a_broker() {
         eventually("the worker is in the middle of a batch", || app.number(blocked) > 0);
         doomed.kill();
     });
-    let mut worker = node("worker");
+    let metrics = free_port();
+    doomed.set("metrics_listen", &format!("127.0.0.1:{metrics}"));
+    let mut worker = doomed;
+    worker.serve();
     brokers.remove(0);
     click(30);
     assert_eq!(creator.stats_at(&code, 60)["clicks"], 60);
@@ -59,6 +62,10 @@ fn every_click_counts_once_through_the_loss_of_a_worker_and_a_broker() {
     app.stop();
     eventually("the archive has them all too", || {
         app.run(&["clicks", "reprocess", "--from", first, "--to", last]).status.success()
+    });
+    let scrape = || crate::support::send(metrics, "GET", "127.0.0.1", "/metrics", &[], None).text();
+    eventually("nothing is left in the log", || {
+        scrape().contains("linkwren_click_log_backlog{consumer=\"rollups\"} 0")
     });
     worker.stop();
     assert_eq!(app.number("SELECT clicks FROM listings"), 60);

@@ -23,7 +23,7 @@ fn a_cached_redirect_is_purged_in_every_spelling_once_the_purge_can_be_made() {
         .arg(app.path("varnish"));
     let _varnish = Program::start(&mut varnish, port).with_children();
     eventually("the first purge is through", || {
-        app.number("SELECT COUNT(*) FROM options WHERE name = 'edge_purged'") == 1
+        app.number("SELECT COUNT(*) FROM options WHERE name LIKE 'edge_purged:%'") == 2
     });
 
     let admin = app.user("admin", "admin");
@@ -35,9 +35,13 @@ fn a_cached_redirect_is_purged_in_every_spelling_once_the_purge_can_be_made() {
 
     second_cache.answer(500, "");
     admin.decide(&code, "takedown").expect(200);
-    eventually("the purge fails", || app.log().contains("the purge failed"));
+    eventually("one cache is purged while the other fails", || {
+        spellings() == [410; 3] && second_cache.received().len() > 2
+    });
     second_cache.answer(200, "");
-    eventually("it is repeated", || spellings() == [410; 3]);
+    eventually("the other catches up", || {
+        app.number("SELECT COUNT(DISTINCT value) FROM options WHERE name LIKE 'edge_purged:%'") == 1
+    });
     assert!(through(&bystander).header("x-varnish").contains(' '), "another link is still cached");
     assert!(second_cache.received().pop().unwrap().uri.starts_with("/purge/link-"));
 }

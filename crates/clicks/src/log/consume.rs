@@ -42,6 +42,17 @@ async fn take(consumer: &PullConsumer, most: usize, wait: Duration) -> Result<Ve
 }
 
 impl ClickLog {
+    /// Each consumer, with the messages that it has not finished.
+    pub async fn backlog(&self) -> Result<Vec<(&'static str, u64)>> {
+        let mut backlog = Vec::new();
+        for reader in [ROLLUPS, ARCHIVE] {
+            let consumer = self.prepare(reader).await?;
+            backlog
+                .push((reader.0, consumer.cached_info().num_pending + consumer.cached_info().num_ack_pending as u64));
+        }
+        Ok(backlog)
+    }
+
     /// Counts messages until something fails.
     pub async fn roll_up(&self, store: Store, calendar: Calendar) -> Result<()> {
         let (consumer, rollups) = (self.prepare(ROLLUPS).await?, Rollups::new(store, calendar, Arc::default()));
@@ -56,9 +67,13 @@ impl ClickLog {
     }
 
     /// Archives messages until something fails. One that is delivered twice is archived twice, under the same event ids.
-    pub async fn archive(&self, archive: Archive, calendar: Calendar) -> Result<()> {
+    pub async fn archive(&self, store: Store, archive: Archive, calendar: Calendar) -> Result<()> {
+        let is_local = archive.is_local;
         let (consumer, writer) = (self.prepare(ARCHIVE).await?, ArchiveWriter::new(archive, calendar, Arc::default()));
         loop {
+            if is_local && store.local_space() > linkwren_store::Space::Ample {
+                return Err(crate::ClickError::DiskLow);
+            }
             let messages = take(&consumer, 200, Duration::from_secs(10)).await?;
             for message in &messages {
                 writer.accept(&batch_of(message));
