@@ -49,8 +49,12 @@ fn past_a_cap_the_answer_is_a_refusal_and_then_it_recovers() {
     assert!(until_closed(sending(&app, &padding.as_bytes()[..64 << 10])).starts_with("HTTP/1.1 431"));
     app.browser().send("POST", "/login", &[], Some("a&".repeat(600).into())).expect(413);
 
-    let held: Vec<TcpStream> = (0..8).map(|_| sending(&app, b"GET")).collect();
-    eventually("it sheds", || app.visit("").header("retry-after") == "1");
+    let mut held = Vec::new();
+    eventually("it sheds", || {
+        held.push(sending(&app, b"GET"));
+        app.visit("").header("retry-after") == "1"
+    });
+    assert!(held.len() > 4);
     drop(held);
     eventually("it recovers", || app.visit("").status == 200);
 }
