@@ -9,7 +9,7 @@ run:
 test:
 	scripts/install wasm tests
 	scripts/lint
-	scripts/with-postgres scripts/test
+	scripts/test
 
 lint:
 	scripts/install wasm tests
