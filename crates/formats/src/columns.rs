@@ -1,0 +1,143 @@
+//! What a header's columns mean, and whose export it is.
+
+use linkwren_domain::Result;
+
+use crate::record::unreadable;
+
+pub(crate) const HEADER_ADVICE: &str =
+    "Put a row of column names above the links: url, and any of alias, title, tags, expires, created and clicks";
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(crate) enum Field {
+    Destination,
+    /// Kept exactly.
+    Code,
+    /// Ignores case, if it can.
+    Alias,
+    ShortUrl,
+    /// Further short links of the same row.
+    CustomUrls,
+    /// What a result sheet says that the row became.
+    ResultUrl,
+    Title,
+    Tags,
+    Created,
+    Expires,
+    Clicks,
+    Status,
+    Moderation,
+    Banned,
+    Password,
+    Disabled,
+    Enabled,
+    IgnoresCase,
+}
+
+/// Names are in lower case, of letters and digits only. Where a file has several of a field's names, the first counts.
+const NAMES: &[(Field, &str)] = &[
+    (
+        Field::Destination,
+        "longurl destinationurl destination originalurl targeturl target longlink destinationlink originallink \
+         redirecturl redirectto url urls link links website",
+    ),
+    (Field::Code, "code shortcode keyword backhalf"),
+    (Field::Alias, "alias slug customalias customslug customcode"),
+    (Field::ShortUrl, "shorturl shortlink bitlink link"),
+    (Field::CustomUrls, "customlink customlinks custombitlink custombitlinks"),
+    (Field::ResultUrl, "linkwrenshortlink"),
+    (Field::Title, "title description notes"),
+    (Field::Tags, "tags tag labels"),
+    (Field::Created, "createdat datecreated created createdon createddate creationdate timestamp date"),
+    (
+        Field::Expires,
+        "expiresat expires expireson expiry expirytime expirydate expirein expiration expirationdate validuntil \
+         metavaliduntil",
+    ),
+    (Field::Clicks, "clicks visits hits engagements visitcount visitscount totalclicks visitssummarytotal"),
+    (Field::Status, "status"),
+    (Field::Moderation, "moderation"),
+    (Field::Banned, "banned"),
+    (Field::Password, "password passwordprotected haspassword"),
+    (Field::Disabled, "disabled disabledat"),
+    (Field::Enabled, "enabled active"),
+    (Field::IgnoresCase, "ignorescase"),
+];
+
+/// Each export with the columns that mark it, and any that holds its codes under a name that elsewhere means other things.
+const EXPORTS: &[(&str, &str, Option<&str>)] = &[
+    (OWN, "code longurl ignorescase", None),
+    ("a Bitly export", "customlink", None),
+    ("a Bitly export", "bitlink", None),
+    ("a Shlink export", "shortcode longurl", None),
+    ("a YOURLS export", "keyword url", None),
+    ("a YOURLS export", "source target hits", Some("source")),
+    ("a Kutt export", "address target", Some("address")),
+    ("a Chhoto export", "shortlink longlink", None),
+    ("a Dub export", "shortlink destinationurl", Some("key")),
+    ("a Dub export", "shortlink key url", Some("key")),
+];
+const OWN: &str = "a Linkwren export";
+
+fn normalise(name: &str) -> String {
+    // "Expires (UTC)" is "Expires".
+    name.split('(')
+        .next()
+        .unwrap_or_default()
+        .chars()
+        .filter(|c| c.is_alphanumeric())
+        .flat_map(char::to_lowercase)
+        .collect()
+}
+
+fn assign(names: &[String]) -> Vec<(Field, usize)> {
+    let mut fields: Vec<(Field, usize)> = Vec::new();
+    for (field, known) in NAMES {
+        let free = |at: &usize| fields.iter().all(|(_, taken)| taken != at);
+        let found = known.split(' ').find_map(|known| names.iter().position(|name| name == known).filter(free));
+        fields.extend(found.map(|at| (*field, at)));
+    }
+    fields
+}
+
+/// How many of a row's cells are names of columns, if a destination's is among them.
+pub(crate) fn understood(cells: &[String]) -> usize {
+    // Or "long,url" would pass for one name.
+    let name = |cell: &String| if cell.contains([',', ';', '\t', '|']) { String::new() } else { normalise(cell) };
+    let fields = assign(&cells.iter().map(name).collect::<Vec<String>>());
+    if fields.first().is_some_and(|(field, _)| *field == Field::Destination) { fields.len() } else { 0 }
+}
+
+pub(crate) struct Columns {
+    fields: Vec<(Field, usize)>,
+    /// Whose export it is, in words.
+    pub origin: Option<&'static str>,
+    pub width: usize,
+}
+
+impl Columns {
+    pub fn new(header: &[String]) -> Result<Self> {
+        let names: Vec<String> = header.iter().map(|name| normalise(name)).collect();
+        let position = |wanted: &str| names.iter().position(|name| name == wanted);
+        let export = EXPORTS.iter().find(|(_, marks, _)| marks.split(' ').all(|mark| position(mark).is_some()));
+        let mut fields = assign(&names);
+        fields.extend(export.and_then(|(.., code)| Some((Field::Code, position((*code)?)?))));
+        if let Some((_, at)) = fields.iter().find(|(_, at)| names[at + 1..].contains(&names[*at])) {
+            return Err(unreadable(format!("two columns are called {:?}. Rename or remove one", header[*at].trim())));
+        }
+        Ok(Self { fields, origin: export.map(|(origin, ..)| *origin), width: header.len() })
+    }
+
+    pub fn is_own(&self) -> bool {
+        self.origin == Some(OWN)
+    }
+
+    pub fn is_used(&self, column: usize) -> bool {
+        self.fields.iter().any(|(_, at)| *at == column)
+    }
+
+    /// Empty if there is no such column.
+    pub fn cell<'a>(&self, cells: &'a [String], field: Field) -> &'a str {
+        let at = self.fields.iter().find(|(known, _)| *known == field).map(|(_, at)| *at);
+        at.and_then(|at| cells.get(at)).map_or("", |cell| cell.trim())
+    }
+}

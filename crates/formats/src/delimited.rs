@@ -1,0 +1,114 @@
+//! Splits text into records. A general CSV reader lets one stray quote swallow the rows after it, and counts lines
+//! by line feeds alone. Here such a row is refused by itself, under the line number that an editor shows.
+
+use std::{
+    collections::VecDeque,
+    io::{self, BufRead},
+};
+
+use crate::record::{Each, MAX_COLUMNS, MAX_RECORD, Record, TOO_LONG};
+
+/// Of one record, in a quoted cell.
+const MAX_LINES: usize = 50;
+
+struct Lines<R> {
+    text: R,
+    /// Read, and not yet part of a record.
+    ahead: VecDeque<String>,
+}
+
+impl<R: BufRead> Lines<R> {
+    /// Line `n` of those ahead. One that is too long is cut just past the limit.
+    fn peek(&mut self, n: usize) -> io::Result<Option<&str>> {
+        while self.ahead.len() <= n && !self.text.fill_buf()?.is_empty() {
+            let (mut line, mut ending) = (Vec::new(), None);
+            while ending.is_none() && !self.text.fill_buf()?.is_empty() {
+                let bytes = self.text.fill_buf()?;
+                let end = bytes.iter().position(|byte| matches!(byte, b'\r' | b'\n')).unwrap_or(bytes.len());
+                line.extend(&bytes[..end.min((MAX_RECORD + 1).saturating_sub(line.len()))]);
+                ending = bytes.get(end).copied();
+                self.text.consume(end + usize::from(ending.is_some()));
+            }
+            if ending == Some(b'\r') && self.text.fill_buf()?.first() == Some(&b'\n') {
+                self.text.consume(1);
+            }
+            self.ahead.push_back(String::from_utf8_lossy(&line).into_owned());
+        }
+        Ok(self.ahead.get(n).map(String::as_str))
+    }
+}
+
+enum Split {
+    Cells(Vec<String>),
+    /// A quoted cell goes on in the next line.
+    Open,
+    Broken,
+}
+
+/// A quoted cell's content and what follows its closing quote, if it has one.
+fn unquote(mut rest: &str) -> Option<(String, &str)> {
+    let mut cell = String::new();
+    loop {
+        let (part, after) = rest.split_once('"')?;
+        cell.push_str(part);
+        let Some(after) = after.strip_prefix('"') else { return Some((cell, after.trim_start_matches(' '))) };
+        cell.push('"');
+        rest = after;
+    }
+}
+
+fn split(mut rest: &str, separator: Option<char>) -> Split {
+    let (mut cells, is_separator) = (Vec::new(), |c: char| Some(c) == separator);
+    loop {
+        let after = match rest.trim_start_matches(' ').strip_prefix('"').map(unquote) {
+            Some(None) => return Split::Open,
+            Some(Some((cell, after))) if after.is_empty() || after.starts_with(is_separator) => {
+                cells.push(cell);
+                after
+            }
+            Some(Some((cell, _))) if cell.contains('\n') => return Split::Broken,
+            // Not quoted, or only beginning with a quotation.
+            _ => {
+                let (cell, after) = rest.split_at(rest.find(is_separator).unwrap_or(rest.len()));
+                cells.push(cell.to_owned());
+                after
+            }
+        };
+        match after.strip_prefix(is_separator) {
+            Some(next) if cells.len() < MAX_COLUMNS => rest = next,
+            _ => return Split::Cells(cells),
+        }
+    }
+}
+
+/// Without a separator, each line is one cell.
+pub(crate) fn read(text: impl BufRead, separator: Option<char>, each: &mut Each<'_>) -> io::Result<()> {
+    let (mut lines, mut number) = (Lines { text, ahead: VecDeque::new() }, 1);
+    while let Some(first) = lines.peek(0)? {
+        let (mut text, mut used) = (first.to_owned(), 1);
+        let outcome = loop {
+            match split(&text, separator) {
+                _ if text.len() > MAX_RECORD && used == 1 => break Err(TOO_LONG),
+                Split::Cells(cells) => break Ok(cells),
+                Split::Open if used < MAX_LINES && text.len() <= MAX_RECORD && lines.peek(used)?.is_some() => {
+                    text.extend(["\n", lines.peek(used)?.unwrap_or_default()]);
+                    used += 1;
+                }
+                Split::Open | Split::Broken => break Err("A cell opens a quote (\") and never closes it."),
+            }
+        };
+        let (record, used) = match outcome {
+            Ok(cells) => (Record::on_line(number, cells, None), used),
+            Err(fault) => {
+                let start = format!("{:.200}", text.lines().next().unwrap_or_default());
+                (Record::on_line(number, vec![start], Some(fault)), 1)
+            }
+        };
+        lines.ahead.drain(..used);
+        number += used as u64;
+        if each(record).is_break() {
+            break;
+        }
+    }
+    Ok(())
+}

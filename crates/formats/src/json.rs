@@ -1,0 +1,140 @@
+//! Streams the items of a JSON list: a bare one, one under a key such as `data`, or one object on each line.
+
+use std::{
+    cell::Cell,
+    fmt,
+    io::{self, BufRead, Read},
+    ops::ControlFlow,
+};
+
+use linkwren_domain::Result;
+use serde::de::{DeserializeSeed, Deserializer, Error, MapAccess, SeqAccess, Visitor};
+use serde_json::{Map, Value};
+
+use crate::record::{Place, unreadable};
+
+const LISTS: [&str; 6] = ["data", "items", "links", "results", "shortUrls", "urls"];
+const MAX_ITEM: usize = 1 << 20;
+
+/// An item's values as text, by key. Those of an object inside it are named after both keys.
+pub(crate) type Fields = Vec<(String, String)>;
+
+#[derive(Default)]
+struct Position {
+    line_feeds: Cell<u64>,
+    in_item: Cell<usize>,
+}
+
+struct Counted<'a, R>(R, &'a Position);
+
+impl<R: BufRead> Read for Counted<'_, R> {
+    fn read(&mut self, into: &mut [u8]) -> io::Result<usize> {
+        let (length, Position { line_feeds, in_item }) = (self.0.read(into)?, self.1);
+        line_feeds.update(|count| count + into[..length].iter().filter(|byte| **byte == b'\n').count() as u64);
+        in_item.update(|bytes| bytes + length);
+        if in_item.get() > MAX_ITEM { Err(io::Error::other("one item is larger than 1 MiB")) } else { Ok(length) }
+    }
+}
+
+struct Walk<'a> {
+    position: &'a Position,
+    items: u64,
+    stopped: bool,
+    each: &'a mut dyn FnMut(Place, Fields) -> ControlFlow<()>,
+}
+
+fn text(value: Value) -> String {
+    match value {
+        Value::Null => String::new(),
+        Value::String(text) => text,
+        Value::Array(items) => items.into_iter().map(text).collect::<Vec<String>>().join("|"),
+        // As Dub gives a tag.
+        Value::Object(mut object) => object.remove("name").map(text).unwrap_or_default(),
+        value => value.to_string(),
+    }
+}
+
+impl Walk<'_> {
+    fn line(&self) -> u64 {
+        self.position.line_feeds.get() + 1
+    }
+
+    fn emit<E: Error>(&mut self, line: u64, item: Value) -> Result<(), E> {
+        let mut fields = Fields::new();
+        match item {
+            Value::Object(object) => object.into_iter().for_each(|(key, value)| match value {
+                Value::Object(inner) => {
+                    fields.extend(inner.into_iter().map(|(sub, v)| (format!("{key} {sub}"), text(v))))
+                }
+                value => fields.push((key, text(value))),
+            }),
+            value => fields.push(("url".to_owned(), text(value))),
+        }
+        self.position.in_item.set(0);
+        self.items += 1;
+        self.stopped = (self.each)(Place { line, item: Some(self.items) }, fields).is_break();
+        if self.stopped { Err(E::custom("stopped")) } else { Ok(()) }
+    }
+}
+
+/// An element of the list.
+struct Item<'a, 'w>(&'a mut Walk<'w>);
+
+impl<'de> DeserializeSeed<'de> for Item<'_, '_> {
+    type Value = ();
+
+    fn deserialize<D: Deserializer<'de>>(self, deserializer: D) -> Result<(), D::Error> {
+        let line = self.0.line();
+        self.0.emit(line, serde::Deserialize::deserialize(deserializer)?)
+    }
+}
+
+impl<'de> DeserializeSeed<'de> for &mut Walk<'_> {
+    type Value = ();
+
+    fn deserialize<D: Deserializer<'de>>(self, deserializer: D) -> Result<(), D::Error> {
+        deserializer.deserialize_any(self)
+    }
+}
+
+impl<'de> Visitor<'de> for &mut Walk<'_> {
+    type Value = ();
+
+    fn expecting(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.write_str("a list of links")
+    }
+
+    fn visit_seq<A: SeqAccess<'de>>(self, mut list: A) -> Result<(), A::Error> {
+        while list.next_element_seed(Item(self))?.is_some() {}
+        Ok(())
+    }
+
+    fn visit_map<A: MapAccess<'de>>(self, mut map: A) -> Result<(), A::Error> {
+        let (line, mut object, mut has_list) = (self.line(), Map::new(), false);
+        while let Some(key) = map.next_key::<String>()? {
+            if LISTS.contains(&key.as_str()) {
+                has_list = true;
+                map.next_value_seed(&mut *self)?;
+            } else if has_list {
+                map.next_value::<serde::de::IgnoredAny>()?;
+            } else {
+                object.insert(key, map.next_value()?);
+            }
+        }
+        if has_list { Ok(()) } else { self.emit(line, Value::Object(object)) }
+    }
+}
+
+pub(crate) fn read(text: impl BufRead, each: &mut dyn FnMut(Place, Fields) -> ControlFlow<()>) -> Result<()> {
+    let position = Position::default();
+    let mut walk = Walk { position: &position, items: 0, stopped: false, each };
+    let mut deserializer = serde_json::Deserializer::from_reader(Counted(text, &position));
+    // Pages of an API that were saved one after another are one list.
+    while deserializer.end().is_err() {
+        match (&mut walk).deserialize(&mut deserializer) {
+            Err(_) if walk.stopped => break,
+            outcome => outcome.map_err(|error| unreadable(format!("its JSON is damaged: {error}")))?,
+        }
+    }
+    Ok(())
+}

@@ -1,0 +1,53 @@
+//! What every kind of file is read into.
+
+use std::{fmt, ops::ControlFlow};
+
+use linkwren_domain::{Error, ErrorKind};
+
+/// No row is longer, in bytes.
+pub(crate) const MAX_RECORD: usize = 64 << 10;
+pub(crate) const MAX_COLUMNS: usize = 256;
+pub(crate) const TOO_LONG: &str = "The row is longer than 64 KiB.";
+
+/// Where a row is in its file.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct Place {
+    pub line: u64,
+    /// Its position in a JSON list, which may all be on one line.
+    pub item: Option<u64>,
+}
+
+impl fmt::Display for Place {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        write!(f, "line {}", self.line)?;
+        self.item.iter().try_for_each(|item| write!(f, " (item {item})"))
+    }
+}
+
+pub(crate) struct Record {
+    pub place: Place,
+    pub cells: Vec<String>,
+    /// Why it could not be split into cells.
+    pub fault: Option<&'static str>,
+}
+
+impl Record {
+    pub fn on_line(line: u64, cells: Vec<String>, fault: Option<&'static str>) -> Self {
+        Self { place: Place { line, item: None }, cells, fault }
+    }
+
+    pub fn filled(&self) -> impl Iterator<Item = &str> {
+        self.cells.iter().map(|cell| cell.trim()).filter(|cell| !cell.is_empty())
+    }
+
+    pub fn is_blank(&self) -> bool {
+        self.fault.is_none() && self.filled().next().is_none()
+    }
+}
+
+pub(crate) type Each<'a> = dyn FnMut(Record) -> ControlFlow<()> + 'a;
+
+/// Refuses the file as a whole.
+pub(crate) fn unreadable(cause: impl fmt::Display) -> Error {
+    Error::new(ErrorKind::Unreadable, format!("This file cannot be read: {cause}."))
+}

@@ -1,0 +1,175 @@
+//! From a record's cells to the link that they describe.
+
+use jiff::{Timestamp, tz::TimeZone};
+use linkwren_domain::{
+    account::Role,
+    alias::Alias,
+    code,
+    destination::with_scheme,
+    link::{LinkState, Verdict},
+};
+
+use crate::{
+    DateOrder, Place,
+    columns::{Columns, Field},
+    dates::Spelled,
+    record::Record,
+    values::{self, is_set, unguarded},
+};
+
+const MAX_NAMES: usize = 10;
+
+pub struct Row {
+    pub place: Place,
+    pub cells: Vec<String>,
+    /// Or why the row cannot be read.
+    pub link: Result<Incoming, String>,
+}
+
+/// A code that a link had, or is to have.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct Name {
+    pub code: String,
+    pub ignores_case: bool,
+}
+
+/// A link as its row tells it. Its destination and codes have not been judged yet.
+#[derive(Clone, Debug, Default, PartialEq, Eq)]
+pub struct Incoming {
+    /// Each becomes a link. With none, a code is generated.
+    pub names: Vec<Name>,
+    pub long_url: String,
+    pub title: Option<String>,
+    pub tags: Vec<String>,
+    pub created_at: Option<Timestamp>,
+    pub clicks: i64,
+    pub state: LinkState,
+    /// The title or the tags were cut to fit.
+    pub shortened: bool,
+}
+
+pub(crate) struct RowReader {
+    pub columns: Columns,
+    pub zone: TimeZone,
+    pub order: Option<DateOrder>,
+    /// See [`crate::encoding::Charset::lossy`].
+    pub lossy: bool,
+    /// Whether an apostrophe before a cell may be there to keep a spreadsheet from running it.
+    pub guarded: bool,
+}
+
+impl RowReader {
+    pub fn read(&self, Record { place, cells, fault }: Record) -> Row {
+        let link = fault.map_or_else(|| self.link(&cells), |fault| Err(fault.to_owned()));
+        Row { place, cells, link }
+    }
+
+    fn text<'a>(&self, cells: &'a [String], field: Field) -> &'a str {
+        let cell = self.columns.cell(cells, field);
+        if self.guarded { unguarded(cell) } else { cell }
+    }
+
+    fn link(&self, cells: &[String]) -> Result<Incoming, String> {
+        if cells.iter().skip(self.columns.width).any(|cell| !cell.trim().is_empty()) {
+            return Err(
+                "The row has more cells than the header. Put quotes around a cell that holds the separator.".into()
+            );
+        }
+        if self.lossy && cells.iter().any(|cell| cell.contains(char::REPLACEMENT_CHARACTER)) {
+            return Err("The row has bytes that are not text in the file's encoding.".into());
+        }
+        let cell = |field: Field| self.text(cells, field);
+        let clicks = values::count(cell(Field::Clicks))
+            .ok_or_else(|| format!("{} is not a number of clicks.", quoted(cell(Field::Clicks))))?;
+        let (separators, mut shortened) =
+            (&['|', ',', ';'][..if self.columns.origin.is_some() { 2 } else { 3 }], false);
+        Ok(Incoming {
+            names: self.names(cells)?,
+            long_url: with_scheme(cell(Field::Destination)).into_owned(),
+            title: values::title(cell(Field::Title), &mut shortened),
+            tags: values::tags(cell(Field::Tags), separators, &mut shortened),
+            created_at: self.time(cell(Field::Created))?,
+            clicks,
+            state: self.state(cells)?,
+            shortened,
+        })
+    }
+
+    fn time(&self, cell: &str) -> Result<Option<Timestamp>, String> {
+        let at = Spelled::parse(cell).map(|spelled| spelled.resolve(self.order, &self.zone));
+        let at = at.filter(|at| at.is_none_or(|at| at.as_second() > -86_400));
+        let at = at.ok_or_else(|| format!("{} is not a date. Write it like 2030-12-31 18:00.", quoted(cell)))?;
+        Ok(at.map(|at| Timestamp::from_millisecond(at.as_millisecond()).unwrap_or(at)))
+    }
+
+    fn state(&self, cells: &[String]) -> Result<LinkState, String> {
+        let cell = |field: Field| self.columns.cell(cells, field);
+        let switched_off = !cell(Field::Enabled).is_empty() && !is_set(cell(Field::Enabled));
+        let mut state = LinkState {
+            expires_at: self.time(cell(Field::Expires))?,
+            disabled: switched_off || is_set(cell(Field::Disabled)) || is_set(cell(Field::Password)),
+            verdict: is_set(cell(Field::Banned)).then_some(Verdict::TakenDown).or(cell(Field::Moderation).parse().ok()),
+            ..LinkState::default()
+        };
+        match cell(Field::Status).to_lowercase().replace(['_', '-'], " ").trim() {
+            // Bitly and Dub hide an archived link from lists, and it goes on working.
+            "" | "live" | "active" | "enabled" | "ok" | "published" | "archived" | "hidden" => {}
+            "disabled" | "inactive" | "deactivated" | "paused" | "off" | "draft" => state.disabled = true,
+            "taken down" | "banned" | "blocked" | "suspended" => state.verdict = Some(Verdict::TakenDown),
+            "warned" | "flagged" => state.verdict = state.verdict.max(Some(Verdict::Warned)),
+            "deleted" | "removed" => state.deleted = true,
+            "expired" => {
+                state.expires_at = state.expires_at.or(Timestamp::from_second(Timestamp::now().as_second()).ok())
+            }
+            other => return Err(format!("The status {} is not known. Use live, disabled or deleted.", quoted(other))),
+        }
+        Ok(state)
+    }
+
+    fn names(&self, cells: &[String]) -> Result<Vec<Name>, String> {
+        let cell = |field: Field| self.text(cells, field);
+        let first = [Field::Code, Field::Alias, Field::ShortUrl, Field::ResultUrl]
+            .map(|field| (field, cell(field)))
+            .into_iter()
+            .find(|(_, text)| !text.is_empty());
+        let others = cell(Field::CustomUrls).split([',', '|', ' ', '\n']).filter(|text| !text.is_empty());
+        let mut names: Vec<Name> = Vec::new();
+        for (field, text) in first.into_iter().chain(others.map(|text| (Field::CustomUrls, text))) {
+            let code =
+                if self.columns.is_own() && field == Field::Code { text.to_owned() } else { code_in(field, text)? };
+            let ignores_case = match self.columns.is_own() {
+                true => is_set(cell(Field::IgnoresCase)) && Alias::parse(&code, Role::Admin).is_ok(),
+                false => field == Field::Alias && Alias::parse(&code, Role::Creator).is_ok(),
+            };
+            if names.len() == MAX_NAMES {
+                return Err(format!("A row has at most {MAX_NAMES} short links."));
+            }
+            names.extend(names.iter().all(|name| name.code != code).then_some(Name { code, ignores_case }));
+        }
+        Ok(names)
+    }
+}
+
+/// The path that visitors type, as the short host will see it.
+fn code_in(field: Field, text: &str) -> Result<String, String> {
+    let is_url = text.contains("://") || (!matches!(field, Field::Code | Field::Alias) && with_scheme(text) != text);
+    let path = match text.split_once("://").map_or(text, |(_, rest)| rest).split_once('/') {
+        Some((_, path)) if is_url => path.split(['?', '#']).next().unwrap_or_default(),
+        None if text.contains("://") => "",
+        _ => text,
+    };
+    let code = code::decode_path(path).unwrap_or(path.into());
+    let code = code.trim_matches(|c: char| c == '/' || c.is_whitespace());
+    if code.split_once("E+").is_some_and(|(digits, _)| digits.replace(',', ".").parse::<f64>().is_ok()) {
+        return Err(format!(
+            "A spreadsheet has turned this code into the number {}. Import the original file.",
+            quoted(code)
+        ));
+    }
+    if code.is_empty() { Err(format!("{} has no code in it.", quoted(text))) } else { Ok(code.to_owned()) }
+}
+
+/// Safe for a terminal, and not too long.
+pub(crate) fn quoted(cell: &str) -> String {
+    format!("{:?}", format!("{cell:.60}"))
+}

@@ -1,0 +1,78 @@
+//! Cells other than dates.
+
+use linkwren_domain::text::{MAX_TAG, MAX_TAGS, MAX_TITLE, fold};
+
+const MAX_CLICKS: f64 = 1e12;
+
+/// Undoes [`linkwren_domain::text::spreadsheet_cell`], which Dub applies too.
+pub(crate) fn unguarded(cell: &str) -> &str {
+    cell.strip_prefix('\'').filter(|text| text.starts_with(['=', '+', '-', '@', '\''])).unwrap_or(cell)
+}
+
+/// A whole number, with its thousands set apart in any way. `None` if it is not one.
+pub(crate) fn count(cell: &str) -> Option<i64> {
+    if ["", "-", "–", "n/a", "null"].contains(&cell.to_lowercase().as_str()) {
+        return Some(0);
+    }
+    let mut groups: Vec<&str> = cell.split([',', '.', '\'', '’', ' ', '\u{a0}', '\u{202f}', '_']).collect();
+    groups.pop_if(|last| ["0", "00"].contains(last) && cell.contains([',', '.']));
+    let in_thousands = |groups: &[&str]| match groups {
+        [_] => true,
+        // In India, the groups before the last have two digits.
+        [first, middle @ .., last] => {
+            first.len() <= 3 && middle.iter().all(|g| matches!(g.len(), 2 | 3)) && last.len() == 3
+        }
+        [] => false,
+    };
+    let is_plain = groups.iter().all(|group| !group.is_empty() && group.bytes().all(|byte| byte.is_ascii_digit()));
+    let number: f64 = match is_plain {
+        true => groups.concat().parse().ok().filter(|_| in_thousands(&groups))?,
+        false => cell.replace(',', ".").parse().ok()?,
+    };
+    (number.fract() == 0.0 && (0.0..=MAX_CLICKS).contains(&number)).then_some(number as i64)
+}
+
+/// Anything but a way of saying no is yes, so that a password, or the time of a ban, is.
+pub(crate) fn is_set(cell: &str) -> bool {
+    let no =
+        ["", "0", "0.0", "-", "false", "f", "no", "n", "off", "null", "none", "falsch", "nein", "faux", "non", "falso"];
+    !no.contains(&cell.to_lowercase().as_str())
+}
+
+/// On one line, and cut to fit. The flag is raised if anything had to go.
+fn fitted(text: &str, length: usize, cut: &mut bool) -> String {
+    let line = text.split(char::is_control).filter(|part| !part.is_empty()).collect::<Vec<&str>>().join(" ");
+    *cut |= line.trim().chars().count() > length;
+    format!("{:.length$}", line.trim()).trim_end().to_owned()
+}
+
+pub(crate) fn title(cell: &str, cut: &mut bool) -> Option<String> {
+    Some(fitted(cell, MAX_TITLE, cut)).filter(|title| !title.is_empty())
+}
+
+pub(crate) fn tags(cell: &str, separators: &[char], cut: &mut bool) -> Vec<String> {
+    let mut tags: Vec<String> = Vec::new();
+    for tag in cell.split(separators) {
+        let tag = fitted(tag, MAX_TAG, cut);
+        if !tag.is_empty() && !tags.iter().any(|known| fold(known) == fold(&tag)) {
+            *cut |= tags.len() == MAX_TAGS;
+            tags.extend((tags.len() < MAX_TAGS).then_some(tag));
+        }
+    }
+    tags
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn numbers() {
+        for cell in ["1234", "1,234", "1.234", "1 234", "1'234", "1234.0", "1.234,00", "1,234.00", "1.234E+03", "+1234"]
+        {
+            assert_eq!(count(cell), Some(1234), "{cell}");
+        }
+        assert_eq!(["", "0", "0.0", "12,34,567"].map(count), [Some(0), Some(0), Some(0), Some(1_234_567)]);
+        assert_eq!(["1.5", "12,34", "-3", "many", "1e30", "NaN"].map(count), [None; 6]);
+    }
+}

@@ -1,0 +1,101 @@
+//! Streams the rows of an Excel workbook.
+
+use std::{
+    fs::File,
+    io::{BufRead, BufReader, Seek},
+};
+
+use calamine::{DataRef, Reader, SheetType, SheetVisible, Xlsx};
+use linkwren_domain::Result;
+
+use crate::record::{Each, MAX_COLUMNS, MAX_RECORD, Record, TOO_LONG, unreadable};
+
+/// Unpacked. Sheets are streamed, but all else, the text of the cells above all, is held in memory.
+const MAX_SHEET_BYTES: usize = 2 << 30;
+const MAX_HELD_BYTES: usize = 128 << 20;
+/// What an element costs in memory beyond its text.
+const PER_TAG: usize = 8;
+const MAX_CELL_BYTES: usize = 1 << 20;
+
+/// Unpacks everything once, since a zip file can claim any size.
+fn check_size(file: &File) -> Result<()> {
+    let too_large = || unreadable("it is too large for a workbook. Save it as CSV, which has no such limit");
+    let mut archive = zip::ZipArchive::new(BufReader::new(file)).map_err(unreadable)?;
+    let (mut streamed, mut held) = (0, 0);
+    for index in 0..archive.len() {
+        let mut part = BufReader::new(archive.by_index(index).map_err(unreadable)?);
+        let (mut is_sheet, mut in_cell) = (None, 0);
+        while let bytes @ [_, ..] = part.fill_buf().map_err(unreadable)? {
+            let (length, holds) = (bytes.len(), |tag: &[u8]| bytes.windows(tag.len()).any(|window| window == tag));
+            if *is_sheet.get_or_insert_with(|| holds(b"<worksheet") || holds(b":worksheet")) {
+                streamed += length;
+                in_cell = if holds(b"c>") || holds(b"/>") { 0 } else { in_cell + length };
+            } else {
+                held += length + PER_TAG * bytes.iter().filter(|byte| **byte == b'<').count();
+            }
+            if streamed > MAX_SHEET_BYTES || held > MAX_HELD_BYTES || in_cell > MAX_CELL_BYTES {
+                return Err(too_large());
+            }
+            part.consume(length);
+        }
+    }
+    Ok(())
+}
+
+fn open(mut file: &File) -> Result<Xlsx<BufReader<&File>>> {
+    file.rewind().map_err(unreadable)?;
+    Xlsx::new(BufReader::new(file))
+        .map_err(|error| unreadable(format!("it is not an Excel workbook ({error}). Save it as .xlsx or CSV")))
+}
+
+/// The sheets that Excel shows, in order.
+pub(crate) fn sheet_names(file: &File) -> Result<Vec<String>> {
+    check_size(file)?;
+    let workbook = open(file)?;
+    let sheets = workbook.sheets_metadata().iter();
+    let shown = sheets.filter(|sheet| sheet.visible == SheetVisible::Visible && sheet.typ == SheetType::WorkSheet);
+    Ok(shown.map(|sheet| sheet.name.clone()).collect())
+}
+
+fn text(value: &DataRef<'_>) -> String {
+    match value {
+        DataRef::Empty => String::new(),
+        DataRef::Int(number) => number.to_string(),
+        DataRef::Float(number) => number.to_string(),
+        DataRef::Bool(flag) => flag.to_string(),
+        DataRef::SharedString(text) => (*text).to_owned(),
+        DataRef::String(text) | DataRef::DateTimeIso(text) | DataRef::DurationIso(text) => text.clone(),
+        DataRef::DateTime(time) if (0.0..3e6).contains(&time.as_f64()) => {
+            let (year, month, day, hour, minute, second, milli) = time.to_ymd_hms_milli();
+            format!("{year:04}-{month:02}-{day:02} {hour:02}:{minute:02}:{second:02}.{milli:03}").replace(".000", "")
+        }
+        DataRef::DateTime(time) => time.as_f64().to_string(),
+        DataRef::Error(error) => error.to_string(),
+    }
+}
+
+pub(crate) fn read(file: &File, sheet: &str, each: &mut Each<'_>) -> Result<()> {
+    let mut workbook = open(file)?;
+    let mut cells = workbook.worksheet_cells_reader(sheet).map_err(unreadable)?;
+    let (mut record, mut bytes) = (Record::on_line(1, Vec::new(), None), 0);
+    while let Some(cell) = cells.next_cell().map_err(unreadable)? {
+        let (row, column) = cell.get_position();
+        let (line, column) = (u64::from(row) + 1, column as usize);
+        if line != record.place.line {
+            bytes = 0;
+            if each(std::mem::replace(&mut record, Record::on_line(line, Vec::new(), None))).is_break() {
+                return Ok(());
+            }
+        }
+        let text = text(cell.get_value());
+        bytes += text.len();
+        if bytes > MAX_RECORD {
+            record.fault = Some(TOO_LONG);
+        } else if column < MAX_COLUMNS {
+            record.cells.resize(record.cells.len().max(column + 1), String::new());
+            record.cells[column] = text;
+        }
+    }
+    let _ = each(record);
+    Ok(())
+}

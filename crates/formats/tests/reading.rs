@@ -1,0 +1,199 @@
+//! Files as people save them.
+#![allow(clippy::unwrap_used)]
+
+use std::{io::Write, ops::ControlFlow};
+
+use jiff::tz::TimeZone;
+use linkwren_domain::{Result, link::Verdict};
+use linkwren_formats::{DateOrder, Incoming, ReadOptions, Sheet};
+use rand::prelude::*;
+
+type Rows = Vec<(u64, Result<Incoming, String>)>;
+
+fn read_with(content: impl AsRef<[u8]>, options: &ReadOptions) -> Result<(Sheet, Rows)> {
+    let (mut file, mut rows) = (tempfile::tempfile().unwrap(), Vec::new());
+    file.write_all(content.as_ref()).unwrap();
+    let sheet = Sheet::open(file, options, TimeZone::UTC)?;
+    sheet.each_row(|row| {
+        rows.push((row.place.line, row.link));
+        ControlFlow::Continue(())
+    })?;
+    assert_eq!(sheet.rows, rows.len() as u64);
+    Ok((sheet, rows))
+}
+
+fn read(content: impl AsRef<[u8]>) -> Result<(Sheet, Rows)> {
+    read_with(content, &ReadOptions::default())
+}
+
+fn links(content: impl AsRef<[u8]>) -> Vec<Incoming> {
+    read(content).unwrap().1.into_iter().map(|(_, link)| link.unwrap()).collect()
+}
+
+fn refusal(content: impl AsRef<[u8]>) -> String {
+    read(content).err().unwrap().message
+}
+
+fn workbook(rows: &str) -> Vec<u8> {
+    let relation = |kind: &str, target: &str| {
+        let kind = format!("http://schemas.openxmlformats.org/officeDocument/2006/relationships/{kind}");
+        format!(r#"<Relationships><Relationship Id="a" Type="{kind}" Target="{target}"/></Relationships>"#)
+    };
+    let mut zip = zip::ZipWriter::new(std::io::Cursor::new(Vec::new()));
+    for (name, xml) in [
+        ("_rels/.rels", relation("officeDocument", "xl/workbook.xml")),
+        ("xl/_rels/workbook.xml.rels", relation("worksheet", "worksheets/one.xml")),
+        (
+            "xl/workbook.xml",
+            r#"<workbook><sheets><sheet name="Links" sheetId="1" r:id="a"/></sheets></workbook>"#.into(),
+        ),
+        (
+            "xl/styles.xml",
+            r#"<styleSheet><cellXfs><xf numFmtId="0"/><xf numFmtId="14"/></cellXfs></styleSheet>"#.into(),
+        ),
+        ("xl/worksheets/one.xml", format!("<worksheet><sheetData>{rows}</sheetData></worksheet>")),
+    ] {
+        zip.start_file(name, zip::write::SimpleFileOptions::default()).unwrap();
+        zip.write_all(xml.as_bytes()).unwrap();
+    }
+    zip.finish().unwrap().into_inner()
+}
+
+const CLEAN: &str =
+    "url,alias,title,clicks,expires\nhttps://example.com/a,spring-menu,\"Größe, Maß\",1234,2030-12-31\n";
+const WORKBOOK: &str = r#"<row r="2"><c r="B2" t="str"><v>URL</v></c><c r="C2" t="str"><v>Alias</v></c>
+    <c r="D2" t="str"><v>Title</v></c><c r="E2" t="str"><v>Clicks</v></c><c r="F2" t="str"><v>Expires</v></c></row>
+    <row r="4"><c r="B4" t="str"><v>example.com/a</v></c><c r="C4" t="str"><v>spring-menu</v></c>
+    <c r="D4" t="str"><v>Größe, Maß</v></c><c r="E4"><v>1234</v></c><c r="F4" s="1"><v>47848</v></c></row>"#;
+
+#[test]
+fn however_a_sheet_is_saved_it_reads_the_same() {
+    let german = "sep=;\rKampagnen;;\r;;\rKLICKS;Title ;Long URL;Slug;Clicks;Expires (UTC)\r;;\r\
+        x;Größe, Maß; example.com/a ;spring-menu;1.234;31.12.2030\r";
+    let tabs =
+        "\u{feff}URL\tAlias\tTitle\tClicks\tExpires\r\nhttps://example.com/a\tspring-menu\tGröße, Maß\t1 234\t12/31/30";
+    let json = r#"{"items": [{"url": "https://example.com/a", "alias": "spring-menu", "title": "Größe, Maß",
+        "clicks": 1234, "expires_at": "2030-12-31T00:00:00Z"}], "next_cursor": null}"#;
+    let files: [Vec<u8>; 8] = [
+        german.into(),
+        encoding_rs::WINDOWS_1252.encode(german).0.into(),
+        encoding_rs::MACINTOSH.encode(german).0.into(),
+        tabs.into(),
+        tabs.encode_utf16().flat_map(u16::to_le_bytes).collect(),
+        tabs.encode_utf16().skip(1).flat_map(u16::to_be_bytes).collect(),
+        json.into(),
+        workbook(WORKBOOK),
+    ];
+    assert_eq!(links(CLEAN)[0].title.as_deref(), Some("Größe, Maß"));
+    for file in files {
+        assert_eq!(links(&file), links(CLEAN), "{}", String::from_utf8_lossy(&file));
+    }
+}
+
+#[test]
+fn each_export_is_known_and_gives_its_codes() {
+    for (kind, codes, content) in [
+        (
+            "Bitly",
+            "Ab3dE9x menü",
+            "Link,Custom Link,Destination URL\nb.example/Ab3dE9x,https://b.example/men%C3%BC,a.example",
+        ),
+        ("Bitly", "Ab3dE9x", "Bitlink,Custom Bitlink,Long URL,Clicks,Status\nb.example/Ab3dE9x,,a.example,1,Active"),
+        (
+            "Shlink",
+            "v1.2/x",
+            "domain,shortCode,shortUrl,longUrl\ns.example,v1.2/x,https://s.example/s/v1.2/x,a.example",
+        ),
+        ("YOURLS", "7", "keyword,url,title,timestamp,ip,clicks\n7,a.example,,2019-01-01 10:00:00,,0"),
+        ("YOURLS", "k3", "source,target,hits\r\n/k3/,a.example,2\r\n"),
+        ("Dub", "a/b", "Short link,Destination URL,Clicks\nhttps://d.example/a/b,a.example,2"),
+        (
+            "Kutt",
+            "Kx7mPq",
+            r#"{"total": 1, "data": [{"address": "Kx7mPq", "target": "a.example", "link": "k.example/Kx7mPq"}]}"#,
+        ),
+        ("Chhoto", "shy-owl", r#"[{"shortlink": "shy-owl", "longlink": "a.example", "expiry_time": 0}]"#),
+    ] {
+        let link = links(content).remove(0);
+        assert_eq!(read(content).unwrap().0.kind(), format!("a {kind} export"));
+        assert_eq!(link.names.iter().map(|name| name.code.as_str()).collect::<Vec<_>>().join(" "), codes);
+        assert_eq!((link.long_url.as_str(), link.state), ("https://a.example", Default::default()));
+    }
+}
+
+#[test]
+fn what_was_closed_there_is_not_open_here() {
+    let closed = links("url,banned,password,status\na.example,true,,\na.example,,$2b$x,\na.example,0,no,Inactive");
+    assert_eq!(closed[0].state.verdict, Some(Verdict::TakenDown));
+    assert!(closed[1].state.disabled && closed[2].state.disabled);
+}
+
+#[test]
+fn a_list_keeps_its_commas_and_a_table_without_a_header_is_not_taken_for_one() {
+    let list = links("My links\n\nhttps://a.example/x,y;z\n# later\nb.example\n");
+    assert_eq!(
+        list.iter().map(|link| &link.long_url).collect::<Vec<_>>(),
+        ["https://a.example/x,y;z", "https://b.example"]
+    );
+    assert!(refusal("https://a.example/,one-alias\nhttps://b.example/,other-alias").contains("column names"));
+    assert!(refusal("Ziel;Name\nhttps://a.example/;eins").contains("column names"));
+    assert!(refusal("url,title,URL\na.example,x,b.example").contains("two columns"));
+    assert!(refusal("").contains("empty"));
+    assert!(refusal("[{\"url\": \"a.example\"},\n{\"url\": ").contains("line 2"));
+}
+
+#[test]
+fn a_bad_row_is_refused_alone_under_the_line_that_an_editor_shows() {
+    let long = "x".repeat(70_000);
+    let content = format!(
+        "url,title,clicks\r\ra.example,\"two\rlines\",1\ra.example,\"stray,1\ra.example,\"fine\",many\r\
+        a.example,a,1,extra\ra.example,{long},1\ra.example,\"Big\" sale,2"
+    );
+    let rows = read(content).unwrap().1;
+    assert_eq!(
+        rows.iter().map(|(line, link)| (*line, link.is_ok())).collect::<Vec<_>>(),
+        [(3, true), (5, false), (6, false), (7, false), (8, false), (9, true)]
+    );
+    assert_eq!(rows[5].1.as_ref().unwrap().title.as_deref(), Some("\"Big\" sale"));
+}
+
+#[test]
+fn a_date_that_could_be_two_is_settled_by_the_file_or_by_the_caller() {
+    let (doubtful, expiry) =
+        ("url,expires\na.example,03/04/2031\n", |links: Vec<Incoming>| links[0].state.expires_at.unwrap().to_string());
+    assert!(refusal(doubtful).contains("\"03/04/2031\" on line 2"));
+    assert_eq!(expiry(links(format!("{doubtful}a.example,13/04/2031"))), "2031-04-03T00:00:00Z");
+    assert_eq!(expiry(links(format!("{doubtful}a.example,4/13/2031"))), "2031-03-04T00:00:00Z");
+    assert!(refusal(format!("{doubtful}a.example,4/13/2031\na.example,13/4/2031")).contains("both"));
+    let told = read_with(doubtful, &ReadOptions { date_order: Some(DateOrder::MonthFirst), encoding: None }).unwrap().1;
+    assert_eq!(expiry(vec![told[0].1.clone().unwrap()]), "2031-03-04T00:00:00Z");
+}
+
+#[test]
+fn one_damaged_byte_costs_one_row() {
+    let rows = read(["url,title\na.example,Größe\na.example,".as_bytes(), b"\xff"].concat()).unwrap().1;
+    assert!(rows[0].1.as_ref().is_ok_and(|link| link.title.as_deref() == Some("Größe")) && rows[1].1.is_err());
+}
+
+#[test]
+fn no_mangled_file_causes_a_panic() {
+    let mut rng = StdRng::seed_from_u64(8);
+    let json = r#"{"data": [{"address": "a", "target": "a.example", "created_at": "Aug 3, 2024 3:04 PM +02:00"}]}"#;
+    let pieces =
+        ["\"", ",", ";", "\r", "\n", "\0", "é", "9999", "-", ":", "/", ".", "[", "{", "%", "E+", "<", "r=\"A0\""];
+    let mut readable = 0;
+    for round in 0..3000 {
+        let mut bytes: Vec<u8> = [CLEAN, json, WORKBOOK][round % 3].into();
+        for _ in 0..rng.random_range(1..6) {
+            let at = rng.random_range(0..bytes.len());
+            match rng.random_range(0..3) {
+                0 => bytes[at] = rng.random(),
+                1 => drop(bytes.remove(at)),
+                _ => drop(bytes.splice(at..at, pieces.choose(&mut rng).unwrap().bytes())),
+            }
+        }
+        let file = if round % 3 == 2 { workbook(&String::from_utf8_lossy(&bytes)) } else { bytes };
+        readable += usize::from(read(file).is_ok());
+    }
+    assert!(readable > 600, "{readable}");
+}
