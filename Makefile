@@ -1,4 +1,4 @@
-.PHONY: run test lint drills
+.PHONY: run test lint drills bench dist
 
 # Builds quickly and serves on SQLite, with no configuration.
 run:
@@ -19,3 +19,8 @@ lint:
 drills:
 	scripts/install tests
 	scripts/drills
+
+# The scoreboard of docs/performance.md. It needs two cores to itself.
+bench:
+	scripts/install wasm bench
+	scripts/bench

@@ -14,7 +14,7 @@ mod pages;
 mod web;
 
 #[cfg(feature = "ssr")]
-pub use web::{Bundle, ClientAddress, Reading, Site, router};
+pub use web::{Bundle, ClientAddress, Reading, Site, is_upload, router};
 
 #[cfg(feature = "hydrate")]
 #[wasm_bindgen::prelude::wasm_bindgen]

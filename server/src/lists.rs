@@ -8,12 +8,12 @@ use std::{
 };
 
 use anyhow::{Context, Result, anyhow, ensure};
-use linkwren_services::digest;
+use linkwren_services::{Services, digest};
 use tokio::{io::AsyncReadExt, sync::Mutex};
 use tokio_util::sync::CancellationToken;
 use url::Url;
 
-use crate::jobs::Jobs;
+use crate::{jobs::Jobs, settings::Settings};
 
 const MAX_BYTES: usize = 256 << 20;
 const LONGEST_DOWNLOAD: Duration = Duration::from_secs(120);
@@ -76,7 +76,7 @@ pub struct List {
     last_good: PathBuf,
     load: Load,
     /// Called whenever the source has answered with a good list, changed or not.
-    pub on_refresh: Box<dyn Fn() + Send + Sync>,
+    on_refresh: Box<dyn Fn() + Send + Sync>,
     loaded: Mutex<Option<[u8; 32]>>,
 }
 
@@ -100,14 +100,34 @@ impl List {
         }
     }
 
+    pub fn threat_feeds(settings: &Settings, services: &Arc<Services>) -> Vec<Self> {
+        let feed = |(index, source): (usize, &ListSource)| {
+            let (loading, noting) = (services.clone(), services.clone());
+            let list = Self::new(source.clone(), &settings.data_dir, move |content| loading.load_feed(index, content));
+            Self { on_refresh: Box::new(move || noting.note_feed_refresh(index)), ..list }
+        };
+        settings.screening.feeds.iter().enumerate().map(feed).collect()
+    }
+
+    async fn adopt_last_good(&self) -> bool {
+        async { self.adopt(tokio::fs::read(&self.last_good).await?).await }.await.is_ok()
+    }
+
+    /// For a command that does not stay: the list as it is now, or else its last good copy.
+    pub async fn load_once(&self) -> Result<()> {
+        let Err(error) = self.refresh().await else { return Ok(()) };
+        if !self.adopt_last_good().await {
+            return Err(error);
+        }
+        tracing::warn!("{error:#}; using an earlier copy");
+        Ok(())
+    }
+
     /// Loads a file, or the last good copy of a URL, and then keeps the list fresh. The token is cancelled once there
     /// is a list, or a first download has failed. A file that has never been readable is a mistake in the settings.
     pub async fn start(self, setting: &'static str, every: Duration, jobs: &Jobs) -> Result<CancellationToken> {
         let is_file = matches!(self.source, ListSource::File(_));
-        let mut has_list = match tokio::fs::read(&self.last_good).await {
-            Ok(content) => self.adopt(content).await.is_ok(),
-            Err(_) => false,
-        };
+        let mut has_list = self.adopt_last_good().await;
         let read = if is_file { Some(self.refresh().await) } else { None };
         has_list |= matches!(read, Some(Ok(())));
         if let Some(Err(error)) = read.filter(|_| !has_list) {

@@ -20,6 +20,9 @@ use clap::Parser;
 use settings::LogFormat;
 use tracing_subscriber::EnvFilter;
 
+#[global_allocator]
+static ALLOCATOR: mimalloc::MiMalloc = mimalloc::MiMalloc;
+
 fn main() -> ExitCode {
     // Whatever is written, by us or by a library, is private to its owner.
     rustix::process::umask(rustix::fs::Mode::from_raw_mode(0o077));

@@ -26,3 +26,9 @@ pub async fn revoke_key(id: i64) -> Result<Done, Problem> {
     services.revoke_key(&actor, id).await?;
     Ok(Done::saying("Key revoked."))
 }
+
+#[server(prefix = "/fn", endpoint = "configure_sharex")]
+pub async fn configure_sharex() -> Result<Done, Problem> {
+    let (services, actor) = caller()?;
+    Ok(Done::Reveal(services.create_key(&actor, "ShareX").await?))
+}

@@ -2,6 +2,7 @@
 
 pub mod access;
 pub mod account;
+pub mod import;
 pub mod links;
 pub mod moderation;
 pub mod people;

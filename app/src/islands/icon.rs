@@ -18,6 +18,7 @@ pub enum Glyph {
     Search,
     Shield,
     SignOut,
+    Transfer,
 }
 
 impl Glyph {
@@ -41,6 +42,7 @@ impl Glyph {
             Self::Qr => "M4 4h6v6H4zM14 4h6v6h-6zM4 14h6v6H4zM14 14h2.5v2.5M20 14v.01M14 20v.01M17.5 20H20v-2.5",
             Self::Search => "M11 4.5a6.5 6.5 0 100 13 6.5 6.5 0 000-13zM16 16l4 4",
             Self::Shield => "M12 3.5l7 2.5v5.5c0 4.2-2.8 7.4-7 9-4.2-1.6-7-4.8-7-9V6z",
+            Self::Transfer => "M8 19V5M4 9l4-4 4 4M16 5v14M12 15l4 4 4-4",
             Self::SignOut => "M10 4H6a1 1 0 00-1 1v14a1 1 0 001 1h4M11 12h9M16 8l4 4-4 4",
         }
     }

@@ -15,7 +15,7 @@ pub use self::{
     chart_keys::ChartKeys,
     copy::CopyButton,
     create::{CreateForm, Draft, EXPIRY_PRESETS},
-    forms::{ApplyOnPick, ForgetPost},
+    forms::{ApplyOnPick, FilePicker, ForgetPost},
     icon::{Glyph, Icon},
     live::Live,
     problem::Problem,

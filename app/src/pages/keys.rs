@@ -3,14 +3,16 @@ use linkwren_domain::account::ApiKey;
 
 use super::Page;
 use crate::{
-    actions::account::{CreateKey, RevokeKey},
+    actions::account::{ConfigureSharex, CreateKey, RevokeKey},
     components::{Action, Ago, Confirm, Empty, Field, Form, Hidden, Panel, Revealed},
+    islands::{ForgetPost, Glyph, Icon},
     web::{Member, Screen, Section},
 };
 
 pub async fn show(Member(services, actor): Member) -> Page {
     let keys = services.keys(&actor).await?;
     let action = Action::of::<CreateKey>();
+    let endpoint = services.addresses().api_url("/yourls-api.php");
     Ok(Screen::new(Section::Keys, "API keys", move || {
         let list = if keys.is_empty() {
             view! { <Empty title="No keys yet">"Make one above, then see the "<a href="/docs">"API docs"</a>"."
@@ -23,6 +25,7 @@ pub async fn show(Member(services, actor): Member) -> Page {
         view! {
             <header class="heading"><h1>"API keys"</h1></header>
             <Revealed action what="New API key" advice="Copy it now. It will not be shown again." />
+            <ShareX endpoint=endpoint.clone() />
             <Panel title="New key" lead="A key can do all that you can do with links. Give each program its own.">
                 <Form action class="inline">
                     <Field action name="name" label="Name" placeholder="Newsletter tool" required=true />
@@ -30,8 +33,41 @@ pub async fn show(Member(services, actor): Member) -> Page {
                 </Form>
             </Panel>
             <section class="card" aria-label="Your keys">{list}</section>
+            <Panel title="ShareX and YOURLS tools">
+                <p class="wrap">"WordPress plugins, phone apps and whatever else speaks to YOURLS work here. Give them the address "
+                    <code>{endpoint}</code>" and a key as the signature."</p>
+                <Form action={Action::of::<ConfigureSharex>()}><button class="button">"Make a ShareX configuration"</button></Form>
+            </Panel>
         }
     }))
+}
+
+/// The configuration that was just asked for. It holds a key, so it is in this one response and stored nowhere.
+#[component]
+fn ShareX(endpoint: String) -> impl IntoView {
+    let key = Action::of::<ConfigureSharex>().posted()?.outcome.ok()?;
+    let configuration = serde_json::json!({
+        "Version": "14.0.0",
+        "Name": "Linkwren",
+        "DestinationType": "URLShortener",
+        "RequestMethod": "POST",
+        "RequestURL": endpoint,
+        "Body": "MultipartFormData",
+        "Arguments": {"signature": key, "action": "shorturl", "format": "json", "url": "{input}"},
+        "URL": "{json:shorturl}",
+        "ErrorMessage": "{json:message}",
+    });
+    let file = format!("data:application/json,{}", linkwren_domain::code::encode_path(&format!("{configuration:#}")));
+    Some(view! {
+        <section class="result" role="status" aria-label="ShareX configuration">
+            <div>
+                <strong>"Your ShareX configuration is ready."</strong>
+                <p class="hint">"Download it now and open it. It holds a new key, which will not be shown again."</p>
+            </div>
+            <a class="button primary" href=file download="linkwren.sxcu"><Icon glyph=Glyph::Download />"Download linkwren.sxcu"</a>
+            <ForgetPost />
+        </section>
+    })
 }
 
 #[component]

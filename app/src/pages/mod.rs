@@ -4,6 +4,7 @@ mod access;
 mod account;
 mod analytics;
 mod docs;
+mod import;
 mod keys;
 mod link;
 mod links;
@@ -41,6 +42,10 @@ pub fn routes() -> Router<Arc<Site>> {
         .route("/overview/stats.csv", get(overview::csv))
         .route("/shared/{token}", get(shared::show))
         .route("/shared/{token}/stats.csv", get(shared::csv))
+        .route("/import", get(import::show))
+        .route("/import/{upload}", get(import::upload::show))
+        .route("/import/{upload}/result.csv", get(import::upload::result))
+        .route("/export", get(import::export))
         .route("/keys", get(keys::show))
         .route("/docs", get(docs::show))
         .route("/account", get(account::show))

@@ -19,7 +19,7 @@ use leptos::{prelude::provide_context, server_fn::axum::server_fn_paths};
 use linkwren_domain::{Error, ErrorKind, Result};
 use serde::{Deserialize, Serialize};
 
-use super::{Visit, render};
+use super::{Visit, render, upload};
 use crate::islands::Problem;
 
 const MAX_BODY: usize = 1 << 20;
@@ -75,12 +75,17 @@ pub async fn handle_post(request: Request, next: Next) -> Result<Response, Probl
         return Ok(next.run(request).await);
     }
     let (mut parts, body) = request.into_parts();
-    let body = read_form(body).await?;
-    let fields: Arc<[(String, String)]> = url::form_urlencoded::parse(&body).into_owned().collect();
-    let action =
-        fields.iter().find(|(name, _)| name == "_action").map(|(_, action)| action.clone()).unwrap_or_default();
-    let answer = call(&action, &parts, body).await;
-    let outcome = match answer.and_then(|answer| serde_json::from_slice(&answer).map_err(|_| no_such_action())) {
+    let (action, fields, done) = if upload::is_upload(&parts) {
+        (String::new(), Arc::default(), upload::receive(&parts, body).await)
+    } else {
+        let body = read_form(body).await?;
+        let fields: Arc<[(String, String)]> = url::form_urlencoded::parse(&body).into_owned().collect();
+        let action =
+            fields.iter().find(|(name, _)| name == "_action").map(|(_, action)| action.clone()).unwrap_or_default();
+        let answer = call(&action, &parts, body).await;
+        (action, fields, answer.and_then(|answer| serde_json::from_slice(&answer).map_err(|_| no_such_action())))
+    };
+    let outcome = match done {
         Ok(Done::Go { to, notice }) => {
             let mut response = Redirect::to(&to.unwrap_or_else(|| render::own_path(&parts.uri))).into_response();
             render::leave_notice(&mut response, notice.as_deref());

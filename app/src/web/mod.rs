@@ -5,6 +5,7 @@ mod forms;
 mod guard;
 mod render;
 mod session;
+mod upload;
 
 use std::{net::IpAddr, sync::Arc};
 
@@ -19,6 +20,7 @@ use leptos::config::LeptosOptions;
 use linkwren_services::Services;
 use tower_sessions::Session;
 
+pub use self::upload::is_upload;
 pub(crate) use self::{
     extract::{Member, Params, Segment},
     forms::{Done, Posted},

@@ -28,6 +28,7 @@ const NOTICE_COOKIE: &str = "notice";
 pub enum Section {
     Links,
     Overview,
+    Import,
     Keys,
     Docs,
     Moderation,

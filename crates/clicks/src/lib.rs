@@ -7,6 +7,7 @@
 
 mod anonymise;
 mod archive;
+mod backlog;
 mod buffer;
 mod calendar;
 mod classify;

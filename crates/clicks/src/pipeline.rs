@@ -28,15 +28,21 @@ const LONGEST_PAUSE: Duration = Duration::from_secs(25);
 const RETRY_AFTER: Duration = Duration::from_secs(1);
 const LAST_FLUSH: Duration = Duration::from_secs(15);
 
+/// Where a node's batches go.
+enum Sink {
+    Here {
+        rollups: Rollups,
+        archive: ArchiveWriter,
+    },
+    /// Workers do the rest.
+    Log(Publisher),
+}
+
 pub struct Pipeline {
     pub buffer: Arc<Buffer>,
     pub drops: Arc<Drops>,
     anonymiser: Mutex<Anonymiser>,
-    rollups: Rollups,
-    archive: ArchiveWriter,
-    /// If there is one, batches go there instead, and workers do the rest.
-    publisher: Option<Publisher>,
-    archive_is_local: bool,
+    sink: Sink,
     store: Store,
     /// When the last flush that succeeded began.
     counted_until: Mutex<Instant>,
@@ -52,38 +58,47 @@ impl Pipeline {
         log: Option<ClickLog>,
     ) -> Self {
         let drops = Arc::new(Drops::default());
+        let sink = match log {
+            Some(log) => Sink::Log(Publisher::new(log, drops.clone())),
+            None => Sink::Here {
+                rollups: Rollups::new(store.clone(), calendar.clone(), drops.clone()),
+                archive: ArchiveWriter::new(archive, calendar, drops.clone()),
+            },
+        };
         Self {
             buffer: Arc::new(Buffer::new(country_header, drops.clone())),
             anonymiser: Mutex::new(anonymiser),
-            rollups: Rollups::new(store.clone(), calendar.clone(), drops.clone()),
-            publisher: log.map(|log| Publisher::new(log, drops.clone())),
-            archive_is_local: archive.is_local,
+            sink,
             store,
             counted_until: Mutex::new(Instant::now()),
-            archive: ArchiveWriter::new(archive, calendar, drops.clone()),
             drops,
         }
     }
 
     /// Runs until told to stop, and then flushes.
     pub async fn run(self: Arc<Self>, stop: CancellationToken) {
-        let target = if self.publisher.is_some() { "broker" } else { "database" };
+        let target = if matches!(self.sink, Sink::Log(_)) { "broker" } else { "database" };
         let collecting = async {
             while stop.run_until_cancelled(sleep(BATCH_EVERY)).await.is_some() {
                 self.collect().await;
             }
             self.collect().await;
         };
-        let counting = keep_flushing(target, ROLLUP_EVERY, || self.rollups.is_crowded(), || self.flush_counts());
-        let archiving = keep_flushing("archive", ARCHIVE_EVERY, || self.archive.is_crowded(), || self.flush_archive());
+        let counts_are_crowded = || matches!(&self.sink, Sink::Here { rollups, .. } if rollups.is_crowded());
+        let archive_is_crowded = || matches!(&self.sink, Sink::Here { archive, .. } if archive.is_crowded());
+        let counting = keep_flushing(target, ROLLUP_EVERY, counts_are_crowded, || self.flush_counts());
+        let archiving = keep_flushing("archive", ARCHIVE_EVERY, archive_is_crowded, || self.flush_archive());
         tokio::select! {
             () = collecting => {}
             _ = async { tokio::join!(counting, archiving) } => {}
         }
 
         let _ = tokio::join!(timeout(LAST_FLUSH, self.write_counts()), timeout(LAST_FLUSH, self.flush_archive()));
-        self.drops.add(DropReason::Shutdown, self.publisher.as_ref().map_or(0, Publisher::abandon));
-        self.drops.add(DropReason::Shutdown, self.rollups.abandon().await.max(self.archive.abandon().await));
+        let unwritten = match &self.sink {
+            Sink::Here { rollups, archive } => rollups.abandon().max(archive.abandon().await),
+            Sink::Log(publisher) => publisher.abandon(),
+        };
+        self.drops.add(DropReason::Shutdown, unwritten);
     }
 
     /// How far the counts may be behind.
@@ -92,9 +107,9 @@ impl Pipeline {
     }
 
     async fn write_counts(&self) -> Result<()> {
-        match &self.publisher {
-            Some(publisher) => publisher.flush().await,
-            None => self.rollups.flush().await,
+        match &self.sink {
+            Sink::Here { rollups, .. } => rollups.flush().await,
+            Sink::Log(publisher) => publisher.flush().await,
         }
     }
 
@@ -109,10 +124,11 @@ impl Pipeline {
     }
 
     async fn flush_archive(&self) -> Result<()> {
-        if self.archive_is_local && self.store.local_space() > Space::Ample {
-            return Err(ClickError::DiskLow);
+        match &self.sink {
+            Sink::Here { archive, .. } if archive.lacks_room(&self.store) => Err(ClickError::DiskLow),
+            Sink::Here { archive, .. } => archive.flush().await,
+            Sink::Log(_) => Ok(()),
         }
-        self.archive.flush().await
     }
 
     /// Makes a batch of what the buffer holds, on a thread that serves no requests.
@@ -121,11 +137,13 @@ impl Pipeline {
         let pipeline = self.clone();
         let work = tokio::task::spawn_blocking(move || {
             let batch = pipeline.anonymiser.lock().batch(&hits);
-            if let Some(publisher) = &pipeline.publisher {
-                return publisher.accept(&batch);
+            match &pipeline.sink {
+                Sink::Here { rollups, archive } => {
+                    rollups.accept(&batch);
+                    archive.accept(&batch);
+                }
+                Sink::Log(publisher) => publisher.accept(&batch),
             }
-            pipeline.rollups.accept(&batch);
-            pipeline.archive.accept(&batch);
         });
         if let Err(error) = work.await {
             tracing::error!(%error, "a batch of clicks was lost");

@@ -6,7 +6,7 @@ use datasketches::hll::{HllSketch, HllType, HllUnion};
 use linkwren_store::Figures;
 use serde::{Deserialize, Serialize};
 
-use crate::{classify::Visitor, event::Event};
+use crate::classify::Visitor;
 
 /// The names that a breakdown keeps for a link and day. Every country fits.
 pub(crate) const MAX_NAMES: [usize; 5] = [250, 100, 100, 100, 100];
@@ -69,6 +69,12 @@ fn site(host: &str) -> &str {
 }
 
 impl Detail {
+    fn encode(&self) -> Vec<u8> {
+        let mut bytes = Vec::with_capacity(80);
+        bytes.push(FORMAT);
+        postcard::to_extend(self, bytes).unwrap_or_default()
+    }
+
     fn add_to_hour(&mut self, hour: i64, clicks: u64, bots: u64) {
         match self.hours.iter_mut().rfind(|entry| entry.0 == hour) {
             Some(entry) => *entry = (hour, entry.1 + clicks, entry.2 + bots),
@@ -100,6 +106,15 @@ impl Visitors {
     }
 }
 
+/// What counting needs of an event.
+pub(crate) struct Click<'a> {
+    pub visitor: Visitor,
+    pub visitor_id: i64,
+    pub hour: i64,
+    pub country: Option<&'a str>,
+    pub referrer: Option<&'a str>,
+}
+
 #[derive(Default)]
 pub(crate) struct Tally {
     clicks: i64,
@@ -109,15 +124,11 @@ pub(crate) struct Tally {
 }
 
 impl Tally {
-    pub fn clicks(&self) -> i64 {
-        self.clicks
-    }
-
     pub fn events(&self) -> i64 {
         self.clicks + self.bots
     }
 
-    pub fn add(&mut self, event: &Event, visitor: Visitor, hour: i64) {
+    pub fn add(&mut self, &Click { visitor, visitor_id, hour, country, referrer }: &Click<'_>) {
         let person = match visitor {
             Visitor::Person(person) => person,
             Visitor::Machine(kind) => {
@@ -128,7 +139,7 @@ impl Tally {
         };
         self.clicks += 1;
         self.detail.add_to_hour(hour, 1, 0);
-        let given = [event.country.as_deref(), event.referrer.as_deref().map(site), None, None, None];
+        let given = [country, referrer.map(site), None, None, None];
         let fixed = ["unknown", "direct", person.device, person.browser, person.system];
         for (index, counts) in self.detail.breakdowns.iter_mut().enumerate() {
             let keep = || given[index].map_or(fixed[index].into(), |name| name.to_owned().into());
@@ -137,7 +148,7 @@ impl Tally {
         if self.visitors.is_none() {
             self.visitors = HllSketch::new(SKETCH_PRECISION, HllType::Hll4).ok();
         }
-        self.visitors.iter_mut().for_each(|sketch| sketch.update(event.visitor));
+        self.visitors.iter_mut().for_each(|sketch| sketch.update(visitor_id));
     }
 
     /// Roughly the memory that it takes, for keeping a bound.
@@ -150,31 +161,31 @@ impl Tally {
             + self.visitors.as_ref().map_or(0, HllSketch::estimated_size)
     }
 
-    /// What to store: this tally on top of what is there.
-    pub fn on_top_of(&self, stored: Option<&Figures>) -> Figures {
-        let (mut detail, mut visitors) =
-            (Cow::Borrowed(&self.detail), self.visitors.as_ref().map(HllSketch::serialize));
-        if let Some(stored) = stored {
-            let mut merged: Detail = decode(&stored.detail);
-            std::iter::zip(&mut merged.machines, self.detail.machines).for_each(|(sum, count)| *sum += count);
-            self.detail.hours.iter().for_each(|&(hour, clicks, bots)| merged.add_to_hour(hour, clicks, bots));
-            for ((sums, counts), cap) in merged.breakdowns.iter_mut().zip(&self.detail.breakdowns).zip(MAX_NAMES) {
-                counts.0.iter().for_each(|(name, clicks)| sums.add(name, *clicks, cap, || name.clone()));
-            }
-            detail = Cow::Owned(merged);
-            let mut both = Visitors::new();
-            [&stored.visitors[..], visitors.as_deref().unwrap_or_default()]
-                .iter()
-                .filter(|sketch| !sketch.is_empty())
-                .for_each(|sketch| both.add(sketch));
-            visitors = both.0.filter(|union| !union.is_empty()).map(|union| union.serialize(HllType::Hll4));
-        }
-        Figures {
-            clicks: self.clicks + stored.map_or(0, |stored| stored.clicks),
-            bots: self.bots + stored.map_or(0, |stored| stored.bots),
-            visitors: visitors.unwrap_or_default(),
-            detail: postcard::to_extend(&detail, vec![FORMAT]).unwrap_or_default(),
-        }
+    pub fn figures(&self) -> Figures {
+        let visitors = self.visitors.as_ref().map(HllSketch::serialize).unwrap_or_default();
+        Figures { clicks: self.clicks, bots: self.bots, visitors, detail: self.detail.encode() }
+    }
+}
+
+/// The figures of one link and day, with later ones on top.
+pub(crate) fn merged(old: &Figures, new: &Figures) -> Figures {
+    let (mut detail, added): (Detail, DetailRef<'_>) = (decode(&old.detail), decode(&new.detail));
+    std::iter::zip(&mut detail.machines, added.machines).for_each(|(sum, count)| *sum += count);
+    added.hours.into_iter().for_each(|(hour, clicks, bots)| detail.add_to_hour(hour, clicks, bots));
+    for ((sums, counts), cap) in detail.breakdowns.iter_mut().zip(added.breakdowns).zip(MAX_NAMES) {
+        counts.into_iter().for_each(|(name, clicks)| sums.add(name, clicks, cap, || name.to_owned().into()));
+    }
+    let mut both = Visitors::new();
+    [&old.visitors, &new.visitors].into_iter().filter(|sketch| !sketch.is_empty()).for_each(|sketch| both.add(sketch));
+    Figures {
+        clicks: old.clicks + new.clicks,
+        bots: old.bots + new.bots,
+        visitors: both
+            .0
+            .filter(|union| !union.is_empty())
+            .map(|union| union.serialize(HllType::Hll4))
+            .unwrap_or_default(),
+        detail: detail.encode(),
     }
 }
 
@@ -184,18 +195,17 @@ mod tests {
     use crate::{classify::Classifier, event::Batch};
 
     fn tally(visits: impl Iterator<Item = (i64, String)>) -> Tally {
-        let (mut tally, mut event) = (Tally::default(), Batch::of(1, &[(1, "2026-01-01T00:00:00Z")]).events.remove(0));
-        let person = Classifier::new().classify(&event);
-        for (visitor, referrer) in visits {
-            (event.visitor, event.referrer) = (visitor, Some(referrer.into()));
-            tally.add(&event, person, 60);
+        let mut tally = Tally::default();
+        let visitor = Classifier::new().classify(&Batch::of(1, &[(1, "2026-01-01T00:00:00Z")]).events[0]);
+        for (visitor_id, referrer) in visits {
+            tally.add(&Click { visitor, visitor_id, hour: 60, country: Some("SE"), referrer: Some(&referrer) });
         }
         tally
     }
 
     #[test]
     fn the_stored_format_is_small_and_does_not_change() {
-        let stored = tally([(7, "a.example".to_owned())].into_iter()).on_top_of(None);
+        let stored = tally([(7, "a.example".to_owned())].into_iter()).figures();
         assert_eq!(stored.detail, b"\x01\0\0\0\x01\x78\x01\0\x01\x02SE\x01\x01\x09a.example\x01\x01\x07desktop\x01\x01\x07Firefox\x01\x01\x05Linux\x01");
         assert_eq!(stored.visitors, [2, 1, 7, 12, 3, 8, 1, 0, 193, 233, 23, 5]);
     }
@@ -207,9 +217,9 @@ mod tests {
             let mut range = Visitors::new();
             for day in 0..3 {
                 let first = (trial << 32) + day * 5000;
-                let morning = tally((first..first + 6000).map(|visitor| (visitor, String::new()))).on_top_of(None);
-                let whole = tally((first + 4000..first + 10_000).map(|visitor| (visitor, String::new())))
-                    .on_top_of(Some(&morning));
+                let morning = tally((first..first + 6000).map(|visitor| (visitor, String::new()))).figures();
+                let evening = tally((first + 4000..first + 10_000).map(|visitor| (visitor, String::new())));
+                let whole = merged(&morning, &evening.figures());
                 assert!(whole.visitors.len() < 2200);
                 range.add(&whole.visitors);
             }
@@ -221,9 +231,8 @@ mod tests {
     #[test]
     fn a_big_referrer_that_comes_late_is_not_crowded_out() {
         let name = |n: i64| if n > 1000 && n % 10 == 0 { "big.example".to_owned() } else { format!("{n}.example") };
-        let stored = (0..400).fold(None, |stored, flush| {
-            Some(tally((flush * 5..flush * 5 + 5).map(|n| (n, name(n)))).on_top_of(stored.as_ref()))
-        });
+        let flushes = (0..400).map(|flush| tally((flush * 5..flush * 5 + 5).map(|n| (n, name(n)))).figures());
+        let stored = flushes.reduce(|stored, new| merged(&stored, &new));
         let referrers = &decode::<Detail>(&stored.unwrap().detail).breakdowns[1].0;
         assert_eq!(referrers.len(), 100);
         assert!(referrers.contains(&("big.example".into(), 99)));

@@ -12,7 +12,7 @@ pub struct Addresses {
 
 impl Addresses {
     pub fn short_url(&self, code: &str) -> String {
-        format!("{}{code}", self.short)
+        format!("{}{}", self.short, crate::code::encode_path(code))
     }
 
     /// `path` starts with a slash.

@@ -5,7 +5,7 @@ use std::borrow::Cow;
 /// The length of a generated code.
 pub const LENGTH: usize = 7;
 /// No link's code is longer, in bytes.
-pub const MAX_BYTES: usize = 128;
+pub const MAX_BYTES: usize = 1024;
 
 /// What a link picks up from the sentence around it.
 const TRAILING: [char; 11] = ['/', '.', ',', ';', ':', '!', ')', ']', '>', '\'', '"'];
@@ -16,6 +16,27 @@ pub fn looks_generated(text: &str) -> bool {
 
 pub fn without_trailing_punctuation(text: &str) -> &str {
     text.trim_end_matches(TRAILING)
+}
+
+/// The code whose preview is asked for, if what was typed ends in a plus.
+pub fn previewed(typed: &str) -> Option<&str> {
+    without_trailing_punctuation(typed).strip_suffix('+').filter(|code| !code.is_empty())
+}
+
+/// A code as it is written in a URL. Only an imported one can need escaping.
+pub fn encode_path(code: &str) -> Cow<'_, str> {
+    const ESCAPED: &percent_encoding::AsciiSet =
+        &percent_encoding::CONTROLS.add(b' ').add(b'"').add(b'#').add(b'%').add(b'<').add(b'>').add(b'?').add(b'\\');
+    percent_encoding::utf8_percent_encode(code, ESCAPED).into()
+}
+
+/// Why the short host could never answer to an imported code, if it could not.
+pub fn unservable(code: &str) -> Option<String> {
+    if ["health", "robots.txt", "favicon.ico"].contains(&code) {
+        return Some(format!("The short host itself answers /{code}."));
+    }
+    let rule = || format!("A code has 1 to {MAX_BYTES} bytes, and no control characters.");
+    (spellings(code).next() != Some(code)).then(rule)
 }
 
 /// Undoes percent-encoding. `None` if the result is not text.
@@ -52,7 +73,10 @@ mod tests {
     fn the_exact_spelling_comes_before_the_bare_one() {
         assert_eq!(spellings("abc).").collect::<Vec<_>>(), ["abc).", "abc"]);
         assert_eq!(spellings("abc").collect::<Vec<_>>(), ["abc"]);
-        assert_eq!(spellings("a\0b").count() + spellings("").count() + spellings(&"a".repeat(300)).count(), 0);
+        assert_eq!(
+            spellings("a\0b").count() + spellings("").count() + spellings(&"a".repeat(MAX_BYTES + 1)).count(),
+            0
+        );
     }
 
     #[test]

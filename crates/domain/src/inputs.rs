@@ -49,3 +49,13 @@ pub struct LinkQuery {
     pub cursor: Option<String>,
     pub limit: Option<u32>,
 }
+
+crate::named_enum! {
+    /// Which few links to show, as YOURLS names them.
+    pub enum Pick {
+        MostClicked = "top",
+        LeastClicked = "bottom",
+        Newest = "last",
+        Random = "rand",
+    }
+}

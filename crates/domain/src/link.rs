@@ -125,6 +125,8 @@ impl LinkState {
 pub struct Link {
     pub id: LinkId,
     pub code: String,
+    /// Only an alias answers to its code in any case.
+    pub is_alias: bool,
     /// The destination as first written. Only deletion touches it, by erasing it.
     pub original: Option<String>,
     pub owner: AccountId,
@@ -132,6 +134,8 @@ pub struct Link {
     pub title: Option<String>,
     pub tags: Vec<String>,
     pub clicks: i64,
+    /// The part of `clicks` that was counted before the link was imported.
+    pub imported_clicks: i64,
     pub state: LinkState,
 }
 

@@ -29,6 +29,8 @@ pub struct LinkView {
     pub expires_at: Option<Timestamp>,
     /// Clicks by people, over the link's whole life.
     pub clicks: i64,
+    /// The part of `clicks` that was counted before the link was imported. It is in no day's figures.
+    pub imported_clicks: i64,
 }
 
 impl LinkView {
@@ -45,6 +47,7 @@ impl LinkView {
             tags: link.tags,
             created_at: link.created_at,
             clicks: link.clicks,
+            imported_clicks: link.imported_clicks,
         }
     }
 }

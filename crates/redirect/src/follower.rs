@@ -9,7 +9,7 @@ use linkwren_store::{Result, Store, StoreError};
 use tokio::time::{sleep, timeout};
 use tokio_util::sync::CancellationToken;
 
-use crate::{Resolver, caches::Caches};
+use crate::{Resolver, caches::Caches, lookalikes::Lookalikes};
 
 const POLL: Duration = Duration::from_millis(100);
 const LONGEST_POLL: Duration = Duration::from_millis(1500);
@@ -18,11 +18,11 @@ const HEARTBEAT: Duration = Duration::from_secs(3);
 
 /// Keeps the resolver's caches true. It never returns.
 pub async fn follow(resolver: Arc<Resolver>) {
-    let mut lost = false;
+    let (mut lost, mut lookalikes) = (false, Lookalikes::new());
     loop {
         // A failure counts from its end, so a process that was frozen during an attempt tries again before believing it.
         let began = Instant::now();
-        let outcome = timeout(LONGEST_POLL, poll(&resolver)).await.unwrap_or(Err(StoreError::Silent));
+        let outcome = timeout(LONGEST_POLL, poll(&resolver, &mut lookalikes)).await.unwrap_or(Err(StoreError::Silent));
         if outcome.is_err() && began.elapsed() < 2 * LONGEST_POLL {
             resolver.contact.failed();
         }
@@ -41,26 +41,32 @@ pub async fn follow(resolver: Arc<Resolver>) {
     }
 }
 
-async fn poll(resolver: &Resolver) -> Result<()> {
+async fn poll(resolver: &Resolver, lookalikes: &mut Lookalikes) -> Result<()> {
     let asked = Instant::now();
     let mut conn = resolver.store.read_for_feed().await?;
     let caches = resolver.caches.load_full();
     let position = caches.position();
     let changes = conn.changes_from(position.seq, PAGE).await?;
     // If our own entry is not the first, the feed was restored from a copy or pruned past us.
-    let applied = changes.len() < PAGE
-        && changes
-            .split_first()
-            .is_some_and(|(ours, rest)| *ours == position && rest.iter().all(|change| caches.apply(*change)));
-    if !applied {
+    let is_continuous = changes.first() == Some(&position);
+    if !is_continuous {
+        *lookalikes = Lookalikes::new();
+    }
+    if !(is_continuous && changes.len() < PAGE && changes.iter().skip(1).all(|change| caches.apply(*change))) {
         resolver.caches.store(Arc::new(Caches::new(conn.newest_change().await?)));
         tokio::task::spawn_blocking(move || drop(caches));
     }
-    resolver.store.set_followed(resolver.caches.load().position().seq);
-    resolver.contact.read(asked);
-    if let Some(counter) = conn.counter().await? {
-        resolver.scanner.observe(counter, conn.now().await?.as_millisecond(), asked);
+    let seq = resolver.caches.load().position().seq;
+    // Before the position is reported, since an import returns on the strength of that.
+    let knows_imports = lookalikes.catch_up(&mut conn, seq).await?;
+    match conn.counter().await?.filter(|_| knows_imports) {
+        Some(counter) => {
+            resolver.scanner.observe(counter, conn.now().await?.as_millisecond(), asked, lookalikes.codes.clone());
+        }
+        None => resolver.scanner.switch_off(),
     }
+    resolver.store.set_followed(seq);
+    resolver.contact.read(asked);
     Ok(())
 }
 

@@ -7,6 +7,7 @@ mod edge;
 mod flights;
 mod follower;
 mod inspect;
+mod lookalikes;
 mod meters;
 mod pages;
 mod resolver;

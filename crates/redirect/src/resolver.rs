@@ -6,7 +6,8 @@ use std::{
 };
 
 use arc_swap::ArcSwap;
-use linkwren_store::Store;
+use linkwren_store::{Route, Store};
+use parking_lot::Mutex;
 
 use crate::{
     caches::{Cached, Caches, Resolved},
@@ -19,6 +20,8 @@ use crate::{
 const LONGEST_READ: Duration = Duration::from_secs(1);
 /// For a replica, and for a database that the feed cannot reach either: visitors get their 503 quickly.
 const SHORT_READ: Duration = Duration::from_millis(300);
+/// After a failure, so that not every visitor waits for a replica that is down.
+const REPLICA_REST: Duration = Duration::from_secs(5);
 const MOST_READS: usize = 3;
 
 pub struct Resolver {
@@ -30,6 +33,8 @@ pub struct Resolver {
     flights: [Flights<Load>; 2],
     pub meters: Meters,
     pub(crate) contact: Contact,
+    /// When the replica last failed to answer.
+    replica_failed: Arc<Mutex<Option<Instant>>>,
 }
 
 pub(crate) enum Lookup {
@@ -57,6 +62,7 @@ impl Resolver {
             flights: [Flights::new(), Flights::new()],
             meters: Meters::new(),
             contact: Contact::new(),
+            replica_failed: Arc::default(),
         })
     }
 
@@ -114,6 +120,7 @@ impl Resolver {
             read_and_keep(
                 self.store.clone(),
                 self.caches.load_full(),
+                self.replica_failed.clone(),
                 typed.to_owned(),
                 if self.contact.is_fresh() { LONGEST_READ } else { SHORT_READ },
             )
@@ -121,15 +128,32 @@ impl Resolver {
     }
 }
 
-async fn read_and_keep(store: Store, caches: Arc<Caches>, typed: String, patience: Duration) -> Load {
-    // A replica is believed only about a link that it has, and only if it has this node's very last change.
-    // Its number alone would not do: after a promotion, a replica may hold another history.
-    let nearby = async {
+/// A replica is believed only about a link that it has, and only if it has this node's very last change. Its number
+/// alone would not do: after a promotion, a replica may hold another history.
+async fn read_nearby(store: &Store, caches: &Caches, failed: &Mutex<Option<Instant>>, typed: &str) -> Option<Route> {
+    if !store.has_replica() || failed.lock().is_some_and(|at| at.elapsed() < REPLICA_REST) {
+        return None;
+    }
+    let read = async {
         let (mut replica, position) = (store.read_replica().await?, caches.position());
-        replica.changes_from(position.seq, 1).await.ok().filter(|first| *first == [position])?;
-        replica.route(&typed).await.ok()?
+        let is_current = replica.changes_from(position.seq, 1).await.ok()? == [position];
+        if is_current { replica.route(typed).await.ok() } else { Some(None) }
     };
-    let nearby = tokio::time::timeout(SHORT_READ, nearby).await.ok().flatten();
+    let answer = tokio::time::timeout(SHORT_READ, read).await.ok().flatten();
+    if answer.is_none() {
+        *failed.lock() = Some(Instant::now());
+    }
+    answer?
+}
+
+async fn read_and_keep(
+    store: Store,
+    caches: Arc<Caches>,
+    replica_failed: Arc<Mutex<Option<Instant>>>,
+    typed: String,
+    patience: Duration,
+) -> Load {
+    let nearby = read_nearby(&store, &caches, &replica_failed, &typed).await;
     let read = async {
         match nearby {
             Some(route) => Ok(Some(route)),

@@ -57,7 +57,13 @@ impl Router {
         }
         let path = request.uri.path().strip_prefix('/').unwrap_or_default();
         let Some(typed) = code::decode_path(path) else { return pages::not_found() };
-        let previewed = code::without_trailing_punctuation(&typed).strip_suffix('+').filter(|code| !code.is_empty());
+        let previewed = code::previewed(&typed);
+        // An imported code may itself end in a plus.
+        if previewed.is_some()
+            && let Lookup::Found(link) = Box::pin(self.resolver.resolve(&typed)).await
+        {
+            return self.follow(&link, request, origin, false);
+        }
         match previewed.unwrap_or(&typed) {
             "" => self.front_page(),
             "robots.txt" => pages::robots(),

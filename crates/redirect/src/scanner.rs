@@ -1,6 +1,11 @@
 //! Turns away guessed codes without asking the store.
 
-use std::time::{Duration, Instant};
+use std::{
+    sync::Arc,
+    time::{Duration, Instant},
+};
+
+use fastbloom::AtomicBloomFilter;
 
 use linkwren_domain::{
     cipher::CodeCipher,
@@ -11,28 +16,41 @@ use parking_lot::RwLock;
 
 pub(crate) struct ScannerFilter {
     cipher: CodeCipher,
-    /// The high-water mark, and until when it holds. Without a current one the filter lets everything pass.
-    mark: RwLock<Option<(i64, Instant)>>,
+    /// Without a current one the filter lets everything pass.
+    reading: RwLock<Option<Reading>>,
+}
+
+struct Reading {
+    high_water_mark: i64,
+    /// The imported codes, which lie anywhere in the code space.
+    imported: Arc<AtomicBloomFilter>,
+    until: Instant,
 }
 
 impl ScannerFilter {
     pub fn new(cipher: CodeCipher) -> Self {
-        Self { cipher, mark: RwLock::new(None) }
+        Self { cipher, reading: RwLock::new(None) }
     }
 
     /// `asked` is when the counter was asked for, and `now_ms` the database's time on answering.
-    pub fn observe(&self, counter: Counter, now_ms: i64, asked: Instant) {
-        *self.mark.write() =
-            Some((counter.high_water_mark(now_ms), asked + Duration::from_millis(READING_LASTS_MS as u64)));
+    pub fn observe(&self, counter: Counter, now_ms: i64, asked: Instant, imported: Arc<AtomicBloomFilter>) {
+        let until = asked + Duration::from_millis(READING_LASTS_MS as u64);
+        *self.reading.write() = Some(Reading { high_water_mark: counter.high_water_mark(now_ms), imported, until });
+    }
+
+    pub fn switch_off(&self) {
+        *self.reading.write() = None;
     }
 
     /// True only if no link can answer to what was typed.
     pub fn rejects(&self, typed: &str, now: Instant) -> bool {
-        let mark = self.mark.read().filter(|(_, until)| now < *until).map(|(mark, _)| mark);
-        code::spellings(typed).next().is_none()
-            || mark
-                .zip(self.cipher.decode(code::without_trailing_punctuation(typed)))
-                .is_some_and(|(mark, value)| value >= mark)
+        let bare = code::without_trailing_punctuation(typed);
+        let is_beyond = |reading: &Reading| {
+            now < reading.until
+                && self.cipher.decode(bare).is_some_and(|value| value >= reading.high_water_mark)
+                && !reading.imported.contains(bare)
+        };
+        code::spellings(typed).next().is_none() || self.reading.read().as_ref().is_some_and(is_beyond)
     }
 }
 
@@ -42,6 +60,7 @@ mod tests {
     use rand::prelude::*;
 
     use super::*;
+    use crate::lookalikes::Lookalikes;
 
     const KEY: [u8; 32] = [9; 32];
 
@@ -55,7 +74,7 @@ mod tests {
             now += [1, 50, 300, 900, 120_000, 86_400_000].choose(&mut rng).unwrap();
             let instant = start + Duration::from_millis(now as u64);
             if rng.random_bool(0.5) {
-                filter.observe(counter, now, instant);
+                filter.observe(counter, now, instant, Lookalikes::new().codes);
             }
             if rng.random_bool(0.2) {
                 counter.jump(now, rng.random());
@@ -73,7 +92,10 @@ mod tests {
     fn guesses_are_rejected_only_while_the_reading_is_fresh() {
         let mut rng = StdRng::seed_from_u64(4);
         let (cipher, filter, now) = (CodeCipher::new(&KEY), ScannerFilter::new(CodeCipher::new(&KEY)), Instant::now());
-        filter.observe(Counter { next: 100_000_000, alive_at: 0 }, 0, now);
+        let imported = Lookalikes::new().codes;
+        imported.insert("Bitly77");
+        filter.observe(Counter { next: 100_000_000, alive_at: 0 }, 0, now, imported);
+        assert!(!filter.rejects("Bitly77).", now) && filter.rejects("Bitly78", now));
         let guesses: Vec<String> = (0..1000).map(|_| cipher.encode(rng.random_range(0..SPACE)).unwrap()).collect();
         assert!(guesses.iter().filter(|guess| filter.rejects(guess, now)).count() >= 999);
         assert!(!guesses.iter().any(|guess| filter.rejects(guess, now + Duration::from_secs(2))));

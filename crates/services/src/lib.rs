@@ -10,12 +10,14 @@ mod recovery;
 mod screening;
 mod secret;
 mod stats;
+mod transfer;
 
 use jiff::{Timestamp, civil::Date, tz::TimeZone};
 use linkwren_domain::{Result, addresses::Addresses, cipher::CodeCipher};
+pub use linkwren_formats::{DateOrder, ExportFormat, ReadOptions, ResultSheet};
 use linkwren_store::Store;
 
-use crate::{accounts::Passwords, ids::Ids, limits::Limits, screening::Screening};
+use crate::{accounts::Passwords, ids::Ids, limits::Limits, links::Intake, screening::Screening};
 pub use crate::{
     accounts::{Credentials, People},
     links::{BulkAction, LinkDetail, LinkRow, Qr},
@@ -23,6 +25,10 @@ pub use crate::{
     screening::{FeedStatus, GoogleService, ScreeningPolicy, ServiceKind},
     secret::digest,
     stats::{Days, Overview, SharedStats, stats_csv},
+    transfer::{
+        Download, Fate, Import, ImportSummary, MAX_UPLOAD_BYTES, Outcome, Receiving, Report, RowNote, Stage, Upload,
+        for_spreadsheets,
+    },
 };
 
 /// The settings that the rules depend on.
@@ -30,6 +36,7 @@ pub struct Policy {
     pub addresses: Addresses,
     pub time_zone: TimeZone,
     pub create_per_minute: u32,
+    pub import_rows_per_day: u32,
     pub screening: ScreeningPolicy,
 }
 
@@ -38,7 +45,10 @@ pub struct Services {
     policy: Policy,
     cipher: CodeCipher,
     ids: Ids,
+    intake: Intake,
     limits: Limits,
+    /// For the uploads that are being previewed or imported.
+    upload_turns: tokio::sync::Semaphore,
     passwords: Passwords,
     screening: Screening,
 }
@@ -48,6 +58,8 @@ impl Services {
         Ok(Self {
             cipher: store.code_cipher().await?,
             ids: Ids::new(store.clone()),
+            intake: Intake::new(store.clone()),
+            upload_turns: tokio::sync::Semaphore::new(2),
             limits: Limits::new(policy.create_per_minute),
             passwords: Passwords::new(),
             screening: Screening::new(store.clone(), &policy.screening)?,

@@ -17,6 +17,7 @@ pub(crate) struct Limits {
     pub sign_up: Limit<Network>,
     pub report: Limit<Network>,
     pub appeal: Limit<AccountId>,
+    pub previews: Limit<AccountId>,
     pub refusals_logged: Limit<AccountId>,
 }
 
@@ -29,6 +30,7 @@ impl Limits {
             sign_up: Limit::new(5, HOUR, "Too many sign-ups from your address."),
             report: Limit::new(20, HOUR, "Too many reports from your address."),
             appeal: Limit::new(20, HOUR, "Too many appeals."),
+            previews: Limit::new(60, HOUR, "Too many uploads and previews."),
             refusals_logged: Limit::new(600, HOUR, ""),
         }
     }

@@ -45,6 +45,10 @@ impl Store {
         }))
     }
 
+    pub fn has_replica(&self) -> bool {
+        self.replica.is_some()
+    }
+
     /// `None` if there is no replica, or it cannot be reached. What it says may be out of date.
     pub async fn read_replica(&self) -> Option<Conn> {
         Some(Conn(Held::Postgres(Remote::from(self.replica.as_ref()?).await.ok()?)))
@@ -105,6 +109,8 @@ impl Store {
 #[derive(Clone, Copy)]
 pub enum Lock {
     Accounts = 1,
+    /// An import holds it alone. Claims of aliases share it.
+    Codes = 5,
     /// Edits of links, and the change feed.
     Changes = 2,
     Rollups = 3,
@@ -184,10 +190,19 @@ pub struct Tx(Conn);
 impl Tx {
     /// Holds `lock` until the transaction ends. SQLite's one writer needs none.
     pub async fn lock(&mut self, lock: Lock) -> Result<()> {
+        self.advise("SELECT pg_advisory_xact_lock($1)", lock).await
+    }
+
+    /// Like [`Self::lock`], but beside others who share it.
+    pub async fn share_lock(&mut self, lock: Lock) -> Result<()> {
+        self.advise("SELECT pg_advisory_xact_lock_shared($1)", lock).await
+    }
+
+    async fn advise(&mut self, statement: &'static str, lock: Lock) -> Result<()> {
         /// "LWRN", to keep clear of other programs' advisory locks.
         const NAMESPACE: i64 = 0x4c57_524e << 32;
         if self.is_postgres() {
-            sql!("SELECT pg_advisory_xact_lock($1)", NAMESPACE + lock as i64).run(self).await?;
+            sql!(statement, NAMESPACE + lock as i64).run(self).await?;
         }
         Ok(())
     }

@@ -45,9 +45,8 @@ impl Tx {
     }
 
     pub async fn figures_on(&mut self, day: Date, links: &[LinkId]) -> Result<HashMap<LinkId, Figures>> {
-        let mut query =
-            sql!("SELECT link_id, clicks, bots, visitors, detail FROM rollups WHERE day = $1 AND link_id IN ", day);
-        query.list(links.iter().copied());
+        let mut query = sql!("SELECT link_id, clicks, bots, visitors, detail FROM rollups WHERE day = ");
+        query.bind(day).push(" AND link_id IN ").list(links.iter().copied());
         Ok(query.all::<LinkFigures>(self).await?.into_iter().map(|row| (row.link_id, row.figures)).collect())
     }
 
@@ -64,18 +63,19 @@ impl Tx {
         let before = |link: &LinkId| old.get(link).map_or((0, 0), |old| (old.clicks, old.bots));
         let events: i64 = new.iter().map(|(link, new)| new.clicks + new.bots - before(link).0 - before(link).1).sum();
 
-        let mut totals = sql!("UPDATE listings SET clicks = listings.clicks + added.column2 FROM (VALUES ");
-        totals.rows(new.iter().map(|(link, new)| [(*link).into(), (new.clicks - before(link).0).into()]));
-        totals.push(") AS added WHERE listings.link_id = added.column1 AND added.column2 <> 0");
-        totals.run(self).await?;
-
-        let first_today: Vec<LinkId> =
-            new.iter().map(|(link, _)| *link).filter(|link| !old.contains_key(link)).collect();
-        if !first_today.is_empty() {
-            let mut active =
-                sql!("UPDATE listings SET active_on = $1 WHERE COALESCE(active_on, 0) < $1 AND link_id IN ", day);
-            active.list(first_today);
-            active.run(self).await?;
+        // Apart, so that the index of activity is touched only by a link's first clicks of the day.
+        let (again, first): (Vec<&(LinkId, Figures)>, Vec<_>) =
+            new.iter().partition(|(link, _)| old.contains_key(link));
+        for (rows, is_first) in [(again, false), (first, true)].into_iter().filter(|(rows, _)| !rows.is_empty()) {
+            let mut totals = sql!("UPDATE listings SET clicks = listings.clicks + added.column2");
+            if is_first {
+                totals.push(", active_on = CASE WHEN active_on > ").bind(day).push(" THEN active_on ELSE ").bind(day);
+                totals.push(" END");
+            }
+            totals.push(" FROM (VALUES ");
+            totals.rows(rows.iter().map(|(link, new)| [(*link).into(), (new.clicks - before(link).0).into()]));
+            totals.push(") AS added WHERE listings.link_id = added.column1");
+            totals.run(self).await?;
         }
 
         let row = |(link, new): (LinkId, Figures)| -> [Value; 6] {

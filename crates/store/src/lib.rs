@@ -27,6 +27,8 @@ mod shares;
 mod space;
 mod sql;
 mod sweep;
+mod transfer;
+mod uploads;
 mod writer;
 
 pub use backup::{back_up, restore};
@@ -41,3 +43,5 @@ pub use moderation::{FindingsOf, Opening};
 pub use open::{Location, create_private_dir};
 pub use rollups::{Figures, Scope};
 pub use space::{Disk, Space};
+pub use transfer::Lookalike;
+pub use uploads::{StoredUpload, UploadFile};

@@ -1,7 +1,9 @@
-//! One link at a time.
+//! Links by code or id, and their state.
 
 use jiff::Timestamp;
 use linkwren_domain::{
+    account::Role,
+    alias::Alias,
     code,
     link::{Advisory, Link, LinkId, LinkState},
 };
@@ -9,7 +11,7 @@ use sqlx::FromRow;
 
 use crate::{
     Conn, Result, StoreError, Tx,
-    sql::{self, Sql, sql},
+    sql::{self, MOST_ROWS, Sql, Value, sql},
 };
 
 /// The `FROM` clause is part of these, so callers go on with `WHERE`.
@@ -19,7 +21,8 @@ const SELECT_ROUTE: &str = "SELECT l.id, l.code, l.destination, l.created_at,
     FROM links l LEFT JOIN link_state s ON s.link_id = l.id ";
 pub(crate) const SELECT_LINK: &str = "SELECT l.id, l.code, l.destination, l.created_at,
         s.disabled, s.deleted, s.expires_at, s.verdict, s.hold, s.advisory, s.advisory_until, s.suspended, s.replacement,
-        i.owner_id, i.title, i.tags, i.clicks
+        i.owner_id, i.title, i.tags, i.clicks,
+        i.imported_clicks, l.folded_alias IS NOT NULL AS is_alias
     FROM listings i JOIN links l ON l.id = i.link_id LEFT JOIN link_state s ON s.link_id = l.id ";
 
 /// What the short host needs to know of a link, read in one snapshot.
@@ -100,6 +103,8 @@ pub(crate) struct LinkRow {
     title: Option<String>,
     tags: String,
     clicks: i64,
+    imported_clicks: i64,
+    is_alias: bool,
 }
 
 impl TryFrom<LinkRow> for Link {
@@ -116,6 +121,8 @@ impl TryFrom<LinkRow> for Link {
             title: row.title,
             tags: row.tags.lines().map(str::to_owned).collect(),
             clicks: row.clicks,
+            imported_clicks: row.imported_clicks,
+            is_alias: row.is_alias,
         })
     }
 }
@@ -160,37 +167,49 @@ impl Conn {
 }
 
 impl Tx {
-    /// Returns false, and writes nothing, if the code belongs to another link or the owner has just been suspended.
-    /// The database decides any race.
-    pub async fn insert_link(&mut self, link: &Link, folded_alias: Option<String>) -> Result<bool> {
-        let inserted = sql!(
-            "INSERT INTO links (id, code, folded_alias, destination, creator_id, created_at)
-             SELECT $1, $2, $3, $4, id, $6 FROM accounts WHERE id = $5 AND NOT suspended ON CONFLICT DO NOTHING",
-            link.id,
-            link.code.as_str(),
-            folded_alias,
-            link.original.as_deref(),
-            link.owner,
-            link.created_at,
-        );
-        if inserted.run(self).await? == 0 {
-            return Ok(false);
+    /// Returns the ids of those that were written. One is not if its code belongs to another link, or its owner has just
+    /// been suspended; the database decides any race. Aliases and imported codes need [`crate::Lock::Codes`].
+    pub async fn insert_links(&mut self, links: &[Link]) -> Result<Vec<LinkId>> {
+        let row = |link: &Link| -> [Value; 7] {
+            let folded = Alias::parse(&link.code, Role::Admin).ok().map(|alias| alias.folded());
+            let (alias, import) = if link.is_alias { (folded, None) } else { (None, folded) };
+            let (code, original) = (link.code.as_str().into(), link.original.as_deref().into());
+            [link.id.into(), code, alias.into(), import.into(), original, link.owner.into(), link.created_at.into()]
+        };
+        let mut written = Vec::with_capacity(links.len());
+        for links in links.chunks(MOST_ROWS) {
+            let mut insert = sql!(
+                "INSERT INTO links (id, code, folded_alias, folded_import, destination, creator_id, created_at)
+                SELECT * FROM (VALUES "
+            );
+            insert.rows(links.iter().map(row)).push(
+                ") AS new WHERE EXISTS (SELECT 1 FROM accounts a WHERE a.id = column6 AND NOT a.suspended)
+                AND (column3 IS NULL OR NOT EXISTS (SELECT 1 FROM links WHERE folded_import = column3))
+                ON CONFLICT DO NOTHING RETURNING id",
+            );
+            let ids: Vec<LinkId> = insert.all::<(LinkId,)>(self).await?.into_iter().map(|(id,)| id).collect();
+            let links: Vec<&Link> = links.iter().filter(|link| ids.contains(&link.id)).collect();
+            self.save_listings(&links).await?;
+            self.insert_tags(&links).await?;
+            let with_state: Vec<&Link> = links.into_iter().filter(|link| link.state != LinkState::default()).collect();
+            self.save_states(&with_state).await?;
+            written.extend(ids);
         }
-        if link.state != LinkState::default() {
-            self.save_state(link).await?;
-        }
-        self.save_listing(None, link).await?;
-        Ok(true)
+        Ok(written)
     }
 
     /// Writes an edit, under [`crate::Lock::Changes`]. If it alters how the link answers it enters the change feed,
     /// and its position there is returned.
     pub async fn update_link(&mut self, old: &Link, new: &Link) -> Result<Option<i64>> {
-        self.save_listing(Some(old), new).await?;
+        self.save_listings(&[new]).await?;
+        if new.tags != old.tags {
+            self.delete_tags(old).await?;
+            self.insert_tags(&[new]).await?;
+        }
         if new.state == old.state {
             return Ok(None);
         }
-        self.save_state(new).await?;
+        self.save_states(&[new]).await?;
         if new.state.deleted {
             sql!("UPDATE links SET destination = NULL WHERE id = $1", new.id).run(self).await?;
             self.erase_destinations_from_history(new.id).await?;
@@ -209,28 +228,37 @@ impl Tx {
         if changed.run(self).await? == 0 { Ok(None) } else { self.publish(None).await.map(Some) }
     }
 
-    async fn save_state(&mut self, link: &Link) -> Result<()> {
-        let LinkState { disabled, deleted, expires_at, verdict, hold, advisory, suspended, replacement } = &link.state;
-        sql!(
-            "INSERT INTO link_state (link_id, disabled, deleted, expires_at, verdict, replacement,
-                                     hold, advisory, advisory_until, suspended)
-             VALUES ($1, $2, $3, $4, $5, $6, $7, $8, $9, $10)
-             ON CONFLICT (link_id) DO UPDATE
-             SET disabled = $2, deleted = $3, expires_at = $4, verdict = $5, replacement = $6,
-                 hold = $7, advisory = $8, advisory_until = $9, suspended = $10",
-            link.id,
-            *disabled,
-            *deleted,
-            *expires_at,
-            verdict.map(|verdict| verdict.as_str()),
-            replacement.as_deref().filter(|_| !deleted),
-            hold.map(|hold| hold.as_str()),
-            advisory.map(|advisory| advisory.threat.as_str()),
-            advisory.map(|advisory| advisory.until),
-            *suspended,
-        )
-        .run(self)
-        .await
-        .map(drop)
+    async fn save_states(&mut self, links: &[&Link]) -> Result<()> {
+        if links.is_empty() {
+            return Ok(());
+        }
+        let row = |link: &&Link| -> [Value; 10] {
+            let LinkState { disabled, deleted, expires_at, verdict, hold, advisory, suspended, replacement } =
+                &link.state;
+            [
+                link.id.into(),
+                (*disabled).into(),
+                (*deleted).into(),
+                (*expires_at).into(),
+                verdict.map(|verdict| verdict.as_str()).into(),
+                replacement.as_deref().filter(|_| !deleted).into(),
+                hold.map(|hold| hold.as_str()).into(),
+                advisory.map(|advisory| advisory.threat.as_str()).into(),
+                advisory.map(|advisory| advisory.until).into(),
+                (*suspended).into(),
+            ]
+        };
+        let mut upsert = sql!(
+            "INSERT INTO link_state
+                (link_id, disabled, deleted, expires_at, verdict, replacement, hold, advisory, advisory_until, suspended)
+            VALUES "
+        );
+        upsert.rows(links.iter().map(row)).push(
+            " ON CONFLICT (link_id) DO UPDATE SET disabled = excluded.disabled, deleted = excluded.deleted,
+                expires_at = excluded.expires_at, verdict = excluded.verdict, replacement = excluded.replacement,
+                hold = excluded.hold, advisory = excluded.advisory, advisory_until = excluded.advisory_until,
+                suspended = excluded.suspended",
+        );
+        upsert.run(self).await.map(drop)
     }
 }

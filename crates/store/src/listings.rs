@@ -5,7 +5,7 @@ use linkwren_domain::{
     account::AccountId,
     canonical::Canonical,
     code,
-    inputs::Sort,
+    inputs::{Pick, Sort},
     link::{Link, LinkId, Status},
     text::fold,
 };
@@ -65,6 +65,30 @@ impl Conn {
         sql!("SELECT COUNT(*) FROM listings WHERE owner_id = $1 AND standing <> 'deleted'", owner).number(self).await
     }
 
+    /// How many links the account has, leaving out the deleted, and their clicks.
+    pub async fn totals(&mut self, owner: AccountId) -> Result<(i64, i64)> {
+        let query = "SELECT COUNT(*), CAST(COALESCE(SUM(clicks), 0) AS BIGINT) FROM listings
+            WHERE owner_id = $1 AND standing <> 'deleted'";
+        sql!(query, owner).one(self).await
+    }
+
+    /// The first of the account's links in an order that has no further pages.
+    pub async fn pick_links(&mut self, owner: AccountId, pick: Pick, limit: usize) -> Result<Vec<Link>> {
+        let order = match pick {
+            Pick::MostClicked => "clicks DESC, link_id DESC",
+            Pick::LeastClicked => "clicks, link_id",
+            Pick::Newest => "i.created_at DESC, link_id DESC",
+            Pick::Random => "RANDOM()",
+        };
+        let mut query = sql!("SELECT link_id FROM listings i WHERE owner_id = $1 AND standing <> 'deleted'", owner);
+        query.push(" ORDER BY ").push(order).push(" LIMIT ").bind(limit);
+        let mut links = Vec::new();
+        for (id,) in query.all(self).await? {
+            links.extend(self.link_by_id(id).await?);
+        }
+        Ok(links)
+    }
+
     /// Some of the account's links that are under warning or taken down, the newest first.
     pub async fn held_links(&mut self, owner: AccountId, limit: usize) -> Result<Vec<Link>> {
         let mut query = sql!(SELECT_LINK, owner, limit);
@@ -90,42 +114,56 @@ impl Conn {
 }
 
 impl Tx {
-    pub(crate) async fn save_listing(&mut self, old: Option<&Link>, link: &Link) -> Result<()> {
-        sql!(
-            "INSERT INTO listings (link_id, owner_id, created_at, standing, expires_at, title, tags, search, target)
-             VALUES ($1, $2, $3, $4, $5, $6, $7, $8, $9)
-             ON CONFLICT (link_id) DO UPDATE
-             SET standing = $4, expires_at = $5, title = $6, tags = $7, search = $8, target = $9",
-            link.id,
-            link.owner,
-            link.created_at,
-            link.state.standing().as_str(),
-            link.state.expires_at,
-            link.title.as_deref(),
-            link.tags.join("\n"),
-            search_text(link),
-            link.destination().map(|url| Canonical::of(url).index_key()),
-        )
-        .run(self)
-        .await?;
-
-        let before = old.map_or(&[][..], |old| &old.tags);
-        if before == link.tags {
+    /// The owner, the time and the clicks count only for a link that is new.
+    pub(crate) async fn save_listings(&mut self, links: &[&Link]) -> Result<()> {
+        if links.is_empty() {
             return Ok(());
         }
-        if !before.is_empty() {
-            let mut delete = sql!("DELETE FROM link_tags WHERE owner_id = $1 AND link_id = $2", link.owner, link.id);
-            delete.push(" AND folded_tag IN ").list(before.iter().map(|tag| fold(tag)));
-            delete.run(self).await?;
-        }
-        if !link.tags.is_empty() {
+        let row = |link: &&Link| -> [Value; 11] {
+            [
+                link.id.into(),
+                link.owner.into(),
+                link.created_at.into(),
+                link.clicks.into(),
+                link.imported_clicks.into(),
+                link.state.standing().as_str().into(),
+                link.state.expires_at.into(),
+                link.title.as_deref().into(),
+                link.tags.join("\n").into(),
+                search_text(link).into(),
+                link.destination().map(|url| Canonical::of(url).index_key()).into(),
+            ]
+        };
+        let mut upsert = sql!(
+            "INSERT INTO listings
+                (link_id, owner_id, created_at, clicks, imported_clicks, standing, expires_at, title, tags, search, target)
+            VALUES "
+        );
+        upsert.rows(links.iter().map(row)).push(
+            " ON CONFLICT (link_id) DO UPDATE SET standing = excluded.standing, expires_at = excluded.expires_at,
+                title = excluded.title, tags = excluded.tags, search = excluded.search, target = excluded.target",
+        );
+        upsert.run(self).await.map(drop)
+    }
+
+    pub(crate) async fn insert_tags(&mut self, links: &[&Link]) -> Result<()> {
+        let tags: Vec<(&Link, &String)> =
+            links.iter().flat_map(|link| link.tags.iter().map(|tag| (*link, tag))).collect();
+        for tags in tags.chunks(sql::MOST_ROWS) {
             let mut insert = sql!("INSERT INTO link_tags (owner_id, folded_tag, link_id) VALUES ");
-            insert.rows(
-                link.tags.iter().map(|tag| -> [Value; 3] { [link.owner.into(), fold(tag).into(), link.id.into()] }),
-            );
+            insert.rows(tags.iter().map(|(link, tag)| [link.owner.into(), fold(tag).into(), link.id.into()]));
             insert.run(self).await?;
         }
         Ok(())
+    }
+
+    pub(crate) async fn delete_tags(&mut self, link: &Link) -> Result<()> {
+        if link.tags.is_empty() {
+            return Ok(());
+        }
+        let mut delete = sql!("DELETE FROM link_tags WHERE owner_id = $1 AND link_id = $2", link.owner, link.id);
+        delete.push(" AND folded_tag IN ").list(link.tags.iter().map(|tag| fold(tag)));
+        delete.run(self).await.map(drop)
     }
 
     /// Gives all of one account's links to another, and returns how many there were.

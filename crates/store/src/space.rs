@@ -49,18 +49,24 @@ impl Disk {
         }
     }
 
+    /// Returns the free bytes.
+    pub fn measure(&self) -> io::Result<u64> {
+        let free = rustix::fs::statvfs(&self.folder).map(|stats| stats.f_bavail * stats.f_frsize)?;
+        self.free.store(free, Ordering::Relaxed);
+        Ok(free)
+    }
+
     /// Measures again. Another program can fill a disk right past the floor, so some space is also held in a file,
     /// and given up when nothing else is left.
     pub fn tend(&self) -> io::Result<()> {
-        let measure = || rustix::fs::statvfs(&self.folder).map(|stats| stats.f_bavail * stats.f_frsize);
-        let (free, reserve) = (measure()?, self.folder.join("reserve"));
+        // What the reserve gives back is for takedowns, so it does not count as room.
+        let (free, reserve) = (self.measure()?, self.folder.join("reserve"));
         if free < RESERVE / 4 && reserve.exists() {
             std::fs::remove_file(reserve)?;
         } else if free > self.floor + 2 * RESERVE && !reserve.exists() {
             File::create(reserve)?.write_all(&vec![0; RESERVE as usize])?;
         }
-        // What the reserve gave back is for takedowns, so it does not count as room.
-        self.free.store(free, Ordering::Relaxed);
+
         Ok(())
     }
 }

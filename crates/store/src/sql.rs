@@ -1,6 +1,6 @@
-//! One statement for two databases: text with `$N` placeholders, and values that both drivers can bind.
+//! One statement for two databases: text with placeholders, and values that both drivers can bind.
 
-use std::{borrow::Cow, str::FromStr};
+use std::{borrow::Cow, fmt::Write, str::FromStr};
 
 use jiff::{Timestamp, civil::Date};
 use sqlx::{AssertSqlSafe, FromRow, postgres::PgRow, sqlite::SqliteRow};
@@ -14,6 +14,9 @@ macro_rules! sql {
     };
 }
 pub(crate) use sql;
+
+/// In one statement. Each length is a statement of its own to prepare and cache.
+pub(crate) const MOST_ROWS: usize = 100;
 
 pub(crate) enum Value {
     Int(Option<i64>),
@@ -75,8 +78,10 @@ pub(crate) trait Row: for<'r> FromRow<'r, SqliteRow> + for<'r> FromRow<'r, PgRow
 impl<T: for<'r> FromRow<'r, SqliteRow> + for<'r> FromRow<'r, PgRow> + Send + Unpin> Row for T {}
 
 pub(crate) struct Sql {
+    /// With `$N` for the first `numbered` values, and a `?` for each of the rest.
     text: Cow<'static, str>,
     values: Vec<Value>,
+    numbered: usize,
 }
 
 /// A server that has vanished without closing its connections is given up after this.
@@ -85,8 +90,13 @@ const LONGEST_STATEMENT: std::time::Duration = std::time::Duration::from_secs(60
 macro_rules! run {
     ($sql:ident, $conn:ident, $query:ident, |$bound:ident, $native:ident| $body:expr) => {
         match $conn.native() {
-            Native::Sqlite($native) => run!(@bind $sql, $query, $bound, $body).await?,
+            Native::Sqlite($native) => {
+                // SQLite takes quadratic time over `$N`, so a long statement should hold nothing but `?`.
+                let $sql = if $sql.numbered == 0 { $sql } else { $sql.with_numbers() };
+                run!(@bind $sql, $query, $bound, $body).await?
+            }
             Native::Postgres($native, awaiting_reply) => {
+                let $sql = $sql.with_numbers();
                 *awaiting_reply = true;
                 let reply = tokio::time::timeout(LONGEST_STATEMENT, run!(@bind $sql, $query, $bound, $body)).await;
                 let reply = reply.map_err(|_| StoreError::Silent)?;
@@ -108,7 +118,22 @@ macro_rules! run {
 
 impl Sql {
     pub fn new(text: impl Into<Cow<'static, str>>, values: Vec<Value>) -> Self {
-        Self { text: text.into(), values }
+        Self { text: text.into(), numbered: values.len(), values }
+    }
+
+    fn with_numbers(mut self) -> Self {
+        if self.numbered < self.values.len() {
+            let mut text = String::with_capacity(self.text.len() * 2);
+            for (number, piece) in (self.numbered + 1..).zip(self.text.split_inclusive('?')) {
+                // Writing to memory does not fail.
+                let _ = match piece.strip_suffix('?') {
+                    Some(before) => write!(text, "{before}${number}"),
+                    None => text.write_str(piece),
+                };
+            }
+            self.text = text.into();
+        }
+        self
     }
 
     pub fn push(&mut self, text: &'static str) -> &mut Self {
@@ -119,11 +144,10 @@ impl Sql {
     /// Appends a placeholder for `value`.
     pub fn bind(&mut self, value: impl Into<Value>) -> &mut Self {
         self.values.push(value.into());
-        self.text.to_mut().push_str(&format!("${}", self.values.len()));
-        self
+        self.push("?")
     }
 
-    /// Appends `($1, $2, ...)`. There must be at least one value.
+    /// Appends `(?, ?, ...)`. There must be at least one value.
     pub fn list(&mut self, values: impl IntoIterator<Item = impl Into<Value>>) -> &mut Self {
         for (index, value) in values.into_iter().enumerate() {
             self.push(if index == 0 { "(" } else { ", " }).bind(value);
@@ -141,13 +165,15 @@ impl Sql {
 
     /// Returns how many rows were touched.
     pub async fn run(self, conn: &mut Conn) -> Result<u64> {
-        Ok(run!(self, conn, query, |query, native| async {
+        let sql = self;
+        Ok(run!(sql, conn, query, |query, native| async {
             query.execute(native).await.map(|done| done.rows_affected())
         }))
     }
 
     pub async fn all<T: Row>(self, conn: &mut Conn) -> Result<Vec<T>> {
-        Ok(run!(self, conn, query_as, |query, native| query.fetch_all(native)))
+        let sql = self;
+        Ok(run!(sql, conn, query_as, |query, native| query.fetch_all(native)))
     }
 
     pub async fn optional<T: Row>(self, conn: &mut Conn) -> Result<Option<T>> {

@@ -14,6 +14,7 @@ const SWEEPS: &[(&str, &str, &str, i64)] = &[
     ("idempotency_keys", "account_id, name", "expires_at <= $1", 0),
     ("applied_batches", "id", "expires_at <= $1", 0),
     ("traffic", "link_id, at", "at <= $1", DAY_MS),
+    ("uploads", "id", "updated_at <= $1", DAY_MS),
     ("nodes", "name", "seen_at <= $1", DAY_MS),
     ("changes", "seq", "at <= $1 AND seq < (SELECT MAX(seq) FROM changes)", DAY_MS),
 ];

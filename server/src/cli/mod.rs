@@ -3,8 +3,9 @@
 mod accounts;
 mod clicks;
 mod recovery;
+mod transfer;
 
-use std::path::PathBuf;
+use std::{path::PathBuf, sync::Arc};
 
 use anyhow::Result;
 use clap::{Args, Parser, Subcommand};
@@ -75,6 +76,10 @@ enum Task {
     #[command(subcommand)]
     Key(accounts::Key),
 
+    /// Bring in links from a file, keeping their codes. Exits with 1 if any row is refused
+    Import(transfer::Import),
+    /// Write links to standard output, in a form that `import` reads back whole
+    Export(transfer::Export),
     /// Copy this SQLite installation, whole, into an empty Postgres database. Stop the server first
     CopyToPostgres {
         /// postgres://USER:PASSWORD@HOST/DATABASE
@@ -131,11 +136,13 @@ pub async fn run(arguments: Arguments) -> Result<()> {
 }
 
 async fn perform(task: Task, settings: &Settings, store: Store) -> Result<()> {
-    let services = Services::new(store.clone(), settings.policy()).await?;
+    let services = Arc::new(Services::new(store.clone(), settings.policy()).await?);
     match task {
         Task::User(command) => command.run(&services).await,
         Task::Key(command) => command.run(&services).await,
 
+        Task::Import(command) => command.run(settings, &services, &store).await,
+        Task::Export(command) => command.run(&services).await,
         Task::CopyToPostgres { url } => recovery::copy_to_postgres(settings, &store, url).await,
         Task::Recovery(command) => command.run(&store, &services).await,
         Task::Clicks(command) => command.run(settings, store).await,

@@ -11,6 +11,8 @@ use std::{
     time::Duration,
 };
 
+use axum::body::{Body, HttpBody};
+use http_body_util::BodyExt;
 use hyper::{
     server::conn::{http1, http2},
     service::service_fn,
@@ -47,6 +49,21 @@ impl Drop for UnderWay {
     }
 }
 
+impl UnderWay {
+    /// Each piece of a streamed answer counts as a request of its own, so a download lasts for as long as it moves.
+    fn follow(self, body: Body) -> Body {
+        if body.size_hint().exact().is_some() {
+            return body;
+        }
+        let activity = self.0.clone();
+        Body::new(body.map_frame(move |frame| {
+            activity.begun.fetch_add(1, Relaxed);
+            activity.ended.fetch_add(1, Relaxed);
+            frame
+        }))
+    }
+}
+
 impl Activity {
     async fn falls_silent(&self) {
         let (mut wait, mut seen) = (FIRST_REQUEST, 0);
@@ -71,8 +88,8 @@ where
         counted.begun.fetch_add(1, Relaxed);
         let (site, under_way) = (site.clone(), UnderWay(counted.clone()));
         async move {
-            let _under_way = under_way;
-            Ok::<_, Infallible>(site.answer(request, peer).await)
+            let response = site.answer(request, peer).await;
+            Ok::<_, Infallible>(response.map(|body| under_way.follow(body)))
         }
     });
     if is_http2 {

@@ -28,6 +28,7 @@ const SMALL_BODY: usize = 16 << 10;
 const MAX_IN_FLIGHT: usize = 512;
 /// Requests whose bodies are still arriving. One HTTP/2 connection can hold many.
 const MAX_ARRIVING: usize = 2048;
+const MAX_UPLOADS: usize = 16;
 
 pub struct Web {
     addresses: Addresses,
@@ -36,6 +37,7 @@ pub struct Web {
     in_flight: Arc<Semaphore>,
     arriving: Semaphore,
     body_bytes: Semaphore,
+    uploads: Semaphore,
 }
 
 fn too_large() -> Error {
@@ -55,6 +57,7 @@ impl Web {
             in_flight: Semaphore::new(MAX_IN_FLIGHT).into(),
             arriving: Semaphore::new(MAX_ARRIVING),
             body_bytes: Semaphore::new(BODY_BUDGET),
+            uploads: Semaphore::new(MAX_UPLOADS),
         }
     }
 
@@ -63,7 +66,7 @@ impl Web {
         let [is_api, is_dashboard] =
             [&self.addresses.api, &self.addresses.dashboard].map(|url| host.eq_ignore_ascii_case(hostname(url)));
         match (is_api, is_dashboard) {
-            (true, true) if !request.uri.path().starts_with("/v1/") => Some(&self.dashboard),
+            (true, true) if !crate::api::owns(request.uri.path()) => Some(&self.dashboard),
             (true, _) => Some(&self.api),
             (false, true) => Some(&self.dashboard),
             (false, false) => None,
@@ -74,7 +77,12 @@ impl Web {
         self.try_call(router, request, body).await.unwrap_or_else(|error| Problem(error).into_response())
     }
 
-    async fn try_call(&self, router: &Router, mut request: Parts, body: Incoming) -> Result<Response> {
+    async fn try_call(&self, router: &Router, request: Parts, body: Incoming) -> Result<Response> {
+        // The one body that is streamed. Its handler has limits of its own.
+        if std::ptr::eq(router, &self.dashboard) && linkwren_app::is_upload(&request) {
+            let _place = self.uploads.try_acquire().map_err(busy)?;
+            return self.hand_over(router, request, Body::new(body)).await;
+        }
         if body.size_hint().lower() > MAX_BODY as u64 {
             if !request.headers.contains_key(header::EXPECT) {
                 tokio::spawn(discard(body));
@@ -95,13 +103,17 @@ impl Web {
                 ));
             }
         };
+        self.hand_over(router, request, Body::from(body)).await
+    }
+
+    async fn hand_over(&self, router: &Router, mut request: Parts, body: Body) -> Result<Response> {
         // HTTP/2 names the host in the URI, and the dashboard compares origins with the header.
         if let Some(host) = request.uri.authority().and_then(|authority| HeaderValue::from_str(authority.as_str()).ok())
         {
             request.headers.insert(header::HOST, host);
         }
         let turn = self.in_flight.clone().try_acquire_owned().map_err(busy)?;
-        let answer = router.clone().oneshot(Request::from_parts(request, Body::from(body)));
+        let answer = router.clone().oneshot(Request::from_parts(request, body));
         // As a task, so that a change in several steps is finished even if its client hangs up.
         let done = tokio::spawn(async move { (answer.await, turn) }).await;
         let (Ok(response), _) =

@@ -27,10 +27,7 @@ use crate::{
 };
 
 pub async fn run(settings: &Settings) -> Result<()> {
-    let folder = &settings.data_dir;
-    let disk =
-        linkwren_store::create_private_dir(folder).and_then(|()| Disk::new(folder, settings.operations.disk_floor));
-    let disk = Arc::new(disk.with_context(|| format!("`data_dir`: cannot use {}", folder.display()))?);
+    let (folder, disk) = (&settings.data_dir, Arc::new(settings.disk()?));
     // Before the database is opened, since on a full disk this is what makes room for that.
     disk.tend().with_context(|| format!("`data_dir`: cannot write in {}", folder.display()))?;
     let store = Store::open(&settings.database, &settings.operations.backup_dir).await?;

@@ -13,10 +13,7 @@ use crate::{
 
 pub async fn start(settings: &Settings, services: &Arc<Services>, jobs: &Jobs) -> Result<()> {
     let mut first_tries = Vec::new();
-    for (index, source) in settings.screening.feeds.iter().enumerate() {
-        let (loading, noting) = (services.clone(), services.clone());
-        let mut list = List::new(source.clone(), &settings.data_dir, move |content| loading.load_feed(index, content));
-        list.on_refresh = Box::new(move || noting.note_feed_refresh(index));
+    for list in List::threat_feeds(settings, services) {
         first_tries.push(list.start("threat_feeds", settings.feed_refresh, jobs).await?);
     }
     // Creation waits for the downloads. Redirects do not.

@@ -12,7 +12,7 @@ use std::{
     time::Duration,
 };
 
-use anyhow::{Result, anyhow, bail, ensure};
+use anyhow::{Context, Result, anyhow, bail, ensure};
 use ipnet::IpNet;
 use jiff::tz::TimeZone;
 use linkwren_domain::{
@@ -20,7 +20,7 @@ use linkwren_domain::{
     destination::Destination,
 };
 use linkwren_services::Policy;
-use linkwren_store::Location;
+use linkwren_store::{Disk, Location, create_private_dir};
 use url::Url;
 
 use self::{clicks::ClickSettings, screening::ScreeningSettings};
@@ -46,6 +46,7 @@ pub struct Settings {
     pub addresses: Addresses,
     roles: Vec<NodeRole>,
     pub create_per_minute: u32,
+    import_rows_per_day: u32,
     pub redirect_max_age: u32,
     pub root_redirect: Option<Destination>,
     pub trusted_proxies: Vec<IpNet>,
@@ -72,6 +73,7 @@ impl Settings {
             addresses: addresses(&mut source, scheme, listen.port())?,
             roles: source.list("roles", str::parse)?,
             create_per_minute: source.number("create_per_minute", 0..=10_000_000, 60)?,
+            import_rows_per_day: source.number("import_rows_per_day", 0..=100_000_000, 10_000)?,
             redirect_max_age: source.number("redirect_max_age", 0..=300, 0)?,
             root_redirect: source.with("root_redirect", Destination::parse)?,
             trusted_proxies: source.list("trusted_proxies", network)?,
@@ -106,11 +108,19 @@ impl Settings {
         hostname(&self.addresses.dashboard) == "localhost"
     }
 
+    /// The data folder's disk. The folder is made if it is not there.
+    pub fn disk(&self) -> Result<Disk> {
+        let disk =
+            create_private_dir(&self.data_dir).and_then(|()| Disk::new(&self.data_dir, self.operations.disk_floor));
+        disk.with_context(|| format!("`data_dir`: cannot use {}", self.data_dir.display()))
+    }
+
     pub fn policy(&self) -> Policy {
         Policy {
             addresses: self.addresses.clone(),
             time_zone: self.time_zone.clone(),
             create_per_minute: self.create_per_minute,
+            import_rows_per_day: self.import_rows_per_day,
             screening: self.screening.policy.clone(),
         }
     }

@@ -89,15 +89,15 @@ fn a_backup_comes_before_a_migration() {
     let app = on_sqlite(&[]);
     app.creator();
     assert!(backups(&app).is_empty());
-    let tables = "cases reports findings rules alias_words alias_grants link_checks traffic audit leases".split(' ');
+    let tables = "lookalikes import_quota upload_parts uploads".split(' ');
     app.sql(
         &tables
             .map(|table| format!("DROP TABLE {table};"))
-            .chain(["DELETE FROM _sqlx_migrations WHERE version >= 3".to_owned()])
+            .chain(["DELETE FROM _sqlx_migrations WHERE version >= 5".to_owned()])
             .collect::<String>(),
     );
     assert!(app.cli(&["user", "list"]).contains("creator@example.com"));
-    assert!(matches!(&backups(&app)[..], [name] if name.starts_with("before-migration-3-")));
+    assert!(matches!(&backups(&app)[..], [name] if name.starts_with("before-migration-5-")));
 }
 
 #[test]

@@ -23,3 +23,6 @@ mod pressure;
 mod screening;
 mod short_host;
 mod tls;
+mod transfer;
+mod uploads;
+mod yourls;

@@ -49,6 +49,7 @@ const API: &[(&str, &str, Open)] = &[
     ("DELETE /v1/links/{code}", "", Editors),
     ("GET /v1/links/{code}/stats", "", Readers),
     ("GET /v1/stats", "", Members),
+    ("GET /v1/export", "", Members),
     ("GET /v1/moderation/queue", "", Moderators),
     ("POST /v1/reports", r#"{"link": "{code}", "category": "spam"}"#, Anyone),
     ("POST /v1/links/{code}/warn", r#"{"reason": "x"}"#, Moderators),
@@ -71,6 +72,10 @@ const PAGES: &[(&str, &str, Open)] = &[
     ("/overview/stats.csv", "", Members),
     ("/shared/{token}", "", Anyone),
     ("/shared/{token}/stats.csv", "", Anyone),
+    ("/import", "", Members),
+    ("/import/{upload}", "", Owner),
+    ("/import/{upload}/result.csv", "", Owner),
+    ("/export", "", Members),
     ("/keys", "", Members),
     ("/docs", "", Members),
     ("/account", "", Members),
@@ -109,6 +114,10 @@ const FUNCTIONS: &[(&str, &str, Open)] = &[
     ("list_word", "word=acme&kind=brand", Admins),
     ("unlist_word", "word=acme", Admins),
     ("grant_name", "name=acme&email=spare@example.com&granted=true", Admins),
+    ("preview_upload", "id={upload}", Owner),
+    ("import_upload", "id={upload}", Owner),
+    ("discard_upload", "id={upload}", Owner),
+    ("configure_sharex", "", Members),
     ("create_key", "name=x", Members),
     ("revoke_key", "id={key}", Owner),
     ("change_password", "current=plum-orbit-canoe-71&password=plum-orbit-canoe-71", Members),
@@ -173,10 +182,15 @@ impl Cast {
                 .as_str()
                 .unwrap()
                 .to_owned(),
+            "upload" => {
+                let path = self.owner.upload(URL).location().to_owned();
+                crate::support::eventually("the preview", || self.owner.page(&path).contains("Import 1 link"));
+                path.replace("/import/", "")
+            }
             "unique" => unique.clone(),
             _ => panic!("no such placeholder: {name}"),
         };
-        let names = ["code", "token", "key", "id", "stopped", "unique"]
+        let names = ["code", "token", "key", "id", "stopped", "upload", "unique"]
             .into_iter()
             .filter(|name| text.contains(&format!("{{{name}}}")));
         names.fold(text.to_owned(), |text, name| text.replace(&format!("{{{name}}}"), &fresh(name)))

@@ -195,6 +195,10 @@ impl App {
         database::number(self.database(), query)
     }
 
+    pub fn bytes(&self, query: &str) -> Vec<u8> {
+        database::bytes(self.database(), query)
+    }
+
     pub fn while_locked(&self, meanwhile: impl FnOnce() + Send) {
         database::locked(self.database(), meanwhile);
     }

@@ -213,6 +213,13 @@ impl Browser {
         self.post(page, &[&[("_action", action)], fields].concat())
     }
 
+    pub fn upload(&self, file: &str) -> Reply {
+        let body = format!(
+            "--x\r\nContent-Disposition: form-data; name=\"file\"; filename=\"links.csv\"\r\n\r\n{file}\r\n--x--\r\n"
+        );
+        self.send("POST", "/import", &[("content-type", "multipart/form-data; boundary=x")], Some(body.into()))
+    }
+
     /// A server function, as a script calls it.
     pub fn call(&self, action: &str, fields: &[(&str, &str)]) -> Reply {
         self.post(&format!("/fn/{action}"), fields)

@@ -38,6 +38,10 @@ pub fn number(url: &str, sql: &str) -> i64 {
     on_either!(url, |conn| sqlx::query_scalar(AssertSqlSafe(sql)).fetch_one(conn).await.unwrap())
 }
 
+pub fn bytes(url: &str, sql: &str) -> Vec<u8> {
+    on_either!(url, |conn| sqlx::query_scalar(AssertSqlSafe(sql)).fetch_one(conn).await.unwrap())
+}
+
 /// Keeps everyone else from writing rollups while `meanwhile` runs.
 pub fn locked(url: &str, meanwhile: impl FnOnce() + Send) {
     let lock =

@@ -45,6 +45,9 @@ pub async fn analytics(
                 <RangePicker params=range path=link_path(&link.code, "") shown=stats.range() />
                 <CsvButton path=link_path(&link.code, "/stats.csv") shown=stats.range() />
             </div>
+            {(link.imported_clicks > 0).then(|| view! {
+                <p class="banner">{format!("The link had {} before it was imported. They are in its total, but on no day.", linkwren_domain::text::count(link.imported_clicks, "click"))}</p>
+            })}
             <Analytics stats advice />
         }
     }))

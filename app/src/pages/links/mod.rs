@@ -69,7 +69,7 @@ pub async fn show(Member(services, actor): Member, Params(filters): Params<Filte
         let first_use = rows.items.is_empty() && !filters.narrow() && filters.cursor.is_empty();
         let list = match rows.items {
             _ if first_use => view! {
-                <Empty title="Make your first link">"Paste a long URL above and press Enter. Its clicks will show up here."</Empty>
+                <Empty title="Make your first link">"Paste a long URL above and press Enter. Its clicks will show up here. Or "<a href="/import">"import the links that you have"</a>"."</Empty>
             }
             .into_any(),
             none if none.is_empty() => view! { <Empty title="No links match"><a href="/">"Clear the search and filters"

@@ -52,7 +52,7 @@ impl FromStr for ArchiveLocation {
 #[derive(Clone)]
 pub struct Archive {
     objects: Arc<dyn ObjectStore>,
-    pub(crate) is_local: bool,
+    is_local: bool,
 }
 
 pub(crate) struct ArchiveFile {

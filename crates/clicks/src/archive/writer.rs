@@ -5,6 +5,7 @@ use std::{
 
 use bytes::Bytes;
 use jiff::{Timestamp, civil::Date};
+use linkwren_store::{Space, Store};
 use object_store::{ObjectStoreExt, path::Path};
 use parking_lot::Mutex;
 
@@ -76,6 +77,11 @@ impl ArchiveWriter {
                 _ => self.drops.add(DropReason::ArchiveBacklog, events.len() as u64),
             }
         }
+    }
+
+    /// Whether the files would go to a disk that is nearly full.
+    pub fn lacks_room(&self, store: &Store) -> bool {
+        self.archive.is_local && store.local_space() > Space::Ample
     }
 
     /// Whether a flush should come early.

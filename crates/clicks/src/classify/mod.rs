@@ -21,7 +21,7 @@ linkwren_domain::named_enum! {
     }
 }
 
-#[derive(Clone, Copy, Debug, PartialEq)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub(crate) enum Visitor {
     Person(Person),
     Machine(Machine),

@@ -52,7 +52,7 @@ const DEVICES: Table = &[
     ("desktop", &["macintosh", "x11", "windows"]),
 ];
 
-#[derive(Clone, Copy, Debug, PartialEq)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub(crate) struct Person {
     pub device: &'static str,
     pub browser: &'static str,

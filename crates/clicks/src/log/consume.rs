@@ -68,10 +68,9 @@ impl ClickLog {
 
     /// Archives messages until something fails. One that is delivered twice is archived twice, under the same event ids.
     pub async fn archive(&self, store: Store, archive: Archive, calendar: Calendar) -> Result<()> {
-        let is_local = archive.is_local;
         let (consumer, writer) = (self.prepare(ARCHIVE).await?, ArchiveWriter::new(archive, calendar, Arc::default()));
         loop {
-            if is_local && store.local_space() > linkwren_store::Space::Ample {
+            if writer.lacks_room(&store) {
                 return Err(crate::ClickError::DiskLow);
             }
             let messages = take(&consumer, 200, Duration::from_secs(10)).await?;

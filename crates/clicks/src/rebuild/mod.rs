@@ -9,7 +9,7 @@ use linkwren_domain::link::LinkId;
 use linkwren_store::{Lock, Store, Tx};
 
 use self::pass::Pass;
-use crate::{Archive, Calendar, ClickError, Result, archive::ArchiveFile, rollups::CHUNK, tally::Tally};
+use crate::{Archive, Calendar, ClickError, Result, archive::ArchiveFile, backlog::CHUNK, tally::Tally};
 
 const MAX_BYTES: usize = 128 << 20;
 
@@ -58,7 +58,7 @@ impl Rebuilder {
                 return Ok(Rebuilt::Incomplete { archived: events, counted });
             }
             let Some(latest) = pass.latest else { return Ok(Rebuilt::Empty) };
-            for chunk in pass.tallies.in_order().chunks(CHUNK) {
+            for chunk in Vec::from_iter(pass.tallies).chunks(CHUNK) {
                 let mut tx = self.store.begin_with(Lock::Rollups).await?;
                 if tx.click_day(day).await?.counted != counted {
                     return Err(ClickError::Other(format!(
@@ -124,7 +124,7 @@ async fn replace(tx: &mut Tx, day: Date, tallies: &[(LinkId, Box<Tally>)]) -> Re
     let whole = tallies
         .iter()
         .filter(|(link, tally)| stored.get(link).is_none_or(|old| tally.events() >= old.clicks + old.bots));
-    let rows: Vec<_> = whole.map(|(link, tally)| (*link, tally.on_top_of(None))).collect();
+    let rows: Vec<_> = whole.map(|(link, tally)| (*link, tally.figures())).collect();
     let kept = tallies.len() - rows.len();
     tx.save_figures(day, &stored, rows).await?;
     Ok(kept)

@@ -1,7 +1,7 @@
 //! One reading of a day's events. It tallies as many links as fit in memory, in the order of their ids, and leaves
 //! the rest for another pass.
 
-use std::collections::HashMap;
+use std::collections::{BTreeMap, HashMap};
 
 use jiff::Timestamp;
 use linkwren_domain::link::LinkId;
@@ -11,7 +11,7 @@ use crate::{
     buffer::MAX_HITS,
     classify::Classifier,
     event::{Event, EventId},
-    rollups::DayTallies,
+    tally::{Click, Tally},
 };
 
 pub(super) struct Pass {
@@ -23,7 +23,8 @@ pub(super) struct Pass {
     from: LinkId,
     /// The first link that did not fit.
     pub until: Option<LinkId>,
-    pub tallies: DayTallies,
+    pub tallies: BTreeMap<LinkId, Box<Tally>>,
+    weight: usize,
     /// These three are of the whole day, whichever links were tallied.
     pub events: i64,
     pub duplicates: i64,
@@ -32,7 +33,7 @@ pub(super) struct Pass {
 
 impl Pass {
     pub fn new(calendar: Calendar, from: LinkId, max_bytes: usize) -> Self {
-        let (classifier, seen, tallies) = (Classifier::new(), HashMap::new(), DayTallies::default());
+        let (classifier, seen, tallies) = (Classifier::new(), HashMap::new(), BTreeMap::new());
         Self {
             calendar,
             classifier,
@@ -41,6 +42,7 @@ impl Pass {
             from,
             until: None,
             tallies,
+            weight: 0,
             events: 0,
             duplicates: 0,
             latest: None,
@@ -55,8 +57,17 @@ impl Pass {
         self.events += 1;
         self.latest = self.latest.max(Some(event.time));
         if event.link_id >= self.from && self.until.is_none_or(|until| event.link_id < until) {
-            self.tallies.add(event, &mut self.classifier, &self.calendar);
-            if self.tallies.weight > self.max_bytes && self.tallies.links.len() > 1 {
+            let tally = self.tallies.entry(event.link_id).or_default();
+            self.weight -= if tally.events() == 0 { 0 } else { tally.weight() };
+            tally.add(&Click {
+                visitor: self.classifier.classify(event),
+                visitor_id: event.visitor,
+                hour: self.calendar.hour(event.time),
+                country: event.country.as_deref(),
+                referrer: event.referrer.as_deref(),
+            });
+            self.weight += tally.weight();
+            if self.weight > self.max_bytes && self.tallies.len() > 1 {
                 self.leave_upper_half();
             }
         }
@@ -70,11 +81,9 @@ impl Pass {
     }
 
     fn leave_upper_half(&mut self) {
-        let mut links: Vec<LinkId> = self.tallies.links.keys().copied().collect();
-        let half = links.len() / 2;
-        let middle = *links.select_nth_unstable(half).1;
-        self.tallies.links.retain(|link, _| *link < middle);
-        self.tallies.weight = self.tallies.links.values().map(|tally| tally.weight()).sum();
-        self.until = Some(middle);
+        let middle = self.tallies.keys().nth(self.tallies.len() / 2).copied();
+        self.tallies.retain(|link, _| Some(*link) < middle);
+        self.weight = self.tallies.values().map(|tally| tally.weight()).sum();
+        self.until = middle;
     }
 }

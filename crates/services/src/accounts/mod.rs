@@ -13,7 +13,7 @@ use linkwren_store::{Conn, Tx};
 pub(crate) use self::passwords::Passwords;
 pub use self::{admin::People, sign_in::Credentials};
 
-async fn by_email(conn: &mut Conn, email: &str) -> Result<Account> {
+pub(crate) async fn by_email(conn: &mut Conn, email: &str) -> Result<Account> {
     let email = Email::parse(email)?;
     let account = conn.account_by_email(&email).await?;
     account.ok_or_else(|| Error::not_found(format!("There is no account for {}.", email.as_str())).on("email"))

@@ -4,13 +4,13 @@ use linkwren_domain::{
     account::Actor,
     alias::Alias,
     inputs::NewLink,
-    link::{Link, LinkState},
+    link::{Link, LinkId, LinkState},
     text,
     views::LinkView,
 };
-use linkwren_store::Remembered;
+use linkwren_store::{Lock, Remembered};
 
-use super::{future_expiry, to_milliseconds};
+use super::{CODE_ATTEMPTS, Passed, future_expiry, to_milliseconds};
 use crate::{Services, secret};
 
 const KEY_LASTS: SignedDuration = SignedDuration::from_hours(24);
@@ -60,36 +60,71 @@ impl Services {
         }
         self.limits.create.spend(&actor.id)?;
         let passed = self.screen(actor, &destination).await?;
+        let mut link = Link {
+            id: 0,
+            code: String::new(),
+            is_alias: alias.is_some(),
+            original: Some(destination.as_str().to_owned()),
+            owner: actor.id,
+            created_at: now,
+            title,
+            tags,
+            clicks: 0,
+            imported_clicks: 0,
+            state,
+        };
+        // An import may hold the next generated code.
+        for _ in 0..CODE_ATTEMPTS {
+            (link.id, link.code) = self.next_code(alias.as_ref().map(Alias::as_str)).await?;
+            match (self.save_new(actor, link.clone(), once.as_ref(), &passed).await?, &alias) {
+                (Some(saved), _) => return Ok(self.view(saved)),
+                (None, Some(alias)) => return Err(taken(alias)),
+                (None, None) => {}
+            }
+        }
+        Err(Error::unavailable("No code could be issued. Try again."))
+    }
 
+    /// A new id, with the chosen code or else the one that is generated from it.
+    pub(crate) async fn next_code(&self, chosen: Option<&str>) -> Result<(LinkId, String)> {
         let id = self.ids.next().await?;
-        let code = alias.as_ref().map(|alias| alias.as_str().to_owned()).or_else(|| self.cipher.encode(id));
-        let code =
-            code.ok_or_else(|| Error::new(ErrorKind::Internal, "Every code has been used. Aliases still work."))?;
-        let original = Some(destination.as_str().to_owned());
-        let mut link = Link { id, code, original, owner: actor.id, created_at: now, title, tags, clicks: 0, state };
+        let code = chosen.map(str::to_owned).or_else(|| self.cipher.encode(id));
+        Ok((id, code.ok_or_else(|| Error::new(ErrorKind::Internal, "Every code has been used. Aliases still work."))?))
+    }
 
+    /// `None` if the code is another link's.
+    async fn save_new(
+        &self,
+        actor: &Actor,
+        mut link: Link,
+        once: Option<&Once<'_>>,
+        passed: &Passed,
+    ) -> Result<Option<Link>> {
+        if once.is_none() && !link.is_alias && passed.is_clean() {
+            return Ok(self.intake.insert(link.clone()).await?.then_some(link));
+        }
         let mut tx = self.store.begin().await?;
-        if let Some(once) = &once {
-            let what = Remembered { fingerprint: once.fingerprint.clone(), link_id: id };
-            if !tx.claim_idempotency_key(actor.id, once.key, &what, now..now + KEY_LASTS).await? {
+        if link.is_alias {
+            tx.share_lock(Lock::Codes).await?;
+        }
+        if let Some(once) = once {
+            let what = Remembered { fingerprint: once.fingerprint.clone(), link_id: link.id };
+            if !tx
+                .claim_idempotency_key(actor.id, once.key, &what, link.created_at..link.created_at + KEY_LASTS)
+                .await?
+            {
                 // A twin of this request got there first. Committing nothing waits until its work is durable.
                 tx.commit().await?;
                 let twin = self.made_before(actor, Some(once)).await?;
-                return twin
-                    .map(|link| self.view(link))
-                    .ok_or_else(|| Error::conflict("This key is in use. Try again."));
+                return twin.map(Some).ok_or_else(|| Error::conflict("This key is in use. Try again."));
             }
         }
         passed.record(&mut tx, &mut link).await?;
-
-        if !tx.insert_link(&link, alias.as_ref().map(Alias::folded)).await? {
-            return Err(alias
-                .as_ref()
-                .map_or_else(|| Error::unavailable("No code could be issued. Try again."), taken));
+        if tx.insert_links(std::slice::from_ref(&link)).await?.is_empty() {
+            return Ok(None);
         }
-        self.watch_volume(&mut tx, actor, &link).await?;
         tx.commit().await?;
-        Ok(self.view(link))
+        Ok(Some(link))
     }
 
     async fn made_before(&self, actor: &Actor, once: Option<&Once<'_>>) -> Result<Option<Link>> {
@@ -110,9 +145,7 @@ impl Services {
         let alias = Alias::parse(alias, actor.role)?;
         self.require_alias_claims().await?;
         self.screening.alias(actor, &alias).await?;
-        match self.store.read().await?.route(alias.as_str()).await? {
-            Some(_) => Err(taken(&alias)),
-            None => Ok(()),
-        }
+        let holders = self.store.read().await?.links_spelled_like(&[alias.as_str()]).await?;
+        if holders.is_empty() { Ok(()) } else { Err(taken(&alias)) }
     }
 }

@@ -108,7 +108,6 @@ impl Services {
                 if let Some(passed) = &passed {
                     passed.record(&mut tx, &mut new).await?;
                     tx.outdate_case(new.id).await?;
-                    self.watch_volume(&mut tx, actor, &new).await?;
                 }
                 if new.state.deleted {
                     crate::moderation::keep_evidence(&mut tx, &old, &actor.name).await?;

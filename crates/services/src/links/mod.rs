@@ -1,5 +1,6 @@
 mod create;
 mod edit;
+mod intake;
 mod qr;
 mod read;
 mod screen;
@@ -14,13 +15,15 @@ use linkwren_domain::{
 };
 use linkwren_store::Conn;
 
-pub(crate) use self::read::page_size;
 pub use self::{
     edit::BulkAction,
     qr::Qr,
     read::{LinkDetail, LinkRow},
 };
+pub(crate) use self::{intake::Intake, read::page_size, screen::Passed};
 use crate::Services;
+
+pub(crate) const CODE_ATTEMPTS: usize = 5;
 
 /// Finds a link that the actor may see: their own, or any for a moderator. Another's looks like no link at all.
 pub(crate) async fn visible(conn: &mut Conn, actor: &Actor, code: &str) -> Result<Link> {
@@ -42,7 +45,7 @@ pub(crate) async fn editable(conn: &mut Conn, actor: &Actor, code: &str) -> Resu
 }
 
 /// Cut to the precision that is stored, so that a link reads the same before and after it is saved.
-fn to_milliseconds(at: Timestamp) -> Timestamp {
+pub(crate) fn to_milliseconds(at: Timestamp) -> Timestamp {
     Timestamp::from_millisecond(at.as_millisecond()).unwrap_or(at)
 }
 
@@ -58,7 +61,7 @@ impl Services {
         LinkView::new(link, self.addresses(), Timestamp::now())
     }
 
-    fn destination(&self, text: &str) -> Result<Destination> {
+    pub(crate) fn destination(&self, text: &str) -> Result<Destination> {
         let destination = Destination::parse(text)?;
         if self.addresses().is_short_host(destination.url()) {
             return Err(Error::invalid(

@@ -3,7 +3,7 @@ use linkwren_domain::{
     Error, Result,
     account::{Actor, Role},
     history::HistoryEntry,
-    inputs::{LinkQuery, Sort},
+    inputs::{LinkQuery, Pick, Sort},
     link::{Link, LinkId},
     stats::{DayCount, DayRange, fill_days},
     text,
@@ -121,6 +121,16 @@ impl Services {
             let own: Vec<DayCount> = counts.iter().filter(|(id, _)| *id == link.id).map(|(_, count)| *count).collect();
             LinkRow { recent: fill_days(range, &own), link }
         }))
+    }
+
+    pub async fn pick_links(&self, actor: &Actor, pick: Pick, limit: u32) -> Result<Vec<LinkView>> {
+        let links = self.store.read().await?.pick_links(actor.id, pick, limit.min(MAX_PAGE) as usize).await?;
+        Ok(links.into_iter().map(|link| self.view(link)).collect())
+    }
+
+    /// How many links the actor has, and their clicks.
+    pub async fn totals(&self, actor: &Actor) -> Result<(i64, i64)> {
+        Ok(self.store.read().await?.totals(actor.id).await?)
     }
 
     /// The tags on the actor's links, in lower case.

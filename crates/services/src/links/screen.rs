@@ -1,4 +1,4 @@
-//! Screening, as creation and edits use it.
+//! Screening, as creation, edits and imports use it.
 
 use std::time::Instant;
 
@@ -6,7 +6,6 @@ use jiff::Timestamp;
 use linkwren_domain::{
     Error, Result,
     account::Actor,
-    canonical::Canonical,
     destination::Destination,
     link::Link,
     moderation::{Finding, Severity, Subject},
@@ -20,13 +19,20 @@ use crate::{
 };
 
 /// What is left to record about a destination that was not refused.
-pub(super) struct Passed {
-    pub findings: Vec<Finding>,
+#[derive(Default)]
+pub(crate) struct Passed {
+    findings: Vec<Finding>,
     /// When outside services were asked, and when they are to be, if the installation has any.
     check: Option<(Option<Timestamp>, Option<Timestamp>)>,
+    /// The account, if this takes it to very many hosts, and what to tell moderators.
+    volume: Option<(Actor, String)>,
 }
 
 impl Passed {
+    pub fn is_clean(&self) -> bool {
+        self.findings.is_empty() && self.check.is_none() && self.volume.is_none()
+    }
+
     /// In the transaction that saves the link, which the caller does afterwards.
     pub async fn record(&self, tx: &mut Tx, link: &mut Link) -> Result<()> {
         for finding in &self.findings {
@@ -36,54 +42,58 @@ impl Passed {
         if let Some((checked_at, due_at)) = self.check {
             tx.record_check(link.id, checked_at, due_at.or(link.state.advisory.map(|_| Timestamp::now()))).await?;
         }
+        if let Some((actor, summary)) = &self.volume {
+            let subject = Subject::Account(actor.id);
+            tx.lock(Lock::Changes).await?;
+            Ruling { by: SCREENING, reason: summary }.log(tx, "queued", Some(&subject), &actor.name, None).await?;
+            tx.open_case(Opening { subject, title: &actor.name, summary, severity: Severity::Medium }).await?;
+        }
         Ok(())
     }
 }
 
+fn refusal(finding: &Finding) -> Error {
+    Error::invalid("long_url", format!("This destination cannot be used. {}", finding.detail))
+}
+
 impl Services {
-    pub(super) async fn screen(&self, actor: &Actor, destination: &Destination) -> Result<Passed> {
+    pub(crate) async fn screen(&self, actor: &Actor, destination: &Destination) -> Result<Passed> {
+        let mut passed = self.screen_unwatched(actor, destination).await?;
+        if self.policy.create_per_minute > 0 {
+            let host = linkwren_domain::addresses::hostname(destination.url());
+            passed.volume =
+                self.screening.volume.observe(actor.id, host, Instant::now()).map(|why| (actor.clone(), why));
+        }
+        Ok(passed)
+    }
+
+    /// Without counting towards the number of hosts that the account links to.
+    pub(crate) async fn screen_unwatched(&self, actor: &Actor, destination: &Destination) -> Result<Passed> {
         match self.screening.destination(actor, destination).await? {
             Screened::Accepted { findings, checked } => {
                 let (policy, now) = (&self.policy.screening, Timestamp::now());
                 let check = (checked.then_some(now), (!checked || policy.follow_redirects).then_some(now));
-                Ok(Passed { findings, check: (policy.follow_redirects || !policy.google.is_empty()).then_some(check) })
+                let check = (policy.follow_redirects || !policy.google.is_empty()).then_some(check);
+                Ok(Passed { findings, check, volume: None })
             }
             Screened::Refused(finding) => {
                 // Bounded, so that nobody can fill the log by trying again and again.
                 if self.limits.refusals_logged.spend(&actor.id).is_ok() {
                     let (mut tx, subject) = (self.store.begin().await?, Subject::Account(actor.id));
-                    let ruling = Ruling { by: SCREENING, reason: &finding.detail };
-                    ruling
-                        .log(
-                            &mut tx,
-                            "refused a destination from",
-                            Some(&subject),
-                            &actor.name,
-                            Some(destination.as_str()),
-                        )
-                        .await?;
+                    let (ruling, url) = (Ruling { by: SCREENING, reason: &finding.detail }, Some(destination.as_str()));
+                    ruling.log(&mut tx, "refused a destination from", Some(&subject), &actor.name, url).await?;
                     tx.commit().await?;
                 }
-                Err(Error::invalid("long_url", format!("This destination cannot be used. {}", finding.detail)))
+                Err(refusal(&finding))
             }
         }
     }
 
-    /// Queues the account if it is making links to very many hosts.
-    pub(super) async fn watch_volume(&self, tx: &mut Tx, actor: &Actor, link: &Link) -> Result<()> {
-        if self.policy.create_per_minute > 0
-            && let Some(summary) = self.screening.volume.observe(
-                actor.id,
-                &Canonical::of(link.destination().unwrap_or_default()).host,
-                Instant::now(),
-            )
-        {
-            let subject = Subject::Account(actor.id);
-            tx.lock(Lock::Changes).await?;
-            Ruling { by: SCREENING, reason: &summary }.log(tx, "queued", Some(&subject), &actor.name, None).await?;
-            tx.open_case(Opening { subject, title: &actor.name, summary: &summary, severity: Severity::Medium })
-                .await?;
+    /// For a dry run: the same verdict, and nothing written.
+    pub(crate) async fn rehearse_screening(&self, actor: &Actor, destination: &Destination) -> Result<Passed> {
+        match self.screening.destination(actor, destination).await? {
+            Screened::Accepted { .. } => Ok(Passed::default()),
+            Screened::Refused(finding) => Err(refusal(&finding)),
         }
-        Ok(())
     }
 }

@@ -101,6 +101,10 @@ fn after<'a>(text: &'a str, word: &str) -> Option<&'a str> {
     })
 }
 
+fn holds(text: &str, word: &str) -> bool {
+    (0..=text.len().saturating_sub(word.len())).any(|at| text.get(at..).and_then(|rest| after(rest, word)).is_some())
+}
+
 fn is_number(text: &str) -> bool {
     text.bytes().all(|byte| byte.is_ascii_digit())
 }
@@ -130,6 +134,10 @@ fn only_lures(text: &str) -> bool {
 
 /// Whether a text, such as an alias or a host name, poses as a brand.
 pub(super) fn poses_as(text: &str, brand: &str) -> bool {
+    let joined = text.replace(['-', '_', '.'], "");
+    if !holds(&joined, brand) {
+        return false;
+    }
     let parts: Vec<&str> = text.split(['-', '_', '.']).collect();
     // Runs of up to three parts, so that pay-pal and sign-in are read as one word too.
     let runs = (1..=3).flat_map(|length| parts.windows(length).map(<[&str]>::concat));
@@ -147,7 +155,7 @@ pub(super) fn poses_as(text: &str, brand: &str) -> bool {
         true => ACCOUNT_LURES.iter().any(|lure| spells(word, lure)),
         false => !is_number(word) && only_lures(word),
     });
-    spells(&parts.concat(), brand) || disguised || (named && lured) || words_of(text).into_iter().any(glued)
+    spells(&joined, brand) || disguised || (named && lured) || words_of(text).into_iter().any(glued)
 }
 
 /// Why the alias is refused, if it is.
@@ -160,8 +168,7 @@ pub(super) fn objection<'a>(alias: &str, listed: impl Iterator<Item = &'a (Strin
             && after(text, word)
                 .is_some_and(|rest| ENDINGS.iter().any(|ending| after(rest, ending).is_some_and(is_number)))
     };
-    let holds =
-        |text: &str, word: &str| (0..text.len()).any(|at| text.get(at..).and_then(|rest| after(rest, word)).is_some());
+
     listed.into_iter().find_map(|(word, kind)| {
         let mut readings = words.iter().copied().chain(spelled_out.then_some(joined.as_str()));
         let (found, objection) = match kind {

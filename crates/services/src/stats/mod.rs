@@ -9,7 +9,7 @@ use linkwren_domain::{
     Result,
     account::Actor,
     link::Link,
-    stats::{DayRange, Stats},
+    stats::{DayRange, MAX_DAYS, Stats, shift},
     text,
     views::LinkView,
 };
@@ -54,7 +54,8 @@ impl Services {
     }
 
     async fn stats(&self, scope: &Scope, born: Timestamp, (from, to): Days) -> Result<Stats> {
-        let born = self.day_of(born);
+        // An imported link can claim any age.
+        let born = self.day_of(born).clamp(shift(self.today(), 1 - MAX_DAYS), self.today());
         let to = to.unwrap_or(self.today().max(from.unwrap_or(born)));
         let range = DayRange::new(from.unwrap_or(born.min(to)), to)?;
         Ok(linkwren_clicks::report(&self.store, &Calendar(self.time_zone().clone()), scope, range, Timestamp::now())

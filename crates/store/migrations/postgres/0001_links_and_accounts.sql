@@ -62,11 +62,14 @@ CREATE TABLE links (
     id BIGINT PRIMARY KEY,
     code TEXT COLLATE "C" NOT NULL UNIQUE,
     folded_alias TEXT COLLATE "C",
+    -- An imported code keeps its case. If an alias could be spelled like it, this keeps that alias from being claimed.
+    folded_import TEXT COLLATE "C",
     destination TEXT,
     creator_id BIGINT NOT NULL,
     created_at BIGINT NOT NULL
 );
 CREATE UNIQUE INDEX links_by_alias ON links (folded_alias) WHERE folded_alias IS NOT NULL;
+CREATE INDEX links_by_import ON links (folded_import) WHERE folded_import IS NOT NULL;
 
 CREATE TABLE link_state (
     link_id BIGINT PRIMARY KEY,
@@ -89,6 +92,8 @@ CREATE TABLE listings (
     owner_id BIGINT NOT NULL,
     created_at BIGINT NOT NULL,
     clicks BIGINT NOT NULL DEFAULT 0,
+    -- The part of `clicks` that another shortener counted.
+    imported_clicks BIGINT NOT NULL DEFAULT 0,
     -- The last day for which the link has a rollup.
     active_on BIGINT,
     standing TEXT NOT NULL,

@@ -1,0 +1,65 @@
+//! The one form that carries a file. It is streamed to the services, never held whole.
+
+use std::time::{Duration, Instant};
+
+use axum::{
+    body::Body,
+    http::{Method, header, request::Parts},
+};
+use linkwren_domain::{Error, ErrorKind, Result};
+use linkwren_services::{MAX_UPLOAD_BYTES, Receiving};
+use multer::{Constraints, Field, Multipart, SizeLimit};
+use tokio::time::timeout;
+
+use super::{Done, Visit};
+
+/// For the multipart headers around the file.
+const MAX_BODY: u64 = MAX_UPLOAD_BYTES as u64 + (16 << 10);
+const LONGEST_PAUSE: Duration = Duration::from_secs(15);
+/// In bytes a second, on average.
+const SLOWEST: u64 = 16 << 10;
+
+fn boundary(request: &Parts) -> Option<String> {
+    multer::parse_boundary(request.headers.get(header::CONTENT_TYPE)?.to_str().ok()?).ok()
+}
+
+pub fn is_upload(request: &Parts) -> bool {
+    request.method == Method::POST && request.uri.path() == "/import" && boundary(request).is_some()
+}
+
+fn broken() -> Error {
+    Error::new(ErrorKind::Unreadable, "The file did not arrive whole, or came too slowly. Try again.")
+}
+
+async fn next<T>(read: impl Future<Output = multer::Result<T>>) -> Result<T> {
+    timeout(LONGEST_PAUSE, read).await.map_err(|_| broken())?.map_err(|_| broken())
+}
+
+pub(super) async fn receive(request: &Parts, body: Body) -> Result<Done> {
+    if axum::body::HttpBody::size_hint(&body).lower() > MAX_BODY {
+        return Err(Receiving::too_large());
+    }
+    let visit = request.extensions.get::<Visit>().ok_or_else(broken)?;
+    let (actor, limits) = (visit.actor()?, Constraints::new().size_limit(SizeLimit::new().whole_stream(MAX_BODY)));
+    let mut form = Multipart::with_constraints(body.into_data_stream(), boundary(request).unwrap_or_default(), limits);
+    let file = next(form.next_field()).await?.filter(|field| field.file_name().is_some_and(|name| !name.is_empty()));
+    let file = file.ok_or_else(|| Error::invalid("file", "Choose a file first."))?;
+    let mut upload = visit.services.begin_upload(&actor, file.file_name().unwrap_or_default()).await?;
+    if let Err(error) = copy(file, &mut upload).await {
+        visit.services.discard_upload(&actor, &upload.id).await?;
+        return Err(error);
+    }
+    Ok(Done::go(format!("/import/{}", upload.id)))
+}
+
+async fn copy(mut file: Field<'_>, upload: &mut Receiving) -> Result<()> {
+    let (began, mut bytes) = (Instant::now(), 0);
+    while let Some(chunk) = next(file.chunk()).await? {
+        bytes += chunk.len() as u64;
+        if began.elapsed() > LONGEST_PAUSE * 2 + Duration::from_secs(bytes / SLOWEST) {
+            return Err(broken());
+        }
+        upload.write(&chunk).await?;
+    }
+    upload.finish().await
+}

@@ -1,0 +1,50 @@
+mod dashboard;
+mod growth;
+mod soak;
+mod traffic;
+mod yardstick;
+
+use std::time::Instant;
+
+use anyhow::Result;
+
+pub use self::{
+    dashboard::dashboard,
+    growth::growth,
+    soak::soak,
+    traffic::{combined, creation, peak, scanner, viral},
+    yardstick::yardstick,
+};
+use crate::{
+    node::{Node, OWNER, destination},
+    process,
+    score::{Board, Goal},
+};
+
+/// Codes, the most popular first.
+pub struct Links(pub Vec<String>);
+
+impl Links {
+    /// By Zipf's law: the chance of a rank is in proportion to one over the rank.
+    pub fn pick(&self) -> &str {
+        const EULER: f64 = 0.577_215_7;
+        let harmonic = rand::random::<f64>() * ((self.0.len() as f64).ln() + EULER);
+        let rank = ((harmonic - EULER).exp() + 0.5) as usize;
+        &self.0[rank.clamp(1, self.0.len()) - 1]
+    }
+}
+
+pub async fn import(node: &Node, count: usize, board: &mut Board) -> Result<Links> {
+    std::fs::write(node.path("links.txt"), (0..count).map(|n| destination(n) + "\n").collect::<String>())?;
+    let began = Instant::now();
+    let memory = node.spawn(&["import", "links.txt", "--owner", OWNER])?.finish().await?;
+    board.add(&format!("Import of {count} rows"), began.elapsed().as_secs_f64(), "s", Goal::AtMost(90.0));
+    board.add("  its peak memory", memory, "MiB", Goal::AtMost(200.0));
+    let (began, export) = (Instant::now(), process::output(&mut node.command(&["export"]))?);
+    board.add("Export of them", began.elapsed().as_secs_f64(), "s", Goal::None);
+    let mut codes: Vec<String> =
+        export.lines().skip(1).filter_map(|line| Some(line.split_once(',')?.0.to_owned())).collect();
+    // So that popularity has nothing to do with where a link is stored.
+    codes.sort_unstable();
+    Ok(Links(codes))
+}

@@ -1,0 +1,97 @@
+//! Plays load against the release binary, on loopback, and prints a scoreboard. `make bench` runs it.
+//!
+//! The server has core 0 and the load has core 1. docs/performance.md describes each event.
+
+mod client;
+mod events;
+mod load;
+mod node;
+mod process;
+mod score;
+
+use std::{path::PathBuf, process::ExitCode};
+
+use anyhow::Result;
+use clap::{Parser, ValueEnum};
+
+use crate::{node::Node, score::Board};
+
+#[derive(Clone, Copy, PartialEq, ValueEnum)]
+enum Event {
+    Yardstick,
+    Peak,
+    Viral,
+    Scanner,
+    Creation,
+    Combined,
+    /// Peak, viral and creation again, on the server that `TEST_POSTGRES_URL` names
+    Postgres,
+    Growth,
+    Dashboard,
+    /// Fifteen minutes of mixed load; only if it is named
+    Soak,
+}
+
+#[derive(Parser)]
+struct Arguments {
+    /// The events to play [default: all but the soak]
+    events: Vec<Event>,
+    /// How many links to import first
+    #[arg(long, default_value_t = 1_000_000)]
+    links: usize,
+    /// The sizes for the growth event, in millions of links. Each million takes about 250 MB of disk
+    #[arg(long, value_delimiter = ',', default_value = "1,10")]
+    millions: Vec<i64>,
+    #[arg(long, default_value = "target/release/linkwren")]
+    binary: PathBuf,
+}
+
+impl Arguments {
+    fn wants(&self, event: Event) -> bool {
+        self.events.contains(&event) || (self.events.is_empty() && event != Event::Soak)
+    }
+}
+
+async fn play(arguments: &Arguments, board: &mut Board) -> Result<()> {
+    process::run("taskset", &["-a", "-p", "-c", "1", &std::process::id().to_string()])?;
+    let on_sqlite =
+        [Event::Yardstick, Event::Peak, Event::Viral, Event::Scanner, Event::Creation, Event::Combined, Event::Soak];
+    let on_sqlite: Vec<Event> = on_sqlite.into_iter().filter(|event| arguments.wants(*event)).collect();
+    let on_postgres =
+        [Event::Peak, Event::Viral, Event::Creation].into_iter().filter(|_| arguments.wants(Event::Postgres));
+    for (is_postgres, chosen) in [(false, on_sqlite), (true, on_postgres.collect())] {
+        if chosen.is_empty() {
+            continue;
+        }
+        board.heading(if is_postgres { "Postgres" } else { "SQLite" });
+        let mut node = Node::new(&arguments.binary, is_postgres).await?;
+        let links = events::import(&node, arguments.links, board).await?;
+        for event in chosen {
+            match event {
+                Event::Yardstick => events::yardstick(&mut node, &links, board).await?,
+                Event::Peak => events::peak(&mut node, &links, board).await?,
+                Event::Viral => events::viral(&mut node, board).await?,
+                Event::Scanner => events::scanner(&mut node, &links, board).await?,
+                Event::Creation => events::creation(&mut node, board).await?,
+                Event::Combined => events::combined(&mut node, &links, board).await?,
+                _ => events::soak(&mut node, &links, board).await?,
+            }
+        }
+    }
+    for millions in arguments.millions.iter().filter(|_| arguments.wants(Event::Growth)) {
+        board.heading(&format!("{millions} million links"));
+        events::growth(&mut Node::new(&arguments.binary, false).await?, millions * 1_000_000, board).await?;
+    }
+    if arguments.wants(Event::Dashboard) {
+        board.heading("An account of 100,000 links");
+        events::dashboard(&mut Node::new(&arguments.binary, false).await?, board).await?;
+    }
+    Ok(())
+}
+
+#[tokio::main(flavor = "current_thread")]
+async fn main() -> Result<ExitCode> {
+    let mut board = Board::default();
+    play(&Arguments::parse(), &mut board).await?;
+    Ok(board.finish())
+}

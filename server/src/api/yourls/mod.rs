@@ -1,0 +1,172 @@
+//! `/yourls-api.php`, for the tools that speak YOURLS's protocol. Its parameters hold the key, so none is ever logged.
+
+mod reply;
+
+use std::{collections::HashMap, convert::Infallible, sync::Arc};
+
+use axum::{
+    body::Bytes,
+    extract::State,
+    http::{HeaderMap, Uri, header},
+    response::Response,
+};
+use linkwren_domain::{
+    Error, ErrorKind, Result,
+    account::Actor,
+    code,
+    destination::with_scheme,
+    inputs::{NewLink, Pick},
+    link::Status,
+    views::LinkView,
+};
+use linkwren_services::Services;
+use serde_json::{Map, Value, json};
+
+use self::reply::Answer;
+
+pub const PATH: &str = "/yourls-api.php";
+/// The release of YOURLS whose protocol this follows. Some tools refuse to talk to an older one.
+const PROTOCOL_VERSION: &str = "1.9.2";
+const NAMES: [&str; 10] =
+    ["action", "signature", "timestamp", "format", "url", "keyword", "title", "shorturl", "filter", "limit"];
+
+#[derive(Default)]
+struct Parameters(HashMap<&'static str, String>);
+
+impl Parameters {
+    fn add(&mut self, name: &str, value: &str) {
+        self.0.extend(NAMES.iter().find(|known| **known == name).map(|name| (*name, value.trim().to_owned())));
+    }
+
+    fn add_form(&mut self, form: &[u8]) {
+        url::form_urlencoded::parse(form).for_each(|(name, value)| self.add(&name, &value));
+    }
+
+    async fn add_body(&mut self, headers: &HeaderMap, body: Bytes) -> multer::Result<()> {
+        let kind = headers.get(header::CONTENT_TYPE).and_then(|kind| kind.to_str().ok());
+        let Some(boundary) = kind.and_then(|kind| multer::parse_boundary(kind).ok()) else {
+            self.add_form(&body);
+            return Ok(());
+        };
+        let mut parts = multer::Multipart::new(futures_util::stream::iter([Ok::<_, Infallible>(body)]), boundary);
+        while let Some(part) = parts.next_field().await? {
+            let name = part.name().unwrap_or_default().to_owned();
+            self.add(&name, &part.text().await?);
+        }
+        Ok(())
+    }
+
+    fn get(&self, name: &str) -> Option<&str> {
+        self.0.get(name).map(String::as_str).filter(|value| !value.is_empty())
+    }
+}
+
+pub async fn answer(State(services): State<Arc<Services>>, uri: Uri, headers: HeaderMap, body: Bytes) -> Response {
+    let mut given = Parameters::default();
+    given.add_form(uri.query().unwrap_or_default().as_bytes());
+    let outcome = match given.add_body(&headers, body).await {
+        Ok(()) => perform(&services, &given).await,
+        Err(_) => Err(Error::new(ErrorKind::Unreadable, "The multipart body cannot be read.")),
+    };
+    outcome.unwrap_or_else(Answer::failure).in_format(given.get("format"))
+}
+
+async fn caller(services: &Services, given: &Parameters) -> Result<Actor> {
+    let key = given.get("signature").ok_or_else(|| {
+        Error::forbidden("Send an API key as the signature. A user name and password are not accepted.")
+    })?;
+    services.authenticate_key(key).await.map_err(|error| match error.kind {
+        ErrorKind::Unauthenticated if given.get("timestamp").is_some() => {
+            Error::forbidden("A time-limited signature cannot be checked here. Send the API key itself.")
+        }
+        ErrorKind::Unauthenticated => Error::forbidden(error.message),
+        _ => error,
+    })
+}
+
+async fn perform(services: &Services, given: &Parameters) -> Result<Answer> {
+    let call = Call { services, actor: caller(services, given).await?, given };
+    match given.get("action") {
+        Some("shorturl") => call.shorten().await,
+        Some("expand") => {
+            let link = call.link().await?;
+            let fields = json!({"keyword": link.code, "shorturl": link.short_url, "longurl": link.long_url, "title": link.title.unwrap_or_default()});
+            Ok(Answer::success(fields, link.long_url.unwrap_or_default()))
+        }
+        Some("url-stats") => {
+            let link = call.link().await?;
+            Ok(Answer::success(json!({"link": call.describe(&link)}), link.clicks))
+        }
+        Some("stats") => call.stats().await,
+        Some("db-stats") => {
+            Ok(Answer::success(json!({"db-stats": call.totals().await?}), "Use format=json or format=xml."))
+        }
+        Some("version") => Ok(Answer::success(json!({"version": PROTOCOL_VERSION}), PROTOCOL_VERSION)),
+        _ => Err(Error::new(
+            ErrorKind::Unreadable,
+            "Give an action: shorturl, expand, url-stats, stats, db-stats or version.",
+        )),
+    }
+}
+
+struct Call<'a> {
+    services: &'a Services,
+    actor: Actor,
+    given: &'a Parameters,
+}
+
+impl Call<'_> {
+    async fn shorten(&self) -> Result<Answer> {
+        let text = |name: &str| self.given.get(name).map(str::to_owned);
+        let long_url = with_scheme(self.given.get("url").unwrap_or_default()).into_owned();
+        let new = NewLink { long_url, alias: text("keyword"), title: text("title"), ..NewLink::default() };
+        let link = self.services.create_link(&self.actor, new, None).await?;
+        let title = link.title.clone().unwrap_or_default();
+        let fields = json!({
+            "status": "success",
+            "message": format!("{} was added", link.short_url),
+            "url": {"keyword": link.code, "url": link.long_url, "title": title, "date": self.date(&link), "ip": ""},
+            "title": title,
+            "shorturl": link.short_url,
+        });
+        Ok(Answer::success(fields, link.short_url))
+    }
+
+    async fn link(&self) -> Result<LinkView> {
+        let typed = code::from_short_url(self.given.get("shorturl").unwrap_or_default());
+        let link = self.services.link(&self.actor, &code::decode_path(typed).unwrap_or_default()).await?;
+        if link.status == Status::Deleted { Err(Error::not_found("This link was deleted.")) } else { Ok(link) }
+    }
+
+    async fn stats(&self) -> Result<Answer> {
+        let pick = self.given.get("filter").map(|filter| filter.replace("random", "rand").parse()).transpose()?;
+        let limit = self.given.get("limit").map(str::parse).transpose();
+        let limit = limit.map_err(|_| Error::invalid("limit", "The limit is a whole number."))?;
+        let links =
+            self.services.pick_links(&self.actor, pick.unwrap_or(Pick::MostClicked), limit.unwrap_or(10)).await?;
+        let links: Map<String, Value> =
+            (1..).zip(&links).map(|(n, link)| (format!("link_{n}"), self.describe(link))).collect();
+        Ok(Answer::success(json!({"links": links, "stats": self.totals().await?}), "Use format=json or format=xml."))
+    }
+
+    async fn totals(&self) -> Result<Value> {
+        let (links, clicks) = self.services.totals(&self.actor).await?;
+        Ok(json!({"total_links": links, "total_clicks": clicks}))
+    }
+
+    fn date(&self, link: &LinkView) -> String {
+        self.services.time_zone().to_datetime(link.created_at).strftime("%Y-%m-%d %H:%M:%S").to_string()
+    }
+
+    /// The creator's address is not kept, but clients expect the field.
+    fn describe(&self, link: &LinkView) -> Value {
+        json!({
+            "shorturl": link.short_url,
+            "url": link.long_url,
+            "title": link.title.as_deref().unwrap_or_default(),
+            "timestamp": self.date(link),
+            "ip": "",
+            "clicks": link.clicks,
+        })
+    }
+}
