@@ -57,8 +57,10 @@ const NAMES: &[(Field, &str)] = &[
     (Field::Status, "status"),
     (Field::Moderation, "moderation"),
     (Field::Banned, "banned"),
-    (Field::Password, "password passwordprotected haspassword"),
-    (Field::Disabled, "disabled disabledat"),
+    (Field::Password, "password"),
+    (Field::Password, "passwordprotected haspassword"),
+    (Field::Disabled, "disabled"),
+    (Field::Disabled, "disabledat"),
     (Field::Enabled, "enabled active"),
     (Field::IgnoresCase, "ignorescase"),
 ];
@@ -136,8 +138,12 @@ impl Columns {
     }
 
     /// Empty if there is no such column.
-    pub fn cell<'a>(&self, cells: &'a [String], field: Field) -> &'a str {
-        let at = self.fields.iter().find(|(known, _)| *known == field).map(|(_, at)| *at);
-        at.and_then(|at| cells.get(at)).map_or("", |cell| cell.trim())
+    pub fn cell<'a>(&'a self, cells: &'a [String], field: Field) -> &'a str {
+        self.all(cells, field).next().unwrap_or_default()
+    }
+
+    pub fn all<'a>(&'a self, cells: &'a [String], field: Field) -> impl Iterator<Item = &'a str> {
+        let columns = self.fields.iter().filter(move |(known, _)| *known == field);
+        columns.filter_map(|(_, at)| cells.get(*at)).map(|cell| cell.trim())
     }
 }

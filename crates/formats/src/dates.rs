@@ -14,6 +14,7 @@ linkwren_domain::named_enum! {
     pub enum DateOrder {
         DayFirst = "dmy",
         MonthFirst = "mdy",
+        YearFirst = "ymd",
     }
 }
 
@@ -48,10 +49,9 @@ pub(crate) enum Spelled {
     Nothing,
     Instant(Timestamp),
     Day(Date, Clock),
-    /// Numbers with the year last. Each reading is there if it is a date.
-    Either {
-        day_first: Option<Date>,
-        month_first: Option<Date>,
+    /// By [`DateOrder`], each reading that is a date.
+    Numbers {
+        readings: [Option<Date>; 3],
         dotted: bool,
         clock: Clock,
     },
@@ -115,9 +115,14 @@ fn calendar(text: &str, clock: Clock) -> Option<Spelled> {
         (&[of_month, year], Some(month)) => day(year, month, of_month),
         (&[year, month, of_month], None) if year.len() == 4 => day(year, month, of_month),
         (&[first, second, year], None) => {
-            let (day_first, month_first) = (day(year, second, first), day(year, first, second));
-            let either = Spelled::Either { day_first, month_first, dotted: text.contains('.'), clock };
-            return day_first.or(month_first).map(|_| either);
+            let year_first =
+                day(first, second, year).filter(|_| text.contains('-') && second.len() == 2 && year.len() == 2);
+            let readings = [day(year, second, first), day(year, first, second), year_first];
+            return readings.iter().any(Option::is_some).then(|| Spelled::Numbers {
+                readings,
+                dotted: text.contains('.'),
+                clock,
+            });
         }
         _ => None,
     };
@@ -148,18 +153,15 @@ impl Spelled {
         }
     }
 
-    /// The order that this date proves its file to have.
-    pub fn proves(&self) -> Option<DateOrder> {
-        match self {
-            Self::Either { month_first: None, .. } => Some(DateOrder::DayFirst),
-            Self::Either { day_first: None, .. } => Some(DateOrder::MonthFirst),
-            _ => None,
-        }
+    /// The orders in which it can be read, if that is a question.
+    pub fn fits(&self) -> Option<[bool; 3]> {
+        if let Self::Numbers { readings, .. } = self { Some(readings.map(|day| day.is_some())) } else { None }
     }
 
-    /// With dots, the day comes first wherever dates are written so.
-    pub fn is_ambiguous(&self) -> bool {
-        matches!(self, Self::Either { day_first: Some(one), month_first: Some(other), dotted: false, .. } if one != other)
+    /// Whether it is two different days in these orders. With dots, the day comes first wherever dates are written so.
+    pub fn differs(&self, orders: [DateOrder; 2]) -> bool {
+        let Self::Numbers { readings, dotted: false, .. } = self else { return false };
+        matches!(orders.map(|order| readings[order as usize]), [Some(one), Some(other)] if one != other)
     }
 
     /// A date without a time is that day's start, and one without an offset is in `zone`.
@@ -168,10 +170,9 @@ impl Spelled {
             Self::Nothing => return None,
             Self::Instant(instant) => return Some(instant),
             Self::Day(day, clock) => (day, clock),
-            Self::Either { day_first, month_first, clock, .. } => match order {
-                Some(DateOrder::MonthFirst) => (month_first.or(day_first)?, clock),
-                _ => (day_first.or(month_first)?, clock),
-            },
+            Self::Numbers { readings, clock, .. } => {
+                (order.and_then(|order| readings[order as usize]).or(readings.into_iter().flatten().next())?, clock)
+            }
         };
         let at = offset.map_or_else(|| zone.clone(), TimeZone::fixed).to_timestamp(day.to_datetime(time));
         // The calendar ends a day early, and 9999-12-31 is a common way of saying "never".

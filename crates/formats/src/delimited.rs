@@ -6,7 +6,10 @@ use std::{
     io::{self, BufRead},
 };
 
-use crate::record::{Each, MAX_COLUMNS, MAX_RECORD, Record, TOO_LONG};
+use crate::{
+    record::{Each, MAX_COLUMNS, MAX_RECORD, Record, TOO_LONG},
+    values::is_url,
+};
 
 /// Of one record, in a quoted cell.
 const MAX_LINES: usize = 50;
@@ -81,6 +84,12 @@ fn split(mut rest: &str, separator: Option<char>) -> Split {
     }
 }
 
+/// Whether a line that would go on with a quoted cell looks like a row of its own.
+fn is_row(line: &str, separator: Option<char>) -> bool {
+    let unquoted = line.split('"').next().unwrap_or_default();
+    separator.is_none_or(|by| unquoted.contains(by)) && unquoted.split(|c| Some(c) == separator).any(is_url)
+}
+
 /// Without a separator, each line is one cell.
 pub(crate) fn read(text: impl BufRead, separator: Option<char>, each: &mut Each<'_>) -> io::Result<()> {
     let (mut lines, mut number) = (Lines { text, ahead: VecDeque::new() }, 1);
@@ -90,7 +99,11 @@ pub(crate) fn read(text: impl BufRead, separator: Option<char>, each: &mut Each<
             match split(&text, separator) {
                 _ if text.len() > MAX_RECORD && used == 1 => break Err(TOO_LONG),
                 Split::Cells(cells) => break Ok(cells),
-                Split::Open if used < MAX_LINES && text.len() <= MAX_RECORD && lines.peek(used)?.is_some() => {
+                Split::Open
+                    if used < MAX_LINES
+                        && text.len() <= MAX_RECORD
+                        && lines.peek(used)?.is_some_and(|next| !is_row(next, separator)) =>
+                {
                     text.extend(["\n", lines.peek(used)?.unwrap_or_default()]);
                     used += 1;
                 }

@@ -14,7 +14,7 @@ use crate::{
     columns::{Columns, Field},
     dates::Spelled,
     record::Record,
-    values::{self, is_set, unguarded},
+    values::{self, flag, has_password, quoted, unguarded},
 };
 
 const MAX_NAMES: usize = 10;
@@ -60,24 +60,29 @@ pub(crate) struct RowReader {
 
 impl RowReader {
     pub fn read(&self, Record { place, cells, fault }: Record) -> Row {
-        let link = fault.map_or_else(|| self.link(&cells), |fault| Err(fault.to_owned()));
-        Row { place, cells, link }
+        match fault.or_else(|| self.damage(&cells)) {
+            None => Row { place, link: self.link(&cells), cells },
+            // Without its cells, or a result sheet would pass them off as sound.
+            Some(fault) => {
+                Row { place, cells: Vec::new(), link: Err(format!("{fault} It begins {}.", quoted(&cells.join(" ")))) }
+            }
+        }
     }
 
-    fn text<'a>(&self, cells: &'a [String], field: Field) -> &'a str {
+    fn damage(&self, cells: &[String]) -> Option<&'static str> {
+        if cells.iter().skip(self.columns.width).any(|cell| !cell.trim().is_empty()) {
+            return Some("The row has more cells than the header. Put quotes around a cell that holds the separator.");
+        }
+        (self.lossy && cells.iter().any(|cell| cell.contains(char::REPLACEMENT_CHARACTER)))
+            .then_some("The row has bytes that are not text in the file's encoding.")
+    }
+
+    fn text<'a>(&'a self, cells: &'a [String], field: Field) -> &'a str {
         let cell = self.columns.cell(cells, field);
         if self.guarded { unguarded(cell) } else { cell }
     }
 
     fn link(&self, cells: &[String]) -> Result<Incoming, String> {
-        if cells.iter().skip(self.columns.width).any(|cell| !cell.trim().is_empty()) {
-            return Err(
-                "The row has more cells than the header. Put quotes around a cell that holds the separator.".into()
-            );
-        }
-        if self.lossy && cells.iter().any(|cell| cell.contains(char::REPLACEMENT_CHARACTER)) {
-            return Err("The row has bytes that are not text in the file's encoding.".into());
-        }
         let cell = |field: Field| self.text(cells, field);
         let clicks = values::count(cell(Field::Clicks))
             .ok_or_else(|| format!("{} is not a number of clicks.", quoted(cell(Field::Clicks))))?;
@@ -104,41 +109,48 @@ impl RowReader {
 
     fn state(&self, cells: &[String]) -> Result<LinkState, String> {
         let cell = |field: Field| self.columns.cell(cells, field);
-        let switched_off = !cell(Field::Enabled).is_empty() && !is_set(cell(Field::Enabled));
+        let is_marked = |field: Field| {
+            self.columns
+                .all(cells, field)
+                .try_fold(false, |marked, cell| flag(cell).map(|flag| marked || flag == Some(true)))
+        };
         let mut state = LinkState {
             expires_at: self.time(cell(Field::Expires))?,
-            disabled: switched_off || is_set(cell(Field::Disabled)) || is_set(cell(Field::Password)),
-            verdict: is_set(cell(Field::Banned)).then_some(Verdict::TakenDown).or(cell(Field::Moderation).parse().ok()),
+            disabled: flag(cell(Field::Enabled))? == Some(false)
+                || is_marked(Field::Disabled)?
+                || self.columns.all(cells, Field::Password).any(has_password),
+            verdict: is_marked(Field::Banned)?.then_some(Verdict::TakenDown),
             ..LinkState::default()
         };
-        match cell(Field::Status).to_lowercase().replace(['_', '-'], " ").trim() {
-            // Bitly and Dub hide an archived link from lists, and it goes on working.
-            "" | "live" | "active" | "enabled" | "ok" | "published" | "archived" | "hidden" => {}
-            "disabled" | "inactive" | "deactivated" | "paused" | "off" | "draft" => state.disabled = true,
-            "taken down" | "banned" | "blocked" | "suspended" => state.verdict = Some(Verdict::TakenDown),
-            "warned" | "flagged" => state.verdict = state.verdict.max(Some(Verdict::Warned)),
-            "deleted" | "removed" => state.deleted = true,
-            "expired" => {
-                state.expires_at = state.expires_at.or(Timestamp::from_second(Timestamp::now().as_second()).ok())
-            }
-            other => return Err(format!("The status {} is not known. Use live, disabled or deleted.", quoted(other))),
+        for status in [cell(Field::Status), cell(Field::Moderation)] {
+            apply_status(status, &mut state)?;
         }
         Ok(state)
     }
 
     fn names(&self, cells: &[String]) -> Result<Vec<Name>, String> {
         let cell = |field: Field| self.text(cells, field);
+        let (code, alias, short_url) = (cell(Field::Code), cell(Field::Alias), cell(Field::ShortUrl));
+        if !code.is_empty() && !alias.is_empty() && code != alias {
+            return Err(format!("The row has two codes, {} and {}. Remove one column.", quoted(code), quoted(alias)));
+        }
+        // A spreadsheet turns the code 00123 into a number, and leaves its short link alone.
+        let is_mangled = self.columns.origin.is_some()
+            && short_url.contains("://")
+            && code.contains(|c: char| c.is_ascii_digit())
+            && code_in(Field::ShortUrl, short_url)
+                .is_ok_and(|path| !format!("/{path}").ends_with(&format!("/{}", code.trim_matches('/'))));
         let first = [Field::Code, Field::Alias, Field::ShortUrl, Field::ResultUrl]
             .map(|field| (field, cell(field)))
             .into_iter()
-            .find(|(_, text)| !text.is_empty());
+            .find(|(field, text)| !(text.is_empty() || (*field == Field::Code && is_mangled)));
         let others = cell(Field::CustomUrls).split([',', '|', ' ', '\n']).filter(|text| !text.is_empty());
         let mut names: Vec<Name> = Vec::new();
         for (field, text) in first.into_iter().chain(others.map(|text| (Field::CustomUrls, text))) {
             let code =
                 if self.columns.is_own() && field == Field::Code { text.to_owned() } else { code_in(field, text)? };
             let ignores_case = match self.columns.is_own() {
-                true => is_set(cell(Field::IgnoresCase)) && Alias::parse(&code, Role::Admin).is_ok(),
+                true => flag(cell(Field::IgnoresCase))? == Some(true) && Alias::parse(&code, Role::Admin).is_ok(),
                 false => field == Field::Alias && Alias::parse(&code, Role::Creator).is_ok(),
             };
             if names.len() == MAX_NAMES {
@@ -148,6 +160,23 @@ impl RowReader {
         }
         Ok(names)
     }
+}
+
+fn apply_status(status: &str, state: &mut LinkState) -> Result<(), String> {
+    match status.to_lowercase().replace(['_', '-'], " ").trim() {
+        // Bitly and Dub hide an archived link from lists, and it goes on working.
+        "" | "live" | "active" | "enabled" | "ok" | "published" | "archived" | "hidden" => {}
+        "disabled" | "inactive" | "deactivated" | "paused" | "off" | "draft" => state.disabled = true,
+        "taken down" | "banned" | "blocked" | "suspended" => state.verdict = Some(Verdict::TakenDown),
+        "warned" | "flagged" => state.verdict = state.verdict.max(Some(Verdict::Warned)),
+        "deleted" | "removed" => state.deleted = true,
+        "expired" => {
+            let now = Timestamp::from_second(Timestamp::now().as_second()).ok();
+            state.expires_at = state.expires_at.filter(|at| *at <= Timestamp::now()).or(now);
+        }
+        other => return Err(format!("The status {} is not known. Use live, disabled or deleted.", quoted(other))),
+    }
+    Ok(())
 }
 
 /// The path that visitors type, as the short host will see it.
@@ -167,9 +196,4 @@ fn code_in(field: Field, text: &str) -> Result<String, String> {
         ));
     }
     if code.is_empty() { Err(format!("{} has no code in it.", quoted(text))) } else { Ok(code.to_owned()) }
-}
-
-/// Safe for a terminal, and not too long.
-pub(crate) fn quoted(cell: &str) -> String {
-    format!("{:?}", format!("{cell:.60}"))
 }

@@ -10,8 +10,9 @@ use crate::{
     DateOrder, Row,
     columns::{Columns, Field},
     dates::Spelled,
-    row::{RowReader, quoted},
+    row::RowReader,
     table::Table,
+    values::quoted,
 };
 
 /// What settles a file that could be read in two ways.
@@ -33,10 +34,17 @@ pub struct Sheet {
 #[derive(Default)]
 struct Survey {
     rows: u64,
-    /// By [`DateOrder`], the first date that can only be read that way.
-    proofs: [Option<String>; 2],
-    ambiguous: Option<String>,
+    /// By [`DateOrder`], whether some date cannot be read that way.
+    ruled_out: [bool; 3],
+    /// For each of [`RIVALS`], the first date on which they disagree.
+    disputed: [Option<String>; 3],
 }
+
+const RIVALS: [[DateOrder; 2]; 3] = [
+    [DateOrder::DayFirst, DateOrder::MonthFirst],
+    [DateOrder::DayFirst, DateOrder::YearFirst],
+    [DateOrder::MonthFirst, DateOrder::YearFirst],
+];
 
 impl Survey {
     fn of(table: &Table, columns: &Columns) -> Result<Self> {
@@ -45,11 +53,11 @@ impl Survey {
             survey.rows += 1;
             for cell in [Field::Created, Field::Expires].map(|field| columns.cell(&record.cells, field)) {
                 let Some(date) = Spelled::parse(cell) else { continue };
-                let example = || format!("{} on {}", quoted(cell), record.place);
-                if let Some(order) = date.proves() {
-                    survey.proofs[order as usize].get_or_insert_with(example);
-                } else if date.is_ambiguous() {
-                    survey.ambiguous.get_or_insert_with(example);
+                let fits = date.fits().unwrap_or([true; 3]);
+                std::iter::zip(&mut survey.ruled_out, fits).for_each(|(ruled_out, fits)| *ruled_out |= !fits);
+                for (disputed, _) in survey.disputed.iter_mut().zip(RIVALS).filter(|(_, rivals)| date.differs(*rivals))
+                {
+                    disputed.get_or_insert_with(|| format!("{} on {}", quoted(cell), record.place));
                 }
             }
             ControlFlow::Continue(())
@@ -58,16 +66,17 @@ impl Survey {
     }
 
     fn order(&self) -> Result<Option<DateOrder>> {
-        let cause = match (&self.proofs, &self.ambiguous) {
-            ([Some(_), None], _) => return Ok(Some(DateOrder::DayFirst)),
-            ([None, Some(_)], _) => return Ok(Some(DateOrder::MonthFirst)),
-            (_, None) => return Ok(None),
-            ([Some(one), Some(other)], Some(date)) => {
-                format!("{date} is ambiguous, as the file has both {one} and {other}")
-            }
-            (_, Some(date)) => format!("{date} is ambiguous, and no other date in the file settles it"),
+        let is_mixed = self.ruled_out == [true; 3];
+        let is_possible = |order: &DateOrder| !self.ruled_out[*order as usize];
+        let mut open =
+            self.disputed.iter().zip(RIVALS).filter(|(_, rivals)| is_mixed || rivals.iter().all(is_possible));
+        let Some(date) = open.find_map(|(date, _)| date.as_ref()) else {
+            return Ok(DateOrder::ALL.iter().copied().find(is_possible));
         };
-        Err(Error::invalid("date_order", format!("The date {cause}. Say whether the day or the month comes first.")))
+        let cause = if is_mixed { "the file has dates in both orders" } else { "no other date in the file settles it" };
+        let message =
+            format!("The date {date} is ambiguous, and {cause}. Say whether the day or the month comes first.");
+        Err(Error::invalid("date_order", message))
     }
 }
 
@@ -121,7 +130,7 @@ fn notes(table: &Table, columns: &Columns) -> Vec<String> {
     }
     let unused = table.header.iter().enumerate().filter(|(at, name)| !columns.is_used(*at) && !name.trim().is_empty());
     let unused: Vec<&String> = unused.map(|(_, name)| name).collect();
-    if columns.origin.is_none() && !unused.is_empty() {
+    if !unused.is_empty() {
         notes.push(format!("Left out {}: {}.", count(unused.len() as u64, "column"), list(unused)));
     }
     notes

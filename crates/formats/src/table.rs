@@ -2,15 +2,12 @@
 
 use std::{
     fs::File,
-    io::{BufRead, Read, Seek},
+    io::{Read, Seek},
     ops::ControlFlow,
 };
 
 use encoding_rs::Encoding;
-use linkwren_domain::{
-    Result,
-    destination::{has_web_scheme, with_scheme},
-};
+use linkwren_domain::Result;
 
 use crate::{
     columns::{self, HEADER_ADVICE},
@@ -18,6 +15,7 @@ use crate::{
     encoding::Charset,
     json,
     record::{Each, MAX_COLUMNS, MAX_RECORD, Record, TOO_LONG, unreadable},
+    values::is_url,
     xlsx,
 };
 
@@ -38,10 +36,6 @@ pub(crate) struct Table {
     /// A bare list of URLs, under a header that is not in the file.
     pub is_list: bool,
     first_line: u64,
-}
-
-fn is_url(text: &str) -> bool {
-    has_web_scheme(&with_scheme(text).to_ascii_lowercase())
 }
 
 impl Table {
@@ -72,12 +66,14 @@ impl Table {
         let mut readings = Vec::new();
         for layout in layouts {
             let sample = sample(&file, &layout)?;
+            let links_above = |record: &Record| {
+                sample.iter().filter(|above| above.place.line < record.place.line && above.filled().any(is_url)).count()
+            };
             let scored = sample.iter().map(|record| (columns::understood(&record.cells), record));
-            // A title can read like a header of one column, so the best counts, and of equals the widest and last.
-            let best = scored.filter(|(score, _)| *score > 0).max_by_key(|(score, record)| {
-                let precedes_links = !sample.iter().any(|r| r.place.line < record.place.line && r.filled().any(is_url));
-                (precedes_links, *score)
-            });
+            // A title can read like a header of one column, or name a site. So the best counts, and of equals the last.
+            let best = scored
+                .filter(|(score, record)| links_above(record) < (*score).min(2))
+                .max_by_key(|(score, record)| (links_above(record) == 0, *score));
             let header = best.map(|(score, record)| (score, record.cells.clone(), record.place.line + 1));
             readings.push((layout, header, sample));
         }
@@ -130,8 +126,9 @@ impl Table {
 }
 
 fn text_layouts(file: &File, charset: Charset) -> std::io::Result<Vec<Layout>> {
-    let mut text = charset.decode(file)?;
-    let start = text.fill_buf()?.trim_ascii_start();
+    let mut start = Vec::new();
+    charset.decode(file)?.take(4096).read_to_end(&mut start)?;
+    let start = start.trim_ascii_start();
     let opens_list = |rest: &[u8]| matches!(rest.trim_ascii_start(), [b'{' | b'"' | b']', ..]);
     Ok(match start.starts_with(b"{") || start.strip_prefix(b"[").is_some_and(opens_list) {
         true => vec![Layout::Json(charset)],
@@ -185,9 +182,7 @@ fn has_urls(sample: &[Record]) -> bool {
 fn start_of_list(layout: &Layout, sample: &[Record]) -> Result<u64> {
     let links: Vec<&Record> = sample.iter().filter(|record| record.filled().any(is_url)).collect();
     let has_columns = |separator: char| {
-        let in_all = links.iter().all(|record| record.filled().any(|line| line.contains(separator)));
-        let in_path = |line: &str| line.split(['?', '#']).next().is_some_and(|path| path.contains(separator));
-        in_all && sample.len() > 1 && links.iter().any(|record| record.filled().any(in_path))
+        sample.len() > 1 && links.iter().all(|record| record.filled().any(|line| line.contains(separator)))
     };
     let is_table = links.iter().any(|record| record.filled().count() > 1)
         || (matches!(layout, Layout::Delimited(..)) && SEPARATORS.into_iter().any(has_columns));

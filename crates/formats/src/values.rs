@@ -1,6 +1,9 @@
 //! Cells other than dates.
 
-use linkwren_domain::text::{MAX_TAG, MAX_TAGS, MAX_TITLE, fold};
+use linkwren_domain::{
+    destination::{has_web_scheme, with_scheme},
+    text::{MAX_TAG, MAX_TAGS, MAX_TITLE, fold},
+};
 
 const MAX_CLICKS: f64 = 1e12;
 
@@ -32,11 +35,42 @@ pub(crate) fn count(cell: &str) -> Option<i64> {
     (number.fract() == 0.0 && (0.0..=MAX_CLICKS).contains(&number)).then_some(number as i64)
 }
 
-/// Anything but a way of saying no is yes, so that a password, or the time of a ban, is.
-pub(crate) fn is_set(cell: &str) -> bool {
-    let no =
-        ["", "0", "0.0", "-", "false", "f", "no", "n", "off", "null", "none", "falsch", "nein", "faux", "non", "falso"];
-    !no.contains(&cell.to_lowercase().as_str())
+/// As programs, people, and Excel in its commoner languages write them.
+const NO: &str = "0 0.0 - false f no n off null none inactive falsch nein faux non falso onwaar nee falskt fałsz ложь";
+const YES: &str =
+    "1 1.0 true t yes y x on active wahr ja vrai oui verdadero verdadeiro vero sí waar sant prawda истина";
+
+fn is_among(words: &str, cell: &str) -> bool {
+    !cell.is_empty() && words.split(' ').any(|word| word == cell.to_lowercase())
+}
+
+/// `None` for an empty cell. A time, as of a ban, is a yes.
+pub(crate) fn flag(cell: &str) -> Result<Option<bool>, String> {
+    match cell {
+        "" => Ok(None),
+        _ if is_among(NO, cell) => Ok(Some(false)),
+        _ if is_among(YES, cell)
+            || cell.parse::<jiff::civil::DateTime>().is_ok()
+            || cell.parse::<jiff::Timestamp>().is_ok() =>
+        {
+            Ok(Some(true))
+        }
+        _ => Err(format!("{} is neither yes nor no. Write true or false.", quoted(cell))),
+    }
+}
+
+/// The cell may hold the password itself.
+pub(crate) fn has_password(cell: &str) -> bool {
+    !cell.is_empty() && !is_among(NO, cell)
+}
+
+pub(crate) fn is_url(cell: &str) -> bool {
+    has_web_scheme(&with_scheme(cell).to_ascii_lowercase())
+}
+
+/// Safe for a terminal, and not too long.
+pub(crate) fn quoted(cell: &str) -> String {
+    format!("{:?}", format!("{cell:.60}"))
 }
 
 /// On one line, and cut to fit. The flag is raised if anything had to go.

@@ -11,7 +11,7 @@ use linkwren_domain::Result;
 use crate::record::{Each, MAX_COLUMNS, MAX_RECORD, Record, TOO_LONG, unreadable};
 
 /// Unpacked. Sheets are streamed, but all else, the text of the cells above all, is held in memory.
-const MAX_SHEET_BYTES: usize = 2 << 30;
+const MAX_SHEET_BYTES: usize = 1 << 30;
 const MAX_HELD_BYTES: usize = 128 << 20;
 /// What an element costs in memory beyond its text.
 const PER_TAG: usize = 8;
@@ -23,13 +23,18 @@ fn check_size(file: &File) -> Result<()> {
     let mut archive = zip::ZipArchive::new(BufReader::new(file)).map_err(unreadable)?;
     let (mut streamed, mut held) = (0, 0);
     for index in 0..archive.len() {
-        let mut part = BufReader::new(archive.by_index(index).map_err(unreadable)?);
-        let (mut is_sheet, mut in_cell) = (None, 0);
+        let part = archive.by_index(index).map_err(unreadable)?;
+        let name = String::from_utf8_lossy(part.name_raw()).to_lowercase();
+        let mut part = BufReader::new(part);
+        let (mut is_sheet, mut in_cell) = (name.contains("worksheets") && name.ends_with(".xml"), 0);
         while let bytes @ [_, ..] = part.fill_buf().map_err(unreadable)? {
             let (length, holds) = (bytes.len(), |tag: &[u8]| bytes.windows(tag.len()).any(|window| window == tag));
-            if *is_sheet.get_or_insert_with(|| holds(b"<worksheet") || holds(b":worksheet")) {
+            // Shared strings are held, under whatever name.
+            is_sheet &= !holds(b"</si>");
+            if is_sheet {
                 streamed += length;
-                in_cell = if holds(b"c>") || holds(b"/>") { 0 } else { in_cell + length };
+                let goes_on = !bytes.contains(&b'<') || (holds(b"</t>") && !holds(b"</c>"));
+                in_cell = if goes_on { in_cell + length } else { 0 };
             } else {
                 held += length + PER_TAG * bytes.iter().filter(|byte| **byte == b'<').count();
             }

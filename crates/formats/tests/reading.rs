@@ -112,7 +112,7 @@ fn each_export_is_known_and_gives_its_codes() {
             "Kx7mPq",
             r#"{"total": 1, "data": [{"address": "Kx7mPq", "target": "a.example", "link": "k.example/Kx7mPq"}]}"#,
         ),
-        ("Chhoto", "shy-owl", r#"[{"shortlink": "shy-owl", "longlink": "a.example", "expiry_time": 0}]"#),
+        ("Chhoto", "shy-owl", r#"  [  {"shortlink": "shy-owl", "longlink": "a.example", "expiry_time": 0}]"#),
     ] {
         let link = links(content).remove(0);
         assert_eq!(read(content).unwrap().0.kind(), format!("a {kind} export"));
@@ -126,6 +126,25 @@ fn what_was_closed_there_is_not_open_here() {
     let closed = links("url,banned,password,status\na.example,true,,\na.example,,$2b$x,\na.example,0,no,Inactive");
     assert_eq!(closed[0].state.verdict, Some(Verdict::TakenDown));
     assert!(closed[1].state.disabled && closed[2].state.disabled);
+    assert!(links("url,password,has password\na.example,,true")[0].state.disabled);
+    assert!(links("url,active\na.example,ONWAAR")[0].state.disabled);
+    assert!(
+        links("url,status,expires\na.example,expired,2999-01-01")[0].state.expires_at <= Some(jiff::Timestamp::now())
+    );
+    assert!(read("url,active\na.example,perhaps").unwrap().1[0].1.is_err());
+}
+
+#[test]
+fn no_row_vanishes_and_no_code_is_changed_in_silence() {
+    let lines = |content: &str| {
+        read(content).unwrap().1.into_iter().map(|(line, link)| (line, link.is_ok())).collect::<Vec<_>>()
+    };
+    assert_eq!(lines("url,title\na.example,\"Big\nb.example,x\nc.example,27\""), [(2, false), (3, true), (4, true)]);
+    assert_eq!(lines("title,url\n\"Two\nlines\",a.example"), [(2, true)]);
+    assert_eq!(lines("a.example\nb.example\nWebsite\nc.example").len(), 4);
+    assert_eq!(lines("keyword,url,alias\nred shoes,a.example,red-shoes"), [(2, false)]);
+    assert_eq!(links("shortCode,shortUrl,longUrl\n123,https://s.example/00123,a.example")[0].names[0].code, "00123");
+    assert!(refusal("url,expires\na.example,27-01-15").contains("ambiguous"));
 }
 
 #[test]

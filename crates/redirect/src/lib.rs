@@ -13,6 +13,7 @@ mod pages;
 mod resolver;
 mod router;
 mod scanner;
+mod source;
 
 pub use edge::purge_key;
 pub use follower::{follow, report, report_position};

@@ -6,8 +6,7 @@ use std::{
 };
 
 use arc_swap::ArcSwap;
-use linkwren_store::{Route, Store};
-use parking_lot::Mutex;
+use linkwren_store::Store;
 
 use crate::{
     caches::{Cached, Caches, Resolved},
@@ -15,13 +14,9 @@ use crate::{
     flights::{Flights, Seat},
     meters::Meters,
     scanner::ScannerFilter,
+    source::Source,
 };
 
-const LONGEST_READ: Duration = Duration::from_secs(1);
-/// For a replica, and for a database that the feed cannot reach either: visitors get their 503 quickly.
-const SHORT_READ: Duration = Duration::from_millis(300);
-/// After a failure, so that not every visitor waits for a replica that is down.
-const REPLICA_REST: Duration = Duration::from_secs(5);
 const MOST_READS: usize = 3;
 
 pub struct Resolver {
@@ -33,8 +28,7 @@ pub struct Resolver {
     flights: [Flights<Load>; 2],
     pub meters: Meters,
     pub(crate) contact: Contact,
-    /// When the replica last failed to answer.
-    replica_failed: Arc<Mutex<Option<Instant>>>,
+    source: Arc<Source>,
 }
 
 pub(crate) enum Lookup {
@@ -56,13 +50,13 @@ impl Resolver {
         let position = store.read_for_redirects().await?.newest_change().await?;
         store.set_followed(position.seq);
         Ok(Self {
+            source: Arc::new(Source::new(store.clone())),
             store,
             caches: ArcSwap::from_pointee(Caches::new(position)),
             scanner,
             flights: [Flights::new(), Flights::new()],
             meters: Meters::new(),
             contact: Contact::new(),
-            replica_failed: Arc::default(),
         })
     }
 
@@ -94,7 +88,8 @@ impl Resolver {
                 self.meters.scanner_rejections.inc();
                 Lookup::Missing
             }
-            Cached::Unknown | Cached::Stateless => self.load(typed).await,
+            // Boxed, to keep small the future that every cached redirect moves around.
+            Cached::Unknown | Cached::Stateless => Box::pin(self.load(typed)).await,
         }
     }
 
@@ -117,61 +112,23 @@ impl Resolver {
     fn read(&self, typed: &str) -> Option<Seat<Load>> {
         self.flights[usize::from(linkwren_domain::code::looks_generated(typed))].join(typed, || {
             self.meters.store_reads.inc();
-            read_and_keep(
-                self.store.clone(),
-                self.caches.load_full(),
-                self.replica_failed.clone(),
-                typed.to_owned(),
-                if self.contact.is_fresh() { LONGEST_READ } else { SHORT_READ },
-            )
+            read_and_keep(self.source.clone(), self.caches.load_full(), typed.to_owned(), self.contact.is_fresh())
         })
     }
 }
 
-/// A replica is believed only about a link that it has, and only if it has this node's very last change. Its number
-/// alone would not do: after a promotion, a replica may hold another history.
-async fn read_nearby(store: &Store, caches: &Caches, failed: &Mutex<Option<Instant>>, typed: &str) -> Option<Route> {
-    if !store.has_replica() || failed.lock().is_some_and(|at| at.elapsed() < REPLICA_REST) {
-        return None;
-    }
-    let read = async {
-        let (mut replica, position) = (store.read_replica().await?, caches.position());
-        let is_current = replica.changes_from(position.seq, 1).await.ok()? == [position];
-        if is_current { replica.route(typed).await.ok() } else { Some(None) }
-    };
-    let answer = tokio::time::timeout(SHORT_READ, read).await.ok().flatten();
-    if answer.is_none() {
-        *failed.lock() = Some(Instant::now());
-    }
-    answer?
-}
-
-async fn read_and_keep(
-    store: Store,
-    caches: Arc<Caches>,
-    replica_failed: Arc<Mutex<Option<Instant>>>,
-    typed: String,
-    patience: Duration,
-) -> Load {
-    let nearby = read_nearby(&store, &caches, &replica_failed, &typed).await;
-    let read = async {
-        match nearby {
-            Some(route) => Ok(Some(route)),
-            None => store.read_for_redirects().await?.route(&typed).await,
-        }
-    };
-    match tokio::time::timeout(patience, read).await {
-        Ok(Ok(Some(route))) => {
+async fn read_and_keep(source: Arc<Source>, caches: Arc<Caches>, typed: String, is_in_touch: bool) -> Load {
+    match source.read(&typed, caches.position(), is_in_touch).await {
+        Ok(Some(route)) => {
             let (as_of, link) = (route.as_of, route.into());
             caches.keep(&typed, &link, as_of);
             Load::Found { link, as_of }
         }
-        Ok(Ok(None)) => Load::Missing,
+        Ok(None) => Load::Missing,
         // The follower reports an outage once; a line for each visitor would drown the log.
-        Ok(Err(error)) => {
+        Err(error) => {
             tracing::debug!(%error, "cannot load a link");
             Load::Failed
         }
-        Err(_) => Load::Failed,
     }
 }

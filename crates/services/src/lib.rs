@@ -12,12 +12,15 @@ mod secret;
 mod stats;
 mod transfer;
 
-use jiff::{Timestamp, civil::Date, tz::TimeZone};
-use linkwren_domain::{Result, addresses::Addresses, cipher::CodeCipher};
-pub use linkwren_formats::{DateOrder, ExportFormat, ReadOptions, ResultSheet};
-use linkwren_store::Store;
+use std::sync::Arc;
 
-use crate::{accounts::Passwords, ids::Ids, limits::Limits, links::Intake, screening::Screening};
+use jiff::{Timestamp, civil::Date, tz::TimeZone};
+use linkwren_domain::{Result, addresses::Addresses, cipher::CodeCipher, link::Link};
+pub use linkwren_formats::{DateOrder, ExportFormat, ReadOptions, ResultSheet};
+use linkwren_store::{Store, Together};
+use tokio::sync::Semaphore;
+
+use crate::{accounts::Passwords, ids::Ids, limits::Limits, screening::Screening};
 pub use crate::{
     accounts::{Credentials, People},
     links::{BulkAction, LinkDetail, LinkRow, Qr},
@@ -45,10 +48,11 @@ pub struct Services {
     policy: Policy,
     cipher: CodeCipher,
     ids: Ids,
-    intake: Intake,
+    link_writer: Together<Link, bool>,
     limits: Limits,
     /// For the uploads that are being previewed or imported.
-    upload_turns: tokio::sync::Semaphore,
+    upload_turns: Semaphore,
+    import_readers: Arc<Semaphore>,
     passwords: Passwords,
     screening: Screening,
 }
@@ -58,8 +62,9 @@ impl Services {
         Ok(Self {
             cipher: store.code_cipher().await?,
             ids: Ids::new(store.clone()),
-            intake: Intake::new(store.clone()),
-            upload_turns: tokio::sync::Semaphore::new(2),
+            link_writer: store.link_writer(),
+            upload_turns: Semaphore::new(2),
+            import_readers: Semaphore::new(2).into(),
             limits: Limits::new(policy.create_per_minute),
             passwords: Passwords::new(),
             screening: Screening::new(store.clone(), &policy.screening)?,

@@ -15,6 +15,7 @@ fn failed(path: &Path, cause: impl std::fmt::Display) -> StoreError {
 }
 
 async fn connect(path: &Path, options: SqliteConnectOptions) -> Result<SqliteConnection> {
+    crate::tuning::stop_counting_memory();
     options.filename(path).disable_statement_logging().connect().await.map_err(|error| failed(path, error))
 }
 

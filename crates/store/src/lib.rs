@@ -27,7 +27,9 @@ mod shares;
 mod space;
 mod sql;
 mod sweep;
+mod together;
 mod transfer;
+mod tuning;
 mod uploads;
 mod writer;
 
@@ -43,5 +45,6 @@ pub use moderation::{FindingsOf, Opening};
 pub use open::{Location, create_private_dir};
 pub use rollups::{Figures, Scope};
 pub use space::{Disk, Space};
+pub use together::Together;
 pub use transfer::Lookalike;
 pub use uploads::{StoredUpload, UploadFile};

@@ -155,6 +155,15 @@ impl Conn {
         self.first_spelled::<RouteRow, _>(SELECT_ROUTE, typed).await
     }
 
+    pub(crate) async fn routes(&mut self, codes: &[String]) -> Result<Vec<Route>> {
+        if codes.is_empty() {
+            return Ok(Vec::new());
+        }
+        let mut query = sql!(SELECT_ROUTE);
+        query.push("WHERE l.code IN ").list(codes.iter().map(String::as_str));
+        query.all_as::<RouteRow, _>(self).await
+    }
+
     pub async fn link(&mut self, typed: &str) -> Result<Option<Link>> {
         self.first_spelled::<LinkRow, _>(SELECT_LINK, typed).await
     }

@@ -15,7 +15,7 @@ use sqlx::{
     sqlite::{SqliteConnectOptions, SqliteJournalMode, SqlitePoolOptions, SqliteSynchronous},
 };
 
-use crate::{Result, Store, StoreError, connection::Pools, writer::Writer};
+use crate::{Result, Store, StoreError, connection::Pools, tuning, writer::Writer};
 
 pub(crate) static SQLITE_MIGRATIONS: Migrator = sqlx::migrate!("migrations/sqlite");
 const LONGEST_ACQUIRE: Duration = Duration::from_secs(3);
@@ -92,9 +92,13 @@ async fn back_up_before_migrating(connection: &mut sqlx::SqliteConnection, backu
 
 async fn open_sqlite(path: &Path, backup_dir: &Path) -> Result<Pools> {
     let failed = |error: &dyn std::error::Error| StoreError::Open(format!("cannot open {}: {error}", path.display()));
+    tuning::stop_counting_memory();
     let _migration_lock = prepare_file(path).map_err(|error| failed(&error))?;
-    let options =
-        SqliteConnectOptions::new().filename(path).busy_timeout(Duration::from_secs(5)).disable_statement_logging();
+    let options = SqliteConnectOptions::new()
+        .filename(path)
+        .busy_timeout(Duration::from_secs(5))
+        .row_buffer_size(1024)
+        .disable_statement_logging();
     let mut connection = options
         .clone()
         .journal_mode(SqliteJournalMode::Wal)
@@ -103,23 +107,30 @@ async fn open_sqlite(path: &Path, backup_dir: &Path) -> Result<Pools> {
         // An erased destination must not linger in the file's free space.
         .pragma("secure_delete", "ON")
         .pragma("journal_size_limit", "67108864")
-        .pragma("cache_size", "-16384")
+        .pragma("cache_size", "-32768")
+        // A page that many commits touch is then copied from the log once.
+        .pragma("wal_autocheckpoint", "8000")
         .connect()
         .await
         .map_err(|error| failed(&error))?;
     back_up_before_migrating(&mut connection, backup_dir).await?;
     SQLITE_MIGRATIONS.run_direct(None, &mut connection, false).await.map_err(migration_failed)?;
+    // For the journals of savepoints and statements. Only now, as a migration may sort a whole table.
+    sqlx::query("PRAGMA temp_store = MEMORY").execute(&mut connection).await?;
+    tuning::keep_plans(&mut connection).await?;
+
     let readers = |size: u32| {
         SqlitePoolOptions::new()
             .max_connections(size)
             .acquire_timeout(LONGEST_ACQUIRE)
             .test_before_acquire(false)
+            .after_connect(|connection, _| Box::pin(tuning::keep_plans(connection)))
             .connect_lazy_with(options.clone().pragma("query_only", "ON"))
     };
     Ok(Pools::Sqlite {
         writer: Writer::spawn(connection),
         general: readers(8),
-        redirects: readers(4),
+        redirects: readers(6),
         feed: readers(1),
     })
 }
@@ -148,7 +159,7 @@ async fn open_postgres(url: &str) -> Result<Pools> {
             .after_connect(|connection, _| Box::pin(prepare_session(connection)))
             .connect_lazy_with(options.clone())
     };
-    Ok(Pools::Postgres { general: pool(16), redirects: pool(4), feed: pool(1) })
+    Ok(Pools::Postgres { general: pool(16), redirects: pool(6), feed: pool(1) })
 }
 
 async fn prepare_session(connection: &mut sqlx::PgConnection) -> sqlx::Result<()> {

@@ -64,7 +64,10 @@ impl Tx {
 
     pub async fn delete_upload_file(&mut self, id: &str, file: UploadFile) -> Result<()> {
         let delete = "DELETE FROM upload_parts WHERE upload_id = $1 AND is_result = $2";
-        sql!(delete, id, file == UploadFile::Result).run(self).await.map(drop)
+        sql!(delete, id, file == UploadFile::Result).run(self).await?;
+        let weigh = "UPDATE uploads SET bytes = (SELECT COALESCE(SUM(LENGTH(content)), 0) FROM upload_parts WHERE upload_id = $1)
+            WHERE id = $1";
+        sql!(weigh, id).run(self).await.map(drop)
     }
 
     pub async fn delete_upload(&mut self, id: &str) -> Result<()> {

@@ -107,14 +107,21 @@ async fn run_group(
     let began = Instant::now();
     let mut next = Some(first);
     while let Some(request) = next {
-        execute(connection, "SAVEPOINT turn").await?;
+        // A savepoint copies every page that is changed under it, and the first turn has nobody else's work to spare.
+        let is_first = receipts.is_empty();
+        if !is_first {
+            execute(connection, "SAVEPOINT turn").await?;
+        }
         let (keep, kept) = oneshot::channel();
         drop(request.send(Ok(Turn { connection: connection.clone().lock_owned().await, keep })));
         match kept.await {
             Ok(receipt) => receipts.push(receipt),
+            Err(_) if is_first => return execute(connection, "ROLLBACK").await,
             Err(_) => execute(connection, "ROLLBACK TO turn").await?,
         }
-        execute(connection, "RELEASE turn").await?;
+        if !is_first {
+            execute(connection, "RELEASE turn").await?;
+        }
         next = if began.elapsed() < LONGEST_GROUP { queue.try_recv().ok() } else { None };
     }
     execute(connection, "COMMIT").await

@@ -101,7 +101,7 @@ impl Services {
         passed: &Passed,
     ) -> Result<Option<Link>> {
         if once.is_none() && !link.is_alias && passed.is_clean() {
-            return Ok(self.intake.insert(link.clone()).await?.then_some(link));
+            return Ok(self.link_writer.ask(link.clone()).await?.then_some(link));
         }
         let mut tx = self.store.begin().await?;
         if link.is_alias {

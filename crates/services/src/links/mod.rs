@@ -1,6 +1,6 @@
 mod create;
 mod edit;
-mod intake;
+
 mod qr;
 mod read;
 mod screen;
@@ -20,7 +20,7 @@ pub use self::{
     qr::Qr,
     read::{LinkDetail, LinkRow},
 };
-pub(crate) use self::{intake::Intake, read::page_size, screen::Passed};
+pub(crate) use self::{read::page_size, screen::Passed};
 use crate::Services;
 
 pub(crate) const CODE_ATTEMPTS: usize = 5;

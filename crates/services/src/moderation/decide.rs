@@ -183,9 +183,10 @@ impl Services {
                 (_, None) => self.undo_everywhere(name, Undo::Clear, ruling).await?,
             }
         }
-        // Once more, for a link whose creation was under way.
+        // Once more, for a link whose creation or import was under way.
         for account in reach.accounts.iter().filter(|_| decision == Decision::Suspend) {
-            let mut tx = self.store.begin_change(false).await?;
+            let mut tx = self.store.begin_with(Lock::Codes).await?;
+            tx.lock(Lock::Changes).await?;
             let suspended = tx.account(*account).await?.is_some_and(|account| account.suspended);
             let seq = tx.set_links_suspended(*account, suspended).await?;
             tx.commit().await?;

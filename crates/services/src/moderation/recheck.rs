@@ -12,7 +12,7 @@ use linkwren_domain::{
 
 use super::{
     Ruling, SCREENING,
-    findings::{cleared, file, reassess, save_reassessed},
+    findings::{file, reassess, save_reassessed},
 };
 use crate::{
     Services,
@@ -28,6 +28,7 @@ const RENEW_BEFORE: SignedDuration = SignedDuration::from_mins(14);
 const RETRY_AFTER: SignedDuration = SignedDuration::from_secs(2);
 const SPENT: &str = "rescans_spent";
 const CURSOR: &str = "rescans_cursor";
+const REST_UNTIL: &str = "rescans_rest_until";
 
 #[derive(Default)]
 struct Outcome {
@@ -44,57 +45,51 @@ impl Services {
         if policy.google.is_empty() && !policy.follow_redirects {
             return Ok(());
         }
-        let (now, mut conn) = (Timestamp::now(), self.store.read().await?);
-        let (today, into_day) = (now.as_second() / 86_400, now.as_second() % 86_400);
-        let number = |text: Option<String>, prefix: &str| {
-            text.and_then(|text| text.strip_prefix(prefix)?.parse().ok()).unwrap_or(0)
-        };
-        let mut spent: i64 = number(conn.option(SPENT).await?, &format!("{today}:"));
-        let mut cursor: LinkId = number(conn.option(CURSOR).await?, "");
-
-        // Each kind stops at a lower share of the quota, spread over the day, so the more urgent always have some left.
-        let quota = i64::from(policy.rescans_per_day);
-        let room = |share: i64| (share - spent).clamp(0, PER_ROUND) as usize;
-        let paced = quota * (into_day + 3600).min(86_400) / 86_400;
+        let now = Timestamp::now();
+        let today = format!("{}:", now.as_second() / 86_400);
+        let mut spent = self.stored_number(SPENT, &today).await?;
         // Renewals are outside the quota, or a warning could run out for want of it.
-        let renewals = conn.checks_due(now, true, PER_ROUND as usize).await?;
-        let mut links = conn.checks_due(now, false, room(quota)).await?;
-        if links.is_empty() {
-            links = conn.clicked_and_unchecked(now - CLICKED_EVERY, room(paced * 8 / 10)).await?;
-        }
-        if links.is_empty()
-            && room(paced * 4 / 10) > 0
-            && conn.option("rescans_rest_until").await?.is_none_or(|until| number(Some(until), "") < now.as_second())
-        {
-            links = conn.unchecked_after(cursor, now - OTHERS_EVERY, room(paced * 4 / 10)).await?;
-            cursor = links.last().copied().unwrap_or(0);
-            drop(conn);
-            let mut tx = self.store.begin().await?;
-            tx.set_option(CURSOR, &cursor.to_string()).await?;
-            // At the end of the links, rest: looking for one that is due means reading them all.
-            tx.set_option(
-                "rescans_rest_until",
-                &(now.as_second() + if links.is_empty() { 3600 } else { 0 }).to_string(),
-            )
-            .await?;
-            tx.commit().await?;
-        } else {
-            drop(conn);
-        }
-        for link in renewals {
-            self.recheck(link, &format!("{today}:{spent}")).await?;
-        }
-        for link in links {
-            spent += 1;
-            self.recheck(link, &format!("{today}:{spent}")).await?;
+        let renewals = self.store.read().await?.checks_due(now, true, PER_ROUND as usize).await?;
+        let links = self.choose_links(now, spent).await?;
+        for (link, cost) in renewals.into_iter().map(|link| (link, 0)).chain(links.into_iter().map(|link| (link, 1))) {
+            spent += cost;
+            self.recheck(link, &format!("{today}{spent}")).await?;
         }
         Ok(())
+    }
+
+    /// Zero unless the option is this prefix and a number.
+    async fn stored_number(&self, option: &str, prefix: &str) -> Result<i64> {
+        let text = self.store.read().await?.option(option).await?;
+        Ok(text.and_then(|text| text.strip_prefix(prefix)?.parse().ok()).unwrap_or(0))
+    }
+
+    /// Each kind stops at a lower share of the quota, spread over the day, so the more urgent always have some left.
+    async fn choose_links(&self, now: Timestamp, spent: i64) -> Result<Vec<LinkId>> {
+        let quota = i64::from(self.policy.screening.rescans_per_day);
+        let room = |share: i64| (share - spent).clamp(0, PER_ROUND) as usize;
+        let paced = quota * (now.as_second() % 86_400 + 3600).min(86_400) / 86_400;
+        let mut links = self.store.read().await?.checks_due(now, false, room(quota)).await?;
+        if links.is_empty() {
+            links = self.store.read().await?.clicked_and_unchecked(now - CLICKED_EVERY, room(paced * 8 / 10)).await?;
+        }
+        if links.is_empty() && room(paced * 4 / 10) > 0 && self.stored_number(REST_UNTIL, "").await? < now.as_second() {
+            let cursor = self.stored_number(CURSOR, "").await?;
+            links = self.store.read().await?.unchecked_after(cursor, now - OTHERS_EVERY, room(paced * 4 / 10)).await?;
+            let mut tx = self.store.begin().await?;
+            tx.set_option(CURSOR, &links.last().copied().unwrap_or(0).to_string()).await?;
+            // At the end of the links, rest: looking for one that is due means reading them all.
+            tx.set_option(REST_UNTIL, &(now.as_second() + if links.is_empty() { 3600 } else { 0 }).to_string()).await?;
+            tx.commit().await?;
+        }
+        Ok(links)
     }
 
     async fn recheck(&self, id: LinkId, spent: &str) -> Result<()> {
         let mut conn = self.store.read().await?;
         let (Some(seen), findings) = (conn.link_by_id(id).await?, conn.findings(id).await?) else { return Ok(()) };
-        let cleared = cleared(&mut conn, id).await?;
+        let cleared: Vec<String> =
+            findings.iter().filter(|filed| filed.cleared).map(|filed| filed.finding.name.clone()).collect();
         drop(conn);
         // An advisory is about the URL that earned it, so that changing the destination does not shake it off.
         let advised = findings.iter().filter(|filed| !filed.cleared && filed.finding.effect == Effect::Advise);

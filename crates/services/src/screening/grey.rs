@@ -3,7 +3,7 @@
 use linkwren_domain::{canonical::Canonical, moderation::WordKind};
 use unicode_security::{MixedScript, skeleton};
 
-use super::words::poses_as;
+use super::words::{holds, poses_as};
 
 const SHORTENERS: &[&str] = &[
     "adf.ly",
@@ -63,8 +63,9 @@ pub(super) fn signal(url: &Canonical, words: &[(String, WordKind)]) -> Option<St
     // Under a hosting service's domain, anyone can have any name.
     let is_own = |brand: &str| name.rsplit('.').next() == Some(brand) && suffix.typ() != Some(psl::Type::Private);
     let brands = || words.iter().filter(|(_, kind)| *kind == WordKind::Brand).map(|(brand, _)| brand);
+    let joined = name.replace(['-', '_', '.'], "");
     let brand = brands()
-        .find(|brand| name.len() >= brand.len() && poses_as(name, brand))
+        .find(|brand| holds(&joined, brand) && poses_as(name, brand))
         .filter(|_| !brands().any(|brand| is_own(brand)))?;
     Some(format!("The host {} looks like {brand}'s, but is not", url.host))
 }

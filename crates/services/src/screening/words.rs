@@ -101,8 +101,13 @@ fn after<'a>(text: &'a str, word: &str) -> Option<&'a str> {
     })
 }
 
-fn holds(text: &str, word: &str) -> bool {
-    (0..=text.len().saturating_sub(word.len())).any(|at| text.get(at..).and_then(|rest| after(rest, word)).is_some())
+/// Whether the word is anywhere in the text, perhaps spelled with lookalikes.
+pub(super) fn holds(text: &str, word: &str) -> bool {
+    // Most places are ruled out by their first letter, unless that can be a lookalike.
+    let may_start =
+        |byte: u8| !byte.is_ascii_lowercase() || b"rv".contains(&byte) || word.as_bytes().first() == Some(&byte);
+    let mut places = text.bytes().enumerate().take((text.len() + 1).saturating_sub(word.len()));
+    places.any(|(at, byte)| may_start(byte) && text.get(at..).and_then(|rest| after(rest, word)).is_some())
 }
 
 fn is_number(text: &str) -> bool {
@@ -134,10 +139,6 @@ fn only_lures(text: &str) -> bool {
 
 /// Whether a text, such as an alias or a host name, poses as a brand.
 pub(super) fn poses_as(text: &str, brand: &str) -> bool {
-    let joined = text.replace(['-', '_', '.'], "");
-    if !holds(&joined, brand) {
-        return false;
-    }
     let parts: Vec<&str> = text.split(['-', '_', '.']).collect();
     // Runs of up to three parts, so that pay-pal and sign-in are read as one word too.
     let runs = (1..=3).flat_map(|length| parts.windows(length).map(<[&str]>::concat));
@@ -155,7 +156,7 @@ pub(super) fn poses_as(text: &str, brand: &str) -> bool {
         true => ACCOUNT_LURES.iter().any(|lure| spells(word, lure)),
         false => !is_number(word) && only_lures(word),
     });
-    spells(&joined, brand) || disguised || (named && lured) || words_of(text).into_iter().any(glued)
+    spells(&parts.concat(), brand) || disguised || (named && lured) || words_of(text).into_iter().any(glued)
 }
 
 /// Why the alias is refused, if it is.
@@ -173,7 +174,7 @@ pub(super) fn objection<'a>(alias: &str, listed: impl Iterator<Item = &'a (Strin
         let mut readings = words.iter().copied().chain(spelled_out.then_some(joined.as_str()));
         let (found, objection) = match kind {
             WordKind::Reserved => (after(&joined, word) == Some(""), "is reserved"),
-            WordKind::Brand => (poses_as(alias, word), "could pass for a well-known brand"),
+            WordKind::Brand => (holds(&joined, word) && poses_as(alias, word), "could pass for a well-known brand"),
             WordKind::Profanity => (readings.any(|text| inflects(text, word)), "holds a word that is not allowed"),
             WordKind::Fragment => (readings.any(|text| holds(text, word)), "holds a word that is not allowed"),
         };

@@ -9,7 +9,7 @@ use linkwren_domain::{
     code,
     destination::Destination,
     history::{Edit, Edited},
-    link::{Link, LinkState, Verdict},
+    link::{Link, Status, Verdict},
     text::grouped,
 };
 use linkwren_formats::{Incoming, Name, Row};
@@ -93,12 +93,19 @@ impl<'a> Importer<'a> {
     }
 
     fn candidates(&self, row: usize, incoming: &Incoming) -> Result<Vec<Candidate>, String> {
-        let LinkState { deleted, verdict, .. } = incoming.state;
-        if deleted && incoming.names.is_empty() {
-            return Err("The link was deleted, and the row has no code to keep.".to_owned());
-        }
-        let destination = (!deleted).then(|| self.services.destination(&incoming.long_url)).transpose();
-        let destination = destination.map_err(|error| error.message)?;
+        let mut state = incoming.state.clone();
+        let destination = match self.services.destination(&incoming.long_url) {
+            _ if state.deleted && incoming.names.is_empty() => {
+                return Err("The link was deleted, and the row has no code to keep.".to_owned());
+            }
+            Ok(destination) => Some(destination).filter(|_| !state.deleted),
+            // Its code must stay retired, whatever it led to.
+            Err(_) if state.deleted || (state.verdict == Some(Verdict::TakenDown) && !incoming.names.is_empty()) => {
+                None
+            }
+            Err(error) => return Err(error.message),
+        };
+        state.deleted = destination.is_none();
         let candidate = |(nth, name): (usize, Option<&Name>)| {
             // A row's clicks are not counted twice.
             let clicks = if nth == 0 { incoming.clicks } else { 0 };
@@ -113,9 +120,9 @@ impl<'a> Importer<'a> {
                 tags: incoming.tags.clone(),
                 clicks,
                 imported_clicks: clicks,
-                state: incoming.state.clone(),
+                state: state.clone(),
             };
-            let to_screen = destination.clone().filter(|_| verdict != Some(Verdict::TakenDown));
+            let to_screen = destination.clone().filter(|_| state.verdict != Some(Verdict::TakenDown));
             let fate = name.and_then(|name| code::unservable(&name.code)).map(Fate::Refused);
             Candidate { row, link, is_named: name.is_some(), to_screen, passed: Passed::default(), fate }
         };
@@ -207,8 +214,13 @@ impl<'a> Importer<'a> {
             (None, true) => self.services.screen_unwatched(&self.owner, destination).await,
             (None, false) => self.services.screen(&self.owner, destination).await,
         };
+        let is_closed = matches!(candidate.link.state.status(Timestamp::now()), Status::Disabled | Status::Expired);
         match screened {
             Ok(passed) => candidate.passed = passed,
+            // A link that was closed already keeps its code, and cannot be opened again.
+            Err(error) if error.kind == ErrorKind::Invalid && candidate.is_named && is_closed => {
+                candidate.link.state.verdict = Some(Verdict::TakenDown);
+            }
             Err(error) => candidate.fate = refused(error)?,
         }
         Ok(())
@@ -276,7 +288,9 @@ async fn insert(tx: &mut Tx, candidates: &[&Candidate]) -> Result<bool> {
         passed.record(tx, &mut link).await?;
         if let Some(verdict) = link.state.verdict {
             let what = if verdict == Verdict::Warned { Edited::Warned } else { Edited::TakenDown };
-            let after = Some("This was decided before the link was imported.".to_owned());
+            let after = Some(
+                "The link was stopped or flagged where it came from, or its destination is listed here.".to_owned(),
+            );
             tx.record_edit(link.id, "Import", Timestamp::now(), Edit { what, before: None, after }).await?;
         }
         links.push(link);

@@ -15,7 +15,7 @@ use super::{aside, batch::Importer, failed};
 use crate::Services;
 
 /// One transaction, which other writers wait for.
-const BATCH_ROWS: usize = 1000;
+const BATCH_ROWS: usize = 2000;
 const BATCH_BYTES: usize = 2 << 20;
 
 /// What became of one code of a row, or in a dry run, would.
@@ -120,11 +120,16 @@ impl Services {
             return Err(Error::conflict(format!("{} is suspended, and can have no new links.", owner.email)));
         }
         let zone = self.time_zone().clone();
-        let sheet = aside(move || Sheet::open(file, &options, zone)).await?;
+        // The permit goes with the thread, which carries on even if the caller gives up.
+        let permit = self.import_readers.clone().acquire_owned().await.map_err(failed)?;
+        let (sheet, permit) = aside(move || Ok((Sheet::open(file, &options, zone)?, permit))).await?;
         let (kind, notes, header) = (sheet.kind().to_owned(), sheet.notes.clone(), sheet.header().to_vec());
         let summary = ImportSummary { kind, notes, rows: sheet.rows, ..ImportSummary::default() };
         let (sender, batches) = mpsc::channel(2);
-        let reader = Some(tokio::task::spawn_blocking(move || read_in_batches(&sheet, &sender)));
+        let reader = Some(tokio::task::spawn_blocking(move || {
+            let _permit = permit;
+            read_in_batches(&sheet, &sender)
+        }));
         let importer = Importer::new(self, actor, owner.actor(), dry_run);
         Ok(Import { importer, batches, reader, shortened: 0, header, summary })
     }
