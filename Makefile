@@ -24,3 +24,8 @@ drills:
 bench:
 	scripts/install wasm bench
 	scripts/bench
+
+# An archive with the release binary, in target/dist.
+dist:
+	scripts/install wasm
+	scripts/dist

@@ -4,6 +4,7 @@ mod api;
 mod assets;
 mod backups;
 mod cli;
+mod demo;
 mod edge;
 mod http;
 mod jobs;

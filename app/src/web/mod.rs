@@ -34,6 +34,7 @@ pub struct Site {
     pub bundle: Bundle,
     /// The OpenAPI document, from which the reference page is made.
     pub openapi: serde_json::Value,
+    pub is_demo: bool,
     /// Takes the readings for the System page.
     pub vitals: Box<dyn Fn() -> Readings + Send + Sync>,
 }

@@ -117,7 +117,7 @@ pub async fn frame(State(site): State<Arc<Site>>, visit: Visit, request: Request
     };
 
     let open_cases = async { visit.services.open_cases(&visit.actor()?).await }.await.unwrap_or(0);
-    let had_notice = notice.is_some();
+    let (had_notice, is_demo) = (notice.is_some(), site.is_demo);
     let context = move || {
         provide_context(visit.clone());
         posted.clone().into_iter().for_each(provide_context);
@@ -128,6 +128,9 @@ pub async fn frame(State(site): State<Arc<Site>>, visit: Visit, request: Request
         view! {
             <Shell title=screen.title.clone() section=screen.section bundle=site.bundle.clone()
                 notice=notice.clone() open_cases>
+                {is_demo.then(|| view! {
+                    <p class="banner caution">"This is a demo. Its links, clicks and cases are samples, and all is deleted when it stops."</p>
+                })}
                 {content}
             </Shell>
         }

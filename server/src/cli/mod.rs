@@ -8,16 +8,22 @@ mod transfer;
 use std::{path::PathBuf, sync::Arc};
 
 use anyhow::Result;
-use clap::{Args, Parser, Subcommand};
+use clap::{Args, CommandFactory, Parser, Subcommand};
 use linkwren_domain::{account::Actor, code, moderation::Decision};
 use linkwren_services::Services;
 use linkwren_store::Store;
 
 use crate::settings::{Settings, Source};
 
+const AFTER_HELP: &str = "Every setting is also a key in linkwren.toml and a variable LINKWREN_<NAME>.
+
+To begin:
+  linkwren demo    look around, with sample data
+  linkwren         serve from ./data, and print a link that creates the first admin";
+
 /// A self-hosted URL shortener. With no command, it serves.
 #[derive(Parser)]
-#[command(version, after_help = "Every setting is also a key in linkwren.toml and a variable LINKWREN_<NAME>.")]
+#[command(version, after_help = AFTER_HELP)]
 pub struct Arguments {
     #[command(subcommand)]
     command: Option<Command>,
@@ -58,6 +64,10 @@ struct Flags {
 enum Command {
     /// Migrate the database and serve
     Serve,
+    /// Serve a throwaway installation with sample links, clicks and cases
+    Demo,
+    /// Print a script that completes these commands in a shell
+    Completions { shell: clap_complete::Shell },
     /// Write a consistent, verified copy of the SQLite database to a new file
     Backup { file: PathBuf },
     /// Verify a backup, and make it the database of an empty data folder
@@ -102,7 +112,7 @@ enum Task {
 }
 
 impl Flags {
-    fn settings(self) -> Result<Settings> {
+    fn source(self) -> Result<Source> {
         let given = [
             ("data_dir", self.data_dir),
             ("database_url", self.database_url),
@@ -112,21 +122,28 @@ impl Flags {
             ("short_url", self.short_url),
             ("roles", self.roles),
         ];
-        Settings::read(Source::gather(
-            self.config.as_deref(),
-            given.into_iter().filter_map(|(name, value)| Some((name, value?))),
-        )?)
+        Source::gather(self.config.as_deref(), given.into_iter().filter_map(|(name, value)| Some((name, value?))))
+    }
+
+    /// Also starts the log, whose format is a setting.
+    fn settings(self) -> Result<Settings> {
+        Settings::read(self.source()?).inspect(|settings| crate::start_logging(settings.operations.log_format))
     }
 }
 
-pub async fn run(arguments: Arguments) -> Result<()> {
-    let settings = arguments.flags.settings()?;
-    crate::start_logging(settings.operations.log_format);
-    match arguments.command.unwrap_or(Command::Serve) {
-        Command::Serve => crate::serve::run(&settings).await,
-        Command::Backup { file } => recovery::back_up(&settings, &file).await,
-        Command::Restore { file } => recovery::restore(&settings, &file).await,
+pub async fn run(Arguments { command, flags }: Arguments) -> Result<()> {
+    match command.unwrap_or(Command::Serve) {
+        Command::Serve => crate::serve::run(&flags.settings()?).await,
+        Command::Demo => crate::demo::run(flags.source()?).await,
+        Command::Completions { shell } => {
+            let mut script = Vec::new();
+            clap_complete::generate(shell, &mut Arguments::command(), "linkwren", &mut script);
+            say(String::from_utf8_lossy(&script))
+        }
+        Command::Backup { file } => recovery::back_up(&flags.settings()?, &file).await,
+        Command::Restore { file } => recovery::restore(&flags.settings()?, &file).await,
         Command::Task(task) => {
+            let settings = flags.settings()?;
             let store = Store::open(&settings.database, &settings.operations.backup_dir).await?;
             let outcome = perform(task, &settings, store.clone()).await;
             store.close().await;

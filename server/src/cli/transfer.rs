@@ -30,7 +30,7 @@ pub struct Import {
     /// Say what would happen, and change nothing
     #[arg(long)]
     dry_run: bool,
-    /// How to read 03/04/2025 if the file does not settle it: dmy (3 April) or mdy (March 4)
+    /// How to read 03/04/2025 if the file does not settle it: dmy (3 April) or mdy (March 4); ymd for 25-04-03
     #[arg(long, value_name = "ORDER")]
     date_order: Option<DateOrder>,
     /// Such as windows-1250 [default: detected]
@@ -86,7 +86,7 @@ impl Import {
         let options = ReadOptions { date_order: self.date_order, encoding: self.encoding };
         let opened = services.open_import(&Actor::operator(), &self.owner, file, options, self.dry_run).await;
         let mut import = opened.map_err(|error| match error.field.as_deref() {
-            Some("date_order") => anyhow!("{error} Use --date-order dmy or --date-order mdy."),
+            Some("date_order") => anyhow!("{error} Use --date-order with dmy, mdy or ymd."),
             _ => error.into(),
         })?;
         let create =

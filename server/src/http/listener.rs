@@ -31,6 +31,8 @@ impl Listener {
         let bind = || {
             let socket = if address.is_ipv4() { TcpSocket::new_v4()? } else { TcpSocket::new_v6()? };
             socket.set_reuseaddr(true)?;
+            // Accepted connections inherit it.
+            socket.set_nodelay(true)?;
             socket.bind(address)?;
             socket.listen(4096)
         };
@@ -58,7 +60,7 @@ impl Listener {
                 }
                 continue;
             };
-            let _ = stream.set_nodelay(true);
+
             let (tls, site, stop) = (self.tls.clone(), site.clone(), stop.clone());
             open.spawn(async move {
                 let _slot = slot;

@@ -39,7 +39,7 @@ pub fn print(settings: &Settings, set_up_link: Option<&str>) -> Result<()> {
         }
     }
     let screening = &settings.screening.policy;
-    if settings.runs(NodeRole::Web) && screening.feeds.is_empty() && screening.google.is_empty() {
+    if settings.runs(NodeRole::Web) && screening.feeds.is_empty() && screening.google.is_empty() && !settings.is_demo {
         text += "\nNo threat feed or screening service is configured, so known phishing pages can be shortened.\n\
                  Add one or both of these lines to linkwren.toml (their terms are in docs/moderation.md):\n";
         text.extend(linkwren_services::ScreeningStatus::SUGGESTION.lines().map(|line| format!("  {line}\n")));

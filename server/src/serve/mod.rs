@@ -16,6 +16,7 @@ use linkwren_redirect::Resolver;
 use linkwren_services::Services;
 use linkwren_store::{Disk, Location, Space, Store};
 
+pub use self::clicks::start_pipeline;
 use self::ports::Ports;
 use crate::{
     api, assets, backups,
@@ -171,6 +172,7 @@ fn web(settings: &Settings, monitor: &Arc<Monitor>) -> Result<Web> {
         services,
         bundle: bundle.clone(),
         openapi,
+        is_demo: settings.is_demo,
         vitals: Box::new(move || {
             let monitor = watched.clone();
             Box::pin(async move { monitor.readings().await })

@@ -56,6 +56,8 @@ pub struct Settings {
     pub screening: ScreeningSettings,
     pub operations: OperationSettings,
     pub cluster: ClusterSettings,
+    /// Not a setting: `linkwren demo` raises it.
+    pub is_demo: bool,
 }
 
 impl Settings {
@@ -83,6 +85,7 @@ impl Settings {
             screening: ScreeningSettings::read(&mut source)?,
             data_dir,
             listen,
+            is_demo: false,
         };
         source.finish()?;
         ensure!(

@@ -56,7 +56,15 @@ impl Source {
         Ok(())
     }
 
-    fn set(&mut self, name: &str, value: String, origin: String) {
+    /// Forgets the file, and all other settings.
+    pub fn only(mut self, names: &[&str]) -> Self {
+        self.0.retain(|name, given| {
+            names.contains(&name.as_str()) && (given.origin.starts_with("--") || given.origin.starts_with(PREFIX))
+        });
+        self
+    }
+
+    pub fn set(&mut self, name: &str, value: String, origin: String) {
         self.0.insert(name.to_owned(), Given { values: vec![value], is_list: false, origin });
     }
 

@@ -31,9 +31,12 @@ impl Tls {
                 acme::start(acme, settings, jobs).map(|(resolver, challenge)| (resolver, Some(challenge)))?
             }
         };
-        let builder = ServerConfig::builder_with_provider(aws_lc_rs::default_provider().into())
-            .with_safe_default_protocol_versions()?;
+        // Processors have instructions for SHA-256 and none for SHA-384, and a handshake is full of hashing.
+        let mut provider = aws_lc_rs::default_provider();
+        provider.cipher_suites.sort_by_key(|suite| suite.suite() != rustls::CipherSuite::TLS13_AES_128_GCM_SHA256);
+        let builder = ServerConfig::builder_with_provider(provider.into()).with_safe_default_protocol_versions()?;
         let mut config = builder.with_no_client_auth().with_cert_resolver(resolver);
+        config.ignore_client_order = true;
         config.alpn_protocols = vec![b"h2".to_vec(), b"http/1.1".to_vec()];
         // Stateless, so resumption costs no memory. One is enough for a visitor who makes one request.
         config.ticketer = aws_lc_rs::Ticketer::new()?;

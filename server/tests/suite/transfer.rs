@@ -129,10 +129,10 @@ fn any_links_come_back_whole_from_an_export() {
         }
     }
     // More than one page, and more than one batch.
-    let many: String = (0..1100).map(|n| format!("https://example.com/{n},{n},2020-01-01,2021-01-01\n")).collect();
+    let many: String = (0..2100).map(|n| format!("https://example.com/{n},{n},2020-01-01,2021-01-01\n")).collect();
     assert!(import(&app, &owner, &format!("url,clicks,created,expires\n{many}"), &[]).0);
     let original = exported(&app);
-    assert_eq!((original.len(), owner.get("/v1/export?format=json").as_array().unwrap().len()), (1160, 1160));
+    assert_eq!((original.len(), owner.get("/v1/export?format=json").as_array().unwrap().len()), (2160, 2160));
     assert_eq!(other.get("/v1/export?format=json"), json!([]));
     let csv = app.cli(&["export"]);
     assert!(![",=", ",\"=", ",@", ",-"].iter().any(|formula| csv.contains(formula)));
@@ -143,7 +143,7 @@ fn any_links_come_back_whole_from_an_export() {
         let (all_in, said) = import(&copy, &copy.user("admin", "admin"), &file, &[]);
         assert!(all_in && said.contains("a Linkwren export"), "{said}");
         std::iter::zip(exported(&copy), &original).for_each(|(again, link)| assert_eq!(&again, link));
-        assert_eq!(exported(&copy).len(), 1160);
+        assert_eq!(exported(&copy).len(), 2160);
         for link in &original[..60] {
             let code = link["code"].as_str().unwrap().to_lowercase();
             let status = |app: &App| app.request("HEAD", "127.0.0.1", &format!("/{code}"), &[]).status;

@@ -15,6 +15,11 @@ impl Program {
         Self(spawned.unwrap_or_else(|error| panic!("{command:?}: {error}; `make drills` installs it")), false)
     }
 
+    pub fn logged(command: &mut Command, log: &std::path::Path) -> Self {
+        let log = std::fs::File::create(log).unwrap();
+        Self(command.stdout(log.try_clone().unwrap()).stderr(log).spawn().unwrap(), false)
+    }
+
     /// It will be ended with SIGTERM instead of SIGKILL.
     pub fn with_children(mut self) -> Self {
         self.1 = true;

@@ -185,6 +185,7 @@ fn Reading(id: String, options: ReadOptions) -> impl IntoView {
         ("", "Detect"),
         (DateOrder::DayFirst.as_str(), "Day first: 03/04 is 3 April"),
         (DateOrder::MonthFirst.as_str(), "Month first: 03/04 is March 4"),
+        (DateOrder::YearFirst.as_str(), "Year first: 25-04-03 is in 2025"),
     ];
     view! {
         <Form action={Action::of::<PreviewUpload>()} class="inline">

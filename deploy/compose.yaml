@@ -1,0 +1,22 @@
+# docker compose -f deploy/compose.yaml up. The log shows the link that creates the first admin.
+name: linkwren
+services:
+  linkwren:
+    build:
+      context: ..
+      dockerfile: deploy/Dockerfile
+    restart: unless-stopped
+    # Time to finish requests and flush clicks.
+    stop_grace_period: 40s
+    ports:
+      - 127.0.0.1:3000:3000
+      # For the public, this one instead, and the settings below.
+      # - 443:3000
+    # environment:
+    #   LINKWREN_DASHBOARD_URL: https://links.example.com
+    #   LINKWREN_SHORT_URL: https://go.example.com
+    #   LINKWREN_ACME: "true"
+    volumes:
+      - data:/data
+volumes:
+  data:

@@ -1,0 +1,108 @@
+//! `linkwren demo`: a throwaway installation, filled with samples through the same services as any other.
+
+mod traffic;
+
+use std::{io::Write, path::Path};
+
+use anyhow::{Context, Result, ensure};
+use jiff::{SignedDuration, Timestamp};
+use linkwren_domain::{
+    account::{Actor, Role},
+    inputs::LinkQuery,
+    moderation::{Category, Decision},
+};
+use linkwren_services::{Credentials, NewReport, ReadOptions, Services};
+use linkwren_store::Store;
+use rand::distr::{Alphanumeric, SampleString};
+
+use crate::{
+    cli::say,
+    settings::{Settings, Source},
+};
+
+const ADMIN: &str = "demo@example.com";
+const SUSPECT: &str = "sample-suspect@example.com";
+
+/// An alias, a destination, a title, tags, and the age in days.
+type Sample = (&'static str, &'static str, &'static str, &'static str, i64);
+
+const CAMPAIGN: &[Sample] = &[
+    ("spring-poster", "shop.example.com/spring?utm_source=poster", "Spring poster", "spring|print", 60),
+    ("spring-mail", "shop.example.com/spring?utm_source=newsletter", "Spring newsletter", "spring|email", 45),
+    ("table-menu", "cafe.example.com/menu.pdf", "Menu on the tables", "print", 90),
+    ("", "example.com/careers/backend-engineer", "Job advert", "", 21),
+    ("", "example.org/talks/slides", "Conference slides", "events", 9),
+    ("", "example.com/manuals/kettle", "QR code on the box", "print", 2),
+];
+const ABUSE: &[Sample] = &[
+    ("parcel-notice", "parcel-tracking.example.net/pay-fee", "Reported as phishing", "", 1),
+    ("cheap-watches", "watches.example.net/offer", "Reported as spam", "", 3),
+    ("free-codec", "downloads.example.net/codec.exe", "Taken down", "", 5),
+    ("", "192.0.2.44/login", "Queued by screening", "", 1),
+];
+
+/// Of the operator's settings only the addresses count, so that it cannot touch a real installation.
+pub async fn run(source: Source) -> Result<()> {
+    let folder =
+        tempfile::Builder::new().prefix("linkwren-demo-").tempdir().context("cannot make a temporary folder")?;
+    let settings = settings(source, folder.path())?;
+    crate::start_logging(settings.operations.log_format);
+    let store = Store::open(&settings.database, &settings.operations.backup_dir).await?;
+    let password = Alphanumeric.sample_string(&mut rand::rng(), 14);
+    fill(&settings, &store, &password).await?;
+    store.close().await;
+    say(format!(
+        "This is a demo with sample data, and all of it is deleted when it stops.\nSign in as {ADMIN} with {password}\n"
+    ))?;
+    crate::serve::run(&settings).await
+}
+
+fn settings(source: Source, folder: &Path) -> Result<Settings> {
+    let mut source = source.only(&["listen", "dashboard_url", "api_url", "short_url"]);
+    for (name, value) in [("data_dir", folder.display().to_string()), ("backup_every_secs", "0".to_owned())] {
+        source.set(name, value, "the demo".to_owned());
+    }
+    let mut settings = Settings::read(source)?;
+    settings.is_demo = true;
+    Ok(settings)
+}
+
+async fn fill(settings: &Settings, store: &Store, password: &str) -> Result<()> {
+    let (services, operator) = (Services::new(store.clone(), settings.policy()).await?, Actor::operator());
+    let mut links = Vec::new();
+    for (email, role, samples) in [(ADMIN, Role::Admin, CAMPAIGN), (SUSPECT, Role::Creator, ABUSE)] {
+        let credentials = Credentials { email: email.to_owned(), password: password.to_owned() };
+        let owner = services.add_account(&operator, credentials, role).await?.actor();
+        import(&services, email, samples).await?;
+        links.extend(services.links(&owner, LinkQuery::default()).await?.items.into_iter().rev());
+    }
+    traffic::record(settings, store, &links).await?;
+    for (link, category, reporters) in [("parcel-notice", Category::Phishing, 3), ("cheap-watches", Category::Spam, 1)]
+    {
+        for reporter in 0..reporters {
+            let details = Some("A sample report: this came in a text message.".to_owned());
+            services
+                .report(NewReport { link: link.to_owned(), category, details }, [192, 0, 2, reporter].into())
+                .await?;
+        }
+    }
+    services.decide_link(&operator, "free-codec", Decision::TakeDown, "A sample takedown: it served malware.").await?;
+    Ok(())
+}
+
+/// An import, since only that can give a link an age.
+async fn import(services: &Services, owner: &str, samples: &[Sample]) -> Result<()> {
+    let mut file = tempfile::tempfile()?;
+    writeln!(file, "alias,url,title,tags,created")?;
+    for (alias, url, title, tags, days) in samples {
+        writeln!(
+            file,
+            "{alias},{url},Sample: {title},{tags},{}",
+            Timestamp::now() - SignedDuration::from_hours(24 * days)
+        )?;
+    }
+    let mut import = services.open_import(&Actor::operator(), owner, file, ReadOptions::default(), false).await?;
+    while import.next_batch().await?.is_some() {}
+    ensure!(import.summary.rows_refused == 0, "a sample link was refused");
+    Ok(())
+}
