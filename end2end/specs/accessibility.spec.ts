@@ -1,4 +1,5 @@
 import {
+  AMBIGUOUS_SHEET,
   audit,
   button,
   field,
@@ -7,12 +8,14 @@ import {
   newcomer,
   open,
   openCase,
+  reach,
   refused,
   revealed,
   share,
   signIn,
   submit,
   test,
+  upload,
   visit,
 } from "../support";
 
@@ -68,10 +71,28 @@ test.describe("axe-core finds nothing serious, in light or dark @script", () => 
     await audit(colleague);
   });
 
+  test("on the pages of an import", async ({ member: page }) => {
+    await upload(page, "spring.csv", `${AMBIGUOUS_SHEET}ftp://example.com/,\n`);
+    await reach(page, "Stopped");
+    await audit(page);
+    await field(page, "Dates").selectOption("dmy");
+    await submit(page, "Preview again");
+    await reach(page, "Not imported yet");
+    await page.getByText("Dates or letters look wrong?").click();
+    await audit(page);
+    await submit(page, "Import 1 link");
+    await reach(page, "Imported");
+    await audit(page);
+    await open(page, "/import");
+    await audit(page);
+  });
+
   test("on the account's pages", async ({ member: page }) => {
     await open(page, "/keys");
     await fill(page, { Name: "Newsletter" });
     await submit(page, "Create key");
+    await audit(page);
+    await submit(page, "Make a ShareX configuration");
     await audit(page);
     for (const name of ["API docs", "Account"]) {
       await follow(page, name);
