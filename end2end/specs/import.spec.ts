@@ -124,6 +124,6 @@ test("markup in a file's name and a title stays text", async ({ member: page }) 
   await expectText(name, title);
   await follow(page, "Go to your links");
   await expectText(title);
-  await follow(page, "Import and export");
+  await follow(page, "Import");
   await expectText(name);
 });

@@ -6,6 +6,7 @@ mod format;
 mod link;
 mod parts;
 mod range;
+mod search;
 mod shell;
 
 pub use self::{
@@ -15,5 +16,6 @@ pub use self::{
     link::{ShortLink, StatusBadge, TagList, status_label},
     parts::{Empty, Pager, Panel, RankedRow, Tabs},
     range::{RangeParams, RangePicker},
+    search::{Search, SearchBar},
     shell::Shell,
 };

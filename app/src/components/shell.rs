@@ -13,7 +13,7 @@ use crate::{
 const NAVIGATION: [(Section, &str, &str, Glyph, Role); 9] = [
     (Section::Links, "Links", "/", Glyph::Link, Role::Creator),
     (Section::Overview, "Overview", "/overview", Glyph::Chart, Role::Creator),
-    (Section::Import, "Import and export", "/import", Glyph::Transfer, Role::Creator),
+    (Section::Import, "Import", "/import", Glyph::Transfer, Role::Creator),
     (Section::Keys, "API keys", "/keys", Glyph::Key, Role::Creator),
     (Section::Docs, "API docs", "/docs", Glyph::Book, Role::Creator),
     (Section::Moderation, "Moderation", "/moderation", Glyph::Shield, Role::Moderator),

@@ -1,20 +1,14 @@
 use leptos::prelude::*;
 use linkwren_domain::account::{Account, Pass, Role};
-use serde::Deserialize;
 
 use super::Page;
 use crate::{
     actions::people::{Invite, SetSignUp, WithdrawInvitation},
-    components::{Action, Ago, Empty, Field, Form, Hidden, Pager, Panel, Revealed, Select, When, href},
+    components::{
+        Action, Ago, Empty, Field, Form, Hidden, Pager, Panel, Revealed, Search, SearchBar, Select, When, href,
+    },
     web::{Member, Params, Screen, Section},
 };
-
-#[derive(Default, Deserialize)]
-#[serde(default)]
-pub struct Search {
-    q: String,
-    cursor: String,
-}
 
 #[component]
 pub fn RoleSelect(#[prop(into)] value: String) -> impl IntoView {
@@ -29,9 +23,7 @@ pub fn RoleSelect(#[prop(into)] value: String) -> impl IntoView {
 
 pub async fn show(Member(services, actor): Member, Params(search): Params<Search>) -> Page {
     let people = services.people(&actor, &search.q, &search.cursor).await?;
-    let page = |cursor: &str| href("/people", [("q", search.q.as_str()), ("cursor", cursor)]);
-    let (first, next) =
-        ((!search.cursor.is_empty()).then(|| page("")), people.accounts.next_cursor.as_deref().map(page));
+    let (first, next) = search.pages("/people", people.accounts.next_cursor.as_deref());
     let (action, open) = (Action::of::<Invite>(), people.sign_up_open);
     let sign_up = if open {
         "Anyone who can reach this dashboard can make a creator's account."
@@ -61,11 +53,7 @@ pub async fn show(Member(services, actor): Member, Params(search): Params<Search
                 })}
             </Panel>
             <section class="card" aria-label="Accounts">
-                <form class="toolbar" role="search">
-                    <input type="search" name="q" class="grow" aria-label="Search by email"
-                        placeholder="Search by email" value=search.q />
-                    <button class="button">"Search"</button>
-                </form>
+                <SearchBar label="Search by email" value=search.q />
                 {accounts}
             </section>
             <Pager first next />

@@ -2,12 +2,12 @@
 
 use std::{net::IpAddr, sync::Arc};
 
-use http::{HeaderMap, HeaderName, Method, header, request::Parts};
+use http::HeaderName;
 use jiff::Timestamp;
 use linkwren_domain::link::LinkId;
 use parking_lot::Mutex;
 
-use crate::{DropReason, Drops};
+use crate::{DropReason, Drops, Head};
 
 /// Also the most events in a batch.
 pub(crate) const MAX_HITS: usize = 1 << 17;
@@ -29,7 +29,7 @@ pub struct Visit<'a> {
     pub link: LinkId,
     pub code: &'a str,
     pub at: Timestamp,
-    pub request: &'a Parts,
+    pub request: Head<'a>,
     pub origin: Origin,
 }
 
@@ -75,17 +75,17 @@ impl Buffer {
     }
 
     pub fn record(&self, Visit { link, code, at, request, origin }: Visit<'_>) {
-        let headers = &request.headers;
-        let text = [code.as_bytes(), value(headers, &header::USER_AGENT), value(headers, &header::REFERER)];
+        let value = |name: &str| request.value(name).get(..MAX_HEADER).unwrap_or(request.value(name));
+        let text = [code.as_bytes(), value("user-agent"), value("referer")];
         let country = self.country_header.as_ref().filter(|_| origin.via_trusted_proxy);
         let hit = Hit {
             link,
             at,
             address: origin.address,
-            head: request.method == Method::HEAD,
-            prefetch: is_prefetch(headers),
+            head: request.method == "HEAD",
+            prefetch: is_prefetch(request),
             shared_address: origin.address == origin.peer && (origin.via_trusted_proxy || is_local(origin.peer)),
-            country: country.and_then(|name| value(headers, name).try_into().ok()),
+            country: country.and_then(|name| value(name.as_str()).try_into().ok()),
             lengths: text.map(|text| text.len() as u16),
         };
         let mut buffered = self.hits.lock();
@@ -106,17 +106,10 @@ impl Buffer {
     }
 }
 
-fn value<'a>(headers: &'a HeaderMap, name: &HeaderName) -> &'a [u8] {
-    let bytes = headers.get(name).map_or(&[][..], |value| value.as_bytes());
-    bytes.get(..MAX_HEADER).unwrap_or(bytes)
-}
-
-fn is_prefetch(headers: &HeaderMap) -> bool {
+fn is_prefetch(request: Head<'_>) -> bool {
     let says_so = |value: &[u8]| value.get(..3).is_some_and(|start| start.eq_ignore_ascii_case(b"pre"));
     // prefetch, prerender or preview.
-    headers.iter().any(|(name, value)| {
-        matches!(name.as_str(), "sec-purpose" | "purpose" | "x-purpose" | "x-moz") && says_so(value.as_bytes())
-    })
+    ["sec-purpose", "purpose", "x-purpose", "x-moz"].into_iter().any(|name| request.values(name).any(says_so))
 }
 
 fn is_local(address: IpAddr) -> bool {
@@ -134,11 +127,10 @@ mod tests {
     fn a_full_buffer_drops_and_counts() {
         let drops = Arc::new(Drops::default());
         let buffer = Buffer::new(None, drops.clone());
-        let (request, ()) = http::Request::builder().header("referer", "r".repeat(600)).body(()).unwrap().into_parts();
+        let request = Head { method: "GET", path: "/a-b", headers: &[("Referer", &[b'r'; 600])] };
         let origin = Origin { address: [192, 0, 2, 1].into(), peer: [192, 0, 2, 1].into(), via_trusted_proxy: false };
-        (0..MAX_HITS).for_each(|_| {
-            buffer.record(Visit { link: 1, code: "a-b", at: Timestamp::UNIX_EPOCH, request: &request, origin })
-        });
+        (0..MAX_HITS)
+            .for_each(|_| buffer.record(Visit { link: 1, code: "a-b", at: Timestamp::UNIX_EPOCH, request, origin }));
         let kept = buffer.drain().unwrap();
         assert_eq!(kept.iter().last().unwrap().1.map(<[u8]>::len), [3, 0, MAX_HEADER]);
         assert!(kept.hits.len() < MAX_HITS && buffer.drain().is_none());

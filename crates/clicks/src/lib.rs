@@ -13,6 +13,7 @@ mod calendar;
 mod classify;
 mod drops;
 mod event;
+mod head;
 mod log;
 mod pipeline;
 mod rebuild;
@@ -26,6 +27,7 @@ pub use self::{
     buffer::{Buffer, Origin, Visit},
     calendar::Calendar,
     drops::{DropReason, Drops},
+    head::Head,
     log::ClickLog,
     pipeline::Pipeline,
     rebuild::{Rebuilder, Rebuilt},

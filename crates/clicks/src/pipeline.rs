@@ -20,10 +20,10 @@ use crate::{
 };
 
 const BATCH_EVERY: Duration = Duration::from_millis(250);
-const ROLLUP_EVERY: Duration = Duration::from_secs(1);
+const ROLLUP_EVERY: Duration = Duration::from_secs(2);
 const ARCHIVE_EVERY: Duration = Duration::from_secs(15);
-/// Under load, flushes are spaced so that they take about a tenth of the time, within the longest pause.
-const PAUSE_PER_WORK: u32 = 10;
+/// Under load, flushes are spaced so that they take a twenty-fifth of the time, within the longest pause.
+const PAUSE_PER_WORK: u32 = 25;
 const LONGEST_PAUSE: Duration = Duration::from_secs(25);
 const RETRY_AFTER: Duration = Duration::from_secs(1);
 const LAST_FLUSH: Duration = Duration::from_secs(15);

@@ -1,5 +1,6 @@
 //! What a header's columns mean, and whose export it is.
 
+use jiff::tz::{Offset, TimeZone};
 use linkwren_domain::Result;
 
 use crate::record::unreadable;
@@ -15,6 +16,8 @@ pub(crate) enum Field {
     /// Ignores case, if it can.
     Alias,
     ShortUrl,
+    /// Beside a destination: a short link, or only a label.
+    Link,
     /// Further short links of the same row.
     CustomUrls,
     /// What a result sheet says that the row became.
@@ -42,7 +45,8 @@ const NAMES: &[(Field, &str)] = &[
     ),
     (Field::Code, "code shortcode keyword backhalf"),
     (Field::Alias, "alias slug customalias customslug customcode"),
-    (Field::ShortUrl, "shorturl shortlink bitlink link"),
+    (Field::ShortUrl, "shorturl shortlink bitlink"),
+    (Field::Link, "link"),
     (Field::CustomUrls, "customlink customlinks custombitlink custombitlinks"),
     (Field::ResultUrl, "linkwrenshortlink"),
     (Field::Title, "title description notes"),
@@ -91,6 +95,15 @@ fn normalise(name: &str) -> String {
         .collect()
 }
 
+fn zone_in(name: &str) -> Option<TimeZone> {
+    let inside = name.split_once('(')?.1.trim_end().strip_suffix(')')?.to_uppercase();
+    let offset = inside.strip_prefix("UTC").or(inside.strip_prefix("GMT"))?.replace(' ', "");
+    let (hours, minutes) = offset.split_once(':').unwrap_or((&offset, "0"));
+    let hours: i8 = if hours.is_empty() { 0 } else { hours.parse().ok()? };
+    let seconds = i32::from(hours) * 3600 + i32::from(hours.signum()) * i32::from(minutes.parse::<u8>().ok()?) * 60;
+    Offset::from_seconds(seconds).ok().map(TimeZone::fixed)
+}
+
 fn assign(names: &[String]) -> Vec<(Field, usize)> {
     let mut fields: Vec<(Field, usize)> = Vec::new();
     for (field, known) in NAMES {
@@ -114,6 +127,8 @@ pub(crate) struct Columns {
     /// Whose export it is, in words.
     pub origin: Option<&'static str>,
     pub width: usize,
+    /// Of the columns whose names say it, as "Created (UTC+2)" does.
+    zones: Vec<(Field, TimeZone)>,
 }
 
 impl Columns {
@@ -126,7 +141,12 @@ impl Columns {
         if let Some((_, at)) = fields.iter().find(|(_, at)| names[at + 1..].contains(&names[*at])) {
             return Err(unreadable(format!("two columns are called {:?}. Rename or remove one", header[*at].trim())));
         }
-        Ok(Self { fields, origin: export.map(|(origin, ..)| *origin), width: header.len() })
+        let zones = fields.iter().filter_map(|(field, at)| Some((*field, zone_in(&header[*at])?))).collect();
+        Ok(Self { zones, fields, origin: export.map(|(origin, ..)| *origin), width: header.len() })
+    }
+
+    pub fn zone(&self, field: Field) -> Option<&TimeZone> {
+        self.zones.iter().find(|(known, _)| *known == field).map(|(_, zone)| zone)
     }
 
     pub fn is_own(&self) -> bool {

@@ -158,9 +158,13 @@ impl Spelled {
         if let Self::Numbers { readings, .. } = self { Some(readings.map(|day| day.is_some())) } else { None }
     }
 
-    /// Whether it is two different days in these orders. With dots, the day comes first wherever dates are written so.
+    pub fn is_dotted(&self) -> bool {
+        matches!(self, Self::Numbers { dotted: true, .. })
+    }
+
+    /// Whether it is two different days in these orders.
     pub fn differs(&self, orders: [DateOrder; 2]) -> bool {
-        let Self::Numbers { readings, dotted: false, .. } = self else { return false };
+        let Self::Numbers { readings, .. } = self else { return false };
         matches!(orders.map(|order| readings[order as usize]), [Some(one), Some(other)] if one != other)
     }
 

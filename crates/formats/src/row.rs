@@ -51,7 +51,8 @@ pub struct Incoming {
 pub(crate) struct RowReader {
     pub columns: Columns,
     pub zone: TimeZone,
-    pub order: Option<DateOrder>,
+    /// For dates without dots, and with.
+    pub orders: [Option<DateOrder>; 2],
     /// See [`crate::encoding::Charset::lossy`].
     pub lossy: bool,
     /// Whether an apostrophe before a cell may be there to keep a spreadsheet from running it.
@@ -90,18 +91,22 @@ impl RowReader {
             (&['|', ',', ';'][..if self.columns.origin.is_some() { 2 } else { 3 }], false);
         Ok(Incoming {
             names: self.names(cells)?,
-            long_url: with_scheme(cell(Field::Destination)).into_owned(),
+            long_url: destination(cell(Field::Destination))?,
             title: values::title(cell(Field::Title), &mut shortened),
             tags: values::tags(cell(Field::Tags), separators, &mut shortened),
-            created_at: self.time(cell(Field::Created))?,
+            created_at: self.time(cells, Field::Created)?,
             clicks,
             state: self.state(cells)?,
             shortened,
         })
     }
 
-    fn time(&self, cell: &str) -> Result<Option<Timestamp>, String> {
-        let at = Spelled::parse(cell).map(|spelled| spelled.resolve(self.order, &self.zone));
+    fn time(&self, cells: &[String], field: Field) -> Result<Option<Timestamp>, String> {
+        let (cell, zone) = (self.columns.cell(cells, field), self.columns.zone(field).unwrap_or(&self.zone));
+        let at = Spelled::parse(cell).map(|date| {
+            let order = self.orders[usize::from(date.is_dotted())];
+            date.resolve(order, zone)
+        });
         let at = at.filter(|at| at.is_none_or(|at| at.as_second() > -86_400));
         let at = at.ok_or_else(|| format!("{} is not a date. Write it like 2030-12-31 18:00.", quoted(cell)))?;
         Ok(at.map(|at| Timestamp::from_millisecond(at.as_millisecond()).unwrap_or(at)))
@@ -115,7 +120,7 @@ impl RowReader {
                 .try_fold(false, |marked, cell| flag(cell).map(|flag| marked || flag == Some(true)))
         };
         let mut state = LinkState {
-            expires_at: self.time(cell(Field::Expires))?,
+            expires_at: self.time(cells, Field::Expires)?,
             disabled: flag(cell(Field::Enabled))? == Some(false)
                 || is_marked(Field::Disabled)?
                 || self.columns.all(cells, Field::Password).any(has_password),
@@ -140,10 +145,14 @@ impl RowReader {
             && code.contains(|c: char| c.is_ascii_digit())
             && code_in(Field::ShortUrl, short_url)
                 .is_ok_and(|path| !format!("/{path}").ends_with(&format!("/{}", code.trim_matches('/'))));
-        let first = [Field::Code, Field::Alias, Field::ShortUrl, Field::ResultUrl]
+        let first = [Field::Code, Field::Alias, Field::ShortUrl, Field::Link, Field::ResultUrl]
             .map(|field| (field, cell(field)))
             .into_iter()
-            .find(|(field, text)| !(text.is_empty() || (*field == Field::Code && is_mangled)));
+            .find(|(field, text)| match field {
+                Field::Code if is_mangled => false,
+                Field::Link if self.columns.origin.is_none() => values::is_url(text),
+                _ => !text.is_empty(),
+            });
         let others = cell(Field::CustomUrls).split([',', '|', ' ', '\n']).filter(|text| !text.is_empty());
         let mut names: Vec<Name> = Vec::new();
         for (field, text) in first.into_iter().chain(others.map(|text| (Field::CustomUrls, text))) {
@@ -160,6 +169,19 @@ impl RowReader {
         }
         Ok(names)
     }
+}
+
+fn destination(cell: &str) -> Result<String, String> {
+    if cell.split(' ').skip(1).any(linkwren_domain::destination::has_web_scheme) {
+        return Err(format!("{} is more than one URL. Give each a row of its own.", quoted(cell)));
+    }
+    if !cell.contains("://") && (cell.ends_with("...") || cell.ends_with('…')) {
+        return Err(format!(
+            "{} is cut short. The whole URL must be the cell's text, not a link behind it.",
+            quoted(cell)
+        ));
+    }
+    Ok(with_scheme(cell).into_owned())
 }
 
 fn apply_status(status: &str, state: &mut LinkState) -> Result<(), String> {

@@ -36,6 +36,8 @@ struct Survey {
     rows: u64,
     /// By [`DateOrder`], whether some date cannot be read that way.
     ruled_out: [bool; 3],
+    /// Dates with dots have the day first, unless one of their own kind says otherwise.
+    dotted_order: Option<DateOrder>,
     /// For each of [`RIVALS`], the first date on which they disagree.
     disputed: [Option<String>; 3],
 }
@@ -54,6 +56,10 @@ impl Survey {
             for cell in [Field::Created, Field::Expires].map(|field| columns.cell(&record.cells, field)) {
                 let Some(date) = Spelled::parse(cell) else { continue };
                 let fits = date.fits().unwrap_or([true; 3]);
+                if date.is_dotted() {
+                    survey.dotted_order = survey.dotted_order.or((!fits[0]).then_some(DateOrder::MonthFirst));
+                    continue;
+                }
                 std::iter::zip(&mut survey.ruled_out, fits).for_each(|(ruled_out, fits)| *ruled_out |= !fits);
                 for (disputed, _) in survey.disputed.iter_mut().zip(RIVALS).filter(|(_, rivals)| date.differs(*rivals))
                 {
@@ -95,11 +101,12 @@ impl Sheet {
         let columns = Columns::new(&table.header)?;
         let survey = Survey::of(&table, &columns)?;
         let order = if options.date_order.is_some() { options.date_order } else { survey.order()? };
+        let orders = [order, options.date_order.or(survey.dotted_order)];
         let lossy = table.charset().is_some_and(|charset| charset.lossy);
         Ok(Self {
             notes: notes(&table, &columns),
             rows: survey.rows,
-            reader: RowReader { columns, zone, order, lossy, guarded: !table.is_json() },
+            reader: RowReader { columns, zone, orders, lossy, guarded: !table.is_json() },
             table,
         })
     }

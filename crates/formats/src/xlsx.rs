@@ -83,8 +83,8 @@ pub(crate) fn read(file: &File, sheet: &str, each: &mut Each<'_>) -> Result<()> 
     let mut workbook = open(file)?;
     let mut cells = workbook.worksheet_cells_reader(sheet).map_err(unreadable)?;
     let (mut record, mut bytes) = (Record::on_line(1, Vec::new(), None), 0);
-    while let Some(cell) = cells.next_cell().map_err(unreadable)? {
-        let (row, column) = cell.get_position();
+    while let Some(cell) = cells.next_cell_with_formula().map_err(unreadable)? {
+        let (row, column) = cell.pos;
         let (line, column) = (u64::from(row) + 1, column as usize);
         if line != record.place.line {
             bytes = 0;
@@ -92,7 +92,11 @@ pub(crate) fn read(file: &File, sheet: &str, each: &mut Each<'_>) -> Result<()> 
                 return Ok(());
             }
         }
-        let text = text(cell.get_value());
+        let text = text(&cell.value);
+        // A program wrote it, and no spreadsheet has worked it out since. One that has gives an empty string instead.
+        if cell.formula.is_some() && cell.value == DataRef::Empty {
+            record.fault = Some("A formula in the row has no value yet. Open the workbook and save it again.");
+        }
         bytes += text.len();
         if bytes > MAX_RECORD {
             record.fault = Some(TOO_LONG);

@@ -145,6 +145,14 @@ fn no_row_vanishes_and_no_code_is_changed_in_silence() {
     assert_eq!(lines("keyword,url,alias\nred shoes,a.example,red-shoes"), [(2, false)]);
     assert_eq!(links("shortCode,shortUrl,longUrl\n123,https://s.example/00123,a.example")[0].names[0].code, "00123");
     assert!(refusal("url,expires\na.example,27-01-15").contains("ambiguous"));
+    assert_eq!(lines("a.example\nhttps://b.example https://c.example"), [(1, true), (2, false)]);
+    assert!(links("Link,URL\nSpring menu,a.example")[0].names.is_empty());
+    let dotted = links("url,expires (UTC+9)\na.example,03.04.2031 09:00\na.example,12/25/2031");
+    assert_eq!(dotted[0].state.expires_at.unwrap().to_string(), "2031-04-03T00:00:00Z");
+    for (cell, is_read) in [(r#"><f>A1</f><v></v>"#, false), (r#" t="str"><f>A1</f><v></v>"#, true)] {
+        let sheet = WORKBOOK.replace(r#" s="1"><v>47848</v>"#, cell);
+        assert_eq!(read(workbook(&sheet)).unwrap().1[0].1.is_ok(), is_read, "{cell}");
+    }
 }
 
 #[test]

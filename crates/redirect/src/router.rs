@@ -3,9 +3,9 @@
 use std::sync::Arc;
 
 use bytes::Bytes;
-use http::{HeaderValue, Method, Response, StatusCode, header, request::Parts};
+use http::{HeaderValue, Response, StatusCode, header};
 use jiff::Timestamp;
-use linkwren_clicks::{Buffer, Origin, Visit};
+use linkwren_clicks::{Buffer, Head, Origin, Visit};
 use linkwren_domain::{
     addresses::Addresses,
     code,
@@ -44,18 +44,18 @@ impl Router {
         Self { resolver, clicks, options, cache_control }
     }
 
-    pub async fn answer(&self, request: &Parts, origin: Origin) -> Response<Bytes> {
+    pub async fn answer(&self, request: Head<'_>, origin: Origin) -> Response<Bytes> {
         let began = std::time::Instant::now();
         let response = self.route(request, origin).await;
         self.resolver.meters.answered(response.status(), began.elapsed());
         response
     }
 
-    async fn route(&self, request: &Parts, origin: Origin) -> Response<Bytes> {
-        if request.method != Method::GET && request.method != Method::HEAD {
+    async fn route(&self, request: Head<'_>, origin: Origin) -> Response<Bytes> {
+        if !matches!(request.method, "GET" | "HEAD") {
             return self.without_link(request, pages::method_not_allowed);
         }
-        let path = request.uri.path().strip_prefix('/').unwrap_or_default();
+        let path = request.path.strip_prefix('/').unwrap_or_default();
         let Some(typed) = code::decode_path(path) else { return pages::not_found() };
         let previewed = code::previewed(&typed);
         // An imported code may itself end in a plus.
@@ -76,7 +76,7 @@ impl Router {
         }
     }
 
-    fn follow(&self, link: &Resolved, request: &Parts, origin: Origin, preview: bool) -> Response<Bytes> {
+    fn follow(&self, link: &Resolved, request: Head<'_>, origin: Origin, preview: bool) -> Response<Bytes> {
         let now = Timestamp::now();
         let state = link.state.as_deref();
         let location = match state.and_then(|state| state.replacement.as_deref()) {
@@ -116,8 +116,8 @@ impl Router {
     }
 
     /// A call to the API that came to this host by mistake is told where to go.
-    fn without_link(&self, request: &Parts, otherwise: fn() -> Response<Bytes>) -> Response<Bytes> {
-        if request.uri.path().starts_with("/v1/") {
+    fn without_link(&self, request: Head<'_>, otherwise: fn() -> Response<Bytes>) -> Response<Bytes> {
+        if request.path.starts_with("/v1/") {
             return pages::api_is_elsewhere(&self.options.addresses.api_url("/v1/"));
         }
         otherwise()

@@ -97,7 +97,7 @@ async fn import(services: &Services, owner: &str, samples: &[Sample]) -> Result<
     for (alias, url, title, tags, days) in samples {
         writeln!(
             file,
-            "{alias},{url},Sample: {title},{tags},{}",
+            "{alias},{url},{title} (sample),{tags},{}",
             Timestamp::now() - SignedDuration::from_hours(24 * days)
         )?;
     }

@@ -1,9 +1,9 @@
 //! Made-up visits, sent down the real click path.
 
 use anyhow::Result;
-use axum::http::{Request, header};
+
 use jiff::{SignedDuration, Timestamp};
-use linkwren_clicks::{Archive, Origin, Visit};
+use linkwren_clicks::{Archive, Head, Origin, Visit};
 use linkwren_domain::views::LinkView;
 use linkwren_store::Store;
 use rand::prelude::*;
@@ -41,13 +41,12 @@ pub async fn record(settings: &Settings, store: &Store, links: &[LinkView]) -> R
     visits.sort_by_key(|(at, _)| *at);
     let pipeline = start_pipeline(settings, store, Archive::open(&settings.clicks.archive)?, None, &jobs).await?;
     for (at, link) in visits {
-        let request =
-            Request::builder().header(header::USER_AGENT, pick(&AGENTS)).header(header::REFERER, pick(&REFERRERS));
-        let ([a, b], request) = (pick(&NETWORKS), request.body(())?.into_parts().0);
+        let headers = [("user-agent", pick(&AGENTS).as_bytes()), ("referer", pick(&REFERRERS).as_bytes())];
+        let ([a, b], request) = (pick(&NETWORKS), Head { method: "GET", path: "", headers: &headers });
         let address = [a, b, rand::rng().random_range(0..3), rand::random()].into();
         // As from a proxy, which is not watched for scanning. That watch would start afresh for each made-up hour.
         let origin = Origin { address, peer: address, via_trusted_proxy: true };
-        pipeline.buffer.record(Visit { link: link.id, code: &link.code, at, request: &request, origin });
+        pipeline.buffer.record(Visit { link: link.id, code: &link.code, at, request, origin });
     }
     jobs.stop().await;
     Ok(())

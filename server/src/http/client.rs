@@ -5,7 +5,6 @@ use std::{
     sync::Once,
 };
 
-use axum::http::HeaderMap;
 use ipnet::IpNet;
 
 pub struct Proxies {
@@ -24,14 +23,9 @@ impl Proxies {
 
     /// Reads `X-Forwarded-For` from the right, as far as the first hop that is not ours. What lies beyond that hop is
     /// whatever the visitor chose to send.
-    pub fn client(&self, peer: IpAddr, headers: &HeaderMap) -> IpAddr {
+    pub fn client<'a>(&self, peer: IpAddr, lines: impl DoubleEndedIterator<Item = &'a [u8]>) -> IpAddr {
         let mut client = peer;
-        for hop in headers
-            .get_all("x-forwarded-for")
-            .iter()
-            .rev()
-            .flat_map(|line| line.as_bytes().rsplit(|byte| *byte == b','))
-        {
+        for hop in lines.rev().flat_map(|line| line.rsplit(|byte| *byte == b',')) {
             if !self.trusts(client) {
                 if client == peer {
                     self.warning.call_once(|| {
@@ -69,9 +63,8 @@ mod tests {
             ("127.0.0.1", &["192.0.2.1, unknown"], "127.0.0.1"),
             ("192.0.2.9", &["192.0.2.1"], "192.0.2.9"),
         ] {
-            let headers =
-                lines.iter().map(|line| ("x-forwarded-for".parse().unwrap(), line.parse().unwrap())).collect();
-            assert_eq!(proxies.client(peer.parse().unwrap(), &headers).to_string(), client);
+            let lines = lines.iter().map(|line| line.as_bytes());
+            assert_eq!(proxies.client(peer.parse().unwrap(), lines).to_string(), client);
         }
     }
 }

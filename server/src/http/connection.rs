@@ -2,6 +2,7 @@
 
 use std::{
     convert::Infallible,
+    io::Cursor,
     net::IpAddr,
     pin::{Pin, pin},
     sync::{
@@ -19,12 +20,12 @@ use hyper::{
 };
 use hyper_util::rt::{TokioExecutor, TokioIo};
 use tokio::{
-    io::{AsyncRead, AsyncWrite},
+    io::{AsyncRead, AsyncReadExt, AsyncWrite},
     time::{sleep, timeout},
 };
 use tokio_util::sync::CancellationToken;
 
-use super::Answer;
+use super::{Answer, visitors};
 
 const MAX_HEAD_BYTES: usize = 64 << 10;
 const MAX_STREAMS: u32 = 32;
@@ -35,7 +36,7 @@ const FIRST_REQUEST: Duration = Duration::from_secs(10);
 const IDLE: Duration = Duration::from_secs(30);
 
 #[derive(Default)]
-struct Activity {
+pub(super) struct Activity {
     begun: AtomicU64,
     ended: AtomicU64,
 }
@@ -57,15 +58,19 @@ impl UnderWay {
         }
         let activity = self.0.clone();
         Body::new(body.map_frame(move |frame| {
-            activity.begun.fetch_add(1, Relaxed);
-            activity.ended.fetch_add(1, Relaxed);
+            activity.note_progress();
             frame
         }))
     }
 }
 
 impl Activity {
-    async fn falls_silent(&self) {
+    pub fn note_progress(&self) {
+        self.begun.fetch_add(1, Relaxed);
+        self.ended.fetch_add(1, Relaxed);
+    }
+
+    pub async fn falls_silent(&self) {
         let (mut wait, mut seen) = (FIRST_REQUEST, 0);
         loop {
             sleep(wait).await;
@@ -78,7 +83,21 @@ impl Activity {
     }
 }
 
-pub async fn serve<I>(io: I, is_http2: bool, site: Arc<impl Answer>, peer: IpAddr, stop: CancellationToken)
+pub async fn serve<I>(mut io: I, is_http2: bool, site: Arc<impl Answer>, peer: IpAddr, stop: CancellationToken)
+where
+    I: AsyncRead + AsyncWrite + Unpin + Send + 'static,
+{
+    let activity = Activity::default();
+    let unread =
+        if is_http2 { Some(Vec::new()) } else { visitors::serve(&mut io, &*site, peer, &activity, &stop).await };
+    if let Some(unread) = unread {
+        let (reading, writing) = tokio::io::split(io);
+        let io = tokio::io::join(Cursor::new(unread).chain(reading), writing);
+        Box::pin(serve_with_hyper(io, is_http2, site, peer, stop)).await;
+    }
+}
+
+async fn serve_with_hyper<I>(io: I, is_http2: bool, site: Arc<impl Answer>, peer: IpAddr, stop: CancellationToken)
 where
     I: AsyncRead + AsyncWrite + Unpin + Send + 'static,
 {

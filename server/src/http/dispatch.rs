@@ -3,13 +3,13 @@
 use std::{net::IpAddr, sync::Arc};
 
 use axum::{
-    body::Body,
+    body::{Body, Bytes},
     http::{HeaderValue, Request, header, request::Parts},
     response::{IntoResponse, Response},
 };
 use hyper::body::Incoming;
 use linkwren_app::ClientAddress;
-use linkwren_clicks::Origin;
+use linkwren_clicks::{Head, Origin};
 use linkwren_domain::{Error, addresses::name_in_host_header};
 
 use super::{Answer, Proxies, Web};
@@ -28,28 +28,45 @@ pub fn host_of(request: &Parts) -> Option<&str> {
     request.uri.host().or_else(|| request.headers.get(header::HOST)?.to_str().ok()).map(name_in_host_header)
 }
 
-impl Answer for Dispatcher {
-    async fn answer(&self, request: Request<Incoming>, peer: IpAddr) -> Response {
-        let (mut request, body) = request.into_parts();
-        let client = self.proxies.client(peer, &request.headers);
-        let web = self.web.as_ref().and_then(|web| Some((web, web.router_for(&request)?)));
-        // All but redirects are boxed, to keep the future that every redirect moves around small.
-        let mut response = match (web, &self.redirects) {
-            _ if request.uri.path() == "/health" && request.method.is_safe() => Box::pin(self.monitor.health()).await,
-            (Some((web, router)), _) => {
-                request.extensions.insert(ClientAddress(client));
-                Box::pin(web.call(router, request, body)).await
-            }
-            (None, Some(redirects)) => {
-                let origin = Origin { address: client, peer, via_trusted_proxy: self.proxies.trusts(peer) };
-                redirects.answer(&request, origin).await.map(Body::from)
-            }
-            // Never 404: the link may well exist.
-            (None, None) => Problem(Error::unavailable("This node does not serve short links.")).into_response(),
-        };
+impl Dispatcher {
+    fn origin(&self, head: Head<'_>, peer: IpAddr) -> Origin {
+        let address = self.proxies.client(peer, head.values("x-forwarded-for"));
+        Origin { address, peer, via_trusted_proxy: self.proxies.trusts(peer) }
+    }
+
+    fn with_hsts<B>(&self, mut response: Response<B>) -> Response<B> {
         if let Some(hsts) = &self.hsts {
             response.headers_mut().insert(header::STRICT_TRANSPORT_SECURITY, hsts.clone());
         }
         response
+    }
+}
+
+impl Answer for Dispatcher {
+    async fn answer(&self, request: Request<Incoming>, peer: IpAddr) -> Response {
+        let (mut request, body) = request.into_parts();
+        let headers: Vec<(&str, &[u8])> =
+            request.headers.iter().map(|(name, value)| (name.as_str(), value.as_bytes())).collect();
+        let head = Head { method: request.method.as_str(), path: request.uri.path(), headers: &headers };
+        let origin = self.origin(head, peer);
+        let web = self.web.as_ref().and_then(|web| Some((web, web.router_for(host_of(&request)?, head.path)?)));
+        // All but redirects are boxed, to keep the future that every redirect moves around small.
+        self.with_hsts(match (web, &self.redirects) {
+            _ if head.path == "/health" && request.method.is_safe() => Box::pin(self.monitor.health()).await,
+            (Some((web, router)), _) => {
+                request.extensions.insert(ClientAddress(origin.address));
+                Box::pin(web.call(router, request, body)).await
+            }
+            (None, Some(redirects)) => redirects.answer(head, origin).await.map(Body::from),
+            // Never 404: the link may well exist.
+            (None, None) => Problem(Error::unavailable("This node does not serve short links.")).into_response(),
+        })
+    }
+
+    async fn answer_visitor(&self, head: Head<'_>, peer: IpAddr) -> Option<Response<Bytes>> {
+        let host = name_in_host_header(str::from_utf8(head.value("host")).ok()?);
+        let is_for_web = self.web.as_ref().is_some_and(|web| web.router_for(host, head.path).is_some());
+        let redirects = self.redirects.as_ref().filter(|_| !is_for_web && head.path != "/health")?;
+        Some(self.with_hsts(redirects.answer(head, self.origin(head, peer)).await))
     }
 }

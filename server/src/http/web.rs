@@ -17,7 +17,6 @@ use linkwren_domain::{
 use tokio::{sync::Semaphore, time::timeout};
 use tower::ServiceExt;
 
-use super::dispatch::host_of;
 use crate::api::Problem;
 
 const MAX_BODY: usize = 1 << 20;
@@ -61,12 +60,11 @@ impl Web {
         }
     }
 
-    pub(super) fn router_for(&self, request: &Parts) -> Option<&Router> {
-        let host = host_of(request)?;
+    pub(super) fn router_for(&self, host: &str, path: &str) -> Option<&Router> {
         let [is_api, is_dashboard] =
             [&self.addresses.api, &self.addresses.dashboard].map(|url| host.eq_ignore_ascii_case(hostname(url)));
         match (is_api, is_dashboard) {
-            (true, true) if !crate::api::owns(request.uri.path()) => Some(&self.dashboard),
+            (true, true) if !crate::api::owns(path) => Some(&self.dashboard),
             (true, _) => Some(&self.api),
             (false, true) => Some(&self.dashboard),
             (false, false) => None,

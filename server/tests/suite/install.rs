@@ -42,7 +42,7 @@ fn the_demo_has_marked_samples_and_leaves_nothing_behind() {
     browser
         .sign_in("demo@example.com", log.split("demo@example.com with ").nth(1).unwrap().lines().next().unwrap())
         .expect(303);
-    assert!(["This is a demo", "Sample: Spring poster"].iter().all(|text| browser.page("/").contains(text)));
+    assert!(["This is a demo", "Spring poster (sample)"].iter().all(|text| browser.page("/").contains(text)));
     assert!(browser.page("/links/spring-poster").contains("social.example"));
     assert!(browser.page("/moderation").contains("parcel-notice"));
     assert_eq!([app.visit("spring-poster").status, app.visit("free-codec").status], [302, 410]);

@@ -103,3 +103,45 @@ fn redirects_go_on_while_nothing_can_be_written_and_count_once() {
     app.serve();
     assert_eq!([&creator.stats(&code)["clicks"], &creator.link(&code)["clicks"]], [35; 2]);
 }
+
+/// The answers to requests that are all sent at once, the last of which closes the connection.
+fn exchange(app: &App, requests: &str) -> Vec<String> {
+    use std::io::{Read, Write};
+    let (mut stream, mut answers) = (std::net::TcpStream::connect(("127.0.0.1", app.port)).unwrap(), String::new());
+    let (start, rest) = requests.split_at(20);
+    stream.write_all(start.as_bytes()).unwrap();
+    std::thread::sleep(std::time::Duration::from_millis(20));
+    stream.write_all(rest.as_bytes()).unwrap();
+    stream.read_to_string(&mut answers).unwrap();
+    answers.split("HTTP/1.1 ").skip(1).map(str::to_owned).collect()
+}
+
+#[test]
+fn one_connection_can_carry_plain_requests_and_then_any_others() {
+    let app = App::start();
+    let code = app.creator().shorten(URL);
+    let visit =
+        |method: &str, path: &str, more: &str| format!("{method} /{path} HTTP/1.1\r\nHOST: 127.0.0.1\r\n{more}\r\n");
+    let (plain, last) = (visit("GET", &code, ""), visit("GET", &code, "Connection: close\r\n"));
+    let statuses =
+        |answers: &[String]| answers.iter().map(|answer| answer[..3].to_owned()).collect::<Vec<_>>().join(" ");
+
+    let answers =
+        exchange(&app, &[&*plain, &visit("HEAD", "no-such", ""), &visit("GET", "no-such", ""), &last].concat());
+    assert_eq!(statuses(&answers), "302 404 404 302");
+    assert!(answers[1].ends_with("\r\n\r\n") && answers[2].ends_with("</html>"));
+
+    // A body that looks like a request is a body.
+    let with_body = visit("GET", &code, &format!("Content-Length: {}\r\n", plain.len())) + &plain;
+    let mixed = exchange(&app, &[&*plain, &with_body, &visit("GET", "health", ""), &plain, &last].concat());
+    assert_eq!(statuses(&mixed), "302 302 200 302 302");
+    let without_date = |answer: &str| {
+        answer
+            .lines()
+            .filter(|line| !line.starts_with("date: "))
+            .map(str::to_owned)
+            .collect::<std::collections::BTreeSet<_>>()
+    };
+    assert_eq!(without_date(&mixed[0]), without_date(&mixed[3]));
+    assert!(mixed[0].contains(" GMT\r\n"));
+}

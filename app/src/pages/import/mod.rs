@@ -47,7 +47,8 @@ pub async fn show(Member(services, actor): Member) -> Page {
                 </form>
             </Panel>
             {(!uploads.is_empty()).then(|| view! {
-                <section class="card" aria-label="Your uploads of the last day">
+                <section class="card import-rows" aria-label="Your uploads of the last day">
+                    <header class="padded"><h2>"Recent uploads"</h2></header>
                     <ul class="rows">{uploads.into_iter().map(upload_row).collect_view()}</ul>
                 </section>
             })}

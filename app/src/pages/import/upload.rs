@@ -98,7 +98,7 @@ fn stopped(Upload { id, report, .. }: Upload) -> impl IntoView {
         || report.options.encoding.is_some()
         || report.error.as_ref().is_some_and(|error| error.retry_after_secs.is_some()))
         && !report.incomplete;
-    let settings = retry.then(|| view! { <Reading id=id.clone() options=report.options /> });
+    let settings = retry.then(|| view! { <Reading id=id.clone() options=report.options primary=true /> });
     view! {
         <section class="card panel" aria-label="What went wrong">
             <p class=if is_question { "banner caution" } else { "banner bad" } role="alert">{report.error.map(|error| error.message)}</p>
@@ -177,7 +177,7 @@ fn Discard(id: String, label: &'static str) -> impl IntoView {
 
 /// How the file is to be read.
 #[component]
-fn Reading(id: String, options: ReadOptions) -> impl IntoView {
+fn Reading(id: String, options: ReadOptions, #[prop(optional)] primary: bool) -> impl IntoView {
     let pairs = |pairs: &[(&str, &str)]| {
         pairs.iter().map(|(value, label)| ((*value).to_owned(), (*label).to_owned())).collect()
     };
@@ -192,7 +192,7 @@ fn Reading(id: String, options: ReadOptions) -> impl IntoView {
             <Hidden name="id" value=id />
             <Select name="date_order" label="Dates" options=pairs(&orders) value=options.date_order.map_or("", DateOrder::as_str) />
             <Select name="encoding" label="Encoding" options=pairs(&ENCODINGS) value=options.encoding.unwrap_or_default() />
-            <button class="button">"Preview again"</button>
+            <button class="button" class:primary=primary>"Preview again"</button>
         </Form>
     }
 }

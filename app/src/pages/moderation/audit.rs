@@ -1,9 +1,9 @@
 use leptos::prelude::*;
 use linkwren_domain::moderation::AuditEntry;
 
-use super::{Heading, Search, SearchBar};
+use super::Heading;
 use crate::{
-    components::{Empty, Pager, When, case_path},
+    components::{Empty, Pager, Search, SearchBar, When, case_path},
     pages::Page,
     web::{Member, Params, Screen, Section},
 };

@@ -3,9 +3,9 @@
 use leptos::prelude::*;
 use linkwren_domain::text::count;
 
-use super::{Heading, Search, SearchBar, link_row};
+use super::{Heading, link_row};
 use crate::{
-    components::{Empty, Pager},
+    components::{Empty, Pager, Search, SearchBar},
     pages::Page,
     web::{Member, Params, Screen, Section},
 };

@@ -11,9 +11,8 @@ pub mod rules;
 
 use leptos::prelude::*;
 use linkwren_domain::{account::Role, moderation::Subject, views::LinkView};
-use serde::Deserialize;
 
-use crate::components::{Ago, StatusBadge, Tabs, case_path, href};
+use crate::components::{Ago, StatusBadge, Tabs, case_path};
 
 const TABS: [(&str, &str, Role); 5] = [
     ("Queue", "/moderation", Role::Moderator),
@@ -22,21 +21,6 @@ const TABS: [(&str, &str, Role); 5] = [
     ("Aliases", "/moderation/aliases", Role::Admin),
     ("Audit log", "/moderation/audit", Role::Moderator),
 ];
-
-#[derive(Default, Deserialize)]
-#[serde(default)]
-pub struct Search {
-    q: String,
-    cursor: String,
-}
-
-impl Search {
-    /// The paths of the first and the next page.
-    fn pages(&self, path: &str, next: Option<&str>) -> (Option<String>, Option<String>) {
-        let page = |cursor: &str| href(path, [("q", self.q.as_str()), ("cursor", cursor)]);
-        ((!self.cursor.is_empty()).then(|| page("")), next.map(page))
-    }
-}
 
 #[component]
 fn Heading(role: Role, current: &'static str) -> impl IntoView {
@@ -48,16 +32,6 @@ fn Heading(role: Role, current: &'static str) -> impl IntoView {
     view! {
         <header class="heading"><h1>"Moderation"</h1></header>
         <Tabs label="Moderation" class="tabs" tabs />
-    }
-}
-
-#[component]
-fn SearchBar(label: &'static str, value: String) -> impl IntoView {
-    view! {
-        <form class="toolbar" role="search">
-            <input type="search" name="q" class="grow" aria-label=label placeholder=label value=value />
-            <button class="button">"Search"</button>
-        </form>
     }
 }
 

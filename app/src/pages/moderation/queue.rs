@@ -6,12 +6,12 @@ use linkwren_domain::{
 use linkwren_services::{FeedStatus, ScreeningStatus};
 
 use super::{
-    Heading, Search,
+    Heading,
     decisions::{ConfirmDecision, Decisions},
 };
 use crate::{
     actions::moderation::Decide,
-    components::{Action, Ago, Empty, Form, Pager, StatusBadge, case_path},
+    components::{Action, Ago, Empty, Form, Pager, Search, StatusBadge, case_path},
     islands::Selection,
     pages::Page,
     web::{Member, Params, Screen, Section},

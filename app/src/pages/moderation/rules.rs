@@ -1,10 +1,10 @@
 use leptos::prelude::*;
 use linkwren_domain::moderation::Rule;
 
-use super::{Heading, Search, SearchBar};
+use super::Heading;
 use crate::{
     actions::moderation::{AddRule, RemoveRule},
-    components::{Action, Ago, AskFirst, Empty, Field, Form, Hidden, Panel},
+    components::{Action, Ago, AskFirst, Empty, Field, Form, Hidden, Panel, Search, SearchBar},
     islands::Shortcuts,
     pages::Page,
     web::{Member, Params, Screen, Section},
