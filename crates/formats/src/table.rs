@@ -29,6 +29,9 @@ enum Layout {
     Workbook { sheet: String, others: Vec<String> },
 }
 
+/// How many of its columns are understood, their names, and the line after it.
+type Header = (usize, Vec<String>, u64);
+
 pub(crate) struct Table {
     file: File,
     layout: Layout,
@@ -77,7 +80,7 @@ impl Table {
             let header = best.map(|(score, record)| (score, record.cells.clone(), record.place.line + 1));
             readings.push((layout, header, sample));
         }
-        let rank = |(layout, header, sample): &(Layout, Option<(usize, Vec<String>, u64)>, Vec<Record>)| match layout {
+        let rank = |(layout, header, sample): &(Layout, Option<Header>, Vec<Record>)| match layout {
             Layout::Workbook { .. } => {
                 (usize::from(header.is_some()), usize::from(has_urls(sample) && header.is_none()))
             }

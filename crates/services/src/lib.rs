@@ -17,7 +17,7 @@ use std::sync::Arc;
 use jiff::{Timestamp, civil::Date, tz::TimeZone};
 use linkwren_domain::{Result, addresses::Addresses, cipher::CodeCipher, link::Link};
 pub use linkwren_formats::{DateOrder, ExportFormat, ReadOptions, ResultSheet};
-use linkwren_store::{Store, Together};
+use linkwren_store::{KeyHolder, Store, Together};
 use tokio::sync::Semaphore;
 
 use crate::{accounts::Passwords, ids::Ids, limits::Limits, screening::Screening};
@@ -49,6 +49,7 @@ pub struct Services {
     cipher: CodeCipher,
     ids: Ids,
     link_writer: Together<Link, bool>,
+    key_reader: Together<[u8; 32], Option<KeyHolder>>,
     limits: Limits,
     /// For the uploads that are being previewed or imported.
     upload_turns: Semaphore,
@@ -63,6 +64,7 @@ impl Services {
             cipher: store.code_cipher().await?,
             ids: Ids::new(store.clone()),
             link_writer: store.link_writer(),
+            key_reader: store.key_reader(),
             upload_turns: Semaphore::new(2),
             import_readers: Semaphore::new(2).into(),
             limits: Limits::new(policy.create_per_minute),

@@ -1,3 +1,5 @@
+use std::collections::BTreeSet;
+
 use jiff::Timestamp;
 use linkwren_domain::account::{Account, AccountId, ApiKey};
 use sqlx::FromRow;
@@ -8,22 +10,33 @@ use crate::{
     sql::{self, sql},
 };
 
+#[derive(Clone)]
+pub struct KeyHolder {
+    pub(crate) secret_hash: Vec<u8>,
+    pub account: Account,
+    pub last_used_at: Option<Timestamp>,
+}
+
 #[derive(FromRow)]
-struct Holder {
+struct HolderRow {
+    secret_hash: Vec<u8>,
     #[sqlx(flatten)]
     account: AccountRow,
     last_used_at: Option<i64>,
 }
 
 impl Conn {
-    /// The key's account, and when the key was last used.
-    pub async fn key_holder(&mut self, secret_hash: &[u8]) -> Result<Option<(Account, Option<Timestamp>)>> {
-        let query = sql!(
-            "SELECT a.*, k.last_used_at FROM api_keys k JOIN accounts a ON a.id = k.account_id WHERE k.secret_hash = $1",
-            secret_hash,
+    pub(crate) async fn key_holders(&mut self, secret_hashes: &[[u8; 32]]) -> Result<Vec<KeyHolder>> {
+        let mut query = sql!(
+            "SELECT a.*, k.secret_hash, k.last_used_at FROM api_keys k JOIN accounts a ON a.id = k.account_id
+            WHERE k.secret_hash IN "
         );
-        let Some(row) = query.optional::<Holder>(self).await? else { return Ok(None) };
-        Ok(Some((row.account.try_into()?, row.last_used_at.map(sql::timestamp).transpose()?)))
+        query.list(BTreeSet::from_iter(secret_hashes).into_iter().map(|hash| &hash[..]));
+        let holder = |HolderRow { secret_hash, account, last_used_at }| {
+            let last_used_at = last_used_at.map(sql::timestamp).transpose()?;
+            Ok(KeyHolder { secret_hash, account: account.try_into()?, last_used_at })
+        };
+        query.all(self).await?.into_iter().map(holder).collect()
     }
 
     pub async fn keys(&mut self, account: AccountId) -> Result<Vec<ApiKey>> {

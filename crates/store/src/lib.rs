@@ -39,6 +39,7 @@ pub use counting::ClickDay;
 pub use error::{Result, StoreError};
 pub use feed::{Change, NodeReport};
 pub use idempotency::Remembered;
+pub use keys::KeyHolder;
 pub use links::Route;
 pub use listings::ListingFilter;
 pub use moderation::{FindingsOf, Opening};

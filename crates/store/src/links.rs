@@ -156,9 +156,6 @@ impl Conn {
     }
 
     pub(crate) async fn routes(&mut self, codes: &[String]) -> Result<Vec<Route>> {
-        if codes.is_empty() {
-            return Ok(Vec::new());
-        }
         let mut query = sql!(SELECT_ROUTE);
         query.push("WHERE l.code IN ").list(codes.iter().map(String::as_str));
         query.all_as::<RouteRow, _>(self).await

@@ -6,7 +6,7 @@ use linkwren_domain::{
     account::{Actor, ApiKey},
     text,
 };
-use linkwren_store::{Lock, Store};
+use linkwren_store::{KeyHolder, Lock, Store};
 
 use crate::{Services, secret};
 
@@ -19,13 +19,14 @@ impl Services {
     pub async fn authenticate_key(&self, key: &str) -> Result<Actor> {
         let refuse = |message: &str| Error::new(ErrorKind::Unauthenticated, message);
         let hash = secret::digest(key);
-        let holder = self.store.read().await?.key_holder(&hash).await?;
-        let (account, last_used) = holder.ok_or_else(|| refuse("This API key is unknown, or was revoked."))?;
+        let holder = self.key_reader.ask(hash).await?;
+        let KeyHolder { account, last_used_at, .. } =
+            holder.ok_or_else(|| refuse("This API key is unknown, or was revoked."))?;
         if let Some(state) = account.barred() {
             return Err(refuse(&format!("The account that owns this API key is {state}.")));
         }
         let now = Timestamp::now();
-        if last_used.is_none_or(|at| at.duration_until(now) > USE_NOTED_EVERY) {
+        if last_used_at.is_none_or(|at| at.duration_until(now) > USE_NOTED_EVERY) {
             tokio::spawn(note_use(self.store.clone(), hash, now));
         }
         Ok(account.actor())
