@@ -8,14 +8,14 @@ use std::{
 };
 
 use anyhow::{Context, Result, anyhow, ensure};
-use linkwren_services::{Services, digest};
+use linkwren_services::{Services, digest, download};
 use tokio::{io::AsyncReadExt, sync::Mutex};
 use tokio_util::sync::CancellationToken;
 use url::Url;
 
 use crate::{jobs::Jobs, settings::Settings};
 
-const MAX_BYTES: usize = 256 << 20;
+const MAX_MIB: usize = 256;
 const LONGEST_DOWNLOAD: Duration = Duration::from_secs(120);
 
 #[derive(Clone)]
@@ -35,26 +35,20 @@ impl ListSource {
     }
 
     async fn read(&self) -> Result<Vec<u8>> {
-        let mut content = Vec::new();
         match self {
             Self::File(path) => {
-                tokio::fs::File::open(path).await?.take(MAX_BYTES as u64 + 1).read_to_end(&mut content).await?;
+                let mut content = Vec::new();
+                tokio::fs::File::open(path).await?.take(((MAX_MIB as u64) << 20) + 1).read_to_end(&mut content).await?;
+                ensure!(content.len() <= MAX_MIB << 20, "it is larger than {MAX_MIB} MiB");
+                Ok(content)
             }
-            Self::Url(url) => download(url, &mut content).await.map_err(reqwest::Error::without_url)?,
+            Self::Url(url) => {
+                let client = reqwest::Client::builder().user_agent(linkwren_domain::USER_AGENT);
+                let client = client.connect_timeout(Duration::from_secs(10)).timeout(LONGEST_DOWNLOAD).build()?;
+                download(client.get(url.clone()), MAX_MIB).await.map_err(|cause| anyhow!(cause))
+            }
         }
-        ensure!(content.len() <= MAX_BYTES, "it is larger than {} MiB", MAX_BYTES >> 20);
-        Ok(content)
     }
-}
-
-async fn download(url: &Url, content: &mut Vec<u8>) -> reqwest::Result<()> {
-    let client =
-        reqwest::Client::builder().user_agent(linkwren_domain::USER_AGENT).connect_timeout(Duration::from_secs(10));
-    let mut response = client.timeout(LONGEST_DOWNLOAD).build()?.get(url.clone()).send().await?.error_for_status()?;
-    while let Some(chunk) = response.chunk().await?.filter(|_| content.len() <= MAX_BYTES) {
-        content.extend(chunk);
-    }
-    Ok(())
 }
 
 /// A URL's path or query may hold a key, so only its host is ever shown.

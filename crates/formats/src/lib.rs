@@ -1,10 +1,11 @@
-//! Files of links: reading those that people bring, and writing Linkwren's own.
+//! Files: reading the links that people bring, and writing exports and figures.
 //!
 //! ```text
 //! delimited | json | xlsx -> table (header, records) -> columns -> row -> sheet
 //! ```
 
 mod columns;
+mod csv;
 mod dates;
 mod delimited;
 mod encoding;
@@ -12,6 +13,7 @@ mod json;
 mod record;
 mod row;
 mod sheet;
+mod stats;
 mod table;
 mod values;
 mod write;
@@ -22,5 +24,6 @@ pub use self::{
     record::Place,
     row::{Incoming, Name, Row},
     sheet::{ReadOptions, Sheet},
+    stats::stats_csv,
     write::{ExportFormat, ExportWriter, Exported, ResultSheet},
 };

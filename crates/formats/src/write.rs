@@ -1,11 +1,10 @@
 //! The files that Linkwren writes: an export, and an imported sheet with what became of each row.
 
 use jiff::Timestamp;
-use linkwren_domain::{
-    link::{Status, Verdict},
-    text::spreadsheet_cell,
-};
+use linkwren_domain::link::{Status, Verdict};
 use serde::Serialize;
+
+use crate::csv::write_rows;
 
 linkwren_domain::named_enum! {
     #[derive(Default)]
@@ -70,21 +69,6 @@ impl Exported {
     }
 }
 
-/// No cell can run as a formula, nor be split where a spreadsheet expects semicolons.
-fn write_csv<R: IntoIterator<Item: AsRef<str>>>(rows: impl IntoIterator<Item = R>, into: &mut Vec<u8>) {
-    for row in rows {
-        for (index, cell) in row.into_iter().enumerate() {
-            let cell = spreadsheet_cell(cell.as_ref());
-            into.extend((index > 0).then_some(b','));
-            match cell.contains([',', ';', '"', '\t', '\r', '\n']) {
-                true => into.extend(format!("\"{}\"", cell.replace('"', "\"\"")).bytes()),
-                false => into.extend(cell.bytes()),
-            }
-        }
-        into.push(b'\n');
-    }
-}
-
 /// Writes an export a page at a time.
 pub struct ExportWriter {
     format: ExportFormat,
@@ -101,7 +85,7 @@ impl ExportWriter {
         let (mut bytes, is_first) = (Vec::new(), !std::mem::replace(&mut self.begun, true));
         if self.format == ExportFormat::Csv {
             bytes.extend(COLUMNS.bytes().filter(|_| is_first));
-            write_csv(links.into_iter().map(Exported::cells), &mut bytes);
+            write_rows(links.into_iter().map(Exported::cells), &mut bytes);
             return bytes;
         }
         bytes.extend(is_first.then_some(b'['));
@@ -136,7 +120,7 @@ impl ResultSheet {
 
     pub fn add(&mut self, cells: &[String], short_links: &str, result: &str) {
         let kept = self.kept.iter().map(|at| cells.get(*at).map_or("", |cell| crate::values::unguarded(cell)));
-        write_csv([kept.chain([short_links, result])], &mut self.bytes);
+        write_rows([kept.chain([short_links, result])], &mut self.bytes);
     }
 
     /// What has been added since the last call.

@@ -2,6 +2,7 @@
 //! methods of [`Services`].
 
 mod accounts;
+mod download;
 mod ids;
 mod limits;
 mod links;
@@ -16,18 +17,19 @@ use std::sync::Arc;
 
 use jiff::{Timestamp, civil::Date, tz::TimeZone};
 use linkwren_domain::{Result, addresses::Addresses, cipher::CodeCipher, link::Link};
-pub use linkwren_formats::{DateOrder, ExportFormat, ReadOptions, ResultSheet};
+pub use linkwren_formats::{DateOrder, ExportFormat, ReadOptions, ResultSheet, stats_csv};
 use linkwren_store::{KeyHolder, Store, Together};
 use tokio::sync::Semaphore;
 
 use crate::{accounts::Passwords, ids::Ids, limits::Limits, screening::Screening};
 pub use crate::{
     accounts::{Credentials, People},
+    download::download,
     links::{BulkAction, LinkDetail, LinkRow, Qr},
     moderation::{AliasLists, CaseFile, NewReport, Sanction, ScreeningStatus, Seen, queue_cursor},
     screening::{FeedStatus, GoogleService, ScreeningPolicy, ServiceKind},
     secret::digest,
-    stats::{Days, Overview, SharedStats, stats_csv},
+    stats::{Days, Overview, SharedStats},
     transfer::{
         Download, Fate, Import, ImportSummary, MAX_UPLOAD_BYTES, Outcome, Receiving, Report, RowNote, Stage, Upload,
         for_spreadsheets,

@@ -78,7 +78,9 @@ impl Web {
     async fn try_call(&self, router: &Router, request: Parts, body: Incoming) -> Result<Response> {
         // The one body that is streamed. Its handler has limits of its own.
         if std::ptr::eq(router, &self.dashboard) && linkwren_app::is_upload(&request) {
-            let _place = self.uploads.try_acquire().map_err(busy)?;
+            let crowded =
+                |_| Error::unavailable(format!("The server takes {MAX_UPLOADS} uploads at once. Try again shortly."));
+            let _place = self.uploads.try_acquire().map_err(crowded)?;
             return self.hand_over(router, request, Body::new(body)).await;
         }
         if body.size_hint().lower() > MAX_BODY as u64 {

@@ -14,6 +14,7 @@ mod clicks;
 mod codes;
 mod dashboard;
 mod install;
+mod limits;
 mod links;
 mod lists;
 mod moderation;

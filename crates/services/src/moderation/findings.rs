@@ -15,7 +15,7 @@ pub(super) fn sanction(state: &LinkState) -> Option<Verdict> {
     state.verdict.max(state.hold).or(state.advisory.map(|_| Verdict::Warned))
 }
 
-pub(super) fn edit_for(sanction: Option<Verdict>) -> Edited {
+pub(crate) fn edit_for(sanction: Option<Verdict>) -> Edited {
     match sanction {
         None => Edited::Reinstated,
         Some(Verdict::Warned) => Edited::Warned,

@@ -18,7 +18,7 @@ use linkwren_domain::{
 };
 use linkwren_store::Tx;
 
-pub(crate) use self::findings::{file, keep_evidence};
+pub(crate) use self::findings::{edit_for, file, keep_evidence};
 pub use self::{
     decide::Seen,
     lists::AliasLists,
@@ -62,7 +62,7 @@ impl Ruling<'_> {
     }
 
     /// Into the link's history, which is what its owner reads.
-    async fn tell_owner(self, tx: &mut Tx, link: &Link, what: Edited) -> Result<()> {
+    pub async fn tell_owner(self, tx: &mut Tx, link: &Link, what: Edited) -> Result<()> {
         Ok(tx
             .record_edit(
                 link.id,

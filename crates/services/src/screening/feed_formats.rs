@@ -141,6 +141,39 @@ mod tests {
     }
 
     #[test]
+    fn a_mangled_feed_is_read_or_refused_and_never_blocks_everything() {
+        use rand::prelude::*;
+        const SEEDS: [&str; 5] = [
+            "# id,url\n\"1\",\"http://bad.example/a\",\"x,y\"\n2,https://bad.example/b",
+            r#"[{"url": "http://bad.example/j"}]"#,
+            "0.0.0.0 a.example b.example # c\n::1%lo ip6.example",
+            "||d.example^\n*.c.example\n.e.example\n||f.example/page^$all",
+            "\u{feff}bücher.example.\nbad.example/d",
+        ];
+        const PIECES: [&str; 16] =
+            ["\"", ",", "\n", "\r", " ", "#", ".", "..", "*.", "||", "^", "/", "%", "http://", "。", "\0"];
+        let (mut rng, mut accepted) = (StdRng::seed_from_u64(10), 0);
+        for _ in 0..10_000 {
+            let mut bytes = SEEDS.choose(&mut rng).unwrap().as_bytes().to_vec();
+            for _ in 0..rng.random_range(1..6) {
+                let at = rng.random_range(0..bytes.len());
+                match rng.random_range(0..5) {
+                    0 => bytes[at] = rng.random(),
+                    1 => bytes.truncate(at + 1),
+                    _ => drop(bytes.splice(at..at, PIECES.choose(&mut rng).unwrap().bytes())),
+                }
+            }
+            let outcome = parse(&bytes, &mut |entry| {
+                if let Entry::Domain(name) | Entry::Host(name) = entry {
+                    assert!(name.contains('.'), "{:?} lists {name:?}", String::from_utf8_lossy(&bytes));
+                }
+            });
+            accepted += usize::from(outcome.is_ok());
+        }
+        assert!((1000..9500).contains(&accepted), "{accepted}");
+    }
+
+    #[test]
     fn each_format_is_recognised() {
         let urlhaus = "# id,dateadded,url\r\n\"1\",\"2026-01-02 03:04:05\",\"http://bad.example/a\",\"online\",\"x,y\",\"https://feed.example/1/\"\r\n";
         assert_eq!(read(urlhaus), ["Url(bad.example/a)"]);

@@ -1,6 +1,5 @@
 //! Reading click figures. Only rollups are read, never events.
 
-mod csv;
 mod sharing;
 
 use jiff::{Timestamp, civil::Date};
@@ -15,7 +14,7 @@ use linkwren_domain::{
 };
 use linkwren_store::Scope;
 
-pub use self::{csv::stats_csv, sharing::SharedStats};
+pub use self::sharing::SharedStats;
 use crate::{Services, links::visible};
 
 const TOP_LINKS: usize = 10;

@@ -8,7 +8,6 @@ use linkwren_domain::{
     alias::Alias,
     code,
     destination::Destination,
-    history::{Edit, Edited},
     link::{Link, Status, Verdict},
     text::grouped,
 };
@@ -22,6 +21,7 @@ use super::{
 use crate::{
     Services,
     links::{CODE_ATTEMPTS, Passed, to_milliseconds},
+    moderation::{Ruling, edit_for},
 };
 
 /// Questions to an outside service at once.
@@ -176,17 +176,20 @@ impl<'a> Importer<'a> {
         let mut claims = Claims::default();
         let room = self.look_around(&mut self.services.store.read().await?, candidates, &mut claims).await?;
         let room = room - self.rehearsal.as_ref().map_or(0, |(_, added)| *added);
-        let mut may_claim = self.is_trusted;
+        let mut aliases = Vec::new();
         for candidate in open(candidates) {
             candidate.fate = self.obstacle(candidate, &claims, &mut room.clone());
             // Whatever else is the matter, so that a creator cannot learn which generated codes are in use.
             if !self.is_trusted && candidate.is_named && !matches!(candidate.fate, Some(Fate::Already(_))) {
-                if !std::mem::replace(&mut may_claim, true) {
-                    self.services.require_alias_claims().await?;
-                }
-                if let Err(error) = self.judge_alias(&candidate.link.code).await {
-                    candidate.fate = refused(error)?;
-                }
+                aliases.push(candidate);
+            }
+        }
+        if !aliases.is_empty() {
+            self.services.require_alias_claims().await?;
+        }
+        for candidate in aliases {
+            if let Err(error) = self.judge_alias(&candidate.link.code).await {
+                candidate.fate = refused(error)?;
             }
         }
         Ok(())
@@ -286,12 +289,9 @@ async fn insert(tx: &mut Tx, candidates: &[&Candidate]) -> Result<bool> {
     for Candidate { link, passed, .. } in candidates {
         let mut link = link.clone();
         passed.record(tx, &mut link).await?;
-        if let Some(verdict) = link.state.verdict {
-            let what = if verdict == Verdict::Warned { Edited::Warned } else { Edited::TakenDown };
-            let after = Some(
-                "The link was stopped or flagged where it came from, or its destination is listed here.".to_owned(),
-            );
-            tx.record_edit(link.id, "Import", Timestamp::now(), Edit { what, before: None, after }).await?;
+        if link.state.verdict.is_some() {
+            let reason = "The link was stopped or flagged where it came from, or its destination is listed here.";
+            Ruling { by: "Import", reason }.tell_owner(tx, &link, edit_for(link.state.verdict)).await?;
         }
         links.push(link);
     }

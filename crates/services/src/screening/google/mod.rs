@@ -11,7 +11,7 @@ use linkwren_domain::{
     link::{Advisory, Threat},
 };
 use parking_lot::Mutex;
-use reqwest::{Client, RequestBuilder};
+use reqwest::Client;
 use tokio::sync::Semaphore;
 use url::Url;
 
@@ -20,7 +20,7 @@ const ADVISORY_LASTS: SignedDuration = SignedDuration::from_mins(30);
 /// A hit is cached no longer than this, so that there is time to renew its advisory.
 const LONGEST_HIT_CACHE: SignedDuration = SignedDuration::from_mins(15);
 const CACHED: usize = 100_000;
-const MAX_REPLY: usize = 1 << 20;
+const MAX_REPLY_MIB: usize = 1;
 const MAX_IN_FLIGHT: usize = 64;
 const FIRST_BACK_OFF: Duration = Duration::from_secs(2);
 const LONGEST_BACK_OFF: Duration = Duration::from_secs(3600);
@@ -125,7 +125,7 @@ impl Call<'_> {
             .ok_or_else(|| Unknown(format!("{name} is being given a pause")))?;
         let request =
             client.get(format!("{}{path}", self.service.origin)).query(query).query(&[("key", &self.service.key)]);
-        let reply = read(request).await.map_err(|error| error.without_url().to_string());
+        let reply = crate::download(request, MAX_REPLY_MIB).await;
         let reply = reply.and_then(|body| decode(&body).ok_or_else(|| "its reply cannot be read".to_owned()));
         *self.back_off.0.lock() = reply.as_ref().err().map(|cause| {
             let length = pause.map_or(FIRST_BACK_OFF, |(_, last)| (last * 2).min(LONGEST_BACK_OFF));
@@ -134,12 +134,4 @@ impl Call<'_> {
         });
         reply.map_err(|cause| Unknown(format!("{name}: {cause}")))
     }
-}
-
-async fn read(request: RequestBuilder) -> reqwest::Result<Vec<u8>> {
-    let (mut response, mut body) = (request.send().await?.error_for_status()?, Vec::new());
-    while let Some(chunk) = response.chunk().await?.filter(|_| body.len() < MAX_REPLY) {
-        body.extend(chunk);
-    }
-    Ok(body)
 }

@@ -1,15 +1,15 @@
-use linkwren_domain::{
-    stats::{Named, Stats},
-    text::spreadsheet_cell,
-};
+//! Click figures as a spreadsheet.
 
-/// One table for a spreadsheet: filter it by its first column.
+use linkwren_domain::stats::{Named, Stats};
+
+use crate::csv::write_rows;
+
+/// One table: filter it by its first column.
 pub fn stats_csv(stats: &Stats) -> Vec<u8> {
-    let mut file = csv::Writer::from_writer(Vec::new());
-    // Writing to memory does not fail.
-    let _ = file.write_record(["breakdown", "name", "clicks", "bots", "unique_visitors"]);
+    let mut file = b"breakdown,name,clicks,bots,unique_visitors\n".to_vec();
     let mut row = |breakdown: &str, name: &str, figures: [Option<i64>; 3]| {
-        let _ = file.serialize((breakdown, spreadsheet_cell(name), figures));
+        let [clicks, bots, visitors] = figures.map(|figure| figure.map(|n| n.to_string()).unwrap_or_default());
+        write_rows([[breakdown, name, &clicks, &bots, &visitors]], &mut file);
     };
     let (range, by) = (stats.range(), &stats.breakdowns);
     row(
@@ -31,5 +31,5 @@ pub fn stats_csv(stats: &Stats) -> Vec<u8> {
         rows.iter().for_each(|named| row(breakdown, &named.name, [Some(named.clicks), None, None]));
     }
     by.bot_kinds.iter().for_each(|kind| row("bot kind", &kind.name, [None, Some(kind.clicks), None]));
-    file.into_inner().unwrap_or_default()
+    file
 }
