@@ -3,13 +3,12 @@
 use std::{
     sync::{
         Arc,
-        atomic::{AtomicUsize, Ordering},
+        atomic::{AtomicU32, AtomicUsize, Ordering},
     },
     time::{Duration, Instant},
 };
 
 use fastbloom::AtomicBloomFilter;
-use http::HeaderValue;
 use jiff::Timestamp;
 use linkwren_domain::link::{LinkId, LinkState};
 use linkwren_store::{Change, Route};
@@ -29,9 +28,10 @@ const STATE_REFRESH: Duration = Duration::from_secs(5);
 pub(crate) struct Mapping {
     pub id: LinkId,
     pub code: Box<str>,
-    pub original: Option<HeaderValue>,
+    pub original: Option<Box<str>>,
     pub created_at: Timestamp,
     loaded_with_state: bool,
+    hits: AtomicU32,
 }
 
 /// A link as it should answer now.
@@ -46,9 +46,10 @@ impl From<Route> for Resolved {
         let mapping = Mapping {
             id: route.id,
             code: route.code.into(),
-            original: route.original.and_then(|url| HeaderValue::from_str(&url).ok()),
+            original: route.original.map(Into::into),
             created_at: route.created_at,
             loaded_with_state: route.state.is_some(),
+            hits: AtomicU32::new(0),
         };
         Self { mapping: Arc::new(mapping), state: route.state.map(Arc::new) }
     }
@@ -64,8 +65,7 @@ struct Bytes;
 
 impl Weighter<Box<str>, Arc<Mapping>> for Bytes {
     fn weight(&self, typed: &Box<str>, mapping: &Arc<Mapping>) -> u64 {
-        (ENTRY_OVERHEAD + typed.len() + mapping.code.len() + mapping.original.as_ref().map_or(0, HeaderValue::len))
-            as u64
+        (ENTRY_OVERHEAD + typed.len() + mapping.code.len() + mapping.original.as_deref().map_or(0, str::len)) as u64
     }
 }
 
@@ -116,6 +116,7 @@ impl Caches {
         let mapping = self.mappings.get(typed);
         meters.looked_up(Layer::Mapping, mapping.is_some());
         let Some(mapping) = mapping else { return Cached::Unknown };
+        mapping.hits.fetch_add(1, Ordering::Relaxed);
         if !mapping.loaded_with_state && !meters.looked_up(Layer::Denylist, self.denylist.contains(&mapping.id)) {
             return Cached::Fresh(Resolved { mapping, state: None });
         }
@@ -129,6 +130,14 @@ impl Caches {
         }
         *checked = Instant::now();
         Cached::DueForRefresh(resolved)
+    }
+
+    /// The spellings that have been asked for most, in that order.
+    pub fn favourites(&self, most: usize) -> Vec<Box<str>> {
+        let mut all: Vec<(u32, Box<str>)> =
+            self.mappings.iter().map(|(typed, mapping)| (mapping.hits.load(Ordering::Relaxed), typed)).collect();
+        all.sort_unstable_by_key(|(hits, _)| std::cmp::Reverse(*hits));
+        all.into_iter().take(most).map(|(_, typed)| typed).collect()
     }
 
     /// Keeps a load, unless it may predate a change that has been applied already.

@@ -11,7 +11,7 @@ use tokio_util::sync::CancellationToken;
 
 use crate::{Resolver, caches::Caches, lookalikes::Lookalikes};
 
-const POLL: Duration = Duration::from_millis(100);
+const POLL: Duration = Duration::from_millis(200);
 const LONGEST_POLL: Duration = Duration::from_millis(1500);
 const PAGE: usize = 2000;
 const HEARTBEAT: Duration = Duration::from_secs(3);
@@ -79,7 +79,7 @@ pub async fn report_position(store: Store, node: String, stop: CancellationToken
             let seq = followed.borrow_and_update().unwrap_or_default();
             if let Err(error) = report(&store, &node, Some(seq)).await {
                 tracing::debug!(%error, "cannot report this node's position");
-                sleep(POLL * 5).await;
+                sleep(POLL * 2).await;
                 continue;
             }
             let _ = timeout(HEARTBEAT, followed.changed()).await;

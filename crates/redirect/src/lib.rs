@@ -14,9 +14,11 @@ mod resolver;
 mod router;
 mod scanner;
 mod source;
+mod warm;
 
 pub use edge::purge_key;
 pub use follower::{follow, report, report_position};
 pub use meters::Meters;
 pub use resolver::Resolver;
 pub use router::{Options, Router};
+pub use warm::keep_warm;

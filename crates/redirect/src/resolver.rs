@@ -93,7 +93,7 @@ impl Resolver {
         }
     }
 
-    async fn load(&self, typed: &str) -> Lookup {
+    pub(crate) async fn load(&self, typed: &str) -> Lookup {
         let enforced = self.caches.load().position().seq;
         for attempt in 0..MOST_READS {
             let Some(seat) = self.read(typed) else { break };

@@ -79,12 +79,11 @@ impl Router {
     fn follow(&self, link: &Resolved, request: Head<'_>, origin: Origin, preview: bool) -> Response<Bytes> {
         let now = Timestamp::now();
         let state = link.state.as_deref();
-        let location = match state.and_then(|state| state.replacement.as_deref()) {
-            Some(replacement) => HeaderValue::from_str(replacement).ok(),
-            None => link.mapping.original.clone(),
-        };
+        let destination = state.and_then(|state| state.replacement.as_deref()).or(link.mapping.original.as_deref());
         // Checked again here, so that nothing that finds its way into the database can send a visitor to a script.
-        let location = location.filter(|location| location.to_str().is_ok_and(has_web_scheme));
+        let location = destination
+            .filter(|url| url.is_ascii() && has_web_scheme(url))
+            .and_then(|url| HeaderValue::from_str(url).ok());
         match (state.map_or(Status::Live, |state| state.status(now)), location) {
             (Status::Live, Some(location)) if !preview => {
                 self.clicks.record(Visit { link: link.mapping.id, code: &link.mapping.code, at: now, request, origin });

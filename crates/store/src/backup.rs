@@ -1,6 +1,13 @@
 //! Copies of a SQLite database. Each is verified, and appears under its name only once it is whole and on disk.
 
-use std::{fs::File, path::Path};
+use std::{
+    fs::File,
+    io,
+    path::Path,
+    sync::mpsc::{self, RecvTimeoutError},
+    thread,
+    time::Duration,
+};
 
 use sqlx::{ConnectOptions, Connection, SqliteConnection, sqlite::SqliteConnectOptions};
 
@@ -9,6 +16,11 @@ use crate::{Conn, Disk, Lock, Result, Store, StoreError, Tx, open::SQLITE_MIGRAT
 /// Set in every copy, so that whoever opens one knows that it is behind the world.
 const RESTORED: &str = "restored";
 const ALIASES_PAUSED: &str = "aliases_paused";
+/// A tenth of a busy core: little enough not to be felt, and enough to finish.
+#[cfg(target_os = "linux")]
+const NICENESS: i32 = 10;
+const CUT_SHORT: &str = "the backup was cut short";
+const SYNC_EVERY: Duration = Duration::from_millis(100);
 
 fn failed(path: &Path, cause: impl std::fmt::Display) -> StoreError {
     StoreError::Open(format!("{}: {cause}", path.display()))
@@ -35,10 +47,20 @@ async fn verify(path: &Path, connection: &mut SqliteConnection) -> Result<i64> {
 }
 
 /// Writes a consistent copy of a database, which may be in use, and returns its number of links. `floor` is the space
-/// to leave free where it goes.
+/// to leave free where it goes. Where processors are short, all other work comes first.
 pub async fn back_up(database: &Path, to: &Path, floor: Option<u64>) -> Result<i64> {
-    let mut source = connect(database, SqliteConnectOptions::new().read_only(true)).await?;
-    copy(&mut source, to, floor).await
+    let (done, outcome) = tokio::sync::oneshot::channel();
+    let (runtime, from, file) = (tokio::runtime::Handle::current(), database.to_owned(), to.to_owned());
+    let work = move || {
+        // On Linux this is a matter of one thread, and of the connections' threads, which it starts.
+        #[cfg(target_os = "linux")]
+        let _ = rustix::process::nice(NICENESS);
+        done.send(runtime.block_on(async {
+            copy(&mut connect(&from, SqliteConnectOptions::new().read_only(true)).await?, &file, floor).await
+        }))
+    };
+    thread::Builder::new().spawn(work).map_err(|error| failed(to, error))?;
+    outcome.await.map_err(|_| failed(to, CUT_SHORT))?
 }
 
 /// Verifies a backup, and only then writes it as the database. Returns its number of links.
@@ -52,6 +74,14 @@ pub async fn restore(backup: &Path, database: &Path) -> Result<i64> {
     let mut source = connect(backup, options).await?;
     verify(backup, &mut source).await?;
     copy(&mut source, database, Some(0)).await
+}
+
+/// Until the other end of `written` is dropped. Synced all at once, a large file would keep commits from the disk.
+fn sync_as_it_grows(file: &File, written: &mpsc::Receiver<()>) -> io::Result<()> {
+    while written.recv_timeout(SYNC_EVERY) == Err(RecvTimeoutError::Timeout) {
+        file.sync_data()?;
+    }
+    Ok(())
 }
 
 pub(crate) async fn copy(source: &mut SqliteConnection, to: &Path, floor: Option<u64>) -> Result<i64> {
@@ -80,7 +110,15 @@ pub(crate) async fn copy(source: &mut SqliteConnection, to: &Path, floor: Option
     let draft = to.with_added_extension("partial");
     let _ = std::fs::remove_file(&draft);
     let written = async {
+        let file = File::create(&draft).map_err(|error| failed(to, error))?;
+        let (writing, written) = mpsc::channel();
+        // Not a thread of the runtime's, which would keep this one's niceness.
+        let syncing = thread::Builder::new().spawn(move || sync_as_it_grows(&file, &written));
+        let syncing = syncing.map_err(|error| failed(to, error))?;
         sqlx::query("VACUUM INTO $1").bind(draft.to_string_lossy().into_owned()).execute(source).await?;
+        drop(writing);
+        let synced = tokio::task::block_in_place(|| syncing.join());
+        synced.map_err(|_| failed(to, CUT_SHORT))?.map_err(|error| failed(to, error))?;
         let mut copy = connect(&draft, SqliteConnectOptions::new()).await?;
         sqlx::query("INSERT OR REPLACE INTO options (name, value) VALUES ($1, 'true')")
             .bind(RESTORED)

@@ -107,9 +107,9 @@ async fn open_sqlite(path: &Path, backup_dir: &Path) -> Result<Pools> {
         // An erased destination must not linger in the file's free space.
         .pragma("secure_delete", "ON")
         .pragma("journal_size_limit", "67108864")
-        .pragma("cache_size", "-32768")
+        .pragma("cache_size", "-16384")
         // A page that many commits touch is then copied from the log once.
-        .pragma("wal_autocheckpoint", "8000")
+        .pragma("wal_autocheckpoint", "16000")
         .connect()
         .await
         .map_err(|error| failed(&error))?;
@@ -119,19 +119,20 @@ async fn open_sqlite(path: &Path, backup_dir: &Path) -> Result<Pools> {
     sqlx::query("PRAGMA temp_store = MEMORY").execute(&mut connection).await?;
     tuning::keep_plans(&mut connection).await?;
 
-    let readers = |size: u32| {
+    let readers = |size: u32, cache_kib: u32| {
         SqlitePoolOptions::new()
             .max_connections(size)
             .acquire_timeout(LONGEST_ACQUIRE)
             .test_before_acquire(false)
             .after_connect(|connection, _| Box::pin(tuning::keep_plans(connection)))
-            .connect_lazy_with(options.clone().pragma("query_only", "ON"))
+            .connect_lazy_with(options.clone().pragma("query_only", "ON").pragma("cache_size", format!("-{cache_kib}")))
     };
     Ok(Pools::Sqlite {
         writer: Writer::spawn(connection),
-        general: readers(8),
-        redirects: readers(6),
-        feed: readers(1),
+        general: readers(8, 2048),
+        // These read a page once, and what they find is cached further up.
+        redirects: readers(6, 256),
+        feed: readers(1, 256),
     })
 }
 

@@ -1,18 +1,19 @@
 //! Many small requests in one statement: all that arrive while one is under way go into the next.
 
-use std::{sync::Arc, time::Duration};
+use std::time::{Duration, Instant};
 
-use futures_util::{FutureExt, future::BoxFuture};
+use futures_util::{FutureExt, StreamExt, future::BoxFuture, stream::FuturesUnordered};
 use linkwren_domain::link::Link;
 use tokio::{
-    sync::{Mutex, mpsc, oneshot},
-    time::timeout,
+    sync::{mpsc, oneshot},
+    time::{sleep, timeout},
 };
 
 use crate::{Conn, KeyHolder, Result, Route, Store, StoreError};
 
 const MAX_WAITING: usize = 1024;
-const MAX_TOGETHER: usize = 64;
+const READ_TOGETHER: usize = 64;
+const WRITTEN_TOGETHER: usize = 200;
 const LONGEST_WAIT: Duration = Duration::from_secs(10);
 
 /// For which a reader keeps its connection, since handing it back and taking it again costs more than the read.
@@ -20,6 +21,7 @@ const LINGER: Duration = Duration::from_millis(200);
 
 type Receipt<A> = oneshot::Sender<Result<A>>;
 type Queue<Q, A> = mpsc::Receiver<(Q, Receipt<A>)>;
+type Batch<Q, A> = (Vec<Q>, Vec<Receipt<A>>);
 
 type Read<Q, T> = for<'a> fn(&'a mut Conn, &'a [Q]) -> BoxFuture<'a, Result<Vec<T>>>;
 
@@ -34,16 +36,15 @@ impl<Q, A> Together<Q, A> {
     }
 }
 
-/// `None` once nobody can ask any more. Questions whose askers have left are passed over.
-async fn gather<Q, A>(queue: &mut Queue<Q, A>) -> Option<(Vec<Q>, Vec<Receipt<A>>)> {
-    let first = queue.recv().await?;
+/// Questions whose askers have left are passed over.
+async fn gather<Q, A>(first: (Q, Receipt<A>), queue: &mut Queue<Q, A>, most: usize) -> Batch<Q, A> {
     // Lets the requests that have arrived already join in.
     tokio::task::yield_now().await;
     let waiting = [first].into_iter().chain(std::iter::from_fn(|| queue.try_recv().ok()));
-    Some(waiting.filter(|(_, receipt)| !receipt.is_closed()).take(MAX_TOGETHER).unzip())
+    waiting.filter(|(_, receipt)| !receipt.is_closed()).take(most).unzip()
 }
 
-fn answer<Q, A, T>((questions, receipts): (Vec<Q>, Vec<Receipt<A>>), outcome: Result<T>, pick: fn(&T, &Q) -> A) {
+fn answer<Q, A, T>((questions, receipts): Batch<Q, A>, outcome: Result<T>, pick: fn(&T, &Q) -> A) {
     for (question, receipt) in questions.iter().zip(receipts) {
         let _ = receipt.send(outcome.as_ref().map(|all| pick(all, question)).map_err(Clone::clone));
     }
@@ -60,41 +61,45 @@ struct Reading<Q, T> {
 impl<Q: Send + Sync + 'static, T: Send + 'static> Reading<Q, T> {
     fn start(self, store: &Store, readers: usize) -> Together<Q, Option<T>> {
         let (requests, queue) = mpsc::channel(MAX_WAITING);
-        let shared = Arc::new((self, Mutex::new(queue)));
-        for _ in 0..readers {
-            let (shared, store) = (shared.clone(), store.clone());
-            tokio::spawn(async move { shared.0.serve(&store, &shared.1).await });
-        }
+        tokio::spawn(self.serve(store.clone(), queue, readers));
         Together(requests)
     }
 
-    async fn serve(&self, store: &Store, queue: &Mutex<Queue<Q, Option<T>>>) {
-        let mut kept: Option<Conn> = None;
+    async fn serve(self, store: Store, mut queue: Queue<Q, Option<T>>, readers: usize) {
+        // The connection that was used last is used next, while its caches are warm.
+        let (mut idle, mut under_way) = (Vec::<(Conn, Instant)>::new(), FuturesUnordered::new());
         loop {
-            let mut next = std::pin::pin!(async { gather(&mut *queue.lock().await).await });
-            let batch = match timeout(LINGER, &mut next).await {
-                Ok(batch) => batch,
-                Err(_) => {
-                    kept = None;
-                    next.await
+            idle.retain(|(_, since)| since.elapsed() < LINGER);
+            tokio::select! {
+                biased;
+                Some(conn) = under_way.next() => idle.extend(Option::map(conn, |conn| (conn, Instant::now()))),
+                first = queue.recv(), if under_way.len() < readers => {
+                    let Some(first) = first else { return };
+                    let batch = gather(first, &mut queue, READ_TOGETHER).await;
+                    if !batch.0.is_empty() {
+                        under_way.push(self.read(&store, idle.pop().map(|(conn, _)| conn), batch));
+                    }
                 }
-            };
-            let Some(batch) = batch else { return };
-            if batch.0.is_empty() {
-                continue;
+                () = sleep(LINGER), if !idle.is_empty() => {}
             }
-            let read = async {
-                let mut conn = match kept.take() {
-                    Some(conn) => conn,
-                    None => (self.connect)(store).await?,
-                };
-                let found = (self.read)(&mut conn, &batch.0).await?;
-                kept = Some(conn);
-                Ok(found)
-            };
-            let found = timeout(self.patience, read).await.unwrap_or(Err(StoreError::Silent));
-            answer(batch, found, self.pick);
         }
+    }
+
+    /// Gives the connection back, unless it failed.
+    async fn read(&self, store: &Store, conn: Option<Conn>, batch: Batch<Q, Option<T>>) -> Option<Conn> {
+        let read = async {
+            let mut conn = match conn {
+                Some(conn) => conn,
+                None => (self.connect)(store).await?,
+            };
+            Ok(((self.read)(&mut conn, &batch.0).await?, conn))
+        };
+        let (found, conn) = match timeout(self.patience, read).await.unwrap_or(Err(StoreError::Silent)) {
+            Ok((found, conn)) => (Ok(found), Some(conn)),
+            Err(error) => (Err(error), None),
+        };
+        answer(batch, found, self.pick);
+        conn
     }
 }
 
@@ -104,7 +109,8 @@ impl Store {
     pub fn link_writer(&self) -> Together<Link, bool> {
         let ((requests, mut queue), store) = (mpsc::channel(MAX_WAITING), self.clone());
         tokio::spawn(async move {
-            while let Some(batch) = gather(&mut queue).await {
+            while let Some(first) = queue.recv().await {
+                let batch = gather(first, &mut queue, WRITTEN_TOGETHER).await;
                 let write = async {
                     let mut tx = store.begin().await?;
                     let written = tx.insert_links(&batch.0).await?;

@@ -17,6 +17,9 @@ const MAX_WAITING: usize = 4096;
 const LONGEST_WAIT: Duration = Duration::from_secs(10);
 /// A group takes no more members after this, so that its first is not kept waiting.
 const LONGEST_GROUP: Duration = Duration::from_millis(10);
+/// Nobody writes during a checkpoint. One long one is cheapest, but while callers are waiting for one another, the log is
+/// kept to about this many pages.
+const SHORT_LOG: i64 = 500;
 
 type Receipt = oneshot::Sender<Result<()>>;
 type Request = oneshot::Sender<Result<Turn>>;
@@ -70,6 +73,7 @@ impl Turn {
 type Shared = Arc<Mutex<SqliteConnection>>;
 
 async fn serve(connection: Shared, mut queue: mpsc::Receiver<Request>, mut stopped: mpsc::Receiver<()>) {
+    let mut had_to_wait = false;
     loop {
         let first = tokio::select! {
             Some(request) = queue.recv() => request,
@@ -88,8 +92,13 @@ async fn serve(connection: Shared, mut queue: mpsc::Receiver<Request>, mut stopp
             // This fails if SQLite has rolled back already, which is as good.
             let _ = execute(&connection, "ROLLBACK").await;
         }
+        let others_wait = !queue.is_empty();
         for receipt in receipts {
             let _ = receipt.send(outcome.clone());
+        }
+        if std::mem::replace(&mut had_to_wait, others_wait) {
+            // If it fails, the pages stay safe in the log.
+            let _ = keep_log_short(&mut *connection.lock().await).await;
         }
     }
     // The last connection to close folds the write-ahead log into the database file.
@@ -127,6 +136,15 @@ async fn run_group(
     execute(connection, "COMMIT").await
 }
 
+async fn keep_log_short(connection: &mut SqliteConnection) -> Result<()> {
+    let (_, logged, copied): (i64, i64, i64) =
+        sqlx::query_as("PRAGMA wal_checkpoint(NOOP)").fetch_one(&mut *connection).await?;
+    if logged - copied > SHORT_LOG {
+        sqlx::query("PRAGMA wal_checkpoint(PASSIVE)").execute(connection).await?;
+    }
+    Ok(())
+}
+
 async fn execute(connection: &Shared, statement: &'static str) -> Result<()> {
     sqlx::query(statement).execute(&mut *connection.lock().await).await?;
     Ok(())
@@ -160,6 +178,32 @@ mod tests {
         for number in 0..60 {
             assert_eq!(conn.option(&number.to_string()).await.unwrap().is_some(), number % 3 != 0);
         }
+    }
+
+    #[tokio::test]
+    async fn the_log_is_copied_early_only_once_a_caller_has_had_to_wait() {
+        let folder = tempfile::tempdir().unwrap();
+        let store = open(&folder).await;
+        let uncopied = async || {
+            // A turn comes after whatever the writer was doing.
+            drop(store.begin().await.unwrap());
+            let mut conn = store.read().await.unwrap();
+            let (_, logged, copied): (i64, i64, i64) =
+                sql!("PRAGMA wal_checkpoint(NOOP)").one(&mut conn).await.unwrap();
+            logged - copied
+        };
+        let mut tx = store.begin().await.unwrap();
+        tx.set_option("large", &"x".repeat(4 << 20)).await.unwrap();
+        tx.commit().await.unwrap();
+        assert!(uncopied().await > 1000);
+
+        let slow = store.begin().await.unwrap();
+        let waiting = async { store.begin().await.unwrap().commit().await.unwrap() };
+        tokio::join!(waiting, async {
+            tokio::time::sleep(super::LONGEST_GROUP * 2).await;
+            slow.commit().await.unwrap();
+        });
+        assert_eq!(uncopied().await, 0);
     }
 
     #[tokio::test]

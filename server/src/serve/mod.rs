@@ -146,6 +146,8 @@ async fn start_redirects(
     if let Err(error) = linkwren_redirect::report(store, &node, Some(0)).await {
         tracing::warn!(%error, "cannot report this node");
     }
+    let (warming, file) = (resolver.clone(), settings.data_dir.join("warm-codes"));
+    jobs.with_clean_up("warm start", move |stop| linkwren_redirect::keep_warm(warming.clone(), file.clone(), stop));
     let (following, store) = (resolver.clone(), store.clone());
     jobs.always("change feed", move || linkwren_redirect::follow(following.clone()));
     jobs.with_clean_up("feed position", move |stop| {

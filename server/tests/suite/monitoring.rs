@@ -62,3 +62,31 @@ fn the_log_can_be_json_and_holds_no_secret() {
     assert_eq!(serde_json::from_str::<Value>(log.lines().last().unwrap()).unwrap()["message"], "stopping");
     assert!([&creator.key, &cookie, crate::support::PASSWORD].iter().all(|secret| !log.contains(*secret)));
 }
+
+#[test]
+fn a_restarted_node_has_its_links_cached_as_they_are_now_whatever_its_note_holds() {
+    let port = free_port();
+    let mut app = App::with(&[("metrics_listen", &format!("127.0.0.1:{port}"))]);
+    let has = |line: &str| send(port, "GET", "127.0.0.1", "/metrics", &[], None).text().contains(line);
+    let creator = app.creator();
+    let [quiet, busy, unvisited] = [(); 3].map(|()| creator.shorten(URL));
+    for code in [&quiet, &busy, &busy, &busy] {
+        app.visit(code).expect(302);
+    }
+    app.stop();
+    let noted = std::fs::read_to_string(app.path("data/warm-codes")).unwrap();
+    assert!(noted.starts_with(&busy) && noted.contains(&quiet) && !noted.contains(&unvisited), "{noted}");
+
+    app.sql(&format!("INSERT INTO link_state (link_id, disabled) SELECT id, TRUE FROM links WHERE code = '{busy}'"));
+    app.serve();
+    // With one for the probe.
+    let reads = format!("linkwren_store_reads_total {}\n", noted.lines().count() + 1);
+    eventually("the links are loaded", || has(&reads) && has("linkwren_create_to_redirect_seconds "));
+    assert_eq!([&quiet, &busy].map(|code| app.visit(code).status), [302, 410]);
+    assert!(has(&reads));
+
+    app.stop();
+    std::fs::write(app.path("data/warm-codes"), b"no-such-link\n\0\n\xff").unwrap();
+    app.serve();
+    assert_eq!(app.visit(&unvisited).status, 302);
+}

@@ -1,0 +1,48 @@
+//! A warm start. A node that stops notes which links were asked for most, and loads them when it starts again.
+//! Only their codes are noted, so nothing in the file can be out of date.
+
+use std::{
+    fs::File,
+    io::{self, BufRead, BufReader, Read},
+    path::{Path, PathBuf},
+    sync::Arc,
+};
+
+use futures_util::future::join_all;
+use tokio_util::sync::CancellationToken;
+
+use crate::{Resolver, resolver::Lookup};
+
+/// By Zipf's law, two thirds of the visits to a million links.
+const MOST_CODES: usize = 8000;
+const MOST_BYTES: u64 = 4 << 20;
+/// Few enough to leave most reads to visitors.
+const AT_ONCE: usize = 32;
+
+/// Loads the links that `file` names, and writes it anew when told to stop.
+pub async fn keep_warm(resolver: Arc<Resolver>, file: PathBuf, stop: CancellationToken) {
+    let loaded = stop.run_until_cancelled(load(&resolver, &file)).await;
+    stop.cancelled().await;
+    // A node that was stopped halfway through the list would note a worse one.
+    if loaded.is_none() {
+        return;
+    }
+    let caches = resolver.caches.load_full();
+    let noted = tokio::task::spawn_blocking(move || std::fs::write(file, caches.favourites(MOST_CODES).join("\n")));
+    if let Err(error) = noted.await.map_err(io::Error::other).flatten() {
+        tracing::warn!(%error, "cannot note the busiest links, so the next start is a cold one");
+    }
+}
+
+/// It gives up if the database does not answer.
+async fn load(resolver: &Resolver, file: &Path) {
+    let Ok(file) = File::open(file) else { return };
+    let codes: Vec<String> =
+        BufReader::new(file.take(MOST_BYTES)).lines().map_while(Result::ok).take(MOST_CODES).collect();
+    for codes in codes.chunks(AT_ONCE) {
+        let found = join_all(codes.iter().map(|code| resolver.load(code))).await;
+        if found.iter().any(|lookup| matches!(lookup, Lookup::Unavailable)) {
+            return;
+        }
+    }
+}
