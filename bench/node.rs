@@ -86,7 +86,8 @@ impl Node {
         self.server = Some(Process(command.stdout(log.try_clone()?).stderr(log).spawn()?));
         self.target.tls = with_tls.then(|| client::tls(&self.path("site.crt"), true)).transpose()?;
         wait_for("the server starts", async || Ok(self.target.ask(&client::visit("health"), 200).await.is_ok()))
-            .await?;
+            .await
+            .with_context(|| std::fs::read_to_string(self.path("log")).unwrap_or_default())?;
         Ok(began.elapsed().as_secs_f64())
     }
 

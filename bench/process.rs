@@ -26,8 +26,10 @@ pub fn on_server_core(program: impl AsRef<OsStr>) -> Command {
     command
 }
 
+/// Below those that the system gives to clients, nearly all of which the load uses up.
 pub fn free_port() -> Result<u16> {
-    Ok(TcpListener::bind("127.0.0.1:0")?.local_addr()?.port())
+    let mut ports = std::iter::repeat_with(|| rand::random_range(10_000..30_000)).take(100);
+    ports.find(|port| TcpListener::bind(("127.0.0.1", *port)).is_ok()).context("no port is free")
 }
 
 pub async fn wait_for(what: &str, mut holds: impl AsyncFnMut() -> Result<bool>) -> Result<()> {

@@ -29,6 +29,12 @@ pub(super) fn guess() -> String {
     visit(&Alphanumeric.sample_string(&mut rand::rng(), 7))
 }
 
+/// After a long stop, the first link waits a second for the counter's jump to be known everywhere.
+async fn start_creating(node: &mut Node, with_tls: bool) -> Result<()> {
+    node.serve(with_tls).await?;
+    node.shorten().await.map(drop)
+}
+
 async fn play_peak(node: &Node, links: &Links, name: &str, most_ms: f64, board: &mut Board) {
     let (mut redirects, mut creations) = tokio::join!(visitors(node, links, 1000, 30), creators(node, 30));
     board.add(&format!("{name}: redirect p99"), redirects.percentile(99), "ms", Goal::AtMost(most_ms));
@@ -38,7 +44,7 @@ async fn play_peak(node: &Node, links: &Links, name: &str, most_ms: f64, board: 
 }
 
 pub async fn peak(node: &mut Node, links: &Links, board: &mut Board) -> Result<()> {
-    node.serve(true).await?;
+    start_creating(node, true).await?;
     play_peak(node, links, "Peak", 20.0, board).await;
     Ok(())
 }
@@ -68,7 +74,7 @@ pub async fn scanner(node: &mut Node, links: &Links, board: &mut Board) -> Resul
 }
 
 pub async fn creation(node: &mut Node, board: &mut Board) -> Result<()> {
-    node.serve(false).await?;
+    start_creating(node, false).await?;
     let run = flat_out(&node.target, (256, 10), true, || node.creation_request(), |status, _| status == 201).await?;
     board.add("Creation: durable links a second", run.rate(), "", Goal::AtLeast(3500.0));
     board.add("  errors", run.errors as f64, "", Goal::AtMost(0.0));
@@ -99,7 +105,7 @@ pub async fn combined(node: &mut Node, links: &Links, board: &mut Board) -> Resu
         Goal::AtMost(0.0),
     );
 
-    node.serve(true).await?;
+    start_creating(node, true).await?;
     let (began, backup) = (Instant::now(), node.spawn(&["backup", "backup.db"])?);
     let backing_up = async { backup.finish().await.map(|_| began.elapsed()) };
     let (took, ()) = tokio::join!(backing_up, play_peak(node, links, "A backup during the peak", 100.0, board));

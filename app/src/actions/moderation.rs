@@ -35,7 +35,7 @@ fn outcome(decision: Decision) -> &'static str {
     }
 }
 
-/// Each of `cases` is a revision, a space and a subject. `next` is the page to go on to.
+/// Each of `cases` is a revision, a space and a subject. `next` is the page to go on to, where `title` names what was decided.
 #[server(prefix = "/fn", endpoint = "decide")]
 pub async fn decide(
     #[server(default)] cases: Vec<String>,
@@ -43,6 +43,7 @@ pub async fn decide(
     #[server(default)] reason: String,
     #[server(default)] confirmed: bool,
     #[server(default)] next: String,
+    #[server(default)] title: String,
 ) -> Result<Done, Problem> {
     let (services, actor) = caller()?;
     let seen = |case: &String| {
@@ -56,7 +57,7 @@ pub async fn decide(
     services
         .decide(&actor, &cases, decision, if reason.trim().is_empty() { stock_reason(decision) } else { &reason })
         .await?;
-    let what = if next.is_empty() { count(cases.len() as u64, "case") } else { "the last case".to_owned() };
+    let what = if title.is_empty() { count(cases.len() as u64, "case") } else { format!("{title:.80}") };
     let notice = format!("{}: {what}.", outcome(decision));
     Ok(if next.is_empty() { Done::saying(notice) } else { Done::go_saying(super::access::local_path(&next), notice) })
 }

@@ -161,6 +161,8 @@ pub struct Case {
     pub is_open: bool,
     #[serde(skip)]
     pub revision: i64,
+    #[serde(skip)]
+    pub is_appealed: bool,
 }
 
 #[derive(Clone, Debug)]

@@ -74,7 +74,7 @@ struct Page {
     ),
 )]
 async fn queue(Caller(services, actor): Caller, Params(page): Params<Page>) -> Reply<Json<Paged<Case>>> {
-    Ok(Json(services.queue(&actor, &page.cursor.unwrap_or_default(), page.limit).await?))
+    Ok(Json(services.queue(&actor, "", &page.cursor.unwrap_or_default(), page.limit).await?))
 }
 
 #[derive(Deserialize, ToSchema)]

@@ -19,7 +19,9 @@ fn the_sizes_of_a_link() {
     let app = App::start();
     let creator = app.creator();
     let x = |length: usize| "x".repeat(length);
-    holds(8192, (422, "8,192"), |n| creator.post_link(json!({"long_url": format!("https://a.example/{}", x(n - 18))})));
+    holds(8192, (422, "limit is 8192"), |n| {
+        creator.post_link(json!({"long_url": format!("https://a.example/{}", x(n - 18))}))
+    });
     holds(64, (422, "64"), |n| creator.post_link(json!({"long_url": URL, "alias": x(n)})));
     holds(500, (422, "500"), |n| creator.post_link(json!({"long_url": URL, "title": "é".repeat(n)})));
     holds(200, (422, "200"), |n| creator.post_link(json!({"long_url": URL, "tags": [x(n)]})));

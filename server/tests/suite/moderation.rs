@@ -201,3 +201,33 @@ fn the_webhook_announces_each_case_once_it_can() {
             && !app.log().contains("/secret")
     );
 }
+
+#[test]
+fn a_hold_is_shown_searched_and_not_released_unasked_and_its_reason_goes_with_it() {
+    let (app, creator, moderator) = cast();
+    let [held, other] = ["https://shop.example/a", "https://other.example/100%25"].map(|url| creator.shorten(url));
+    report(&app, &held, "spam", "192.0.2.1").expect(202);
+    report(&app, &other, "phishing", "192.0.2.1").expect(202);
+    let desk = moderator.browser();
+    let rule = [("pattern", "shop.example"), ("allows", "false"), ("reason", "Abuse"), ("confirmed", "true")];
+    desk.call("add_rule", &rule).expect(200);
+    creator.browser().call("appeal", &[("code", &held), ("details", "It is my shop")]).expect(200);
+
+    let found = |words: &str| {
+        let page = desk.page(&format!("/moderation?q={words}"));
+        [&held, &other].map(|code| page.contains(code))
+    };
+    assert_eq!(["SHOP.example", "appeal", "blocked+shop"].map(found), [[true, false]; 3]);
+    assert_eq!(["live", "phishing", "%25"].map(found), [[false, true]; 3]);
+    assert_eq!(found("shop+live"), [false, false]);
+    assert!(desk.page("/moderation").contains("The owner appeals"));
+
+    let asked = desk.call("decide", &[("cases[0]", &seen(&app, &held)), ("decision", "dismiss")]).text();
+    assert!(asked.contains(&format!("This releases 1 link: {held}.")), "{asked}");
+    assert_eq!(app.visit(&held).status, 410);
+
+    desk.call("remove_rule", &[("pattern", "shop.example"), ("confirmed", "true")]).expect(200);
+    let queue = moderator.get(QUEUE);
+    let case = queue["items"].as_array().unwrap().iter().find(|case| case["code"] == held).unwrap();
+    assert_eq!((&case["summary"], &case["severity"]), (&json!("The owner appeals"), &json!("medium")));
+}

@@ -49,7 +49,7 @@ pub async fn show(Member(services, actor): Member, Params(which): Params<Which>)
     // The one after this, so that a case which was skipped does not keep coming back.
     let mut next = String::new();
     if let Some(case) = &open {
-        let following = services.queue(&actor, &linkwren_services::queue_cursor(case), Some(1)).await?.items.pop();
+        let following = services.queue(&actor, "", &linkwren_services::queue_cursor(case), Some(1)).await?.items.pop();
         next = following.map_or("/moderation".to_owned(), |case| case_path(&case.subject));
     }
     let holds = matches!(subject, Subject::Entry(_))
@@ -80,16 +80,17 @@ pub async fn show(Member(services, actor): Member, Params(which): Params<Which>)
         view! {
             <header class="heading">
                 <a class="back" href="/moderation" data-key="q"><Icon glyph=Glyph::Back />"Queue"</a>
-                <h1 class="wrap">{title}</h1>
+                <h1 class="wrap">{title.clone()}</h1>
                 <p class="hint marks">{state}{skip}</p>
             </header>
             <ConfirmDecision />
             <Form action={Action::of::<Decide>()} class="card panel">
                 <Hidden name="cases[0]" value=format!("{revision} {subject}") />
                 <Hidden name="next" value=next />
+                <Hidden name="title" value=title />
                 <Facts link=file.link owner=file.owner enforced=file.enforced />
                 {holds.then(|| view! { <p
-                    class="banner caution">"Screening is holding this. Dismissing the case releases it."</p> })}
+                    class="banner caution">"Screening is holding this. Dismiss releases it; Take down or Warn keeps it held."</p> })}
                 <Decisions offered />
             </Form>
             <div class="columns">

@@ -11,19 +11,25 @@ use super::{
 };
 use crate::{
     actions::moderation::Decide,
-    components::{Action, Ago, Empty, Form, Pager, Search, StatusBadge, case_path},
+    components::{Action, Ago, Empty, Form, Pager, Search, SearchBar, StatusBadge, case_path},
     islands::Selection,
     pages::Page,
     web::{Member, Params, Screen, Section},
 };
 
 pub async fn show(Member(services, actor): Member, Params(search): Params<Search>) -> Page {
-    let cases = services.queue(&actor, &search.cursor, None).await?;
+    let cases = services.queue(&actor, &search.q, &search.cursor, None).await?;
     let ((first, next), screening) =
         (search.pages("/moderation", cases.next_cursor.as_deref()), services.screening_status());
     let action = Action::of::<Decide>();
     Ok(Screen::new(Section::Moderation, "Moderation", move || {
-        let list = if cases.items.is_empty() {
+        let is_searching = !search.q.trim().is_empty();
+        let bar = (is_searching || !cases.items.is_empty())
+            .then(|| view! { <SearchBar label="Code, domain, reason or status" value=search.q /> });
+        let list = if cases.items.is_empty() && is_searching {
+            view! { <Empty title="No case matches">"Try a domain, or a word such as phishing, appeal or live."</Empty> }
+                .into_any()
+        } else if cases.items.is_empty() {
             view! { <Empty title="No open cases">"Reports, appeals and what screening finds arrive here."</Empty> }
                 .into_any()
         } else {
@@ -44,7 +50,7 @@ pub async fn show(Member(services, actor): Member, Params(search): Params<Search
             <Heading role=actor.role current="Queue" />
             <Screening status=screening />
             <ConfirmDecision />
-            <section class="card" aria-label="Open cases">{list}</section>
+            <section class="card" aria-label="Open cases">{bar}{list}</section>
             <Pager first next />
         }
     }))
@@ -56,7 +62,9 @@ fn row(action: Action, index: usize, case: Case) -> impl IntoView {
     let signs = [(case.reporters, "reporter"), (case.recent_clicks, "recent click")]
         .into_iter()
         .filter(|(number, _)| *number > 0);
-    let about: Vec<String> = signs.map(|(number, noun)| count(number, noun)).chain([case.summary]).collect();
+    let appeal = (case.is_appealed && !case.summary.contains("appeal")).then(|| "The owner appeals".to_owned());
+    let about: Vec<String> =
+        signs.map(|(number, noun)| count(number, noun)).chain(appeal).chain([case.summary]).collect();
     view! {
         <li class="row">
             <input type="checkbox" data-select="" name=name value=value checked=ticked
@@ -66,8 +74,10 @@ fn row(action: Action, index: usize, case: Case) -> impl IntoView {
                     {case.long_url}</span></a>
                 <div class="row-line hint"><span class="clip">{about.join(" · ")}</span><Ago at=case.opened_at /></div>
             </div>
-            {case.status.map(|status| view! { <StatusBadge status /> })}
-            <span class="badge" data-severity=case.severity.as_str()>{case.severity.as_str()}</span>
+            <span class="marks">
+                {case.status.map(|status| view! { <StatusBadge status /> })}
+                <span class="badge" data-severity=case.severity.as_str()>{case.severity.as_str()}</span>
+            </span>
         </li>
     }
 }

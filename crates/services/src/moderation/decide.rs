@@ -49,6 +49,8 @@ struct Reach {
     domains: BTreeSet<String>,
     accounts: BTreeSet<i64>,
     entries: BTreeSet<String>,
+    /// The codes of links that screening holds, and that a dismissal would release.
+    held: BTreeSet<String>,
 }
 
 async fn reach(conn: &mut Conn, cases: &[Seen], decision: Decision) -> Result<Reach> {
@@ -69,6 +71,9 @@ async fn reach(conn: &mut Conn, cases: &[Seen], decision: Decision) -> Result<Re
             Subject::Link(link) => {
                 let link = conn.link_by_id(*link).await?.ok_or_else(gone)?;
                 match decision {
+                    Decision::Dismiss if sanction(&link.state) > link.state.verdict => {
+                        reach.held.extend(conn.is_held_by_own_case(link.id).await?.then_some(link.code));
+                    }
                     Decision::Suspend => _ = reach.accounts.insert(link.owner),
                     Decision::BlockDomain => _ = reach.domains.insert(domain_of(conn, &link).await?),
                     _ => {}
@@ -102,12 +107,16 @@ impl Services {
         self.link(actor, &link.code).await
     }
 
-    /// For a decision that reaches further than its cases, a sentence that says how far.
+    /// For a decision that reaches further than its cases, or undoes screening, a sentence that says how far.
     pub async fn impact(&self, actor: &Actor, cases: &[Seen], decision: Decision) -> Result<Option<String>> {
         actor.require(Role::Moderator)?;
         let (mut reached, mut links) = (Vec::new(), 0);
         let verb = if matches!(decision, Decision::Dismiss | Decision::Reinstate) { "releases" } else { "touches" };
-        let Reach { domains, accounts, entries } = reach(&mut self.store.read().await?, cases, decision).await?;
+        let Reach { domains, accounts, entries, held } = reach(&mut self.store.read().await?, cases, decision).await?;
+        for code in held {
+            links += 1;
+            reached.push(code);
+        }
         for domain in domains {
             links += self.links_under_rule(&domain).await?;
             reached.push(domain);

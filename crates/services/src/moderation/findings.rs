@@ -10,6 +10,8 @@ use linkwren_store::{Opening, Tx};
 
 use super::{Ruling, SCREENING};
 
+const REPORTS_REVIEWED: usize = 200;
+
 /// The gravest thing that moderators or screening hold against a link.
 pub(super) fn sanction(state: &LinkState) -> Option<Verdict> {
     state.verdict.max(state.hold).or(state.advisory.map(|_| Verdict::Warned))
@@ -23,13 +25,31 @@ pub(crate) fn edit_for(sanction: Option<Verdict>) -> Edited {
     }
 }
 
-pub(super) fn opening<'a>(subject: Subject, title: &'a str, finding: &'a Finding) -> Opening<'a> {
-    let severity = match finding.effect {
+fn severity(finding: &Finding) -> Severity {
+    match finding.effect {
         Effect::Stop | Effect::Advise => Severity::High,
         Effect::Warn => Severity::Medium,
         Effect::Queue => Severity::Low,
-    };
-    Opening { subject, title, summary: &finding.detail, severity }
+    }
+}
+
+pub(super) fn opening<'a>(subject: Subject, title: &'a str, finding: &'a Finding) -> Opening<'a> {
+    Opening { subject, title, summary: &finding.detail, severity: severity(finding) }
+}
+
+/// After a finding has gone: closes the link's case, or gives it the gravest reason that still stands.
+pub(super) async fn review_case(tx: &mut Tx, link: i64) -> Result<()> {
+    tx.close_case_if_groundless(&Subject::Link(link)).await?;
+    let Some(case) = tx.case(&Subject::Link(link)).await?.filter(|case| case.is_open) else { return Ok(()) };
+    let reports = tx.reports(case.id, REPORTS_REVIEWED).await?.into_iter().filter(|report| !report.settled);
+    let findings = tx.findings(link).await?.into_iter().filter(|filed| !filed.cleared);
+    let reasons = reports
+        .map(|report| super::reports::grounds(report.category))
+        .chain(findings.map(|filed| (severity(&filed.finding), filed.finding.detail)));
+    match reasons.max_by_key(|(severity, _)| *severity as i64) {
+        Some((severity, summary)) => Ok(tx.restate_case(case.id, &summary, severity).await?),
+        None => Ok(()),
+    }
 }
 
 /// Whether the link has had this finding, even one that a moderator has cleared.

@@ -77,12 +77,14 @@ impl Services {
     }
 
     /// By severity, then by different reporters, then by clicks in the last hour, then the oldest first.
-    pub async fn queue(&self, actor: &Actor, cursor: &str, limit: Option<u32>) -> Result<Paged<Case>> {
+    pub async fn queue(&self, actor: &Actor, search: &str, cursor: &str, limit: Option<u32>) -> Result<Paged<Case>> {
         actor.require(Role::Moderator)?;
+        let search = text::line("search", search, 500)?.unwrap_or_default();
+        let words: Vec<&str> = search.split_whitespace().collect();
         let limit = crate::links::page_size(limit)?;
         let parse = || cursor.split('.').map(|part| part.parse().ok()).collect::<Option<Vec<i64>>>()?.try_into().ok();
         let after = (!cursor.is_empty()).then(|| parse().ok_or_else(bad_cursor)).transpose()?;
-        let cases = self.store.read().await?.queue(after, limit + 1).await?;
+        let cases = self.store.read().await?.queue(&words, after, limit + 1).await?;
         Ok(Paged::from_overfetch(cases, limit, queue_cursor))
     }
 

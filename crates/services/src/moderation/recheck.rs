@@ -7,12 +7,12 @@ use linkwren_domain::{
     canonical::Canonical,
     destination::Destination,
     link::{Advisory, Link, LinkId, Status},
-    moderation::{Effect, Finding, Subject},
+    moderation::{Effect, Finding},
 };
 
 use super::{
     Ruling, SCREENING,
-    findings::{file, reassess, save_reassessed},
+    findings::{file, reassess, review_case, save_reassessed},
 };
 use crate::{
     Services,
@@ -115,7 +115,7 @@ impl Services {
         for filed in advised.filter(|_| outcome.advisory.is_none() && outcome.unknown.is_none() && !urls.is_empty()) {
             let ruling = Ruling { by: SCREENING, reason: "Google no longer lists the destination" };
             tx.forget_finding(id, &filed.finding.name).await?;
-            tx.close_case_if_groundless(&Subject::Link(id)).await?;
+            review_case(&mut tx, id).await?;
             ruling.log_on_link(&mut tx, "lifted the warning on", &link).await?;
             seq = save_reassessed(&mut tx, &link, ruling).await?.or(seq);
         }

@@ -46,6 +46,15 @@ fn is_sanctioned(link: &Link) -> bool {
     !link.state.deleted && super::findings::sanction(&link.state).is_some()
 }
 
+/// `None` is an appeal.
+pub(super) fn grounds(category: Option<Category>) -> (Severity, String) {
+    let severity = match category {
+        None | Some(Category::Phishing | Category::Malware) => Severity::Medium,
+        Some(_) => Severity::Low,
+    };
+    (severity, category.map_or("The owner appeals".to_owned(), |category| format!("Reported: {category}")))
+}
+
 async fn add(
     tx: &mut Tx,
     link: &Link,
@@ -53,11 +62,7 @@ async fn add(
     category: Option<Category>,
     details: Option<String>,
 ) -> Result<()> {
-    let summary = category.map_or("The owner appeals".to_owned(), |category| format!("Reported: {category}"));
-    let severity = match category {
-        None | Some(Category::Phishing | Category::Malware) => Severity::Medium,
-        Some(_) => Severity::Low,
-    };
+    let (severity, summary) = grounds(category);
     let case = tx
         .open_case(Opening { subject: Subject::Link(link.id), title: &link.code, summary: &summary, severity })
         .await?;

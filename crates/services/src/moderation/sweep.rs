@@ -14,7 +14,7 @@ use linkwren_store::{FindingsOf, Tx};
 
 use super::{
     Ruling, SCREENING,
-    findings::{attach, cleared, file, is_known, opening, save_reassessed},
+    findings::{attach, cleared, file, is_known, opening, review_case, save_reassessed},
 };
 use crate::{
     Services,
@@ -138,7 +138,7 @@ impl Services {
                     Undo::SoftenToWarning => tx.set_finding_effect(*id, name, Effect::Warn).await?,
                     Undo::HardenToStop => tx.set_finding_effect(*id, name, Effect::Stop).await?,
                 }
-                tx.close_case_if_groundless(&Subject::Link(*id)).await?;
+                review_case(&mut tx, *id).await?;
                 if let Some(link) = tx.link_by_id(*id).await? {
                     newest = save_reassessed(&mut tx, &link, ruling).await?.or(newest);
                 }

@@ -32,6 +32,7 @@ struct CaseRow {
     opened_at: i64,
     is_open: bool,
     revision: i64,
+    is_appealed: bool,
 }
 
 impl TryFrom<CaseRow> for Case {
@@ -58,6 +59,7 @@ impl TryFrom<CaseRow> for Case {
             opened_at,
             is_open,
             revision,
+            is_appealed: row.is_appealed,
         })
     }
 }
@@ -68,10 +70,12 @@ fn select() -> Sql {
         "SELECT * FROM (
              SELECT c.*, l.code, COALESCE(s.replacement, l.destination) AS long_url,
                  (SELECT standing FROM listings WHERE link_id = c.link_id) AS standing,
+                 EXISTS (SELECT 1 FROM reports WHERE case_id = c.id AND category = $2 AND NOT settled) AS is_appealed,
                  (SELECT CAST(COALESCE(SUM(clicks), 0) AS BIGINT) FROM traffic WHERE link_id = c.link_id AND at > $1) AS recent_clicks
              FROM cases c LEFT JOIN links l ON l.id = c.link_id LEFT JOIN link_state s ON s.link_id = c.link_id
          ) AS cases ",
         Timestamp::now() - SignedDuration::from_hours(1),
+        super::evidence::APPEAL,
     )
 }
 
@@ -81,9 +85,17 @@ fn link_of(subject: &Subject) -> Option<i64> {
 
 impl Conn {
     /// The most urgent first. `after` is the severity, reporters, recent clicks and id of the last case on the page before.
-    pub async fn queue(&mut self, after: Option<[i64; 4]>, limit: usize) -> Result<Vec<Case>> {
+    /// Each of `words` must be in a case's title, destination, reason or status.
+    pub async fn queue(&mut self, words: &[&str], after: Option<[i64; 4]>, limit: usize) -> Result<Vec<Case>> {
         let mut query = select();
         query.push("WHERE is_open");
+        for word in words {
+            query.push(
+                " AND LOWER(title || ' ' || summary || ' ' || COALESCE(long_url, '') || ' ' || COALESCE(standing, '')
+                    || CASE WHEN is_appealed THEN ' appeals' ELSE '' END) LIKE LOWER(",
+            );
+            query.bind(sql::containing(word)).push(") ESCAPE '\\'");
+        }
         if let Some([severity, reporters, clicks, id]) = after {
             query.push(" AND (severity, reporters, recent_clicks, -id) < ").list([
                 severity,
@@ -158,6 +170,14 @@ impl Tx {
     /// After news that a moderator must see before deciding: a finding, or another destination.
     pub async fn outdate_case(&mut self, link: i64) -> Result<()> {
         sql!("UPDATE cases SET revision = revision + 1 WHERE subject = $1", Subject::Link(link).to_string())
+            .run(self)
+            .await
+            .map(drop)
+    }
+
+    /// Replaces the reason for a case, even with a less grave one.
+    pub async fn restate_case(&mut self, case: i64, summary: &str, severity: Severity) -> Result<()> {
+        sql!("UPDATE cases SET summary = $2, severity = $3 WHERE id = $1", case, summary, severity as i64)
             .run(self)
             .await
             .map(drop)

@@ -11,7 +11,7 @@ use crate::{
     sql::{self, Sql, sql},
 };
 
-const APPEAL: &str = "appeal";
+pub(super) const APPEAL: &str = "appeal";
 
 /// Which of a link's findings are meant.
 #[derive(Clone, Copy)]
@@ -50,6 +50,13 @@ impl Conn {
     pub async fn has_open_appeal(&mut self, link: LinkId) -> Result<bool> {
         let query = "SELECT COUNT(*) FROM reports r JOIN cases c ON c.id = r.case_id WHERE c.subject = $1 AND r.category = $2 AND NOT r.settled";
         Ok(sql!(query, linkwren_domain::moderation::Subject::Link(link).to_string(), APPEAL).number(self).await? > 0)
+    }
+
+    /// Whether a finding in the link's own case, as opposed to a wide entry's, does more than queue it.
+    pub async fn is_held_by_own_case(&mut self, link: LinkId) -> Result<bool> {
+        let query = "SELECT COUNT(*) FROM findings f JOIN cases c ON c.id = f.case_id
+            WHERE f.link_id = $1 AND c.link_id = $1 AND NOT f.cleared AND f.effect <> 'queue'";
+        Ok(sql!(query, link).number(self).await? > 0)
     }
 
     /// Newest first.
