@@ -193,6 +193,11 @@ impl Backlog {
         self.sealed.lock().0.front().cloned()
     }
 
+    /// How many wait to be written.
+    pub fn chunks(&self) -> u32 {
+        self.sealed.lock().0.len() as u32
+    }
+
     /// Returns its number of events.
     pub fn remove_oldest(&self) -> Option<u64> {
         let mut sealed = self.sealed.lock();

@@ -25,6 +25,8 @@ const ARCHIVE_EVERY: Duration = Duration::from_secs(15);
 /// Under load, flushes are spaced so that they take a twenty-fifth of the time, within the longest pause.
 const PAUSE_PER_WORK: u32 = 25;
 const LONGEST_PAUSE: Duration = Duration::from_secs(25);
+/// How much of its pause a flush of many links may take early, between its transactions.
+const MOST_REST: Duration = Duration::from_secs(4);
 const RETRY_AFTER: Duration = Duration::from_secs(1);
 const LAST_FLUSH: Duration = Duration::from_secs(15);
 
@@ -88,13 +90,18 @@ impl Pipeline {
         let counts_are_crowded = || matches!(&self.sink, Sink::Here { rollups, .. } if rollups.is_crowded());
         let archive_is_crowded = || matches!(&self.sink, Sink::Here { archive, .. } if archive.is_crowded());
         let counting = keep_flushing(target, ROLLUP_EVERY, counts_are_crowded, || self.flush_counts());
-        let archiving = keep_flushing("archive", ARCHIVE_EVERY, archive_is_crowded, || self.flush_archive());
+        let archiving = keep_flushing("archive", ARCHIVE_EVERY, archive_is_crowded, || async {
+            self.flush_archive().await.map(|()| Duration::ZERO)
+        });
         tokio::select! {
             () = collecting => {}
             _ = async { tokio::join!(counting, archiving) } => {}
         }
 
-        let _ = tokio::join!(timeout(LAST_FLUSH, self.write_counts()), timeout(LAST_FLUSH, self.flush_archive()));
+        let _ = tokio::join!(
+            timeout(LAST_FLUSH, self.write_counts(Duration::ZERO)),
+            timeout(LAST_FLUSH, self.flush_archive())
+        );
         let unwritten = match &self.sink {
             Sink::Here { rollups, archive } => rollups.abandon().max(archive.abandon().await),
             Sink::Log(publisher) => publisher.abandon(),
@@ -107,21 +114,21 @@ impl Pipeline {
         self.counted_until.lock().elapsed()
     }
 
-    async fn write_counts(&self) -> Result<()> {
+    async fn write_counts(&self, most_rest: Duration) -> Result<Duration> {
         match &self.sink {
-            Sink::Here { rollups, .. } => rollups.flush().await,
-            Sink::Log(publisher) => publisher.flush().await,
+            Sink::Here { rollups, .. } => rollups.flush_gently(most_rest).await,
+            Sink::Log(publisher) => publisher.flush().await.map(|()| Duration::ZERO),
         }
     }
 
-    async fn flush_counts(&self) -> Result<()> {
+    async fn flush_counts(&self) -> Result<Duration> {
         if self.store.database_space() == Space::Critical {
             return Err(ClickError::DiskLow);
         }
         let began = Instant::now();
-        self.write_counts().await?;
+        let rested = self.write_counts(MOST_REST).await?;
         *self.counted_until.lock() = began;
-        Ok(())
+        Ok(rested)
     }
 
     async fn flush_archive(&self) -> Result<()> {
@@ -152,7 +159,8 @@ impl Pipeline {
     }
 }
 
-async fn keep_flushing<F: Future<Output = Result<()>>>(
+/// `flush` returns how much of its time it spent resting.
+async fn keep_flushing<F: Future<Output = Result<Duration>>>(
     target: &str,
     every: Duration,
     crowded: impl Fn() -> bool,
@@ -167,11 +175,14 @@ async fn keep_flushing<F: Future<Output = Result<()>>>(
         let began = Instant::now();
         let outcome = flush().await;
         pause = match &outcome {
-            Ok(()) if failing => {
+            Ok(_) if failing => {
                 tracing::info!("clicks are reaching the {target} again");
                 every
             }
-            Ok(()) => (began.elapsed() * PAUSE_PER_WORK).clamp(every, LONGEST_PAUSE),
+            Ok(rested) => {
+                let work = began.elapsed().saturating_sub(*rested);
+                (work * PAUSE_PER_WORK).clamp(every, LONGEST_PAUSE).saturating_sub(*rested)
+            }
             Err(_) if failing => RETRY_AFTER,
             Err(error) => {
                 tracing::warn!(%error, "clicks are waiting for the {target}");

@@ -1,6 +1,9 @@
 //! Counting: each flush writes one row for each link and day that was touched.
 
-use std::sync::Arc;
+use std::{
+    sync::Arc,
+    time::{Duration, Instant},
+};
 
 use linkwren_domain::link::LinkId;
 use linkwren_store::{Lock, Store};
@@ -11,6 +14,9 @@ use crate::{
     event::Batch,
     tally::merged,
 };
+
+/// Written back to back, chunks would leave neither SQLite's writer nor the processor to anything else.
+const REST_PER_WORK: u32 = 3;
 
 pub(crate) struct Rollups {
     store: Store,
@@ -33,12 +39,17 @@ impl Rollups {
 
     /// Writes what an earlier flush left, and then what has come since. One runs at a time.
     pub async fn flush(&self) -> Result<()> {
-        self.write_sealed().await?;
+        self.flush_gently(Duration::ZERO).await.map(drop)
+    }
+
+    /// Like [`Self::flush`], but rests between transactions, for `most_rest` in all. Returns how long it rested.
+    pub async fn flush_gently(&self, most_rest: Duration) -> Result<Duration> {
+        self.write_sealed(Duration::ZERO).await?;
         let backlog = self.backlog.clone();
         tokio::task::spawn_blocking(move || backlog.seal())
             .await
             .map_err(|error| ClickError::Other(error.to_string()))?;
-        self.write_sealed().await
+        self.write_sealed(most_rest).await
     }
 
     /// The events that no flush has written.
@@ -47,12 +58,20 @@ impl Rollups {
         std::iter::from_fn(|| self.backlog.remove_oldest()).sum()
     }
 
-    async fn write_sealed(&self) -> Result<()> {
+    async fn write_sealed(&self, most_rest: Duration) -> Result<Duration> {
+        let mut rested = Duration::ZERO;
         while let Some(chunk) = self.backlog.oldest() {
+            let began = Instant::now();
             self.write(&chunk).await?;
             self.backlog.remove_oldest();
+            let share = most_rest.saturating_sub(rested).checked_div(self.backlog.chunks()).unwrap_or_default();
+            let rest = share.min(began.elapsed() * REST_PER_WORK);
+            if !rest.is_zero() {
+                tokio::time::sleep(rest).await;
+                rested += rest;
+            }
         }
-        Ok(())
+        Ok(rested)
     }
 
     async fn write(&self, chunk: &Chunk) -> Result<()> {

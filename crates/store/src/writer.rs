@@ -19,7 +19,9 @@ const LONGEST_WAIT: Duration = Duration::from_secs(10);
 const LONGEST_GROUP: Duration = Duration::from_millis(10);
 /// Nobody writes during a checkpoint. One long one is cheapest, but while callers are waiting for one another, the log is
 /// kept to about this many pages.
-const SHORT_LOG: i64 = 500;
+const SHORT_LOG: i64 = 400;
+/// For so long after a caller has had to wait.
+const CONTENDED_FOR: Duration = Duration::from_millis(500);
 
 type Receipt = oneshot::Sender<Result<()>>;
 type Request = oneshot::Sender<Result<Turn>>;
@@ -73,7 +75,7 @@ impl Turn {
 type Shared = Arc<Mutex<SqliteConnection>>;
 
 async fn serve(connection: Shared, mut queue: mpsc::Receiver<Request>, mut stopped: mpsc::Receiver<()>) {
-    let mut had_to_wait = false;
+    let (mut had_to_wait, mut contended_until) = (false, Instant::now());
     loop {
         let first = tokio::select! {
             Some(request) = queue.recv() => request,
@@ -96,7 +98,13 @@ async fn serve(connection: Shared, mut queue: mpsc::Receiver<Request>, mut stopp
         for receipt in receipts {
             let _ = receipt.send(outcome.clone());
         }
-        if std::mem::replace(&mut had_to_wait, others_wait) {
+        // Whoever waits goes before the checkpoint, unless those who went last had waited too.
+        let is_due = Instant::now() < contended_until && (had_to_wait || !others_wait);
+        if others_wait {
+            contended_until = Instant::now() + CONTENDED_FOR;
+        }
+        had_to_wait = others_wait;
+        if is_due {
             // If it fails, the pages stay safe in the log.
             let _ = keep_log_short(&mut *connection.lock().await).await;
         }
