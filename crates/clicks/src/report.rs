@@ -19,19 +19,44 @@ const MAX_ROWS: i64 = 50_000;
 /// The names that are followed while adding up. Later ones count as "other".
 const MAX_CANDIDATES: usize = 50_000;
 const PAGE: usize = 1000;
+/// Enough to hold the hours that are shown, whatever the clocks did.
+const RECENT_DAYS: i64 = 4;
 
 #[derive(Default)]
 struct Sum {
     days: BTreeMap<Date, (i64, i64)>,
     machines: [u64; 3],
     names: [HashMap<String, u64>; 5],
+    /// By the hour's start, in minutes since 1970.
+    hours: BTreeMap<i64, (u64, u64)>,
+    /// Earlier hours are left out.
+    first_hour: i64,
 }
 
 impl Sum {
+    fn add_hours(&mut self, hours: &[(i64, u64, u64)]) {
+        for (hour, clicks, bots) in hours.iter().filter(|(hour, ..)| *hour >= self.first_hour) {
+            let sum = self.hours.entry(*hour).or_default();
+            *sum = (sum.0 + clicks, sum.1 + bots);
+        }
+    }
+
+    fn hours(&self) -> Vec<HourCount> {
+        let count = |(minute, (clicks, bots)): (&i64, &(u64, u64))| {
+            Some(HourCount {
+                hour: Timestamp::from_second(minute * 60).ok()?,
+                clicks: clicks.cast_signed(),
+                bots: bots.cast_signed(),
+            })
+        };
+        self.hours.iter().filter_map(count).collect()
+    }
+
     fn add(&mut self, day: Date, figures: &Figures) {
         let (clicks, bots) = self.days.entry(day).or_default();
         (*clicks, *bots) = (*clicks + figures.clicks, *bots + figures.bots);
         let detail: DetailRef<'_> = decode(&figures.detail);
+        self.add_hours(&detail.hours);
         std::iter::zip(&mut self.machines, detail.machines).for_each(|(sum, count)| *sum += count);
         for (sums, counts) in self.names.iter_mut().zip(detail.breakdowns) {
             for (name, clicks) in counts {
@@ -75,9 +100,15 @@ fn ranked(mut sums: HashMap<String, u64>, cap: usize, total: i64) -> Vec<Named> 
     rows
 }
 
-/// Shows each row to `each`, a page at a time. Returns false, having shown none, if there are too many.
-async fn walk(conn: &mut Conn, scope: &Scope, range: DayRange, mut each: impl FnMut(Date, &Figures)) -> Result<bool> {
-    if conn.rollup_rows(scope, range, MAX_ROWS + 1).await? > MAX_ROWS {
+/// Shows each row to `each`, a page at a time. Returns false, having shown none, if there are over `most`.
+async fn walk(
+    conn: &mut Conn,
+    scope: &Scope,
+    range: DayRange,
+    most: i64,
+    mut each: impl FnMut(Date, &Figures),
+) -> Result<bool> {
+    if conn.rollup_rows(scope, range, most + 1).await? > most {
         return Ok(false);
     }
     let mut after = None;
@@ -93,34 +124,14 @@ async fn walk(conn: &mut Conn, scope: &Scope, range: DayRange, mut each: impl Fn
 
 async fn previous(conn: &mut Conn, scope: &Scope, range: DayRange) -> Result<Previous> {
     let (days, mut visitors) = (conn.day_counts(scope, range).await?, Visitors::new());
-    let whole = days.is_empty() || walk(conn, scope, range, |_, figures| visitors.add(&figures.visitors)).await?;
+    let whole =
+        days.is_empty() || walk(conn, scope, range, MAX_ROWS, |_, figures| visitors.add(&figures.visitors)).await?;
     let clicks = days.iter().map(|day| day.clicks).sum();
     Ok(Previous {
         clicks,
         bots: days.iter().map(|day| day.bots).sum(),
         unique_visitors: whole.then(|| visitors.estimate().min(clicks)),
     })
-}
-
-async fn hours(conn: &mut Conn, calendar: &Calendar, scope: &Scope, now: Timestamp) -> Result<Vec<HourCount>> {
-    let (since, mut sums) = (calendar.hour(now) - 60 * (HOURS_SHOWN - 1), BTreeMap::<i64, (u64, u64)>::new());
-    walk(conn, scope, DayRange::ending(calendar.day(now), 4), |_, figures| {
-        for (hour, clicks, bots) in
-            decode::<DetailRef<'_>>(&figures.detail).hours.into_iter().filter(|(hour, ..)| *hour >= since)
-        {
-            let sum = sums.entry(hour).or_default();
-            *sum = (sum.0 + clicks, sum.1 + bots);
-        }
-    })
-    .await?;
-    let count = |(minute, (clicks, bots)): (i64, (u64, u64))| {
-        Some(HourCount {
-            hour: Timestamp::from_second(minute * 60).ok()?,
-            clicks: clicks.cast_signed(),
-            bots: bots.cast_signed(),
-        })
-    };
-    Ok(sums.into_iter().filter_map(count).collect())
 }
 
 /// The totals, days and breakdowns all come from one reading of each row, so they agree even while clicks arrive.
@@ -132,12 +143,22 @@ pub async fn report(
     now: Timestamp,
 ) -> Result<Stats> {
     let conn = &mut store.read().await?;
-    let (mut sum, mut visitors) = (Sum::default(), Visitors::new());
-    let detailed = walk(conn, scope, range, |day, figures| {
+    let first_hour = calendar.hour(now) - 60 * (HOURS_SHOWN - 1);
+    let (mut sum, mut visitors) = (Sum { first_hour, ..Sum::default() }, Visitors::new());
+    let detailed = walk(conn, scope, range, MAX_ROWS, |day, figures| {
         sum.add(day, figures);
         visitors.add(&figures.visitors);
     })
     .await?;
+    // The hours are the latest, whatever the range. Mostly they have just been read.
+    let recent = DayRange::ending(calendar.day(now), RECENT_DAYS);
+    if !detailed || range.from > recent.from || range.to < recent.to {
+        sum.hours.clear();
+        // A single day that is shown in detail has its hours too.
+        let most = if detailed { MAX_ROWS * RECENT_DAYS } else { MAX_ROWS };
+        walk(conn, scope, recent, most, |_, figures| sum.add_hours(&decode::<DetailRef<'_>>(&figures.detail).hours))
+            .await?;
+    }
     let counted: Vec<DayCount> = match detailed {
         true => {
             sum.days.iter().map(|(day, (clicks, bots))| DayCount { day: *day, clicks: *clicks, bots: *bots }).collect()
@@ -151,7 +172,7 @@ pub async fn report(
         unique_visitors: detailed.then(|| visitors.estimate().min(clicks)),
         previous: previous(conn, scope, range.previous()).await?,
         days: fill_days(range, &counted),
-        hours: hours(conn, calendar, scope, now).await?,
+        hours: sum.hours(),
         breakdowns: if detailed { sum.breakdowns(clicks) } else { Breakdowns::default() },
     })
 }

@@ -5,6 +5,7 @@ use std::sync::Arc;
 use jiff::{civil::date, tz::TimeZone};
 use linkwren_domain::stats::{DayRange, Stats};
 use linkwren_store::{Location, Scope};
+use serde_json::json;
 
 use super::*;
 use crate::{ArchiveLocation, archive::ArchiveWriter, event::Batch, report, rollups::Rollups};
@@ -69,6 +70,19 @@ async fn a_batch_that_is_delivered_again_counts_once() {
 }
 
 #[tokio::test]
+async fn a_gentle_flush_rests_only_between_transactions_and_no_longer_than_it_may() {
+    let (world, most) = (World::new("UTC").await, std::time::Duration::from_millis(3));
+    let rollups = Rollups::new(world.rebuilder.store.clone(), world.rebuilder.calendar.clone(), Arc::default());
+    rollups.accept(&Batch::of(1, &[(0, NOON)]));
+    assert!(rollups.flush_gently(most).await.unwrap().is_zero());
+
+    rollups.accept(&Batch::of(100, &(0..1100).map(|link| (link, NOON)).collect::<Vec<_>>()));
+    let rested = rollups.flush_gently(most).await.unwrap();
+    assert!(!rested.is_zero() && rested <= most, "{rested:?}");
+    assert_eq!([world.clicks(0).await, world.clicks(1099).await], [2, 1]);
+}
+
+#[tokio::test]
 async fn days_and_hours_are_cut_by_each_event_s_own_time_across_a_clock_change() {
     let world = World::new("Europe/Berlin").await;
     // 26 October has 25 hours there: 02:30 comes twice.
@@ -89,6 +103,9 @@ async fn days_and_hours_are_cut_by_each_event_s_own_time_across_a_clock_change()
     assert_eq!(stats.days.iter().map(|day| day.clicks).collect::<Vec<_>>(), [1, 4, 1]);
     let hours: Vec<String> = stats.hours.iter().map(|hour| hour.hour.strftime("%d %H").to_string()).collect();
     assert_eq!(hours, ["25 22", "26 00", "26 01", "26 22", "26 23"]);
+    for other in [DayRange::ending(date(2025, 10, 27), 30), DayRange::ending(date(2025, 10, 26), 30)] {
+        assert_eq!(json!(world.stats(1, other, "2025-10-27T21:30:00Z").await.hours), json!(stats.hours), "{other:?}");
+    }
     assert_eq!(world.rebuilder.archive.days().await.unwrap(), range.days().collect::<Vec<_>>());
 }
 
