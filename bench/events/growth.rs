@@ -1,6 +1,6 @@
 //! The same few things, timed on a very large SQLite database that is seeded with SQL.
 
-use std::fs::File;
+use std::{fs::File, time::Duration};
 
 use anyhow::{Context, Result, ensure};
 use linkwren_domain::{cipher::CodeCipher, counter::SPACE};
@@ -64,6 +64,8 @@ pub async fn growth(node: &mut Node, links: i64, board: &mut Board) -> Result<()
     let file = File::open(node.path("data/linkwren.db"))?;
     file.sync_all()?;
     fadvise(&file, 0, None, Advice::DontNeed)?;
+    // A virtual disk can stall for a tenth of a second, some seconds after it has acknowledged so much writing.
+    tokio::time::sleep(Duration::from_secs(30)).await;
     board.add("Database", file.metadata()?.len() as f64 / 1e9, "GB", Goal::None);
     board.add("Start-up", node.serve(false).await?, "s", Goal::AtMost(2.0));
     let mut cold = paced(500, 10, async |n| node.target.ask(&visit(&codes[n]), 302).await.map(drop)).await;
