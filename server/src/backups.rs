@@ -8,12 +8,14 @@ use std::{
 
 use anyhow::Result;
 use jiff::Timestamp;
+use tokio::sync::Mutex;
 
 use crate::{jobs::Jobs, settings::OperationSettings};
 
 const PREFIX: &str = "linkwren-";
-/// A start is left in peace for this long.
 const CHECK_EVERY: Duration = Duration::from_secs(60);
+/// A start is left in peace for this long, while its caches fill.
+const FIRST_AFTER: Duration = Duration::from_secs(300);
 
 struct Schedule {
     database: PathBuf,
@@ -22,6 +24,7 @@ struct Schedule {
     kept: usize,
     floor: Option<u64>,
     started: Instant,
+    under_way: Mutex<()>,
 }
 
 /// The files of ours with this ending, oldest first. Any other file in the folder is left alone.
@@ -45,14 +48,28 @@ pub fn age_of_newest(folder: &Path) -> Option<Duration> {
 pub fn start(database: &Path, settings: &OperationSettings, jobs: &Jobs) {
     let (folder, every, kept, floor) =
         (settings.backup_dir.clone(), settings.backup_every, settings.backups_kept, settings.disk_floor);
-    let schedule = Schedule { database: database.to_owned(), folder, every, kept, floor, started: Instant::now() };
+    let schedule = Schedule {
+        database: database.to_owned(),
+        folder,
+        every,
+        kept,
+        floor,
+        started: Instant::now(),
+        under_way: Mutex::default(),
+    };
     jobs.scheduled("backup", every.min(CHECK_EVERY), &Arc::new(schedule), Schedule::run);
 }
 
 impl Schedule {
+    /// As a task of its own: a job can be dropped at any point, but the copying would go on.
     async fn run(self: Arc<Self>) -> Result<()> {
+        tokio::spawn(async move { self.back_up_if_due().await }).await?
+    }
+
+    async fn back_up_if_due(&self) -> Result<()> {
+        let Ok(_alone) = self.under_way.try_lock() else { return Ok(()) };
         // By the files' own age, so that restarts neither skip nor repeat one.
-        if self.started.elapsed() < self.every.min(CHECK_EVERY)
+        if self.started.elapsed() < self.every.min(FIRST_AFTER)
             || age_of_newest(&self.folder).is_some_and(|age| age < self.every)
         {
             return Ok(());

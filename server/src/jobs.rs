@@ -1,11 +1,12 @@
 //! Background work. A job that fails or panics is logged and started again; it never ends the server.
 
-use std::time::Duration;
+use std::time::{Duration, Instant};
 
 use tokio_util::{sync::CancellationToken, task::TaskTracker};
 
 const RESTART_AFTER: Duration = Duration::from_secs(1);
-const LONGEST_RETRY: Duration = Duration::from_secs(60);
+const LONGEST_RETRY: Duration = Duration::from_secs(10);
+const HEALTHY_RUN: Duration = Duration::from_secs(60);
 const LONGEST_STOP: Duration = Duration::from_secs(20);
 
 #[derive(Default)]
@@ -47,7 +48,7 @@ impl Jobs {
     }
 
     /// Runs a job on a clone of `state` now, and again each time `pause` has passed since it ended. After failures it
-    /// waits longer and longer, up to a minute or the pause.
+    /// waits longer and longer, up to ten seconds or the pause.
     pub fn every<S, F, E>(&self, name: &'static str, pause: Duration, state: &S, job: fn(S) -> F)
     where
         S: Clone + Send + 'static,
@@ -60,6 +61,7 @@ impl Jobs {
             async move {
                 let mut wait = pause;
                 loop {
+                    let began = Instant::now();
                     wait = match job(state.clone()).await {
                         Ok(()) => pause,
                         Err(error) => {
@@ -68,7 +70,12 @@ impl Jobs {
                                 error = format!("{error:#}"),
                                 "a background job failed, and will be tried again"
                             );
-                            (wait * 3 / 2).min(LONGEST_RETRY).max(pause)
+                            // Some jobs end only by failing. A long run was a success until then.
+                            if began.elapsed() > HEALTHY_RUN {
+                                pause
+                            } else {
+                                (wait * 3 / 2).min(LONGEST_RETRY).max(pause)
+                            }
                         }
                     };
                     tokio::time::sleep(wait).await;

@@ -6,6 +6,7 @@ use std::{
     io::{self, BufRead, BufReader, Read},
     path::{Path, PathBuf},
     sync::Arc,
+    time::{Duration, Instant},
 };
 
 use futures_util::future::join_all;
@@ -18,13 +19,15 @@ const MOST_CODES: usize = 8000;
 const MOST_BYTES: u64 = 4 << 20;
 /// Few enough to leave most reads to visitors.
 const AT_ONCE: usize = 32;
+/// By then visitors have asked for the busiest links themselves.
+const WARM_ANYWAY: Duration = Duration::from_secs(600);
 
 /// Loads the links that `file` names, and writes it anew when told to stop.
 pub async fn keep_warm(resolver: Arc<Resolver>, file: PathBuf, stop: CancellationToken) {
-    let loaded = stop.run_until_cancelled(load(&resolver, &file)).await;
+    let (began, loaded) = (Instant::now(), stop.run_until_cancelled(load(&resolver, &file)).await);
     stop.cancelled().await;
-    // A node that was stopped halfway through the list would note a worse one.
-    if loaded.is_none() {
+    // A node that got only halfway through the list would note a worse one.
+    if loaded != Some(true) && began.elapsed() < WARM_ANYWAY {
         return;
     }
     let caches = resolver.caches.load_full();
@@ -34,15 +37,16 @@ pub async fn keep_warm(resolver: Arc<Resolver>, file: PathBuf, stop: Cancellatio
     }
 }
 
-/// It gives up if the database does not answer.
-async fn load(resolver: &Resolver, file: &Path) {
-    let Ok(file) = File::open(file) else { return };
+/// False if it gave up, because the database did not answer.
+async fn load(resolver: &Resolver, file: &Path) -> bool {
+    let Ok(file) = File::open(file) else { return true };
     let codes: Vec<String> =
         BufReader::new(file.take(MOST_BYTES)).lines().map_while(Result::ok).take(MOST_CODES).collect();
     for codes in codes.chunks(AT_ONCE) {
         let found = join_all(codes.iter().map(|code| resolver.load(code))).await;
         if found.iter().any(|lookup| matches!(lookup, Lookup::Unavailable)) {
-            return;
+            return false;
         }
     }
+    true
 }

@@ -14,6 +14,13 @@ struct Given {
     origin: String,
 }
 
+/// For a service whose name starts with `linkwren`, every pod is given variables such as `LINKWREN_SERVICE_HOST`,
+/// `LINKWREN_PORT=tcp://10.0.0.1:80` and `LINKWREN_PORT_80_TCP_ADDR`.
+fn is_from_kubernetes(name: &str, value: &str) -> bool {
+    let has = |word: &str| name.split('_').any(|part| part == word);
+    has("SERVICE") || (has("PORT") && (has("TCP") || has("UDP") || value.contains("://")))
+}
+
 /// Each setting is taken out as it is read, so whatever remains at the end is unknown.
 #[derive(Default)]
 pub struct Source(BTreeMap<String, Given>);
@@ -30,7 +37,9 @@ impl Source {
             let variable = variable.to_string_lossy();
             if let Some(name) = variable.strip_prefix(PREFIX).filter(|name| *name != "CONFIG") {
                 let value = value.into_string().map_err(|_| anyhow!("{variable} is not valid UTF-8"))?;
-                source.set(&name.to_lowercase(), value, variable.to_string());
+                if !is_from_kubernetes(name, &value) {
+                    source.set(&name.to_lowercase(), value, variable.to_string());
+                }
             }
         }
         for (name, value) in flags {

@@ -66,3 +66,15 @@ fn start_up_says_where_to_go_and_warns_once_of_an_unknown_proxy() {
     assert_eq!(log.matches("trusted_proxies").count(), 1);
     assert!(app.refusal(&["serve"]).contains("cannot listen"));
 }
+
+#[test]
+fn what_kubernetes_sets_is_no_setting_but_a_mistaken_port_is_still_refused() {
+    let mut app = App::stopped(&[
+        ("service_host", "10.0.0.1"),
+        ("port", "tcp://10.0.0.1:80"),
+        ("db_port_5432_tcp_addr", "10.0.0.2"),
+    ]);
+    app.cli(&["user", "list"]);
+    app.set("port", "8080");
+    assert!(app.refusal(&["user", "list"]).contains("unknown setting `port`"));
+}
