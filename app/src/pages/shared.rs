@@ -37,5 +37,5 @@ pub async fn csv(
     Params(range): Params<RangeParams>,
 ) -> Result<Response, Problem> {
     let shared = visit.services.shared_stats(&token, range.ends(visit.services.today())).await?;
-    Ok(csv_file(linkwren_domain::code::from_short_url(&shared.short_url), &shared.stats))
+    Ok(csv_file(&linkwren_domain::code::from_short_url(&shared.short_url), &shared.stats))
 }

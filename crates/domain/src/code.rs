@@ -54,7 +54,7 @@ pub fn spellings(typed: &str) -> impl Iterator<Item = &str> {
 }
 
 /// The code in a short URL, or the text itself if it is not one.
-pub fn from_short_url(text: &str) -> &str {
+pub fn from_short_url(text: &str) -> Cow<'_, str> {
     let text = text.trim();
     let text = text.split(['?', '#']).next().unwrap_or(text);
     let rest = text.split_once("://").map_or(text, |(_, rest)| rest);
@@ -62,7 +62,8 @@ pub fn from_short_url(text: &str) -> &str {
         Some((host, path)) if rest.len() < text.len() || host.contains(['.', ':']) || host.is_empty() => path,
         _ => rest,
     };
-    path.trim_end_matches('+')
+    let path = path.trim_end_matches('+');
+    decode_path(path).unwrap_or(path.into())
 }
 
 #[cfg(test)]
@@ -84,5 +85,6 @@ mod tests {
         for pasted in ["abc1234", " https://s.example/abc1234?x=1 ", "s.example/abc1234+", "/abc1234"] {
             assert_eq!(from_short_url(pasted), "abc1234");
         }
+        assert_eq!(from_short_url("https://s.example/caf%C3%A9"), "café");
     }
 }

@@ -105,6 +105,11 @@ impl Effect {
             Self::Stop => Some(Verdict::TakenDown),
         }
     }
+
+    /// What visitors meet. An advisory warns too, but runs out by itself and so is no hold.
+    pub fn sanction(self) -> Option<Verdict> {
+        self.hold().or((self == Self::Advise).then_some(Verdict::Warned))
+    }
 }
 
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -163,6 +168,11 @@ pub struct Case {
     pub revision: i64,
     #[serde(skip)]
     pub is_appealed: bool,
+}
+
+impl Case {
+    /// The summary of a case that an appeal opened.
+    pub const APPEALED: &str = "The owner appeals";
 }
 
 #[derive(Clone, Debug)]

@@ -30,7 +30,8 @@ fn no_mangled_text_causes_a_panic_or_escapes_its_index_range() {
         assert!(Canonical::of(&bytes).index_key().is_ascii(), "{bytes:?}");
         let text = String::from_utf8_lossy(&bytes);
         assert_eq!(code::decode_path(&code::encode_path(&text)).as_deref(), Some(&*text));
-        assert!(code::spellings(code::from_short_url(&text)).all(|spelling| text.contains(spelling)));
+        let typed = code::from_short_url(&text);
+        assert!(typed.len() <= text.len() && code::spellings(&typed).all(|spelling| typed.starts_with(spelling)));
         if let Ok(destination) = Destination::parse(&with_scheme(&text)) {
             assert!(destination.as_str().bytes().all(|byte| byte.is_ascii_graphic()), "{text:?}");
             let url = Canonical::of(destination.as_str());

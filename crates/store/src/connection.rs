@@ -111,6 +111,8 @@ pub enum Lock {
     Accounts = 1,
     /// An import holds it alone. Claims of aliases share it.
     Codes = 5,
+    /// Those who make links share it. A suspension takes it alone, to wait for them.
+    NewLinks = 6,
     /// Edits of links, and the change feed.
     Changes = 2,
     Rollups = 3,

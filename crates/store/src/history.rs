@@ -9,6 +9,10 @@ use crate::{
     sql::{self, sql},
 };
 
+/// Edits that no rate limit covers. Destinations and decisions are kept for good.
+const MINOR: [Edited; 5] = [Edited::Expiry, Edited::Title, Edited::Tags, Edited::Disabled, Edited::Enabled];
+const MINOR_EDITS_KEPT: usize = 200;
+
 impl Conn {
     /// Newest first.
     pub async fn history(&mut self, link: LinkId, limit: usize) -> Result<Vec<HistoryEntry>> {
@@ -25,9 +29,15 @@ impl Conn {
             })
             .collect()
     }
-}
 
-impl Conn {
+    /// Each once, the latest first.
+    pub async fn earlier_destinations(&mut self, link: LinkId, limit: usize) -> Result<Vec<String>> {
+        let query = "SELECT old_value FROM link_history WHERE link_id = $1 AND what = $2 AND old_value IS NOT NULL
+            GROUP BY old_value ORDER BY MAX(id) DESC LIMIT $3";
+        let rows: Vec<(String,)> = sql!(query, link, Edited::Destination.as_str(), limit).all(self).await?;
+        Ok(rows.into_iter().map(|(url,)| url).collect())
+    }
+
     /// The latest decisions of moderators and screening, with their reasons, newest first.
     pub async fn rulings(&mut self, link: LinkId) -> Result<Vec<(Edited, String)>> {
         let mut query =
@@ -56,8 +66,16 @@ impl Tx {
             edit.after,
         )
         .run(self)
-        .await
-        .map(drop)
+        .await?;
+        if MINOR.contains(&edit.what) {
+            // One has come, so one at most is too many.
+            let mut trim =
+                sql!("DELETE FROM link_history WHERE id = (SELECT id FROM link_history WHERE link_id = $1", link);
+            trim.push(" AND what IN ").list(MINOR.map(|what| what.as_str()));
+            trim.push(" ORDER BY id DESC LIMIT 1 OFFSET ").bind(MINOR_EDITS_KEPT).push(")");
+            trim.run(self).await?;
+        }
+        Ok(())
     }
 
     pub(crate) async fn erase_destinations_from_history(&mut self, link: LinkId) -> Result<()> {

@@ -158,7 +158,10 @@ impl Conn {
     pub(crate) async fn routes(&mut self, codes: &[String]) -> Result<Vec<Route>> {
         let mut query = sql!(SELECT_ROUTE);
         query.push("WHERE l.code IN ").list(codes.iter().map(String::as_str));
-        query.all_as::<RouteRow, _>(self).await
+        match codes {
+            [_] => query.first::<RouteRow>(self).await?.into_iter().map(Route::try_from).collect(),
+            _ => query.all_as::<RouteRow, _>(self).await,
+        }
     }
 
     pub async fn link(&mut self, typed: &str) -> Result<Option<Link>> {
@@ -174,7 +177,8 @@ impl Conn {
 
 impl Tx {
     /// Returns the ids of those that were written. One is not if its code belongs to another link, or its owner has just
-    /// been suspended; the database decides any race. Aliases and imported codes need [`crate::Lock::Codes`].
+    /// been suspended; the database decides any race. Aliases and imported codes need [`crate::Lock::Codes`], and any
+    /// other link a share of [`crate::Lock::NewLinks`].
     pub async fn insert_links(&mut self, links: &[Link]) -> Result<Vec<LinkId>> {
         let row = |link: &Link| -> [Value; 7] {
             let folded = Alias::parse(&link.code, Role::Admin).ok().map(|alias| alias.folded());

@@ -180,6 +180,12 @@ impl Sql {
         Ok(self.all(conn).await?.into_iter().next())
     }
 
+    /// For a read alone: the caller goes on while the statement is still ending, which spares two switches of thread.
+    pub async fn first<T: Row>(self, conn: &mut Conn) -> Result<Option<T>> {
+        let sql = self;
+        Ok(run!(sql, conn, query_as, |query, native| query.fetch_optional(native)))
+    }
+
     pub async fn one<T: Row>(self, conn: &mut Conn) -> Result<T> {
         self.optional(conn).await?.ok_or_else(|| sqlx::Error::RowNotFound.into())
     }

@@ -9,7 +9,7 @@ use tokio::{
     time::{sleep, timeout},
 };
 
-use crate::{Conn, KeyHolder, Result, Route, Store, StoreError};
+use crate::{Conn, KeyHolder, Lock, Result, Route, Store, StoreError};
 
 const MAX_WAITING: usize = 1024;
 const READ_TOGETHER: usize = 64;
@@ -104,7 +104,7 @@ impl<Q: Send + Sync + 'static, T: Send + 'static> Reading<Q, T> {
 }
 
 impl Store {
-    /// Takes links that need no lock and no other write. It answers once one is on disk, or with false as
+    /// Takes links that have generated codes and need no other write. It answers once one is on disk, or with false as
     /// [`crate::Tx::insert_links`] would.
     pub fn link_writer(&self) -> Together<Link, bool> {
         let ((requests, mut queue), store) = (mpsc::channel(MAX_WAITING), self.clone());
@@ -113,6 +113,7 @@ impl Store {
                 let batch = gather(first, &mut queue, WRITTEN_TOGETHER).await;
                 let write = async {
                     let mut tx = store.begin().await?;
+                    tx.share_lock(Lock::NewLinks).await?;
                     let written = tx.insert_links(&batch.0).await?;
                     tx.commit().await.map(|()| written)
                 };

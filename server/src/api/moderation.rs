@@ -106,7 +106,7 @@ macro_rules! decision {
 decision! {
     /// Take a link down
     ///
-    /// For moderators. The link answers 410 from the next click, on every node.
+    /// For moderators. The link answers 410 from the next click, on every node that can reach the database.
     take_down, "/v1/links/{code}/takedown", Decision::TakeDown
 }
 

@@ -33,7 +33,7 @@ impl Range {
 
 /// Read a link's clicks
 ///
-/// Days are cut in the installation's time zone. A click shows within about 5 seconds.
+/// Days are cut in the installation's time zone. A click shows within a few seconds, or about 25 under heavy load.
 #[utoipa::path(
     get, path = "/v1/links/{code}/stats", tag = "stats", params(("code" = String, Path), Range),
     responses(

@@ -165,7 +165,7 @@ async fn perform(task: Task, settings: &Settings, store: Store) -> Result<()> {
         Task::Clicks(command) => command.run(settings, store).await,
         Task::Takedown { code, reason } => {
             let link = services
-                .decide_link(&Actor::operator(), code::from_short_url(&code), Decision::TakeDown, &reason)
+                .decide_link(&Actor::operator(), &code::from_short_url(&code), Decision::TakeDown, &reason)
                 .await?;
             say(format!("Took down {}", link.short_url))
         }

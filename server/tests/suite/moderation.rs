@@ -141,7 +141,9 @@ fn suspension_stops_sessions_keys_and_links_and_can_be_undone() {
         desk.secret("decide", &[("cases[0]", &seen(&app, &live)), ("decision", "suspend")])
             .contains("2 links: creator@example.com")
     );
+    report(&app, &disabled, "spam", "192.0.2.1").expect(202);
     decide(&desk, &[seen(&app, &live)], "suspend").expect(200);
+    assert_eq!(moderator.get(QUEUE)["items"][0]["status"], "taken_down");
     assert!(app.visit(&live).status == 410 && !session.is_signed_in());
     creator.call("GET", "/v1/links", Value::Null).expect(401);
     session.sign_in(&creator.email, PASSWORD).expect(403);
@@ -192,6 +194,8 @@ fn the_webhook_announces_each_case_once_it_can() {
     let code = app.creator().shorten(URL);
     report(&app, &code, "malware", "192.0.2.1").expect(202);
     eventually("it is tried", || app.log().contains("webhook failed"));
+    hook.answer(302, "");
+    eventually("a redirect is no success", || app.log().contains("it answered 302"));
     hook.answer(204, "");
     eventually("it is taken", || app.number("SELECT COUNT(*) FROM cases WHERE announced") == 1);
     let body: Value = serde_json::from_slice(&hook.received().pop().unwrap().body).unwrap();
@@ -220,8 +224,14 @@ fn a_hold_is_shown_searched_and_not_released_unasked_and_its_reason_goes_with_it
     assert_eq!(["SHOP.example", "appeal", "blocked+shop"].map(found), [[true, false]; 3]);
     assert_eq!(["live", "phishing", "%25"].map(found), [[false, true]; 3]);
     assert_eq!(found("shop+live"), [false, false]);
+    assert!(desk.get(&format!("/moderation?q={}", "a+".repeat(11))).expect(422).text().contains("at most 10 words"));
     assert!(desk.page("/moderation").contains("The owner appeals"));
 
+    let says_held = |code: &str| {
+        let subject = seen(&app, code).split_once(' ').unwrap().1.to_owned();
+        desk.page(&format!("/moderation/case?subject={subject}")).contains("Dismiss releases it")
+    };
+    assert_eq!([says_held(&held), says_held(&other)], [true, false]);
     let asked = desk.call("decide", &[("cases[0]", &seen(&app, &held)), ("decision", "dismiss")]).text();
     assert!(asked.contains(&format!("This releases 1 link: {held}.")), "{asked}");
     assert_eq!(app.visit(&held).status, 410);
@@ -230,4 +240,82 @@ fn a_hold_is_shown_searched_and_not_released_unasked_and_its_reason_goes_with_it
     let queue = moderator.get(QUEUE);
     let case = queue["items"].as_array().unwrap().iter().find(|case| case["code"] == held).unwrap();
     assert_eq!((&case["summary"], &case["severity"]), (&json!("The owner appeals"), &json!("medium")));
+}
+
+#[test]
+fn a_rule_for_a_redirector_can_be_added_and_removed() {
+    let (app, creator, moderator) = cast();
+    let (desk, url) = (moderator.browser(), "https://go.example/url?q=https://evil.example");
+    let code = creator.shorten(url);
+    desk.call("add_rule", &[("pattern", url), ("allows", "false"), ("reason", "Abuse"), ("confirmed", "true")])
+        .expect(200);
+    app.visit(&code).expect(410);
+    desk.call("remove_rule", &[("pattern", url.trim_start_matches("https://")), ("confirmed", "true")]).expect(200);
+    app.visit(&code).expect(302);
+}
+
+#[test]
+fn a_flood_of_small_edits_is_trimmed_and_buries_no_evidence() {
+    let app = App::with(&[("create_per_minute", "0")]);
+    let (creator, moderator) = (app.creator(), app.user("moderator", "moderator"));
+    let code = creator.shorten("https://hidden.example/");
+    for n in 0..60 {
+        creator.patch(&code, json!({"long_url": format!("https://a.example/{n}")})).expect(200);
+    }
+    for n in 0..105 {
+        creator.patch(&code, json!({"title": n.to_string(), "tags": [n.to_string()]})).expect(200);
+    }
+    assert_eq!(app.number("SELECT COUNT(*) FROM link_history"), 60 + 200);
+    report(&app, &code, "phishing", "192.0.2.1").expect(202);
+    creator.delete(&code).expect(204);
+    assert!(moderator.browser().page("/moderation/audit").contains("once led to https://hidden.example/"));
+}
+
+#[test]
+fn an_imported_link_is_found_by_its_encoded_address_and_shows_its_listing_before_it_is_reinstated() {
+    let (app, creator, moderator) = cast();
+    let desk = moderator.browser();
+    let rule = [("pattern", "bad.example"), ("allows", "false"), ("reason", "Abuse"), ("confirmed", "true")];
+    desk.call("add_rule", &rule).expect(200);
+    let rows = "code,long_url,status\ncafé,https://good.example/,live\nold-one,https://bad.example/,taken_down\n";
+    std::fs::write(app.path("links.csv"), rows).unwrap();
+    app.cli(&["import", "links.csv", "--owner", &creator.email]);
+
+    let subject = seen(&app, "old-one").split_once(' ').unwrap().1.to_owned();
+    assert!(desk.page(&format!("/moderation/case?subject={subject}")).contains("have blocked bad.example"));
+
+    let address = format!("http://127.0.0.1:{}/caf%C3%A9", app.port);
+    let query = address.replace('%', "%25");
+    assert!(desk.page(&format!("/moderation/links?q={query}")).contains("good.example"));
+    assert_eq!(creator.codes(&format!("/v1/links?q={query}")), ["café"]);
+    app.cli(&["takedown", &address, "--reason", "Abuse"]);
+    app.visit("caf%C3%A9").expect(410);
+}
+
+#[test]
+fn a_link_whose_creation_outlasts_its_owner_s_suspension_is_stopped_too() {
+    let (app, creator, moderator) = cast();
+    let (desk, first) = (moderator.browser(), creator.shorten(URL));
+    // SQLite's one writer leaves no gap to widen.
+    if app.database().starts_with("postgres") {
+        app.sql(
+            "CREATE FUNCTION dawdle() RETURNS trigger LANGUAGE plpgsql AS 'BEGIN PERFORM pg_sleep(2); RETURN NULL; END';
+             CREATE TRIGGER slow AFTER INSERT ON listings FOR EACH ROW EXECUTE FUNCTION dawdle()",
+        );
+    }
+    let is_under_way = || {
+        !app.database().starts_with("postgres")
+            || app.number(
+                "SELECT COUNT(*) FROM pg_stat_activity WHERE wait_event = 'PgSleep' AND datname = current_database()",
+            ) > 0
+    };
+    let late = std::thread::scope(|scope| {
+        let creating = scope.spawn(|| creator.try_shorten(URL));
+        eventually("it is being written", || creating.is_finished() || is_under_way());
+        decide(&desk, &[seen(&app, &first)], "suspend").expect(200);
+        creating.join().unwrap()
+    });
+    for code in late.iter().chain([&first]) {
+        app.visit(code).expect(410);
+    }
 }

@@ -151,3 +151,11 @@ fn any_links_come_back_whole_from_an_export() {
         }
     }
 }
+
+#[test]
+fn a_link_cannot_have_been_made_in_the_future() {
+    let app = App::stopped(&[]);
+    assert!(import(&app, &app.creator(), &format!("url,date\n{URL},2999-01-01\n"), &[]).0);
+    let created: jiff::Timestamp = exported(&app)[0]["created_at"].as_str().unwrap().parse().unwrap();
+    assert!(created <= jiff::Timestamp::now(), "{created}");
+}

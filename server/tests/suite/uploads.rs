@@ -63,3 +63,19 @@ fn what_cannot_be_used_says_why() {
     let claimed = [("content-type", "multipart/form-data; boundary=x"), ("content-length", "300000000")];
     assert!(browser.send("POST", "/import", &claimed, None).expect(413).text().contains("256 MiB"));
 }
+
+#[test]
+fn an_upload_stops_when_its_sheet_no_longer_fits() {
+    let app = App::start();
+    let browser = app.creator().browser();
+    let rows: String = (0..3000).map(|n| format!("a.example/{n}\n")).collect();
+    let path = browser.upload(&rows).expect(303).location().to_owned();
+    page_when(&browser, &path, "Nothing has been added yet");
+    app.sql(
+        "INSERT INTO uploads (id, account_id, name, bytes, stage, report, created_at, updated_at)
+         SELECT 'other', account_id, name, 5000000000, stage, report, created_at, updated_at FROM uploads",
+    );
+    browser.call("import_upload", &[("id", path.trim_start_matches("/import/"))]).expect(200);
+    page_when(&browser, &path, "too many uploads");
+    assert!(app.number("SELECT COUNT(*) FROM listings") < 3000);
+}

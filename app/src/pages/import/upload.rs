@@ -77,7 +77,9 @@ fn under_way(Upload { id, stage, report, .. }: Upload) -> impl IntoView {
     view! {
         <Panel title=stage_label(stage) lead>
             <progress aria-label=stage_label(stage) max=rows.max(1).to_string() value=(rows > 0).then(|| rows_done.to_string())></progress>
-            <Discard id label=if stage == Stage::Importing { "Stop, keeping the links so far" } else { "Cancel" } />
+            {(stage == Stage::Importing).then(|| view! { <p class="hint">
+                "If you stop, the links added so far stay, but the sheet that lists them is discarded."</p> })}
+            <Discard id label=if stage == Stage::Importing { "Stop and discard" } else { "Cancel" } />
         </Panel>
     }
 }

@@ -4,7 +4,7 @@ use leptos::prelude::*;
 use linkwren_domain::{
     account::Account,
     link::Status,
-    moderation::{Decision, Effect, Subject},
+    moderation::{Decision, Subject},
     text::count,
     views::LinkView,
 };
@@ -52,8 +52,7 @@ pub async fn show(Member(services, actor): Member, Params(which): Params<Which>)
         let following = services.queue(&actor, "", &linkwren_services::queue_cursor(case), Some(1)).await?.items.pop();
         next = following.map_or("/moderation".to_owned(), |case| case_path(&case.subject));
     }
-    let holds = matches!(subject, Subject::Entry(_))
-        || file.findings.iter().any(|filed| !filed.cleared && filed.finding.effect != Effect::Queue);
+
     let (related, total) = file.related;
     let related_title = match subject {
         Subject::Link(_) => "The owner's other links",
@@ -89,8 +88,8 @@ pub async fn show(Member(services, actor): Member, Params(which): Params<Which>)
                 <Hidden name="next" value=next />
                 <Hidden name="title" value=title />
                 <Facts link=file.link owner=file.owner enforced=file.enforced />
-                {holds.then(|| view! { <p
-                    class="banner caution">"Screening is holding this. Dismiss releases it; Take down or Warn keeps it held."</p> })}
+                {file.dismissal_releases.then(|| view! { <p class="banner caution">
+                    "Screening is holding this. Dismiss releases it, Warn lets visitors through after a warning, and Take down stops it."</p> })}
                 <Decisions offered />
             </Form>
             <div class="columns">

@@ -62,7 +62,7 @@ fn row(action: Action, index: usize, case: Case) -> impl IntoView {
     let signs = [(case.reporters, "reporter"), (case.recent_clicks, "recent click")]
         .into_iter()
         .filter(|(number, _)| *number > 0);
-    let appeal = (case.is_appealed && !case.summary.contains("appeal")).then(|| "The owner appeals".to_owned());
+    let appeal = (case.is_appealed && case.summary != Case::APPEALED).then(|| Case::APPEALED.to_owned());
     let about: Vec<String> =
         signs.map(|(number, noun)| count(number, noun)).chain(appeal).chain([case.summary]).collect();
     view! {

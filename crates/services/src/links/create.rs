@@ -104,9 +104,7 @@ impl Services {
             return Ok(self.link_writer.ask(link.clone()).await?.then_some(link));
         }
         let mut tx = self.store.begin().await?;
-        if link.is_alias {
-            tx.share_lock(Lock::Codes).await?;
-        }
+        tx.share_lock(if link.is_alias { Lock::Codes } else { Lock::NewLinks }).await?;
         if let Some(once) = once {
             let what = Remembered { fingerprint: once.fingerprint.clone(), link_id: link.id };
             if !tx

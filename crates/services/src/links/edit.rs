@@ -101,6 +101,9 @@ impl Services {
             let old = editable(&mut tx, actor, code).await?;
             let mut new = old.clone();
             change(&mut new)?;
+            if (&new.title, &new.tags) != (&old.title, &old.tags) {
+                self.require_space()?;
+            }
             if new != old {
                 for edit in edits_between(&old, &new) {
                     tx.record_edit(new.id, &actor.name, Timestamp::now(), edit).await?;

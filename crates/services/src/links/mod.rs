@@ -20,7 +20,10 @@ pub use self::{
     qr::Qr,
     read::{LinkDetail, LinkRow},
 };
-pub(crate) use self::{read::page_size, screen::Passed};
+pub(crate) use self::{
+    read::{page_size, search_words},
+    screen::Passed,
+};
 use crate::Services;
 
 pub(crate) const CODE_ATTEMPTS: usize = 5;

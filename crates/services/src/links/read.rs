@@ -2,6 +2,7 @@ use jiff::Timestamp;
 use linkwren_domain::{
     Error, Result,
     account::{Actor, Role},
+    code,
     history::HistoryEntry,
     inputs::{LinkQuery, Pick, Sort},
     link::{Link, LinkId},
@@ -21,6 +22,15 @@ const MAX_WORDS: usize = 10;
 const HISTORY_SHOWN: usize = 100;
 const TAGS_OFFERED: usize = 500;
 const SPARKLINE_DAYS: i64 = 14;
+
+pub(crate) fn search_words(search: &str) -> Result<Vec<String>> {
+    let search = text::line("search", search, MAX_SEARCH).map_err(|error| error.on("q"))?.unwrap_or_default();
+    let words: Vec<String> = search.split_whitespace().map(str::to_owned).collect();
+    if words.len() > MAX_WORDS {
+        return Err(Error::invalid("q", format!("Search for at most {MAX_WORDS} words.")));
+    }
+    Ok(words)
+}
 
 /// A link in a list, with its clicks on each of the last days.
 pub struct LinkRow {
@@ -79,15 +89,10 @@ impl Services {
     /// The actor's own links, whatever their role.
     pub async fn links(&self, actor: &Actor, query: LinkQuery) -> Result<Paged<LinkView>> {
         let limit = page_size(query.limit)?;
-        let search =
-            text::line("search", &query.search.unwrap_or_default(), MAX_SEARCH).map_err(|error| error.on("q"))?;
+        let words = search_words(&query.search.unwrap_or_default())?;
         let filter = ListingFilter {
             owner: actor.id,
-            words: search
-                .iter()
-                .flat_map(|text| text.split_whitespace())
-                .map(|word| self.without_short_host(word))
-                .collect(),
+            words: words.into_iter().map(|word| self.without_short_host(word)).collect(),
             tag: text::line("tag", &query.tag.unwrap_or_default(), text::MAX_TAG)?,
             status: query.status,
             sort: query.sort,
@@ -98,18 +103,17 @@ impl Services {
                 .transpose()?,
             limit: limit + 1,
         };
-        if filter.words.len() > MAX_WORDS {
-            return Err(Error::invalid("q", format!("Search for at most {MAX_WORDS} words.")));
-        }
+
         let links = self.store.read().await?.list_links(&filter, Timestamp::now()).await?;
         Ok(Paged::from_overfetch(links, limit, |last| cursor_after(last, query.sort)).map(|link| self.view(link)))
     }
 
     /// A pasted short link is a search for its code.
-    fn without_short_host(&self, word: &str) -> String {
+    fn without_short_host(&self, word: String) -> String {
         let short = self.addresses().short.as_str();
         let bare = short.split_once("://").map_or(short, |(_, rest)| rest);
-        word.strip_prefix(short).or_else(|| word.strip_prefix(bare)).unwrap_or(word).to_owned()
+        let is_short = word.starts_with(short) || word.starts_with(bare);
+        if is_short { code::from_short_url(&word).into_owned() } else { word }
     }
 
     pub async fn link_rows(&self, actor: &Actor, query: LinkQuery) -> Result<Paged<LinkRow>> {

@@ -1,4 +1,4 @@
-//! What moderators decide. Every decision is in force on every live node when the call returns.
+//! What moderators decide. A call returns once its decision is in force on every live node, or after 2 s.
 
 use std::collections::BTreeSet;
 
@@ -8,7 +8,7 @@ use linkwren_domain::{
     canonical::Canonical,
     history::Edited,
     link::{Link, Verdict},
-    moderation::{Decision, Subject},
+    moderation::{Decision, Effect, Subject},
     text,
     views::LinkView,
 };
@@ -49,8 +49,6 @@ struct Reach {
     domains: BTreeSet<String>,
     accounts: BTreeSet<i64>,
     entries: BTreeSet<String>,
-    /// The codes of links that screening holds, and that a dismissal would release.
-    held: BTreeSet<String>,
 }
 
 async fn reach(conn: &mut Conn, cases: &[Seen], decision: Decision) -> Result<Reach> {
@@ -71,9 +69,6 @@ async fn reach(conn: &mut Conn, cases: &[Seen], decision: Decision) -> Result<Re
             Subject::Link(link) => {
                 let link = conn.link_by_id(*link).await?.ok_or_else(gone)?;
                 match decision {
-                    Decision::Dismiss if sanction(&link.state) > link.state.verdict => {
-                        reach.held.extend(conn.is_held_by_own_case(link.id).await?.then_some(link.code));
-                    }
                     Decision::Suspend => _ = reach.accounts.insert(link.owner),
                     Decision::BlockDomain => _ = reach.domains.insert(domain_of(conn, &link).await?),
                     _ => {}
@@ -82,6 +77,12 @@ async fn reach(conn: &mut Conn, cases: &[Seen], decision: Decision) -> Result<Re
         }
     }
     Ok(reach)
+}
+
+/// Whether dismissing the link's own case would lift what screening did to it.
+pub(super) async fn dismissal_releases(conn: &mut Conn, link: &Link) -> Result<bool> {
+    let from_elsewhere = conn.effects_of_wide_entries(link.id).await?.into_iter().filter_map(Effect::sanction).max();
+    Ok(sanction(&link.state) > link.state.verdict.max(from_elsewhere))
 }
 
 /// For a link that was deleted, the evidence still says where it led.
@@ -111,24 +112,32 @@ impl Services {
     pub async fn impact(&self, actor: &Actor, cases: &[Seen], decision: Decision) -> Result<Option<String>> {
         actor.require(Role::Moderator)?;
         let (mut reached, mut links) = (Vec::new(), 0);
-        let verb = if matches!(decision, Decision::Dismiss | Decision::Reinstate) { "releases" } else { "touches" };
-        let Reach { domains, accounts, entries, held } = reach(&mut self.store.read().await?, cases, decision).await?;
-        for code in held {
-            links += 1;
-            reached.push(code);
-        }
+        let releases = matches!(decision, Decision::Dismiss | Decision::Reinstate);
+        let verb = if releases { "releases" } else { "touches" };
+        let Reach { domains, accounts, entries } = reach(&mut self.store.read().await?, cases, decision).await?;
         for domain in domains {
             links += self.links_under_rule(&domain).await?;
             reached.push(domain);
         }
         let mut conn = self.store.read().await?;
+        for Seen { subject, .. } in cases.iter().filter(|_| decision == Decision::Dismiss) {
+            if let Subject::Link(link) = subject
+                && let Some(link) = conn.link_by_id(*link).await?
+                && dismissal_releases(&mut conn, &link).await?
+            {
+                links += 1;
+                reached.push(link.code);
+            }
+        }
         for account in accounts {
             links += conn.count_links(account).await?;
             reached.push(conn.account(account).await?.ok_or_else(gone)?.email);
         }
         for entry in entries {
             links += conn.count_findings(&entry).await?;
-            reached.push(entry.split_once(':').map_or(&*entry, |(_, listed)| listed).to_owned());
+            let listed = entry.split_once(':').map_or(&*entry, |(_, listed)| listed);
+            let goes = releases && entry.starts_with("rule:");
+            reached.push(if goes { format!("{listed} (whose block rule is removed)") } else { listed.to_owned() });
         }
         Ok((!reached.is_empty())
             .then(|| format!("This {verb} {}: {}.", text::count(links, "link"), reached.join(", "))))
@@ -195,6 +204,7 @@ impl Services {
         // Once more, for a link whose creation or import was under way.
         for account in reach.accounts.iter().filter(|_| decision == Decision::Suspend) {
             let mut tx = self.store.begin_with(Lock::Codes).await?;
+            tx.lock(Lock::NewLinks).await?;
             tx.lock(Lock::Changes).await?;
             let suspended = tx.account(*account).await?.is_some_and(|account| account.suspended);
             let seq = tx.set_links_suspended(*account, suspended).await?;

@@ -10,6 +10,8 @@ use linkwren_store::{Opening, Tx};
 
 use super::{Ruling, SCREENING};
 
+const DESTINATIONS_KEPT: usize = 1000;
+const DESTINATIONS_IN_AN_ENTRY: usize = 50;
 const REPORTS_REVIEWED: usize = 200;
 
 /// The gravest thing that moderators or screening hold against a link.
@@ -62,15 +64,19 @@ pub(super) async fn cleared(conn: &mut linkwren_store::Conn, link: i64) -> Resul
     Ok(conn.findings(link).await?.into_iter().filter(|filed| filed.cleared).map(|filed| filed.finding.name).collect())
 }
 
-/// Copies every destination that a link has had into the audit log, before its deletion erases them, if the link has
+/// Copies the destinations that a link has had into the audit log, before its deletion erases them, if the link has
 /// had a case or its owner has an open one.
 pub(crate) async fn keep_evidence(tx: &mut Tx, link: &Link, by: &str) -> Result<()> {
     let owner_is_queued = tx.case(&Subject::Account(link.owner)).await?.is_some_and(|case| case.is_open);
     if owner_is_queued || tx.case(&Subject::Link(link.id)).await?.is_some() {
-        let edits = tx.history(link.id, 1000).await?.into_iter().filter(|entry| entry.edit.what == Edited::Destination);
-        let earlier: std::collections::BTreeSet<String> = edits.filter_map(|entry| entry.edit.before).collect();
-        let reason: String = earlier.iter().take(50).map(|url| format!("It once led to {url}\n")).collect();
-        Ruling { by, reason: reason.trim() }.log_on_link(tx, "deleted", link).await?;
+        let earlier = tx.earlier_destinations(link.id, DESTINATIONS_KEPT).await?;
+        let mut reasons = earlier
+            .chunks(DESTINATIONS_IN_AN_ENTRY)
+            .map(|urls| urls.iter().map(|url| format!("It once led to {url}")).collect::<Vec<String>>().join("\n"));
+        let first = reasons.next().unwrap_or_default();
+        for reason in [first].into_iter().chain(reasons).collect::<Vec<String>>() {
+            Ruling { by, reason: &reason }.log_on_link(tx, "deleted", link).await?;
+        }
     }
     Ok(())
 }
@@ -93,7 +99,7 @@ pub(crate) async fn file(tx: &mut Tx, link: &mut Link, finding: &Finding) -> Res
 pub(super) async fn attach(tx: &mut Tx, link: &mut Link, finding: &Finding, case: i64) -> Result<()> {
     tx.add_finding(link.id, case, finding, link.destination().unwrap_or_default()).await?;
     tx.outdate_case(link.id).await?;
-    let imposed = finding.effect.hold().or((finding.effect == Effect::Advise).then_some(Verdict::Warned));
+    let imposed = finding.effect.sanction();
     if imposed > sanction(&link.state) {
         Ruling { by: SCREENING, reason: &finding.detail }.tell_owner(tx, link, edit_for(imposed)).await?;
     }

@@ -4,20 +4,21 @@ use jiff::{SignedDuration, Timestamp};
 use linkwren_domain::{
     Error, Result,
     account::{Account, Actor, Role},
+    canonical::Canonical,
     code,
     history::HistoryEntry,
     inputs::Sort,
-    link::{Link, LinkId},
+    link::{Link, LinkId, Status},
     moderation::{AuditEntry, Case, FiledFinding, Report, Subject},
     stats::{DayCount, DayRange, fill_days},
-    text,
     views::{LinkView, Paged},
 };
 use linkwren_store::{Conn, ListingFilter, Scope};
 
 use crate::{
     Services,
-    screening::{FeedStatus, rule_keys, rule_pattern},
+    links::search_words,
+    screening::{FeedStatus, Listing, rule_keys, rule_pattern},
 };
 
 const PAGE: usize = 50;
@@ -30,6 +31,8 @@ pub struct CaseFile {
     pub case: Option<Case>,
     pub link: Option<LinkView>,
     pub owner: Option<Account>,
+    /// Whether dismissing the case would lift what screening did.
+    pub dismissal_releases: bool,
     pub findings: Vec<FiledFinding>,
     pub reports: Vec<Report>,
     pub history: Vec<HistoryEntry>,
@@ -79,8 +82,7 @@ impl Services {
     /// By severity, then by different reporters, then by clicks in the last hour, then the oldest first.
     pub async fn queue(&self, actor: &Actor, search: &str, cursor: &str, limit: Option<u32>) -> Result<Paged<Case>> {
         actor.require(Role::Moderator)?;
-        let search = text::line("search", search, 500)?.unwrap_or_default();
-        let words: Vec<&str> = search.split_whitespace().collect();
+        let words = search_words(search)?;
         let limit = crate::links::page_size(limit)?;
         let parse = || cursor.split('.').map(|part| part.parse().ok()).collect::<Option<Vec<i64>>>()?.try_into().ok();
         let after = (!cursor.is_empty()).then(|| parse().ok_or_else(bad_cursor)).transpose()?;
@@ -90,6 +92,7 @@ impl Services {
 
     pub async fn case_file(&self, actor: &Actor, subject: &Subject) -> Result<CaseFile> {
         actor.require(Role::Moderator)?;
+        let lists = self.screening.lists.current().await?;
         let (mut conn, missing) = (self.store.read().await?, || Error::not_found("There is no such case."));
         let decisions =
             conn.audit(Some(subject), &[], i64::MAX, PAGE).await?.into_iter().map(|(_, entry)| entry).collect();
@@ -101,6 +104,7 @@ impl Services {
             Subject::Account(account) => *account,
             Subject::Entry(name) => {
                 let ids = conn.links_with_finding(name, 0, RELATED).await?;
+                file.dismissal_releases = !ids.is_empty();
                 file.related = (self.views_of(&mut conn, &ids).await?, conn.count_findings(name).await?);
                 return if file.case.is_some() { Ok(file) } else { Err(missing()) };
             }
@@ -108,8 +112,18 @@ impl Services {
                 let (link, range) =
                     (conn.link_by_id(*id).await?.ok_or_else(missing)?, DayRange::ending(self.today(), DAYS_SHOWN));
                 (file.findings, file.history) = (conn.findings(*id).await?, conn.history(*id, PAGE).await?);
+                // Screening passes over a link that is down, so whoever might reinstate it is told here.
+                let known: Vec<String> = file.findings.iter().map(|filed| filed.finding.name.clone()).collect();
+                if let Some(url) = link.destination().filter(|_| link.state.standing() == Status::TakenDown)
+                    && let Listing::Listed(finding) = self.screening.listing(&lists, &Canonical::of(url), &known)
+                {
+                    let filed =
+                        FiledFinding { finding, destination: url.to_owned(), at: Timestamp::now(), cleared: false };
+                    file.findings.insert(0, filed);
+                }
                 file.recent = fill_days(range, &conn.day_counts(&Scope::Link(*id), range).await?);
                 file.enforced = conn.enforcement(*id).await?;
+                file.dismissal_releases = super::decide::dismissal_releases(&mut conn, &link).await?;
                 let owner = link.owner;
                 file.link = Some(self.view(link));
                 owner
@@ -152,7 +166,7 @@ impl Services {
         };
         let may_be_code = !typed.trim_matches('/').contains('/') || pattern.as_ref().is_none_or(on_short_host);
         let mut links: Vec<Link> =
-            conn.link(code::from_short_url(typed)).await?.filter(|_| may_be_code).into_iter().collect();
+            conn.link(&code::from_short_url(typed)).await?.filter(|_| may_be_code).into_iter().collect();
         if let Some(pattern) = pattern.filter(|_| links.is_empty()) {
             let after = match cursor {
                 "" => None,
@@ -174,9 +188,9 @@ impl Services {
 
     pub async fn audit_log(&self, actor: &Actor, search: &str, cursor: &str) -> Result<Paged<AuditEntry>> {
         actor.require(Role::Moderator)?;
-        let search = text::line("search", search, 500)?.unwrap_or_default();
+        let words = search_words(search)?;
         let before = if cursor.is_empty() { i64::MAX } else { cursor.parse().map_err(|_| bad_cursor())? };
-        let words: Vec<&str> = search.split_whitespace().collect();
+
         let entries = self.store.read().await?.audit(None, &words, before, PAGE + 1).await?;
         Ok(Paged::from_overfetch(entries, PAGE, |(id, _)| id.to_string()).map(|(_, entry)| entry))
     }

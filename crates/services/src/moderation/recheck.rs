@@ -135,8 +135,8 @@ impl Services {
     /// Screens a URL and, if the operator has allowed it, each hop of its redirects.
     async fn examine(&self, start: Destination, cleared: &[String], outcome: &mut Outcome) -> Result<()> {
         let lists = self.screening.lists.current().await?;
-        let hops = if self.policy.screening.follow_redirects { follow(&start, is_public).await } else { Vec::new() };
-        for (hop, url) in [start].into_iter().chain(hops).enumerate() {
+        let (mut urls, mut hop) = (vec![start], 0);
+        while let Some(url) = urls.get(hop).cloned() {
             let canonical = Canonical::of(url.as_str());
             match self.screening.listing(&lists, &canonical, cleared) {
                 Listing::Allowed => {}
@@ -155,6 +155,11 @@ impl Services {
                     Err(unknown) => outcome.unknown = Some(unknown.0),
                 },
             }
+            // Not while Google is silent: the check is then repeated, and would fetch the destination each time.
+            if hop == 0 && self.policy.screening.follow_redirects && outcome.unknown.is_none() {
+                urls.extend(follow(&url, is_public).await);
+            }
+            hop += 1;
         }
         Ok(())
     }

@@ -9,7 +9,7 @@ use linkwren_domain::{
     code,
     history::Edited,
     link::{Link, Status},
-    moderation::{Category, Report, Severity, Subject},
+    moderation::{Case, Category, Report, Severity, Subject},
     text,
     views::LinkView,
 };
@@ -52,7 +52,7 @@ pub(super) fn grounds(category: Option<Category>) -> (Severity, String) {
         None | Some(Category::Phishing | Category::Malware) => Severity::Medium,
         Some(_) => Severity::Low,
     };
-    (severity, category.map_or("The owner appeals".to_owned(), |category| format!("Reported: {category}")))
+    (severity, category.map_or(Case::APPEALED.to_owned(), |category| format!("Reported: {category}")))
 }
 
 async fn add(
@@ -77,7 +77,7 @@ impl Services {
         let details = text::paragraph("details", &report.details.unwrap_or_default(), MAX_DETAILS)?;
         // Before the look-up, or this would be a way to try codes.
         self.limits.report.spend(&client.into())?;
-        let typed = code::decode_path(code::from_short_url(&report.link)).unwrap_or_default();
+        let typed = code::from_short_url(&report.link);
         let found = self.store.read().await?.link(&typed).await?;
         let link = found
             .ok_or_else(|| Error::not_found("There is no such short link here. Check how it is spelled.").on("link"))?;

@@ -39,7 +39,10 @@ impl Services {
                 .body(body.to_string())
                 .send()
                 .await;
-            sent.and_then(reqwest::Response::error_for_status).map_err(failed)?;
+            let status = sent.map_err(failed)?.status();
+            if !status.is_success() {
+                return Err(Error::unavailable(format!("the moderation webhook failed: it answered {status}")));
+            }
             let mut tx = self.store.begin().await?;
             tx.mark_announced(case.id).await?;
             tx.commit().await?;

@@ -86,7 +86,9 @@ impl OwnLists {
 /// What a moderator typed, as a rule's pattern. A URL with no path is its domain.
 pub(crate) fn rule_pattern(typed: &str) -> Result<String> {
     let typed = typed.trim().trim_start_matches("*.").trim_start_matches('.');
-    let whole = if typed.contains("://") { typed.to_owned() } else { format!("http://{typed}") };
+    // A redirector's URL can hold another.
+    let has_scheme = typed.split_once("://").is_some_and(|(scheme, _)| !scheme.contains(['/', '?']));
+    let whole = if has_scheme { typed.to_owned() } else { format!("http://{typed}") };
     let url =
         Destination::parse(&whole).ok().map(|url| Canonical::of(url.as_str())).filter(|url| !url.host.contains('*'));
     let pattern = url.map(|url| if url.path == "/" && url.query.is_none() { url.host } else { url.to_string() });

@@ -106,6 +106,7 @@ impl<'a> Importer<'a> {
             Err(error) => return Err(error.message),
         };
         state.deleted = destination.is_none();
+        let now = to_milliseconds(Timestamp::now());
         let candidate = |(nth, name): (usize, Option<&Name>)| {
             // A row's clicks are not counted twice.
             let clicks = if nth == 0 { incoming.clicks } else { 0 };
@@ -115,7 +116,7 @@ impl<'a> Importer<'a> {
                 is_alias: name.is_some_and(|name| name.ignores_case || !self.is_trusted),
                 original: destination.as_ref().map(|destination| destination.as_str().to_owned()),
                 owner: self.owner.id,
-                created_at: incoming.created_at.unwrap_or_else(|| to_milliseconds(Timestamp::now())),
+                created_at: incoming.created_at.map_or(now, |created| created.min(now)),
                 title: incoming.title.clone(),
                 tags: incoming.tags.clone(),
                 clicks,

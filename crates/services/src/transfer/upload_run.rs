@@ -125,6 +125,10 @@ impl Services {
             }
             report.lock().summary = import.summary.clone();
             self.append_part(id, UploadFile::Result, sheet.take()).await?;
+            // The sheet can be far larger than the file: a workbook names a long text once for many rows.
+            if import.summary.rows_done < import.summary.rows {
+                self.require_upload_room(actor).await?;
+            }
         }
         report.lock().summary = import.summary;
         Ok(())

@@ -126,7 +126,7 @@ impl Services {
         Ok(Receiving { services: self.clone(), actor: actor.clone(), id, pending: Vec::new(), received: 0 })
     }
 
-    async fn require_upload_room(&self, actor: &Actor) -> Result<()> {
+    pub(super) async fn require_upload_room(&self, actor: &Actor) -> Result<()> {
         self.require_space()?;
         let (uploads, bytes) = self.store.read().await?.upload_totals().await?;
         if actor.role < Role::Admin && (uploads > MAX_KEPT.0 || bytes > MAX_KEPT.1) {

@@ -13,7 +13,7 @@ impl Conn {
     pub async fn audit(
         &mut self,
         subject: Option<&Subject>,
-        words: &[&str],
+        words: &[String],
         before: i64,
         limit: usize,
     ) -> Result<Vec<(i64, AuditEntry)>> {

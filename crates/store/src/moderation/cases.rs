@@ -69,7 +69,8 @@ fn select() -> Sql {
     sql!(
         "SELECT * FROM (
              SELECT c.*, l.code, COALESCE(s.replacement, l.destination) AS long_url,
-                 (SELECT standing FROM listings WHERE link_id = c.link_id) AS standing,
+                 CASE WHEN s.suspended AND NOT s.deleted THEN 'taken_down'
+                     ELSE (SELECT standing FROM listings WHERE link_id = c.link_id) END AS standing,
                  EXISTS (SELECT 1 FROM reports WHERE case_id = c.id AND category = $2 AND NOT settled) AS is_appealed,
                  (SELECT CAST(COALESCE(SUM(clicks), 0) AS BIGINT) FROM traffic WHERE link_id = c.link_id AND at > $1) AS recent_clicks
              FROM cases c LEFT JOIN links l ON l.id = c.link_id LEFT JOIN link_state s ON s.link_id = c.link_id
@@ -86,7 +87,7 @@ fn link_of(subject: &Subject) -> Option<i64> {
 impl Conn {
     /// The most urgent first. `after` is the severity, reporters, recent clicks and id of the last case on the page before.
     /// Each of `words` must be in a case's title, destination, reason or status.
-    pub async fn queue(&mut self, words: &[&str], after: Option<[i64; 4]>, limit: usize) -> Result<Vec<Case>> {
+    pub async fn queue(&mut self, words: &[String], after: Option<[i64; 4]>, limit: usize) -> Result<Vec<Case>> {
         let mut query = select();
         query.push("WHERE is_open");
         for word in words {

@@ -52,11 +52,11 @@ impl Conn {
         Ok(sql!(query, linkwren_domain::moderation::Subject::Link(link).to_string(), APPEAL).number(self).await? > 0)
     }
 
-    /// Whether a finding in the link's own case, as opposed to a wide entry's, does more than queue it.
-    pub async fn is_held_by_own_case(&mut self, link: LinkId) -> Result<bool> {
-        let query = "SELECT COUNT(*) FROM findings f JOIN cases c ON c.id = f.case_id
-            WHERE f.link_id = $1 AND c.link_id = $1 AND NOT f.cleared AND f.effect <> 'queue'";
-        Ok(sql!(query, link).number(self).await? > 0)
+    /// Of the findings that stand against the link and are not in its own case.
+    pub async fn effects_of_wide_entries(&mut self, link: LinkId) -> Result<Vec<Effect>> {
+        let query = "SELECT f.effect FROM findings f JOIN cases c ON c.id = f.case_id
+            WHERE f.link_id = $1 AND c.link_id IS NULL AND NOT f.cleared";
+        sql!(query, link).all::<(String,)>(self).await?.iter().map(|(effect,)| sql::named(effect)).collect()
     }
 
     /// Newest first.

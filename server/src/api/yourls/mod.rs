@@ -134,7 +134,7 @@ impl Call<'_> {
 
     async fn link(&self) -> Result<LinkView> {
         let typed = code::from_short_url(self.given.get("shorturl").unwrap_or_default());
-        let link = self.services.link(&self.actor, &code::decode_path(typed).unwrap_or_default()).await?;
+        let link = self.services.link(&self.actor, &typed).await?;
         if link.status == Status::Deleted { Err(Error::not_found("This link was deleted.")) } else { Ok(link) }
     }
 
