@@ -41,12 +41,13 @@ impl Conn {
         if let Some(Status::Live | Status::Warned) = filter.status {
             query.push(" AND (expires_at IS NULL OR expires_at > ").bind(now).push(")");
         }
+        // Before the tag, whose links are then not gathered for a search that finds nothing.
+        for word in &filter.words {
+            query.push(" AND search LIKE ").bind(sql::containing(&fold(word))).push(" ESCAPE '\\'");
+        }
         if let Some(tag) = &filter.tag {
             query.push(" AND link_id IN (SELECT link_id FROM link_tags WHERE owner_id = $1 AND folded_tag = ");
             query.bind(fold(tag)).push(")");
-        }
-        for word in &filter.words {
-            query.push(" AND search LIKE ").bind(sql::containing(&fold(word))).push(" ESCAPE '\\'");
         }
         let key = match filter.sort {
             Sort::Newest => "created_at",

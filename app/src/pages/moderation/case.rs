@@ -52,7 +52,6 @@ pub async fn show(Member(services, actor): Member, Params(which): Params<Which>)
         let following = services.queue(&actor, "", &linkwren_services::queue_cursor(case), Some(1)).await?.items.pop();
         next = following.map_or("/moderation".to_owned(), |case| case_path(&case.subject));
     }
-
     let (related, total) = file.related;
     let related_title = match subject {
         Subject::Link(_) => "The owner's other links",

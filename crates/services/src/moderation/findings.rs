@@ -70,11 +70,12 @@ pub(crate) async fn keep_evidence(tx: &mut Tx, link: &Link, by: &str) -> Result<
     let owner_is_queued = tx.case(&Subject::Account(link.owner)).await?.is_some_and(|case| case.is_open);
     if owner_is_queued || tx.case(&Subject::Link(link.id)).await?.is_some() {
         let earlier = tx.earlier_destinations(link.id, DESTINATIONS_KEPT).await?;
-        let mut reasons = earlier
-            .chunks(DESTINATIONS_IN_AN_ENTRY)
-            .map(|urls| urls.iter().map(|url| format!("It once led to {url}")).collect::<Vec<String>>().join("\n"));
-        let first = reasons.next().unwrap_or_default();
-        for reason in [first].into_iter().chain(reasons).collect::<Vec<String>>() {
+        let lines: Vec<String> = earlier.iter().map(|url| format!("It once led to {url}")).collect();
+        let mut reasons: Vec<String> = lines.chunks(DESTINATIONS_IN_AN_ENTRY).map(|lines| lines.join("\n")).collect();
+        if reasons.is_empty() {
+            reasons.push(String::new());
+        }
+        for reason in reasons {
             Ruling { by, reason: &reason }.log_on_link(tx, "deleted", link).await?;
         }
     }
