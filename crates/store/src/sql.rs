@@ -180,7 +180,7 @@ impl Sql {
         Ok(self.all(conn).await?.into_iter().next())
     }
 
-    /// For a read alone: the caller goes on while the statement is still ending, which spares two switches of thread.
+    /// For a read alone. It stops at the first row, so SQLite's thread wakes the caller only once.
     pub async fn first<T: Row>(self, conn: &mut Conn) -> Result<Option<T>> {
         let sql = self;
         Ok(run!(sql, conn, query_as, |query, native| query.fetch_optional(native)))
