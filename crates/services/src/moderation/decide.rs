@@ -8,7 +8,7 @@ use linkwren_domain::{
     canonical::Canonical,
     history::Edited,
     link::{Link, Verdict},
-    moderation::{Decision, Effect, Subject},
+    moderation::{Decision, Subject},
     text,
     views::LinkView,
 };
@@ -81,8 +81,11 @@ async fn reach(conn: &mut Conn, cases: &[Seen], decision: Decision) -> Result<Re
 
 /// Whether dismissing the link's own case would lift what screening did to it.
 pub(super) async fn dismissal_releases(conn: &mut Conn, link: &Link) -> Result<bool> {
-    let from_elsewhere = conn.effects_of_wide_entries(link.id).await?.into_iter().filter_map(Effect::sanction).max();
-    Ok(sanction(&link.state) > link.state.verdict.max(from_elsewhere))
+    let current = sanction(&link.state);
+    if current <= link.state.verdict {
+        return Ok(false);
+    }
+    Ok(conn.effects_of_wide_entries(link.id).await?.into_iter().all(|effect| effect.sanction() < current))
 }
 
 /// For a link that was deleted, the evidence still says where it led.
