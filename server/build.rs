@@ -18,9 +18,7 @@ type Asset = (String, Vec<u8>);
 
 fn main() -> Result<()> {
     // Relative, so that two checkouts sharing a target folder do not get each other's bundle.
-    for input in
-        ["app/Cargo.toml", "app/src/lib.rs", "app/src/islands", "crates/domain", "style", "public", "Cargo.lock"]
-    {
+    for input in ["app/Cargo.toml", "app/src", "crates/domain", "style", "public", "Cargo.lock"] {
         println!("cargo::rerun-if-changed=../{input}");
     }
     let out = PathBuf::from(env::var("OUT_DIR")?);
@@ -92,7 +90,7 @@ fn browser_bundle(out: &Path) -> Result<Vec<Asset>> {
         .collect()
 }
 
-/// Writes each asset three ways, and the table that `src/assets.rs` includes.
+/// Writes each asset three ways, and the table that `src/http/assets.rs` includes.
 fn embed(assets: &[Asset], out: &Path) -> Result<()> {
     let (mut hash, mut table) = (Sha256::new(), String::new());
     for (name, bytes) in assets {

@@ -2,19 +2,23 @@
 //! islands, which the browser hydrates; they are all that the wasm bundle holds.
 
 #![recursion_limit = "256"]
+// The browser's build has the islands alone, without the pages that place them.
+#![cfg_attr(not(feature = "ssr"), allow(dead_code, unused_imports))]
 
+mod features;
 #[cfg(feature = "ssr")]
-mod actions;
+mod layout;
 #[cfg(feature = "ssr")]
-mod components;
-pub mod islands;
-#[cfg(feature = "ssr")]
-mod pages;
-#[cfg(feature = "ssr")]
+mod routes;
+mod ui;
 mod web;
 
 #[cfg(feature = "ssr")]
-pub use web::{Bundle, ClientAddress, Reading, Site, is_upload, router};
+pub use self::{
+    features::imports::is_upload,
+    routes::router,
+    web::{AppState, Bundle, ClientAddress, StatusItem},
+};
 
 #[cfg(feature = "hydrate")]
 #[wasm_bindgen::prelude::wasm_bindgen]

@@ -3,7 +3,7 @@
 use std::{fs::File, time::Duration};
 
 use anyhow::{Context, Result, ensure};
-use linkwren_domain::{cipher::CodeCipher, counter::SPACE};
+use linkwren_domain::links::{cipher::CodeCipher, counter::SPACE};
 use rand::seq::SliceRandom;
 use rustix::fs::{Advice, fadvise, statvfs};
 use sqlx::{AssertSqlSafe, Connection, SqliteConnection};

@@ -6,31 +6,30 @@ use axum::{
     extract::{FromRequestParts, Path, Query},
     http::request::Parts,
 };
-use linkwren_domain::{Error, ErrorKind, account::Actor};
+use linkwren_domain::{Error, ErrorKind, accounts::Actor};
 use linkwren_services::Services;
 use serde::de::DeserializeOwned;
 
-use super::Visit;
-use crate::islands::Problem;
+use super::{context::RequestContext, problem::Problem};
 
-impl<S: Sync> FromRequestParts<S> for Visit {
+impl<S: Sync> FromRequestParts<S> for RequestContext {
     type Rejection = Problem;
 
     async fn from_request_parts(parts: &mut Parts, _: &S) -> Result<Self, Problem> {
-        let visit = parts.extensions.get::<Self>().cloned();
-        Ok(visit.ok_or_else(|| Error::new(ErrorKind::Internal, "This request has no session."))?)
+        let context = parts.extensions.get::<Self>().cloned();
+        Ok(context.ok_or_else(|| Error::new(ErrorKind::Internal, "This request has no session."))?)
     }
 }
 
 /// Someone who is signed in. Anyone else is sent to sign in, and then back.
-pub struct Member(pub Arc<Services>, pub Actor);
+pub struct CurrentUser(pub Arc<Services>, pub Actor);
 
-impl<S: Sync> FromRequestParts<S> for Member {
+impl<S: Sync> FromRequestParts<S> for CurrentUser {
     type Rejection = Problem;
 
     async fn from_request_parts(parts: &mut Parts, state: &S) -> Result<Self, Problem> {
-        let visit = Visit::from_request_parts(parts, state).await?;
-        Ok(Self(visit.services.clone(), visit.actor()?))
+        let context = RequestContext::from_request_parts(parts, state).await?;
+        Ok(Self(context.services.clone(), context.actor()?))
     }
 }
 

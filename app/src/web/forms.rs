@@ -19,38 +19,37 @@ use leptos::{prelude::provide_context, server_fn::axum::server_fn_paths};
 use linkwren_domain::{Error, ErrorKind, Result};
 use serde::{Deserialize, Serialize};
 
-use super::{Visit, render, upload};
-use crate::islands::Problem;
+use super::{context::RequestContext, notice::leave_notice, page::status_of, paths::own_path, problem::Problem};
 
 const MAX_BODY: usize = 1 << 20;
 const MAX_FIELDS: usize = 500;
 
-/// What follows a form's success.
+/// What follows a form's success. It is also the JSON reply of `/fn/...`, so its variants keep their spelling.
 #[derive(Clone, Debug, Serialize, Deserialize)]
-pub enum Done {
+pub enum FormOutcome {
     /// To a path, or back to the form's page, with a line to show there.
     Go { to: Option<String>, notice: Option<String> },
     /// Shows something on the form's page: a secret, which is in this one response and stored nowhere, or a question.
     Reveal(String),
 }
 
-impl Done {
-    pub fn go(to: impl Into<String>) -> Self {
+impl FormOutcome {
+    pub fn redirect(to: impl Into<String>) -> Self {
         Self::Go { to: Some(to.into()), notice: None }
     }
 
-    pub fn go_saying(to: impl Into<String>, notice: impl Into<String>) -> Self {
+    pub fn redirect_with_notice(to: impl Into<String>, notice: impl Into<String>) -> Self {
         Self::Go { to: Some(to.into()), notice: Some(notice.into()) }
     }
 
-    pub fn saying(notice: impl Into<String>) -> Self {
+    pub fn notice(notice: impl Into<String>) -> Self {
         Self::Go { to: None, notice: Some(notice.into()) }
     }
 }
 
 /// A form whose page is being rendered in answer to it.
 #[derive(Clone)]
-pub struct Posted {
+pub struct PostedForm {
     pub action: String,
     fields: Arc<[(String, String)]>,
     /// The secret to reveal, or why the form was refused.
@@ -58,7 +57,7 @@ pub struct Posted {
     error_shown: Arc<AtomicBool>,
 }
 
-impl Posted {
+impl PostedForm {
     pub fn typed(&self) -> impl Iterator<Item = (&str, &str)> {
         self.fields.iter().map(|(name, value)| (name.as_str(), value.as_str()))
     }
@@ -70,35 +69,45 @@ impl Posted {
     }
 }
 
+/// Middleware that calls the server function which a posted form names.
 pub async fn handle_post(request: Request, next: Next) -> Result<Response, Problem> {
     if request.method() != Method::POST {
         return Ok(next.run(request).await);
     }
-    let (mut parts, body) = request.into_parts();
-    let (action, fields, done) = if upload::is_upload(&parts) {
-        (String::new(), Arc::default(), upload::receive(&parts, body).await)
-    } else {
-        let body = read_form(body).await?;
-        let fields: Arc<[(String, String)]> = url::form_urlencoded::parse(&body).into_owned().collect();
-        let action =
-            fields.iter().find(|(name, _)| name == "_action").map(|(_, action)| action.clone()).unwrap_or_default();
-        let answer = call(&action, &parts, body).await;
-        (action, fields, answer.and_then(|answer| serde_json::from_slice(&answer).map_err(|_| no_such_action())))
-    };
-    let outcome = match done {
-        Ok(Done::Go { to, notice }) => {
-            let mut response = Redirect::to(&to.unwrap_or_else(|| render::own_path(&parts.uri))).into_response();
-            render::leave_notice(&mut response, notice.as_deref());
-            return Ok(response);
+    let (parts, body) = request.into_parts();
+    let body = read_form(body).await?;
+    let fields: Vec<(String, String)> = url::form_urlencoded::parse(&body).into_owned().collect();
+    let answer = call(action_of(&fields), &parts, body).await;
+    let outcome = answer.and_then(|answer| serde_json::from_slice(&answer).map_err(|_| no_such_action()));
+    Ok(answer_post(parts, fields, outcome, next).await)
+}
+
+fn action_of(fields: &[(String, String)]) -> &str {
+    fields.iter().find(|(name, _)| name == "_action").map_or("", |(_, action)| action)
+}
+
+/// Redirects the browser, or has the form's page rendered again with the outcome on it.
+pub async fn answer_post(
+    mut parts: Parts,
+    fields: Vec<(String, String)>,
+    outcome: Result<FormOutcome>,
+    next: Next,
+) -> Response {
+    let outcome = match outcome {
+        Ok(FormOutcome::Go { to, notice }) => {
+            let mut response = Redirect::to(&to.unwrap_or_else(|| own_path(&parts.uri))).into_response();
+            leave_notice(&mut response, notice.as_deref());
+            return response;
         }
-        Ok(Done::Reveal(secret)) => Ok(secret),
+        Ok(FormOutcome::Reveal(secret)) => Ok(secret),
         Err(error) => Err(error),
     };
-    let posted = Posted { action, fields, outcome, error_shown: Arc::default() };
+    let action = action_of(&fields).to_owned();
+    let posted = PostedForm { action, fields: fields.into(), outcome, error_shown: Arc::default() };
     parts.method = Method::GET;
     let mut response = next.run(Request::from_parts(parts, Body::empty())).await;
     response.extensions_mut().insert(posted);
-    Ok(response)
+    response
 }
 
 /// `POST /fn/{name}`, which islands use.
@@ -107,7 +116,7 @@ pub async fn call_from_script(request: Request) -> Response {
     let name = parts.uri.path().trim_start_matches("/fn/");
     match async { call(name, &parts, read_form(body).await?).await }.await {
         Ok(answer) => ([(header::CONTENT_TYPE, "application/json")], answer).into_response(),
-        Err(error) => (render::status_of(&error), axum::Json(Problem(error))).into_response(),
+        Err(error) => (status_of(&error), axum::Json(Problem(error))).into_response(),
     }
 }
 
@@ -132,11 +141,11 @@ fn no_such_action() -> Error {
 /// Runs a server function, and returns its answer as JSON.
 async fn call(name: &str, original: &Parts, arguments: Bytes) -> Result<Bytes> {
     let path = server_fn_paths().map(|(path, _)| path).find(|path| path.strip_prefix("/fn/") == Some(name));
-    let visit = original.extensions.get::<Visit>().cloned();
-    let (path, visit) = path.zip(visit).ok_or_else(no_such_action)?;
+    let context = original.extensions.get::<RequestContext>().cloned();
+    let (path, context) = path.zip(context).ok_or_else(no_such_action)?;
     let mut request = Request::post(path).body(Body::from(arguments)).map_err(|_| no_such_action())?;
     request.headers_mut().insert(header::ACCEPT, HeaderValue::from_static("application/json"));
-    let response = leptos_axum::handle_server_fns_with_context(move || provide_context(visit.clone()), request)
+    let response = leptos_axum::handle_server_fns_with_context(move || provide_context(context.clone()), request)
         .await
         .into_response();
     let succeeded = response.status() == StatusCode::OK;

@@ -4,7 +4,7 @@
 use std::sync::Arc;
 
 use jiff::Timestamp;
-use linkwren_domain::link::LinkId;
+use linkwren_domain::ids::LinkId;
 use serde::{Deserialize, Deserializer, Serialize, Serializer, de::Error};
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
@@ -51,6 +51,9 @@ impl<'de> Deserialize<'de> for EventId {
             .ok_or_else(|| D::Error::custom("not an event id"))
     }
 }
+
+/// Also the most clicks that the buffer holds.
+pub(crate) const MAX_BATCH_EVENTS: usize = 1 << 17;
 
 /// The unit of delivery. Applying one twice counts once.
 #[derive(Clone, Debug)]

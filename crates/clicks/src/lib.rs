@@ -1,51 +1,28 @@
 //! The click path.
 //!
 //! ```text
-//! redirect -> buffer -> anonymise -> batch -+-> classify, tally -> rollups -> report
+//! ingest                                     sinks
+//! redirect -> buffer -> anonymise -> batch -+-> classify, roll up -> rollups -> query
 //!                                           +-> archive, by day -> rebuild
 //! ```
 
-mod anonymise;
-mod archive;
-mod backlog;
-mod buffer;
 mod calendar;
 mod classify;
 mod drops;
+mod error;
 mod event;
-mod head;
-mod log;
+mod ingest;
 mod pipeline;
-mod rebuild;
-mod report;
-mod rollups;
-mod tally;
+mod query;
+mod rollup;
+mod sinks;
 
 pub use self::{
-    anonymise::{Anonymiser, Countries, CrawlerRanges},
-    archive::{Archive, ArchiveLocation},
-    buffer::{Buffer, Origin, Visit},
     calendar::Calendar,
     drops::{DropReason, Drops},
-    head::Head,
-    log::ClickLog,
+    error::{ClickError, Result},
+    ingest::{Anonymiser, Buffer, Countries, CrawlerRanges, Origin, RawClick, RequestHead},
     pipeline::Pipeline,
-    rebuild::{Rebuilder, Rebuilt},
-    report::report,
+    query::report,
+    sinks::{Archive, ArchiveLocation, ClickLog, Rebuilder, Rebuilt},
 };
-
-#[derive(Debug, thiserror::Error)]
-pub enum ClickError {
-    #[error(transparent)]
-    Store(#[from] linkwren_store::StoreError),
-    #[error("click archive: {0}")]
-    Archive(#[from] object_store::Error),
-    #[error("click archive: {0}")]
-    Io(#[from] std::io::Error),
-    #[error("the disk is nearly full")]
-    DiskLow,
-    #[error("{0}")]
-    Other(String),
-}
-
-pub type Result<T, E = ClickError> = std::result::Result<T, E>;

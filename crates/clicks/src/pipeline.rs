@@ -13,10 +13,11 @@ use tokio::time::{sleep, timeout};
 use tokio_util::sync::CancellationToken;
 
 use crate::{
-    Anonymiser, Archive, Buffer, Calendar, ClickError, DropReason, Drops, Result,
-    archive::ArchiveWriter,
-    log::{ClickLog, Publisher},
-    rollups::Rollups,
+    calendar::Calendar,
+    drops::{DropReason, Drops},
+    error::{ClickError, Result},
+    ingest::{Anonymiser, Buffer},
+    sinks::{Archive, ArchiveWriter, ClickLog, Publisher, RollupWriter},
 };
 
 const BATCH_EVERY: Duration = Duration::from_millis(250);
@@ -34,7 +35,7 @@ const LAST_FLUSH: Duration = Duration::from_secs(15);
 #[expect(clippy::large_enum_variant, reason = "a process has only one")]
 enum Sink {
     Here {
-        rollups: Rollups,
+        rollups: RollupWriter,
         archive: ArchiveWriter,
     },
     /// Workers do the rest.
@@ -64,7 +65,7 @@ impl Pipeline {
         let sink = match log {
             Some(log) => Sink::Log(Publisher::new(log, drops.clone())),
             None => Sink::Here {
-                rollups: Rollups::new(store.clone(), calendar.clone(), drops.clone()),
+                rollups: RollupWriter::new(store.clone(), calendar.clone(), drops.clone()),
                 archive: ArchiveWriter::new(archive, calendar, drops.clone()),
             },
         };
@@ -141,10 +142,10 @@ impl Pipeline {
 
     /// Makes a batch of what the buffer holds, on a thread that serves no requests.
     async fn collect(self: &Arc<Self>) {
-        let Some(hits) = self.buffer.drain() else { return };
+        let Some(clicks) = self.buffer.drain() else { return };
         let pipeline = self.clone();
         let work = tokio::task::spawn_blocking(move || {
-            let batch = pipeline.anonymiser.lock().batch(&hits);
+            let batch = pipeline.anonymiser.lock().batch(&clicks);
             match &pipeline.sink {
                 Sink::Here { rollups, archive } => {
                     rollups.accept(&batch);

@@ -1,24 +1,16 @@
 //! Linkwren's values and rules. Nothing here does IO or reads a clock, so the browser can use it too.
 
-pub mod account;
-pub mod addresses;
-pub mod alias;
+pub mod accounts;
+pub mod analytics;
 pub mod canonical;
-#[cfg(feature = "cipher")]
-pub mod cipher;
-pub mod code;
-pub mod counter;
-pub mod destination;
 mod error;
-pub mod history;
-pub mod inputs;
-pub mod link;
+pub mod ids;
+pub mod links;
 pub mod moderation;
 mod named;
-pub mod stats;
+pub mod paging;
 pub mod text;
-pub mod utm;
-pub mod views;
+pub mod urls;
 
 pub use error::{Error, ErrorKind, Result};
 

@@ -6,9 +6,9 @@ use jiff::Timestamp;
 use serde::Serialize;
 
 use crate::{
-    Error,
-    account::AccountId,
-    link::{LinkId, Verdict},
+    error::Error,
+    ids::{AccountId, LinkId},
+    links::{Status, Verdict},
 };
 
 /// What a case is about.
@@ -154,7 +154,7 @@ pub struct Case {
     /// Where the link leads now.
     pub long_url: Option<String>,
     /// How the link answers, leaving expiry aside.
-    pub status: Option<crate::link::Status>,
+    pub status: Option<Status>,
     pub severity: Severity,
     /// Different addresses that have reported it since the last decision.
     pub reporters: i64,
@@ -204,7 +204,7 @@ pub struct AuditEntry {
     pub at: Timestamp,
     pub by: String,
     /// What was done, in the past tense.
-    pub deed: String,
+    pub action: String,
     pub subject: Option<String>,
     pub title: String,
     pub destination: Option<String>,

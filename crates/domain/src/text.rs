@@ -1,6 +1,6 @@
 //! Rules for the free text that people type, and the wording of numbers.
 
-use crate::{Error, Result};
+use crate::error::{Error, Result};
 
 pub const MAX_TITLE: usize = 500;
 pub const MAX_TAG: usize = 200;

@@ -3,8 +3,10 @@
 
 use linkwren_domain::{
     canonical::Canonical,
-    code,
-    destination::{Destination, with_scheme},
+    links::{
+        code,
+        destination::{Destination, with_scheme},
+    },
 };
 use rand::prelude::*;
 

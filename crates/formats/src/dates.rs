@@ -45,7 +45,7 @@ static CLOCK: LazyLock<Option<Regex>> = LazyLock::new(|| {
 /// A time of day, with its offset if it has one.
 type Clock = (Time, Option<Offset>);
 
-pub(crate) enum Spelled {
+pub(crate) enum ParsedDate {
     Nothing,
     Instant(Timestamp),
     Day(Date, Clock),
@@ -72,17 +72,17 @@ fn clock(found: &Captures<'_>) -> Option<Clock> {
 }
 
 /// Unix time, a spreadsheet's serial day, or a date without separators.
-fn number(text: &str) -> Option<Spelled> {
+fn number(text: &str) -> Option<ParsedDate> {
     let (value, digits) = (text.parse::<f64>().ok()?, text.split('.').next()?.len());
-    let local = |at: DateTime| Spelled::Day(at.date(), (at.time(), None));
+    let local = |at: DateTime| ParsedDate::Day(at.date(), (at.time(), None));
     match digits {
         5 => {
             let since = SignedDuration::from_secs((value * 86_400.0).round() as i64);
             date(1899, 12, 30).at(0, 0, 0, 0).checked_add(since).ok().map(local)
         }
         8 => Date::strptime("%Y%m%d", text).ok().map(|day| local(day.into())),
-        9 | 10 => Timestamp::from_millisecond((value * 1000.0) as i64).ok().map(Spelled::Instant),
-        12 | 13 => Timestamp::from_millisecond(value as i64).ok().map(Spelled::Instant),
+        9 | 10 => Timestamp::from_millisecond((value * 1000.0) as i64).ok().map(ParsedDate::Instant),
+        12 | 13 => Timestamp::from_millisecond(value as i64).ok().map(ParsedDate::Instant),
         14 => DateTime::strptime("%Y%m%d%H%M%S", text).ok().map(local),
         _ => None,
     }
@@ -97,7 +97,7 @@ fn day(year: &str, month: &str, day: &str) -> Option<Date> {
     Date::new(year.parse::<i16>().ok()? + century, month.parse().ok()?, day.parse().ok()?).ok()
 }
 
-fn calendar(text: &str, clock: Clock) -> Option<Spelled> {
+fn calendar(text: &str, clock: Clock) -> Option<ParsedDate> {
     let (mut numbers, mut month) = (Vec::new(), None);
     for word in text.split(|c: char| !c.is_alphanumeric() || "年月日".contains(c)).filter(|word| !word.is_empty()) {
         let is_short_for = |name: &str| word.chars().count() >= 3 && name.starts_with(word);
@@ -118,7 +118,7 @@ fn calendar(text: &str, clock: Clock) -> Option<Spelled> {
             let year_first =
                 day(first, second, year).filter(|_| text.contains('-') && second.len() == 2 && year.len() == 2);
             let readings = [day(year, second, first), day(year, first, second), year_first];
-            return readings.iter().any(Option::is_some).then(|| Spelled::Numbers {
+            return readings.iter().any(Option::is_some).then(|| ParsedDate::Numbers {
                 readings,
                 dotted: text.contains('.'),
                 clock,
@@ -126,10 +126,10 @@ fn calendar(text: &str, clock: Clock) -> Option<Spelled> {
         }
         _ => None,
     };
-    date.map(|date| Spelled::Day(date, clock))
+    date.map(|date| ParsedDate::Day(date, clock))
 }
 
-impl Spelled {
+impl ParsedDate {
     /// `None` if it is not a date.
     pub fn parse(text: &str) -> Option<Self> {
         if let Ok(instant) = text.parse() {
@@ -190,7 +190,7 @@ mod tests {
 
     fn read(text: &str) -> Option<String> {
         let berlin = TimeZone::posix("CET-1CEST,M3.5.0,M10.5.0/3").unwrap();
-        Some(Spelled::parse(text)?.resolve(None, &berlin).map(|at| at.to_string()).unwrap_or_default())
+        Some(ParsedDate::parse(text)?.resolve(None, &berlin).map(|at| at.to_string()).unwrap_or_default())
     }
 
     #[test]

@@ -22,7 +22,7 @@ mod xlsx;
 pub use self::{
     dates::DateOrder,
     record::Place,
-    row::{Incoming, Name, Row},
+    row::{ImportedCode, ImportedLink, Row},
     sheet::{ReadOptions, Sheet},
     stats::stats_csv,
     write::{ExportFormat, ExportWriter, Exported, ResultSheet},

@@ -2,19 +2,16 @@
 
 use jiff::{Timestamp, tz::TimeZone};
 use linkwren_domain::{
-    account::Role,
-    alias::Alias,
-    code,
-    destination::with_scheme,
-    link::{LinkState, Verdict},
+    accounts::Role,
+    links::{LinkState, Verdict, alias::Alias, code, destination::with_scheme},
 };
 
 use crate::{
-    DateOrder, Place,
     columns::{Columns, Field},
-    dates::Spelled,
-    record::Record,
-    values::{self, flag, has_password, quoted, unguarded},
+    dates::{DateOrder, ParsedDate},
+    record::{Place, Record},
+    values,
+    values::{flag, has_password, quoted, unguarded},
 };
 
 const MAX_NAMES: usize = 10;
@@ -23,21 +20,21 @@ pub struct Row {
     pub place: Place,
     pub cells: Vec<String>,
     /// Or why the row cannot be read.
-    pub link: Result<Incoming, String>,
+    pub link: Result<ImportedLink, String>,
 }
 
 /// A code that a link had, or is to have.
 #[derive(Clone, Debug, PartialEq, Eq)]
-pub struct Name {
+pub struct ImportedCode {
     pub code: String,
     pub ignores_case: bool,
 }
 
 /// A link as its row tells it. Its destination and codes have not been judged yet.
 #[derive(Clone, Debug, Default, PartialEq, Eq)]
-pub struct Incoming {
+pub struct ImportedLink {
     /// Each becomes a link. With none, a code is generated.
-    pub names: Vec<Name>,
+    pub names: Vec<ImportedCode>,
     pub long_url: String,
     pub title: Option<String>,
     pub tags: Vec<String>,
@@ -83,13 +80,13 @@ impl RowReader {
         if self.guarded { unguarded(cell) } else { cell }
     }
 
-    fn link(&self, cells: &[String]) -> Result<Incoming, String> {
+    fn link(&self, cells: &[String]) -> Result<ImportedLink, String> {
         let cell = |field: Field| self.text(cells, field);
         let clicks = values::count(cell(Field::Clicks))
             .ok_or_else(|| format!("{} is not a number of clicks.", quoted(cell(Field::Clicks))))?;
         let (separators, mut shortened) =
             (&['|', ',', ';'][..if self.columns.origin.is_some() { 2 } else { 3 }], false);
-        Ok(Incoming {
+        Ok(ImportedLink {
             names: self.names(cells)?,
             long_url: destination(cell(Field::Destination))?,
             title: values::title(cell(Field::Title), &mut shortened),
@@ -103,7 +100,7 @@ impl RowReader {
 
     fn time(&self, cells: &[String], field: Field) -> Result<Option<Timestamp>, String> {
         let (cell, zone) = (self.columns.cell(cells, field), self.columns.zone(field).unwrap_or(&self.zone));
-        let at = Spelled::parse(cell).map(|date| {
+        let at = ParsedDate::parse(cell).map(|date| {
             let order = self.orders[usize::from(date.is_dotted())];
             date.resolve(order, zone)
         });
@@ -133,7 +130,7 @@ impl RowReader {
         Ok(state)
     }
 
-    fn names(&self, cells: &[String]) -> Result<Vec<Name>, String> {
+    fn names(&self, cells: &[String]) -> Result<Vec<ImportedCode>, String> {
         let cell = |field: Field| self.text(cells, field);
         let (code, alias, short_url) = (cell(Field::Code), cell(Field::Alias), cell(Field::ShortUrl));
         if !code.is_empty() && !alias.is_empty() && code != alias {
@@ -154,7 +151,7 @@ impl RowReader {
                 _ => !text.is_empty(),
             });
         let others = cell(Field::CustomUrls).split([',', '|', ' ', '\n']).filter(|text| !text.is_empty());
-        let mut names: Vec<Name> = Vec::new();
+        let mut names: Vec<ImportedCode> = Vec::new();
         for (field, text) in first.into_iter().chain(others.map(|text| (Field::CustomUrls, text))) {
             let code =
                 if self.columns.is_own() && field == Field::Code { text.to_owned() } else { code_in(field, text)? };
@@ -165,14 +162,14 @@ impl RowReader {
             if names.len() == MAX_NAMES {
                 return Err(format!("A row has at most {MAX_NAMES} short links."));
             }
-            names.extend(names.iter().all(|name| name.code != code).then_some(Name { code, ignores_case }));
+            names.extend(names.iter().all(|name| name.code != code).then_some(ImportedCode { code, ignores_case }));
         }
         Ok(names)
     }
 }
 
 fn destination(cell: &str) -> Result<String, String> {
-    if cell.split(' ').skip(1).any(linkwren_domain::destination::has_web_scheme) {
+    if cell.split(' ').skip(1).any(linkwren_domain::links::destination::has_web_scheme) {
         return Err(format!("{} is more than one URL. Give each a row of its own.", quoted(cell)));
     }
     if !cell.contains("://") && (cell.ends_with("...") || cell.ends_with('…')) {

@@ -7,10 +7,9 @@ use jiff::tz::TimeZone;
 use linkwren_domain::{Error, Result, text::count};
 
 use crate::{
-    DateOrder, Row,
     columns::{Columns, Field},
-    dates::Spelled,
-    row::RowReader,
+    dates::{DateOrder, ParsedDate},
+    row::{Row, RowReader},
     table::Table,
     values::quoted,
 };
@@ -54,7 +53,7 @@ impl Survey {
         table.records(&mut |record| {
             survey.rows += 1;
             for cell in [Field::Created, Field::Expires].map(|field| columns.cell(&record.cells, field)) {
-                let Some(date) = Spelled::parse(cell) else { continue };
+                let Some(date) = ParsedDate::parse(cell) else { continue };
                 let fits = date.fits().unwrap_or([true; 3]);
                 if date.is_dotted() {
                     survey.dotted_order = survey.dotted_order.or((!fits[0]).then_some(DateOrder::MonthFirst));

@@ -1,6 +1,6 @@
 //! Click figures as a spreadsheet.
 
-use linkwren_domain::stats::{Named, Stats};
+use linkwren_domain::analytics::{BreakdownRow, Stats};
 
 use crate::csv::write_rows;
 
@@ -20,7 +20,7 @@ pub fn stats_csv(stats: &Stats) -> Vec<u8> {
     for day in &stats.days {
         row("day", &day.day.to_string(), [Some(day.clicks), Some(day.bots), None]);
     }
-    let people: [(&str, &[Named]); 5] = [
+    let people: [(&str, &[BreakdownRow]); 5] = [
         ("country", &by.countries),
         ("referrer", &by.referrers),
         ("device", &by.devices),

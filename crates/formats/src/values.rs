@@ -1,7 +1,7 @@
 //! Cells other than dates.
 
 use linkwren_domain::{
-    destination::{has_web_scheme, with_scheme},
+    links::destination::{has_web_scheme, with_scheme},
     text::{MAX_TAG, MAX_TAGS, MAX_TITLE, fold},
 };
 

@@ -1,7 +1,7 @@
 //! The files that Linkwren writes: an export, and an imported sheet with what became of each row.
 
 use jiff::Timestamp;
-use linkwren_domain::link::{Status, Verdict};
+use linkwren_domain::links::{Status, Verdict};
 use serde::Serialize;
 
 use crate::csv::write_rows;

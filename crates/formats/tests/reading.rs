@@ -4,11 +4,11 @@
 use std::{io::Write, ops::ControlFlow};
 
 use jiff::tz::TimeZone;
-use linkwren_domain::{Result, link::Verdict};
-use linkwren_formats::{DateOrder, Incoming, ReadOptions, Sheet};
+use linkwren_domain::{Result, links::Verdict};
+use linkwren_formats::{DateOrder, ImportedLink, ReadOptions, Sheet};
 use rand::prelude::*;
 
-type Rows = Vec<(u64, Result<Incoming, String>)>;
+type Rows = Vec<(u64, Result<ImportedLink, String>)>;
 
 fn read_with(content: impl AsRef<[u8]>, options: &ReadOptions) -> Result<(Sheet, Rows)> {
     let (mut file, mut rows) = (tempfile::tempfile().unwrap(), Vec::new());
@@ -26,7 +26,7 @@ fn read(content: impl AsRef<[u8]>) -> Result<(Sheet, Rows)> {
     read_with(content, &ReadOptions::default())
 }
 
-fn links(content: impl AsRef<[u8]>) -> Vec<Incoming> {
+fn links(content: impl AsRef<[u8]>) -> Vec<ImportedLink> {
     read(content).unwrap().1.into_iter().map(|(_, link)| link.unwrap()).collect()
 }
 
@@ -186,8 +186,9 @@ fn a_bad_row_is_refused_alone_under_the_line_that_an_editor_shows() {
 
 #[test]
 fn a_date_that_could_be_two_is_settled_by_the_file_or_by_the_caller() {
-    let (doubtful, expiry) =
-        ("url,expires\na.example,03/04/2031\n", |links: Vec<Incoming>| links[0].state.expires_at.unwrap().to_string());
+    let (doubtful, expiry) = ("url,expires\na.example,03/04/2031\n", |links: Vec<ImportedLink>| {
+        links[0].state.expires_at.unwrap().to_string()
+    });
     assert!(refusal(doubtful).contains("\"03/04/2031\" on line 2"));
     assert_eq!(expiry(links(format!("{doubtful}a.example,13/04/2031"))), "2031-04-03T00:00:00Z");
     assert_eq!(expiry(links(format!("{doubtful}a.example,4/13/2031"))), "2031-03-04T00:00:00Z");

@@ -10,18 +10,18 @@ use std::{
 
 use fastbloom::AtomicBloomFilter;
 use jiff::Timestamp;
-use linkwren_domain::link::{LinkId, LinkState};
+use linkwren_domain::{ids::LinkId, links::LinkState};
 use linkwren_store::{Change, Route};
 use parking_lot::{Mutex, RwLock};
 use quick_cache::{Weighter, sync::Cache};
 
-use crate::meters::{Layer, Meters};
+use crate::metrics::{Layer, Metrics};
 
 const MAPPING_BYTES: u64 = 128 << 20;
 const STATE_BYTES: u64 = 16 << 20;
 /// What an entry costs beyond its text: the cache's slot and the allocator's overhead.
 const ENTRY_OVERHEAD: usize = 240;
-const DENYLIST_CAPACITY: usize = 200_000;
+const CHANGED_LINKS_CAPACITY: usize = 200_000;
 const STATE_REFRESH: Duration = Duration::from_secs(5);
 
 /// What never changes about a link, so it needs no expiry.
@@ -89,8 +89,8 @@ pub(crate) enum Cached {
 pub(crate) struct Caches {
     mappings: Cache<Box<str>, Arc<Mapping>, Bytes>,
     /// The links that have changed since these caches were made. It only grows.
-    denylist: AtomicBloomFilter,
-    denied: AtomicUsize,
+    changed_links: AtomicBloomFilter,
+    changed_count: AtomicUsize,
     states: Cache<LinkId, Arc<CachedState>, Bytes>,
     /// The last change applied. Its lock keeps a load from slipping in behind the change that outdates it.
     position: RwLock<Change>,
@@ -101,8 +101,8 @@ impl Caches {
         let entries = |bytes: u64| bytes as usize / (ENTRY_OVERHEAD + 100);
         Self {
             mappings: Cache::with_weighter(entries(MAPPING_BYTES), MAPPING_BYTES, Bytes),
-            denylist: AtomicBloomFilter::with_false_pos(0.0001).expected_items(DENYLIST_CAPACITY),
-            denied: AtomicUsize::new(0),
+            changed_links: AtomicBloomFilter::with_false_pos(0.0001).expected_items(CHANGED_LINKS_CAPACITY),
+            changed_count: AtomicUsize::new(0),
             states: Cache::with_weighter(entries(STATE_BYTES), STATE_BYTES, Bytes),
             position: RwLock::new(position),
         }
@@ -112,16 +112,18 @@ impl Caches {
         *self.position.read()
     }
 
-    pub fn get(&self, typed: &str, meters: &Meters) -> Cached {
+    pub fn get(&self, typed: &str, metrics: &Metrics) -> Cached {
         let mapping = self.mappings.get(typed);
-        meters.looked_up(Layer::Mapping, mapping.is_some());
+        metrics.looked_up(Layer::Mapping, mapping.is_some());
         let Some(mapping) = mapping else { return Cached::Unknown };
         mapping.hits.fetch_add(1, Ordering::Relaxed);
-        if !mapping.loaded_with_state && !meters.looked_up(Layer::Denylist, self.denylist.contains(&mapping.id)) {
+        if !mapping.loaded_with_state
+            && !metrics.looked_up(Layer::ChangedLinks, self.changed_links.contains(&mapping.id))
+        {
             return Cached::Fresh(Resolved { mapping, state: None });
         }
         let cached = self.states.get(&mapping.id);
-        meters.looked_up(Layer::State, cached.is_some());
+        metrics.looked_up(Layer::State, cached.is_some());
         let Some(cached) = cached else { return Cached::Stateless };
         let resolved = Resolved { mapping, state: cached.state.clone() };
         let mut checked = cached.checked.lock();
@@ -133,7 +135,7 @@ impl Caches {
     }
 
     /// The spellings that have been asked for most, in that order.
-    pub fn favourites(&self, most: usize) -> Vec<Box<str>> {
+    pub fn most_requested(&self, most: usize) -> Vec<Box<str>> {
         let mut all: Vec<(u32, Box<str>)> =
             self.mappings.iter().map(|(typed, mapping)| (mapping.hits.load(Ordering::Relaxed), typed)).collect();
         all.sort_unstable_by_key(|(hits, _)| std::cmp::Reverse(*hits));
@@ -147,7 +149,7 @@ impl Caches {
             return;
         }
         let id = link.mapping.id;
-        if link.state.is_some() || self.denylist.contains(&id) {
+        if link.state.is_some() || self.changed_links.contains(&id) {
             self.states
                 .insert(id, Arc::new(CachedState { state: link.state.clone(), checked: Mutex::new(Instant::now()) }));
         }
@@ -158,12 +160,12 @@ impl Caches {
     pub fn apply(&self, change: Change) -> bool {
         let Some(link) = change.link_id else { return false };
         let mut position = self.position.write();
-        if !self.denylist.insert(&link) {
-            self.denied.fetch_add(1, Ordering::Relaxed);
+        if !self.changed_links.insert(&link) {
+            self.changed_count.fetch_add(1, Ordering::Relaxed);
         }
         self.states.remove(&link);
         *position = change;
-        self.denied.load(Ordering::Relaxed) <= DENYLIST_CAPACITY
+        self.changed_count.load(Ordering::Relaxed) <= CHANGED_LINKS_CAPACITY
     }
 }
 
@@ -187,13 +189,13 @@ mod tests {
         caches.keep("my-link.", &link(None), 0);
         assert!(caches.apply(change(1, Some(7))));
         assert!(matches!(
-            (caches.get("My-Link", &Meters::new()), caches.get("my-link.", &Meters::new())),
+            (caches.get("My-Link", &Metrics::new()), caches.get("my-link.", &Metrics::new())),
             (Cached::Stateless, Cached::Stateless)
         ));
 
         caches.keep("My-Link", &link(Some(LinkState { disabled: true, ..Default::default() })), 1);
         assert!(
-            matches!(caches.get("my-link.", &Meters::new()), Cached::Fresh(Resolved { state: Some(state), .. }) if state.disabled)
+            matches!(caches.get("my-link.", &Metrics::new()), Cached::Fresh(Resolved { state: Some(state), .. }) if state.disabled)
         );
     }
 
@@ -202,13 +204,13 @@ mod tests {
         let caches = Caches::new(change(0, None));
         caches.apply(change(1, Some(7)));
         caches.keep("My-Link", &link(None), 0);
-        assert!(matches!(caches.get("My-Link", &Meters::new()), Cached::Unknown));
+        assert!(matches!(caches.get("My-Link", &Metrics::new()), Cached::Unknown));
     }
 
     #[test]
-    fn a_wide_change_or_a_full_denylist_asks_for_new_caches() {
+    fn a_wide_change_or_too_many_changes_ask_for_new_caches() {
         let caches = Caches::new(change(0, None));
         assert!(!caches.apply(change(1, None)));
-        assert!(!(1..=2 * DENYLIST_CAPACITY as i64).all(|link| caches.apply(change(link, Some(link)))));
+        assert!(!(1..=2 * CHANGED_LINKS_CAPACITY as i64).all(|link| caches.apply(change(link, Some(link)))));
     }
 }

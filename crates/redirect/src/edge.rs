@@ -1,7 +1,7 @@
 //! What a shared cache in front needs in order to forget a link.
 
 use http::{HeaderName, HeaderValue};
-use linkwren_domain::link::LinkId;
+use linkwren_domain::ids::LinkId;
 
 /// Names every cached answer of a link, whatever its spelling or query. `None` names those of all links.
 pub fn purge_key(link: Option<LinkId>) -> String {

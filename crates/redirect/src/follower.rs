@@ -9,7 +9,7 @@ use linkwren_store::{Result, Store, StoreError};
 use tokio::time::{sleep, timeout};
 use tokio_util::sync::CancellationToken;
 
-use crate::{Resolver, caches::Caches, lookalikes::Lookalikes};
+use crate::{caches::Caches, lookalikes::Lookalikes, resolver::Resolver};
 
 const POLL: Duration = Duration::from_millis(200);
 const LONGEST_POLL: Duration = Duration::from_millis(1500);
@@ -24,7 +24,7 @@ pub async fn follow(resolver: Arc<Resolver>) {
         let began = Instant::now();
         let outcome = timeout(LONGEST_POLL, poll(&resolver, &mut lookalikes)).await.unwrap_or(Err(StoreError::Silent));
         if outcome.is_err() && began.elapsed() < 2 * LONGEST_POLL {
-            resolver.contact.failed();
+            resolver.feed_health.failed();
         }
         match outcome {
             Err(error) if !lost => {
@@ -66,7 +66,7 @@ async fn poll(resolver: &Resolver, lookalikes: &mut Lookalikes) -> Result<()> {
         None => resolver.scanner.switch_off(),
     }
     resolver.store.set_followed(seq);
-    resolver.contact.read(asked);
+    resolver.feed_health.caught_up(asked);
     Ok(())
 }
 

@@ -5,9 +5,9 @@ use html_escape::encode_quoted_attribute as escape;
 use http::{Response, StatusCode};
 use jiff::Timestamp;
 use linkwren_domain::{
-    addresses::Addresses,
-    link::{Advisory, LinkState},
+    links::{Advisory, LinkState},
     text,
+    urls::BaseUrls,
 };
 
 use crate::{
@@ -20,7 +20,7 @@ pub(crate) struct Inspected<'a> {
     pub mapping: &'a Mapping,
     pub state: Option<&'a LinkState>,
     pub destination: &'a str,
-    pub addresses: &'a Addresses,
+    pub urls: &'a BaseUrls,
     pub now: Timestamp,
 }
 
@@ -29,7 +29,7 @@ impl Inspected<'_> {
     fn destination(&self) -> String {
         let host = self.destination.split('/').nth(2).unwrap_or_default();
         // What stands before the registered domain is the attacker's to choose, so it is played down.
-        let name = linkwren_domain::addresses::name_in_host_header(host);
+        let name = linkwren_domain::urls::name_in_host_header(host);
         let is_name = name.ends_with(|c: char| c.is_ascii_alphabetic());
         let (before, host) =
             host.split_at(psl::domain_str(name).filter(|_| is_name).map_or(0, |domain| name.len() - domain.len()));
@@ -48,7 +48,7 @@ impl Inspected<'_> {
         let code: String = url::form_urlencoded::byte_serialize(self.mapping.code.as_bytes()).collect();
         format!(
             r#"<a href="{}">Report this link</a>"#,
-            escape(&self.addresses.dashboard_url(&format!("/report?link={code}")))
+            escape(&self.urls.dashboard_url(&format!("/report?link={code}")))
         )
     }
 
@@ -90,7 +90,7 @@ impl Inspected<'_> {
         };
         let body = format!(
             r#"<p>{} was made {age} and is {status}.{changed}</p>{cause}{}<p class="aside">{onward}{}</p>"#,
-            escape(&self.addresses.short_url(&self.mapping.code)),
+            escape(&self.urls.short_url(&self.mapping.code)),
             self.destination(),
             self.report(),
         );

@@ -2,23 +2,23 @@
 //! while answering.
 
 mod caches;
-mod contact;
 mod edge;
-mod flights;
+mod feed_health;
 mod follower;
 mod inspect;
 mod lookalikes;
-mod meters;
+mod metrics;
 mod pages;
 mod resolver;
 mod router;
 mod scanner;
+mod single_flight;
 mod source;
 mod warm;
 
 pub use edge::purge_key;
 pub use follower::{follow, report, report_position};
-pub use meters::Meters;
+pub use metrics::Metrics;
 pub use resolver::Resolver;
 pub use router::{Options, Router};
 pub use warm::keep_warm;

@@ -5,7 +5,7 @@ use std::sync::LazyLock;
 use bytes::Bytes;
 use html_escape::encode_quoted_attribute as escape;
 use http::{HeaderValue, Response, StatusCode, header};
-use linkwren_domain::link::Status;
+use linkwren_domain::links::Status;
 
 pub(crate) const NO_STORE: HeaderValue = HeaderValue::from_static("no-store");
 /// The only script. The policy below holds its SHA-256.

@@ -10,10 +10,10 @@ use linkwren_store::Store;
 
 use crate::{
     caches::{Cached, Caches, Resolved},
-    contact::Contact,
-    flights::{Flights, Seat},
-    meters::Meters,
+    feed_health::FeedHealth,
+    metrics::Metrics,
     scanner::ScannerFilter,
+    single_flight::{SingleFlight, Waiter},
     source::Source,
 };
 
@@ -25,9 +25,9 @@ pub struct Resolver {
     pub(crate) scanner: ScannerFilter,
     /// One for codes that look generated, which the scanner filter has vouched for, and one for all else. So a flood
     /// of made-up aliases cannot use up the reads that real codes need.
-    flights: [Flights<Load>; 2],
-    pub meters: Meters,
-    pub(crate) contact: Contact,
+    single_flight: [SingleFlight<Load>; 2],
+    pub metrics: Metrics,
+    pub(crate) feed_health: FeedHealth,
     source: Arc<Source>,
 }
 
@@ -54,15 +54,15 @@ impl Resolver {
             store,
             caches: ArcSwap::from_pointee(Caches::new(position)),
             scanner,
-            flights: [Flights::new(), Flights::new()],
-            meters: Meters::new(),
-            contact: Contact::new(),
+            single_flight: [SingleFlight::new(), SingleFlight::new()],
+            metrics: Metrics::new(),
+            feed_health: FeedHealth::new(),
         })
     }
 
     /// How long ago this node last caught up with the change feed.
     pub fn feed_lag(&self) -> Duration {
-        self.contact.lag()
+        self.feed_health.lag()
     }
 
     /// Times a link from its creation to its being found by the read path, and removes it again.
@@ -75,8 +75,8 @@ impl Resolver {
     }
 
     pub(crate) async fn resolve(&self, typed: &str) -> Lookup {
-        self.contact.catch_up().await;
-        let cached = self.caches.load().get(typed, &self.meters);
+        self.feed_health.catch_up().await;
+        let cached = self.caches.load().get(typed, &self.metrics);
         match cached {
             Cached::Fresh(link) => Lookup::Found(link),
             // The feed is what keeps state right. This is its safety net, and no visitor waits for it.
@@ -85,7 +85,7 @@ impl Resolver {
                 Lookup::Found(link)
             }
             Cached::Unknown if self.scanner.rejects(typed, Instant::now()) => {
-                self.meters.scanner_rejections.inc();
+                self.metrics.scanner_rejections.inc();
                 Lookup::Missing
             }
             // Boxed, to keep small the future that every cached redirect moves around.
@@ -96,9 +96,9 @@ impl Resolver {
     pub(crate) async fn load(&self, typed: &str) -> Lookup {
         let enforced = self.caches.load().position().seq;
         for attempt in 0..MOST_READS {
-            let Some(seat) = self.read(typed) else { break };
-            let began_after_request = seat.started_here || attempt > 0;
-            match seat.outcome().await {
+            let Some(waiter) = self.read(typed) else { break };
+            let began_after_request = waiter.started_here || attempt > 0;
+            match waiter.outcome().await {
                 Some(Load::Found { link, as_of }) if as_of >= enforced => return Lookup::Found(link),
                 Some(Load::Missing) if began_after_request => return Lookup::Missing,
                 // That read may have missed a change, or a new link, that this visitor must see.
@@ -109,16 +109,16 @@ impl Resolver {
         Lookup::Unavailable
     }
 
-    fn read(&self, typed: &str) -> Option<Seat<Load>> {
-        self.flights[usize::from(linkwren_domain::code::looks_generated(typed))].join(typed, || {
-            self.meters.store_reads.inc();
-            read_and_keep(self.source.clone(), self.caches.load_full(), typed.to_owned(), self.contact.is_fresh())
+    fn read(&self, typed: &str) -> Option<Waiter<Load>> {
+        self.single_flight[usize::from(linkwren_domain::links::code::looks_generated(typed))].join(typed, || {
+            self.metrics.store_reads.inc();
+            read_and_keep(self.source.clone(), self.caches.load_full(), typed.to_owned(), self.feed_health.is_fresh())
         })
     }
 }
 
-async fn read_and_keep(source: Arc<Source>, caches: Arc<Caches>, typed: String, is_in_touch: bool) -> Load {
-    match source.read(&typed, caches.position(), is_in_touch).await {
+async fn read_and_keep(source: Arc<Source>, caches: Arc<Caches>, typed: String, feed_is_fresh: bool) -> Load {
+    match source.read(&typed, caches.position(), feed_is_fresh).await {
         Ok(Some(route)) => {
             let (as_of, link) = (route.as_of, route.into());
             caches.keep(&typed, &link, as_of);

@@ -5,18 +5,24 @@ use std::sync::Arc;
 use bytes::Bytes;
 use http::{HeaderValue, Response, StatusCode, header};
 use jiff::Timestamp;
-use linkwren_clicks::{Buffer, Head, Origin, Visit};
+use linkwren_clicks::{Buffer, Origin, RawClick, RequestHead};
 use linkwren_domain::{
-    addresses::Addresses,
-    code,
-    destination::{Destination, has_web_scheme},
-    link::Status,
+    links::{
+        Status, code,
+        destination::{Destination, has_web_scheme},
+    },
+    urls::BaseUrls,
 };
 
-use crate::{Resolver, caches::Resolved, inspect::Inspected, pages, resolver::Lookup};
+use crate::{
+    caches::Resolved,
+    inspect::Inspected,
+    pages,
+    resolver::{Lookup, Resolver},
+};
 
 pub struct Options {
-    pub addresses: Addresses,
+    pub urls: BaseUrls,
     /// Seconds for which a browser may reuse a redirect.
     pub max_age: u32,
     /// The same for a shared cache in front.
@@ -44,14 +50,14 @@ impl Router {
         Self { resolver, clicks, options, cache_control }
     }
 
-    pub async fn answer(&self, request: Head<'_>, origin: Origin) -> Response<Bytes> {
+    pub async fn answer(&self, request: RequestHead<'_>, origin: Origin) -> Response<Bytes> {
         let began = std::time::Instant::now();
         let response = self.route(request, origin).await;
-        self.resolver.meters.answered(response.status(), began.elapsed());
+        self.resolver.metrics.answered(response.status(), began.elapsed());
         response
     }
 
-    async fn route(&self, request: Head<'_>, origin: Origin) -> Response<Bytes> {
+    async fn route(&self, request: RequestHead<'_>, origin: Origin) -> Response<Bytes> {
         if !matches!(request.method, "GET" | "HEAD") {
             return self.without_link(request, pages::method_not_allowed);
         }
@@ -76,7 +82,7 @@ impl Router {
         }
     }
 
-    fn follow(&self, link: &Resolved, request: Head<'_>, origin: Origin, preview: bool) -> Response<Bytes> {
+    fn follow(&self, link: &Resolved, request: RequestHead<'_>, origin: Origin, preview: bool) -> Response<Bytes> {
         let now = Timestamp::now();
         let state = link.state.as_deref();
         let destination = state.and_then(|state| state.replacement.as_deref()).or(link.mapping.original.as_deref());
@@ -86,21 +92,27 @@ impl Router {
             .and_then(|url| HeaderValue::from_str(url).ok());
         match (state.map_or(Status::Live, |state| state.status(now)), location) {
             (Status::Live, Some(location)) if !preview => {
-                self.clicks.record(Visit { link: link.mapping.id, code: &link.mapping.code, at: now, request, origin });
+                self.clicks.record(RawClick {
+                    link: link.mapping.id,
+                    code: &link.mapping.code,
+                    at: now,
+                    request,
+                    origin,
+                });
                 let expires_soon = state.and_then(|state| state.expires_at).is_some_and(|end| {
                     now.duration_until(end).as_secs() < i64::from(self.options.max_age + self.options.edge_max_age)
                 });
                 // A node that has lost the feed could put back what has just been purged.
                 let at_edge = self.options.edge_max_age > 0;
-                let fleeting = expires_soon || (at_edge && !self.resolver.contact.is_fresh());
+                let uncacheable = expires_soon || (at_edge && !self.resolver.feed_health.is_fresh());
                 let mut response =
-                    redirect(location, if fleeting { pages::NO_STORE } else { self.cache_control.clone() });
+                    redirect(location, if uncacheable { pages::NO_STORE } else { self.cache_control.clone() });
                 response.headers_mut().extend(at_edge.then(|| crate::edge::tag(link.mapping.id)).flatten());
                 response
             }
             (status @ (Status::Live | Status::Warned), Some(location)) => {
-                let (destination, addresses) = (location.to_str().unwrap_or_default(), &self.options.addresses);
-                let page = Inspected { mapping: &link.mapping, state, destination, addresses, now };
+                let (destination, urls) = (location.to_str().unwrap_or_default(), &self.options.urls);
+                let page = Inspected { mapping: &link.mapping, state, destination, urls, now };
                 if preview { page.preview(status == Status::Warned) } else { page.warning() }
             }
             (status, _) => pages::gone(status),
@@ -110,14 +122,14 @@ impl Router {
     fn front_page(&self) -> Response<Bytes> {
         match self.options.root_redirect.as_ref().and_then(|to| HeaderValue::from_str(to.as_str()).ok()) {
             Some(location) => redirect(location, pages::NO_STORE),
-            None => pages::front(self.options.names_dashboard.then_some(self.options.addresses.dashboard.as_str())),
+            None => pages::front(self.options.names_dashboard.then_some(self.options.urls.dashboard.as_str())),
         }
     }
 
     /// A call to the API that came to this host by mistake is told where to go.
-    fn without_link(&self, request: Head<'_>, otherwise: fn() -> Response<Bytes>) -> Response<Bytes> {
+    fn without_link(&self, request: RequestHead<'_>, otherwise: fn() -> Response<Bytes>) -> Response<Bytes> {
         if request.path.starts_with("/v1/") {
-            return pages::api_is_elsewhere(&self.options.addresses.api_url("/v1/"));
+            return pages::api_is_elsewhere(&self.options.urls.api_url("/v1/"));
         }
         otherwise()
     }

@@ -6,8 +6,7 @@ use std::{
 };
 
 use fastbloom::AtomicBloomFilter;
-
-use linkwren_domain::{
+use linkwren_domain::links::{
     cipher::CodeCipher,
     code,
     counter::{Counter, READING_LASTS_MS},
@@ -56,7 +55,7 @@ impl ScannerFilter {
 
 #[cfg(test)]
 mod tests {
-    use linkwren_domain::counter::{Lease, SPACE};
+    use linkwren_domain::links::counter::{Lease, SPACE};
     use rand::prelude::*;
 
     use super::*;

@@ -2,8 +2,8 @@
 
 use std::time::{Duration, Instant};
 
-use linkwren_domain::code::looks_generated;
-use linkwren_store::{Change, Result, Route, Store, StoreError, Together};
+use linkwren_domain::links::code::looks_generated;
+use linkwren_store::{Batcher, Change, Result, Route, Store, StoreError};
 use parking_lot::Mutex;
 use tokio::time::timeout;
 
@@ -16,7 +16,7 @@ const REPLICA_REST: Duration = Duration::from_secs(5);
 pub(crate) struct Source {
     store: Store,
     /// For generated codes, which have one spelling each.
-    exact: Together<String, Option<Route>>,
+    exact: Batcher<String, Option<Route>>,
     replica_failed: Mutex<Option<Instant>>,
 }
 
@@ -26,24 +26,24 @@ impl Source {
     }
 
     /// `position` is the node's last change. That a link is missing is only ever believed of the primary.
-    pub async fn read(&self, typed: &str, position: Change, is_in_touch: bool) -> Result<Option<Route>> {
+    pub async fn read(&self, typed: &str, position: Change, feed_is_fresh: bool) -> Result<Option<Route>> {
         if self.store.has_replica()
-            && let Some(route) = Box::pin(self.read_nearby(typed, position)).await
+            && let Some(route) = Box::pin(self.read_from_replica(typed, position)).await
         {
             return Ok(Some(route));
         }
         let read = async {
             match looks_generated(typed) {
-                true => self.exact.ask(typed.to_owned()).await,
+                true => self.exact.submit(typed.to_owned()).await,
                 false => Box::pin(async { self.store.read_for_redirects().await?.route(typed).await }).await,
             }
         };
-        timeout(if is_in_touch { LONGEST_READ } else { SHORT_READ }, read).await.unwrap_or(Err(StoreError::Silent))
+        timeout(if feed_is_fresh { LONGEST_READ } else { SHORT_READ }, read).await.unwrap_or(Err(StoreError::Silent))
     }
 
     /// A replica is believed only if it has this node's very last change. Its number alone would not do: after a
     /// promotion, a replica may hold another history.
-    async fn read_nearby(&self, typed: &str, position: Change) -> Option<Route> {
+    async fn read_from_replica(&self, typed: &str, position: Change) -> Option<Route> {
         if self.replica_failed.lock().is_some_and(|at| at.elapsed() < REPLICA_REST) {
             return None;
         }

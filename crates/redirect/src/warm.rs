@@ -3,7 +3,8 @@
 
 use std::{
     fs::File,
-    io::{self, BufRead, BufReader, Read},
+    io,
+    io::{BufRead, BufReader, Read},
     path::{Path, PathBuf},
     sync::Arc,
     time::{Duration, Instant},
@@ -12,7 +13,7 @@ use std::{
 use futures_util::future::join_all;
 use tokio_util::sync::CancellationToken;
 
-use crate::{Resolver, resolver::Lookup};
+use crate::resolver::{Lookup, Resolver};
 
 /// By Zipf's law, two thirds of the visits to a million links.
 const MOST_CODES: usize = 8000;
@@ -31,7 +32,7 @@ pub async fn keep_warm(resolver: Arc<Resolver>, file: PathBuf, stop: Cancellatio
         return;
     }
     let caches = resolver.caches.load_full();
-    let noted = tokio::task::spawn_blocking(move || std::fs::write(file, caches.favourites(MOST_CODES).join("\n")));
+    let noted = tokio::task::spawn_blocking(move || std::fs::write(file, caches.most_requested(MOST_CODES).join("\n")));
     if let Err(error) = noted.await.map_err(io::Error::other).flatten() {
         tracing::warn!(%error, "cannot note the busiest links, so the next start is a cold one");
     }

@@ -2,43 +2,46 @@
 //! methods of [`Services`].
 
 mod accounts;
+mod analytics;
 mod download;
-mod ids;
-mod limits;
+mod imports;
 mod links;
 mod moderation;
+mod rate_limit;
 mod recovery;
 mod screening;
 mod secret;
-mod stats;
-mod transfer;
 
 use std::sync::Arc;
 
 use jiff::{Timestamp, civil::Date, tz::TimeZone};
-use linkwren_domain::{Result, addresses::Addresses, cipher::CodeCipher, link::Link};
+use linkwren_domain::{
+    Result,
+    links::{Link, cipher::CodeCipher},
+    urls::BaseUrls,
+};
 pub use linkwren_formats::{DateOrder, ExportFormat, ReadOptions, ResultSheet, stats_csv};
-use linkwren_store::{KeyHolder, Store, Together};
+use linkwren_store::{Batcher, KeyHolder, Store};
 use tokio::sync::Semaphore;
 
-use crate::{accounts::Passwords, ids::Ids, limits::Limits, screening::Screening};
+use crate::{accounts::Passwords, links::id_allocator::IdAllocator, rate_limit::Limits, screening::Screening};
 pub use crate::{
     accounts::{Credentials, People},
+    analytics::{Days, Overview, SharedStats},
     download::download,
-    links::{BulkAction, LinkDetail, LinkRow, Qr},
-    moderation::{AliasLists, CaseFile, NewReport, Sanction, ScreeningStatus, Seen, queue_cursor},
-    screening::{FeedStatus, GoogleService, ScreeningPolicy, ServiceKind},
-    secret::digest,
-    stats::{Days, Overview, SharedStats},
-    transfer::{
-        Download, Fate, Import, ImportSummary, MAX_UPLOAD_BYTES, Outcome, Receiving, Report, RowNote, Stage, Upload,
-        for_spreadsheets,
+    imports::{
+        CodeOutcome, Download, Import, ImportSummary, MAX_UPLOAD_BYTES, RowOutcome, RowPreview, Stage, Upload,
+        UploadReport, UploadWriter, for_spreadsheets,
     },
+    links::{BulkAction, LinkDetail, LinkRow, Qr},
+    moderation::{AliasLists, CaseFile, NewReport, Sanction, ScreeningStatus, SelectedCase, queue_cursor},
+    screening::{FeedStatus, GoogleApi, GoogleService, ScreeningPolicy},
+    secret::digest,
 };
 
 /// The settings that the rules depend on.
 pub struct Policy {
-    pub addresses: Addresses,
+    pub urls: BaseUrls,
     pub time_zone: TimeZone,
     pub create_per_minute: u32,
     pub import_rows_per_day: u32,
@@ -49,9 +52,9 @@ pub struct Services {
     store: Store,
     policy: Policy,
     cipher: CodeCipher,
-    ids: Ids,
-    link_writer: Together<Link, bool>,
-    key_reader: Together<[u8; 32], Option<KeyHolder>>,
+    ids: IdAllocator,
+    link_writer: Batcher<Link, bool>,
+    key_reader: Batcher<[u8; 32], Option<KeyHolder>>,
     limits: Limits,
     /// For the uploads that are being previewed or imported.
     upload_turns: Semaphore,
@@ -64,7 +67,7 @@ impl Services {
     pub async fn new(store: Store, policy: Policy) -> Result<Self> {
         Ok(Self {
             cipher: store.code_cipher().await?,
-            ids: Ids::new(store.clone()),
+            ids: IdAllocator::new(store.clone()),
             link_writer: store.link_writer(),
             key_reader: store.key_reader(),
             upload_turns: Semaphore::new(2),
@@ -77,8 +80,8 @@ impl Services {
         })
     }
 
-    pub fn addresses(&self) -> &Addresses {
-        &self.policy.addresses
+    pub fn urls(&self) -> &BaseUrls {
+        &self.policy.urls
     }
 
     pub fn time_zone(&self) -> &TimeZone {
@@ -94,8 +97,8 @@ impl Services {
     }
 
     /// Records that the database is alive, which keeps the next jump of the counter short. Call it every few seconds.
-    pub async fn tend_counter(&self) -> Result<()> {
-        self.ids.tend().await
+    pub async fn heartbeat(&self) -> Result<()> {
+        self.ids.heartbeat().await
     }
 
     /// Swaps in the content of the threat feed at this position in the policy, and returns its number of entries.

@@ -2,11 +2,11 @@
 
 use linkwren_domain::{
     Error, Result,
-    account::{Actor, Role},
+    accounts::{Actor, Role},
 };
 use linkwren_store::Space;
 
-use crate::{Services, moderation::Ruling};
+use crate::{Services, moderation::AuditContext};
 
 impl Services {
     pub(crate) fn require_space(&self) -> Result<()> {
@@ -36,7 +36,7 @@ impl Services {
         actor.require(Role::Admin)?;
         let mut tx = self.store.begin().await?;
         tx.set_aliases_paused(false).await?;
-        Ruling { by: &actor.name, reason: "after a restore" }
+        AuditContext { by: &actor.name, reason: "after a restore" }
             .log(&mut tx, "resumed", None, "alias claims", None)
             .await?;
         Ok(tx.commit().await?)

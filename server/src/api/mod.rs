@@ -1,26 +1,16 @@
-//! The REST API. It knows bearer keys, never cookies.
+//! The APIs that programs call. They know bearer keys, never cookies, and hold wire types, never rules.
 
-mod export;
-mod extract;
-mod links;
-mod moderation;
-mod openapi;
 mod problem;
-mod qr;
-mod stats;
+mod v1;
 mod yourls;
 
 use std::sync::Arc;
 
-use axum::{Json, Router, routing::get};
+use axum::{Router, routing::get};
 use linkwren_domain::{Error, ErrorKind};
 use linkwren_services::Services;
-use utoipa_axum::router::OpenApiRouter;
 
 pub use self::problem::Problem;
-
-type Routes = OpenApiRouter<Arc<Services>>;
-type Reply<T> = Result<T, Problem>;
 
 /// On a host that the API shares with the dashboard.
 pub fn owns(path: &str) -> bool {
@@ -29,12 +19,8 @@ pub fn owns(path: &str) -> bool {
 
 /// The router, and the OpenAPI document made from its handlers.
 pub fn router(services: Arc<Services>) -> anyhow::Result<(Router, serde_json::Value)> {
-    let routes = [links::routes(), stats::routes(), qr::routes(), export::routes(), moderation::routes()];
-    let (router, paths) = routes.into_iter().fold(Routes::new(), Routes::merge).split_for_parts();
-    let document = openapi::complete(paths, services.addresses())?;
-    let served = document.clone();
+    let (router, document) = v1::router(services.urls())?;
     let router = router
-        .route("/v1/openapi.json", get(async move || Json(served)))
         .route(yourls::PATH, get(yourls::answer).post(yourls::answer))
         .fallback(async || Problem(Error::not_found("The API has no such route. /v1/openapi.json lists them.")))
         .method_not_allowed_fallback(async || {

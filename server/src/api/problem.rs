@@ -11,6 +11,8 @@ use utoipa::ToSchema;
 
 pub struct Problem(pub Error);
 
+pub type Reply<T> = Result<T, Problem>;
+
 impl From<Error> for Problem {
     fn from(error: Error) -> Self {
         Self(error)

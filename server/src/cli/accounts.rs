@@ -2,10 +2,10 @@ use std::io::{BufRead, IsTerminal, Read};
 
 use anyhow::{Context, Result, ensure};
 use clap::{Args, Subcommand};
-use linkwren_domain::account::{Actor, Role};
+use linkwren_domain::accounts::{Actor, Role};
 use linkwren_services::{Credentials, Services};
 
-use super::say;
+use crate::output::print_line;
 
 #[derive(Subcommand)]
 pub enum User {
@@ -66,18 +66,23 @@ impl User {
         match self {
             Self::Add { who, role } => {
                 let account = services.add_account(&operator, who.credentials()?, role).await?;
-                say(format!("Added {} as {role}", account.email))
+                print_line(format!("Added {} as {role}", account.email))
             }
             Self::ResetPassword(who) => {
                 let account = services.reset_password(&operator, who.credentials()?).await?;
-                say(format!("Changed the password of {}", account.email))
+                print_line(format!("Changed the password of {}", account.email))
             }
             Self::List => {
                 let mut cursor = Some(String::new());
                 while let Some(after) = cursor {
                     let page = services.people(&operator, "", &after).await?.accounts;
                     for account in page.items {
-                        say(format!("{}\t{}\t{}", account.email, account.role, account.barred().unwrap_or("active")))?;
+                        print_line(format!(
+                            "{}\t{}\t{}",
+                            account.email,
+                            account.role,
+                            account.blocked_reason().unwrap_or("active")
+                        ))?;
                     }
                     cursor = page.next_cursor;
                 }
@@ -92,11 +97,11 @@ impl Key {
         let Self::Add { email, name } = self;
         let account = services.account(&Actor::operator(), &email).await?;
         ensure!(
-            account.barred().is_none(),
+            account.blocked_reason().is_none(),
             "{} is {}, so a key would not work",
             account.email,
-            account.barred().unwrap_or_default()
+            account.blocked_reason().unwrap_or_default()
         );
-        say(services.create_key(&account.actor(), &name).await?)
+        print_line(services.create_key(&account.actor(), &name).await?)
     }
 }

@@ -4,11 +4,10 @@ use anyhow::{Context, Result, ensure};
 use clap::Subcommand;
 use jiff::civil::Date;
 use linkwren_clicks::{Archive, Calendar, Rebuilder, Rebuilt};
-use linkwren_domain::{stats::DayRange, text::count};
+use linkwren_domain::{analytics::DayRange, text::count};
 use linkwren_store::Store;
 
-use super::say;
-use crate::settings::Settings;
+use crate::{output::print_line, settings::Settings};
 
 #[derive(Subcommand)]
 pub enum Clicks {
@@ -40,7 +39,7 @@ impl Clicks {
             };
             let outcome = rebuilder.rebuild(day, partial, progress).await?;
             refused += u32::from(matches!(outcome, Rebuilt::Incomplete { .. }));
-            say(format!("{day}: {}", describe(outcome)))?;
+            print_line(format!("{day}: {}", describe(outcome)))?;
         }
         ensure!(
             refused == 0,

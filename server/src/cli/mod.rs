@@ -2,18 +2,24 @@
 
 mod accounts;
 mod clicks;
+mod imports;
 mod recovery;
-mod transfer;
 
 use std::{path::PathBuf, sync::Arc};
 
 use anyhow::Result;
 use clap::{Args, CommandFactory, Parser, Subcommand};
-use linkwren_domain::{account::Actor, code, moderation::Decision};
+use linkwren_domain::{accounts::Actor, links::code, moderation::Decision};
 use linkwren_services::Services;
 use linkwren_store::Store;
 
-use crate::settings::{Settings, Source};
+use crate::{
+    demo,
+    output::{print_line, start_logging},
+    serve,
+    serve::Shutdown,
+    settings::{Settings, Source},
+};
 
 const AFTER_HELP: &str = "Every setting is also a key in linkwren.toml and a variable LINKWREN_<NAME>.
 
@@ -87,9 +93,9 @@ enum Task {
     Key(accounts::Key),
 
     /// Bring in links from a file, keeping their codes. Exits with 1 if any row is refused
-    Import(transfer::Import),
+    Import(imports::Import),
     /// Write links to standard output, in a form that `import` reads back whole
-    Export(transfer::Export),
+    Export(imports::Export),
     /// Copy this SQLite installation, whole, into an empty Postgres database. Stop the server first
     CopyToPostgres {
         /// postgres://USER:PASSWORD@HOST/DATABASE
@@ -127,18 +133,18 @@ impl Flags {
 
     /// Also starts the log, whose format is a setting.
     fn settings(self) -> Result<Settings> {
-        Settings::read(self.source()?).inspect(|settings| crate::start_logging(settings.operations.log_format))
+        Settings::read(self.source()?).inspect(|settings| start_logging(settings.operations.log_format))
     }
 }
 
 pub async fn run(Arguments { command, flags }: Arguments) -> Result<()> {
     match command.unwrap_or(Command::Serve) {
-        Command::Serve => crate::serve::run(&flags.settings()?).await,
-        Command::Demo => crate::demo::run(flags.source()?).await,
+        Command::Serve => serve::run(&flags.settings()?, Shutdown::OnSignal).await,
+        Command::Demo => demo::run(flags.source()?).await,
         Command::Completions { shell } => {
             let mut script = Vec::new();
             clap_complete::generate(shell, &mut Arguments::command(), "linkwren", &mut script);
-            say(String::from_utf8_lossy(&script))
+            print_line(String::from_utf8_lossy(&script))
         }
         Command::Backup { file } => recovery::back_up(&flags.settings()?, &file).await,
         Command::Restore { file } => recovery::restore(&flags.settings()?, &file).await,
@@ -167,16 +173,7 @@ async fn perform(task: Task, settings: &Settings, store: Store) -> Result<()> {
             let link = services
                 .decide_link(&Actor::operator(), &code::from_short_url(&code), Decision::TakeDown, &reason)
                 .await?;
-            say(format!("Took down {}", link.short_url))
+            print_line(format!("Took down {}", link.short_url))
         }
-    }
-}
-
-/// Prints a line. Unlike `println!`, it does not panic when the reader has gone.
-pub fn say(line: impl std::fmt::Display) -> Result<()> {
-    use std::io::Write;
-    match writeln!(std::io::stdout(), "{line}") {
-        Err(error) if error.kind() != std::io::ErrorKind::BrokenPipe => Err(error.into()),
-        _ => Ok(()),
     }
 }

@@ -4,12 +4,11 @@ use std::path::Path;
 
 use anyhow::{Result, bail};
 use clap::Subcommand;
-use linkwren_domain::{account::Actor, text::count};
+use linkwren_domain::{accounts::Actor, text::count};
 use linkwren_services::Services;
 use linkwren_store::{Location, Store};
 
-use super::say;
-use crate::settings::Settings;
+use crate::{output::print_line, settings::Settings};
 
 const AFTERMATH: &str = "Links will be screened again, and everyone must sign in again. New aliases are paused until an admin resumes \
                          them, on the System page or with `linkwren recovery end`.";
@@ -25,10 +24,11 @@ pub enum Recovery {
 impl Recovery {
     pub async fn run(self, store: &Store, services: &Services) -> Result<()> {
         match self {
-            Self::Begin => store.begin_recovery().await.map(|()| say(AFTERMATH))?,
-            Self::End => {
-                services.resume_aliases(&Actor::operator()).await.map(|()| say("Aliases can be claimed again."))?
-            }
+            Self::Begin => store.begin_recovery().await.map(|()| print_line(AFTERMATH))?,
+            Self::End => services
+                .resume_aliases(&Actor::operator())
+                .await
+                .map(|()| print_line("Aliases can be claimed again."))?,
         }
     }
 }
@@ -54,18 +54,18 @@ pub async fn back_up(settings: &Settings, file: &Path) -> Result<()> {
         Store::open(&settings.database, &settings.operations.backup_dir).await?.close().await;
     }
     let links = linkwren_store::back_up(database, file, settings.operations.disk_floor).await?;
-    say(format!("Wrote and verified {}, with {}", file.display(), count(links, "link")))
+    print_line(format!("Wrote and verified {}, with {}", file.display(), count(links, "link")))
 }
 
 pub async fn restore(settings: &Settings, file: &Path) -> Result<()> {
     let links = linkwren_store::restore(file, sqlite_file(settings)?).await?;
-    say(format!("Restored {}. {AFTERMATH}", count(links, "link")))
+    print_line(format!("Restored {}. {AFTERMATH}", count(links, "link")))
 }
 
 pub async fn copy_to_postgres(settings: &Settings, store: &Store, url: String) -> Result<()> {
     let target = Store::open(&Location::Postgres(url), &settings.operations.backup_dir).await?;
     let copied = store.copy_into(&target).await;
     target.close().await;
-    copied?.into_iter().try_for_each(|(table, rows)| say(format!("{table}: {}", count(rows, "row"))))?;
-    say("Copied. Set database_url to the Postgres database, and never serve from the SQLite one again.")
+    copied?.into_iter().try_for_each(|(table, rows)| print_line(format!("{table}: {}", count(rows, "row"))))?;
+    print_line("Copied. Set database_url to the Postgres database, and never serve from the SQLite one again.")
 }

@@ -7,8 +7,8 @@ use std::{io::Write, path::Path};
 use anyhow::{Context, Result, ensure};
 use jiff::{SignedDuration, Timestamp};
 use linkwren_domain::{
-    account::{Actor, Role},
-    inputs::LinkQuery,
+    accounts::{Actor, Role},
+    links::LinkQuery,
     moderation::{Category, Decision},
 };
 use linkwren_services::{Credentials, NewReport, ReadOptions, Services};
@@ -16,7 +16,9 @@ use linkwren_store::Store;
 use rand::distr::{Alphanumeric, SampleString};
 
 use crate::{
-    cli::say,
+    output::{print_line, start_logging},
+    serve,
+    serve::Shutdown,
     settings::{Settings, Source},
 };
 
@@ -46,15 +48,15 @@ pub async fn run(source: Source) -> Result<()> {
     let folder =
         tempfile::Builder::new().prefix("linkwren-demo-").tempdir().context("cannot make a temporary folder")?;
     let settings = settings(source, folder.path())?;
-    crate::start_logging(settings.operations.log_format);
+    start_logging(settings.operations.log_format);
     let store = Store::open(&settings.database, &settings.operations.backup_dir).await?;
     let password = Alphanumeric.sample_string(&mut rand::rng(), 14);
     fill(&settings, &store, &password).await?;
     store.close().await;
-    say(format!(
+    print_line(format!(
         "This is a demo with sample data, and all of it is deleted when it stops.\nSign in as {ADMIN} with {password}\n"
     ))?;
-    crate::serve::run(&settings).await
+    serve::run(&settings, Shutdown::OnSignal).await
 }
 
 fn settings(source: Source, folder: &Path) -> Result<Settings> {

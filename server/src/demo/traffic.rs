@@ -1,14 +1,16 @@
 //! Made-up visits, sent down the real click path.
 
 use anyhow::Result;
-
 use jiff::{SignedDuration, Timestamp};
-use linkwren_clicks::{Archive, Head, Origin, Visit};
-use linkwren_domain::views::LinkView;
+use linkwren_clicks::{Archive, Origin, RawClick, RequestHead};
+use linkwren_domain::links::LinkView;
 use linkwren_store::Store;
 use rand::prelude::*;
 
-use crate::{jobs::Jobs, serve::start_pipeline, settings::Settings};
+use crate::{
+    jobs::{Jobs, clicks::start_pipeline},
+    settings::Settings,
+};
 
 /// In each list, the earlier is the more common.
 const AGENTS: [&str; 6] = [
@@ -29,24 +31,24 @@ fn pick<T: Copy>(list: &[T]) -> T {
 
 /// The earlier a link comes, the busier it is.
 pub async fn record(settings: &Settings, store: &Store, links: &[LinkView]) -> Result<()> {
-    let (jobs, now, mut visits) = (Jobs::default(), Timestamp::now(), Vec::new());
+    let (jobs, now, mut clicks) = (Jobs::default(), Timestamp::now(), Vec::new());
     for (rank, link) in (1..).zip(links) {
         let hours = link.created_at.duration_until(now).as_hours();
         for hour in 0..hours {
             let weekly = 1.2 + (hour as f64 / 27.0).sin() * 0.6;
             let count = (rand::random::<f64>() * 5.0 * weekly / f64::from(rank) + rand::random::<f64>()) as usize;
-            visits.extend(std::iter::repeat_n((link.created_at + SignedDuration::from_hours(hour), link), count));
+            clicks.extend(std::iter::repeat_n((link.created_at + SignedDuration::from_hours(hour), link), count));
         }
     }
-    visits.sort_by_key(|(at, _)| *at);
+    clicks.sort_by_key(|(at, _)| *at);
     let pipeline = start_pipeline(settings, store, Archive::open(&settings.clicks.archive)?, None, &jobs).await?;
-    for (at, link) in visits {
+    for (at, link) in clicks {
         let headers = [("user-agent", pick(&AGENTS).as_bytes()), ("referer", pick(&REFERRERS).as_bytes())];
-        let ([a, b], request) = (pick(&NETWORKS), Head { method: "GET", path: "", headers: &headers });
+        let ([a, b], request) = (pick(&NETWORKS), RequestHead { method: "GET", path: "", headers: &headers });
         let address = [a, b, rand::rng().random_range(0..3), rand::random()].into();
         // As from a proxy, which is not watched for scanning. That watch would start afresh for each made-up hour.
         let origin = Origin { address, peer: address, via_trusted_proxy: true };
-        pipeline.buffer.record(Visit { link: link.id, code: &link.code, at, request, origin });
+        pipeline.buffer.record(RawClick { link: link.id, code: &link.code, at, request, origin });
     }
     jobs.stop().await;
     Ok(())

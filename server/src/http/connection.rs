@@ -5,15 +5,10 @@ use std::{
     io::Cursor,
     net::IpAddr,
     pin::{Pin, pin},
-    sync::{
-        Arc,
-        atomic::{AtomicU64, Ordering::Relaxed},
-    },
+    sync::Arc,
     time::Duration,
 };
 
-use axum::body::{Body, HttpBody};
-use http_body_util::BodyExt;
 use hyper::{
     server::conn::{http1, http2},
     service::service_fn,
@@ -21,75 +16,26 @@ use hyper::{
 use hyper_util::rt::{TokioExecutor, TokioIo};
 use tokio::{
     io::{AsyncRead, AsyncReadExt, AsyncWrite},
-    time::{sleep, timeout},
+    time::timeout,
 };
 use tokio_util::sync::CancellationToken;
 
-use super::{Answer, visitors};
+use super::{
+    activity::{Activity, IDLE, UnderWay},
+    fast_path,
+    handler::Handler,
+};
 
 const MAX_HEAD_BYTES: usize = 64 << 10;
 const MAX_STREAMS: u32 = 32;
-/// For the head of the first request.
-const FIRST_REQUEST: Duration = Duration::from_secs(10);
-/// A connection on which nothing has begun or ended for this long is closed, at the latest after twice as long. That
-/// covers later heads that come slowly and answers that are not read, with no timer on each request.
-const IDLE: Duration = Duration::from_secs(30);
 
-#[derive(Default)]
-pub(super) struct Activity {
-    begun: AtomicU64,
-    ended: AtomicU64,
-}
-
-/// Counts a request as ended even if its client gave up on it.
-struct UnderWay(Arc<Activity>);
-
-impl Drop for UnderWay {
-    fn drop(&mut self) {
-        self.0.ended.fetch_add(1, Relaxed);
-    }
-}
-
-impl UnderWay {
-    /// Each piece of a streamed answer counts as a request of its own, so a download lasts for as long as it moves.
-    fn follow(self, body: Body) -> Body {
-        if body.size_hint().exact().is_some() {
-            return body;
-        }
-        let activity = self.0.clone();
-        Body::new(body.map_frame(move |frame| {
-            activity.note_progress();
-            frame
-        }))
-    }
-}
-
-impl Activity {
-    pub fn note_progress(&self) {
-        self.begun.fetch_add(1, Relaxed);
-        self.ended.fetch_add(1, Relaxed);
-    }
-
-    pub async fn falls_silent(&self) {
-        let (mut wait, mut seen) = (FIRST_REQUEST, 0);
-        loop {
-            sleep(wait).await;
-            let ended = self.ended.load(Relaxed);
-            if ended == seen && ended == self.begun.load(Relaxed) {
-                return;
-            }
-            (wait, seen) = (IDLE, ended);
-        }
-    }
-}
-
-pub async fn serve<I>(mut io: I, is_http2: bool, site: Arc<impl Answer>, peer: IpAddr, stop: CancellationToken)
+pub async fn serve<I>(mut io: I, is_http2: bool, site: Arc<impl Handler>, peer: IpAddr, stop: CancellationToken)
 where
     I: AsyncRead + AsyncWrite + Unpin + Send + 'static,
 {
     let activity = Activity::default();
     let unread =
-        if is_http2 { Some(Vec::new()) } else { visitors::serve(&mut io, &*site, peer, &activity, &stop).await };
+        if is_http2 { Some(Vec::new()) } else { fast_path::serve(&mut io, &*site, peer, &activity, &stop).await };
     if let Some(unread) = unread {
         let (reading, writing) = tokio::io::split(io);
         let io = tokio::io::join(Cursor::new(unread).chain(reading), writing);
@@ -97,15 +43,14 @@ where
     }
 }
 
-async fn serve_with_hyper<I>(io: I, is_http2: bool, site: Arc<impl Answer>, peer: IpAddr, stop: CancellationToken)
+async fn serve_with_hyper<I>(io: I, is_http2: bool, site: Arc<impl Handler>, peer: IpAddr, stop: CancellationToken)
 where
     I: AsyncRead + AsyncWrite + Unpin + Send + 'static,
 {
     let activity = Arc::new(Activity::default());
     let counted = activity.clone();
     let service = service_fn(move |request| {
-        counted.begun.fetch_add(1, Relaxed);
-        let (site, under_way) = (site.clone(), UnderWay(counted.clone()));
+        let (site, under_way) = (site.clone(), UnderWay::begin(&counted));
         async move {
             let response = site.answer(request, peer).await;
             Ok::<_, Infallible>(response.map(|body| under_way.follow(body)))
@@ -135,6 +80,5 @@ async fn supervise<C: Future>(connection: C, wind_down: fn(Pin<&mut C>), activit
     };
     wind_down(connection.as_mut());
     // One that has never carried a request has nothing to finish.
-    let _ =
-        timeout(if activity.begun.load(Relaxed) == 0 { Duration::from_millis(100) } else { grace }, connection).await;
+    let _ = timeout(if activity.has_had_a_request() { grace } else { Duration::from_millis(100) }, connection).await;
 }

@@ -9,10 +9,10 @@ use axum::{
 };
 use hyper::body::Incoming;
 use linkwren_app::ClientAddress;
-use linkwren_clicks::{Head, Origin};
-use linkwren_domain::{Error, addresses::name_in_host_header};
+use linkwren_clicks::{Origin, RequestHead};
+use linkwren_domain::{Error, urls::name_in_host_header};
 
-use super::{Answer, Proxies, Web};
+use super::{client::Proxies, handler::Handler, web::Web};
 use crate::{api::Problem, monitor::Monitor};
 
 pub struct Dispatcher {
@@ -29,7 +29,7 @@ pub fn host_of(request: &Parts) -> Option<&str> {
 }
 
 impl Dispatcher {
-    fn origin(&self, head: Head<'_>, peer: IpAddr) -> Origin {
+    fn origin(&self, head: RequestHead<'_>, peer: IpAddr) -> Origin {
         let address = self.proxies.client(peer, head.values("x-forwarded-for"));
         Origin { address, peer, via_trusted_proxy: self.proxies.trusts(peer) }
     }
@@ -42,12 +42,12 @@ impl Dispatcher {
     }
 }
 
-impl Answer for Dispatcher {
+impl Handler for Dispatcher {
     async fn answer(&self, request: Request<Incoming>, peer: IpAddr) -> Response {
         let (mut request, body) = request.into_parts();
         let headers: Vec<(&str, &[u8])> =
             request.headers.iter().map(|(name, value)| (name.as_str(), value.as_bytes())).collect();
-        let head = Head { method: request.method.as_str(), path: request.uri.path(), headers: &headers };
+        let head = RequestHead { method: request.method.as_str(), path: request.uri.path(), headers: &headers };
         let origin = self.origin(head, peer);
         let web = self.web.as_ref().and_then(|web| Some((web, web.router_for(host_of(&request)?, head.path)?)));
         // All but redirects are boxed, to keep the future that every redirect moves around small.
@@ -63,7 +63,7 @@ impl Answer for Dispatcher {
         })
     }
 
-    async fn answer_visitor(&self, head: Head<'_>, peer: IpAddr) -> Option<Response<Bytes>> {
+    async fn answer_short_host(&self, head: RequestHead<'_>, peer: IpAddr) -> Option<Response<Bytes>> {
         let host = name_in_host_header(str::from_utf8(head.value("host")).ok()?);
         let is_for_web = self.web.as_ref().is_some_and(|web| web.router_for(host, head.path).is_some());
         let redirects = self.redirects.as_ref().filter(|_| !is_for_web && head.path != "/health")?;

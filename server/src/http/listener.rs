@@ -11,8 +11,7 @@ use tokio::{
 };
 use tokio_util::{sync::CancellationToken, task::TaskTracker};
 
-use super::{Answer, connection};
-use crate::tls::Tls;
+use super::{connection, handler::Handler, tls::Tls};
 
 const HANDSHAKE_TIMEOUT: Duration = Duration::from_secs(10);
 const LONGEST_DRAIN: Duration = Duration::from_secs(10);
@@ -41,7 +40,7 @@ impl Listener {
     }
 
     /// Returns once `stop` is cancelled and the requests under way have been answered.
-    pub async fn serve(self, site: Arc<impl Answer>, stop: CancellationToken) {
+    pub async fn serve(self, site: Arc<impl Handler>, stop: CancellationToken) {
         let (open, slots) = (TaskTracker::new(), Arc::new(Semaphore::new(self.max_connections)));
         let turning_away = Arc::new(Semaphore::new(256));
         while let Some(accepted) = stop.run_until_cancelled(self.socket.accept()).await {

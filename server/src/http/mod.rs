@@ -1,33 +1,23 @@
 //! From a socket to the router that answers.
 
+mod activity;
+pub mod assets;
 mod client;
 mod connection;
 mod dispatch;
+mod fast_path;
+mod handler;
 mod listener;
+pub mod sessions;
 mod side_ports;
-mod visitors;
+mod tls;
 mod web;
-
-use std::net::IpAddr;
-
-use axum::{body::Bytes, http::Request, response::Response};
-use hyper::body::Incoming;
-use linkwren_clicks::Head;
 
 pub use self::{
     client::Proxies,
     dispatch::Dispatcher,
     listener::Listener,
     side_ports::{MetricsPort, PlainPort},
+    tls::Tls,
     web::Web,
 };
-
-/// What a listener hands its requests to.
-pub trait Answer: Send + Sync + 'static {
-    fn answer(&self, request: Request<Incoming>, peer: IpAddr) -> impl Future<Output = Response> + Send;
-
-    /// The same answer, to a request without a body. `None` unless it is for the short host.
-    fn answer_visitor(&self, _: Head<'_>, _: IpAddr) -> impl Future<Output = Option<Response<Bytes>>> + Send {
-        async { None }
-    }
-}

@@ -7,17 +7,17 @@ use axum::{
     response::{IntoResponse, Redirect, Response},
 };
 use hyper::body::Incoming;
-use linkwren_domain::addresses::{Addresses, hostname, origin};
+use linkwren_domain::urls::{BaseUrls, hostname, origin};
 
-use super::{Answer, dispatch::host_of};
+use super::{dispatch::host_of, handler::Handler};
 use crate::monitor::Monitor;
 
 /// `http_listen`: sends everyone on to https.
-pub struct PlainPort(pub Addresses);
+pub struct PlainPort(pub BaseUrls);
 
-impl Answer for PlainPort {
+impl Handler for PlainPort {
     async fn answer(&self, request: Request<Incoming>, _: IpAddr) -> Response {
-        let (request, Addresses { dashboard, api, short }) = (request.into_parts().0, &self.0);
+        let (request, BaseUrls { dashboard, api, short }) = (request.into_parts().0, &self.0);
         // Only ever to one of our own names, whatever `Host` says.
         let named = [dashboard, api]
             .into_iter()
@@ -35,7 +35,7 @@ impl Answer for PlainPort {
 /// `metrics_listen`.
 pub struct MetricsPort(pub Arc<Monitor>);
 
-impl Answer for MetricsPort {
+impl Handler for MetricsPort {
     async fn answer(&self, request: Request<Incoming>, _: IpAddr) -> Response {
         match request.uri().path() {
             "/metrics" => (

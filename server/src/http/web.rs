@@ -12,12 +12,12 @@ use http_body_util::{BodyExt, LengthLimitError, Limited};
 use hyper::body::{Body as _, Incoming};
 use linkwren_domain::{
     Error, ErrorKind, Result,
-    addresses::{Addresses, hostname},
+    urls::{BaseUrls, hostname},
 };
 use tokio::{sync::Semaphore, time::timeout};
 use tower::ServiceExt;
 
-use crate::api::Problem;
+use crate::{api, api::Problem};
 
 const MAX_BODY: usize = 1 << 20;
 const BODY_TIMEOUT: Duration = Duration::from_secs(15);
@@ -30,7 +30,7 @@ const MAX_ARRIVING: usize = 2048;
 const MAX_UPLOADS: usize = 16;
 
 pub struct Web {
-    addresses: Addresses,
+    urls: BaseUrls,
     api: Router,
     dashboard: Router,
     in_flight: Arc<Semaphore>,
@@ -48,9 +48,9 @@ fn busy<E>(_: E) -> Error {
 }
 
 impl Web {
-    pub fn new(addresses: Addresses, api: Router, dashboard: Router) -> Self {
+    pub fn new(urls: BaseUrls, api: Router, dashboard: Router) -> Self {
         Self {
-            addresses,
+            urls,
             api,
             dashboard,
             in_flight: Semaphore::new(MAX_IN_FLIGHT).into(),
@@ -62,9 +62,9 @@ impl Web {
 
     pub(super) fn router_for(&self, host: &str, path: &str) -> Option<&Router> {
         let [is_api, is_dashboard] =
-            [&self.addresses.api, &self.addresses.dashboard].map(|url| host.eq_ignore_ascii_case(hostname(url)));
+            [&self.urls.api, &self.urls.dashboard].map(|url| host.eq_ignore_ascii_case(hostname(url)));
         match (is_api, is_dashboard) {
-            (true, true) if !crate::api::owns(path) => Some(&self.dashboard),
+            (true, true) if !api::owns(path) => Some(&self.dashboard),
             (true, _) => Some(&self.api),
             (false, true) => Some(&self.dashboard),
             (false, false) => None,
@@ -81,7 +81,7 @@ impl Web {
             let crowded =
                 |_| Error::unavailable(format!("The server takes {MAX_UPLOADS} uploads at once. Try again shortly."));
             let _place = self.uploads.try_acquire().map_err(crowded)?;
-            return self.hand_over(router, request, Body::new(body)).await;
+            return self.call_router(router, request, Body::new(body)).await;
         }
         if body.size_hint().lower() > MAX_BODY as u64 {
             if !request.headers.contains_key(header::EXPECT) {
@@ -103,10 +103,10 @@ impl Web {
                 ));
             }
         };
-        self.hand_over(router, request, Body::from(body)).await
+        self.call_router(router, request, Body::from(body)).await
     }
 
-    async fn hand_over(&self, router: &Router, mut request: Parts, body: Body) -> Result<Response> {
+    async fn call_router(&self, router: &Router, mut request: Parts, body: Body) -> Result<Response> {
         // HTTP/2 names the host in the URI, and the dashboard compares origins with the header.
         if let Some(host) = request.uri.authority().and_then(|authority| HeaderValue::from_str(authority.as_str()).ok())
         {

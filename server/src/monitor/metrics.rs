@@ -49,11 +49,11 @@ impl Monitor {
         ));
 
         if let Some(node) = &self.redirecting {
-            let (meters, probe) = (&node.resolver.meters, *self.observed.probe.lock());
-            meters.register(&mut registry);
-            let outcomes = meters.outcomes().map(|(outcome, count)| (vec![("outcome", outcome.to_owned())], count));
+            let (metrics, probe) = (&node.resolver.metrics, *self.observed.probe.lock());
+            metrics.register(&mut registry);
+            let outcomes = metrics.outcomes().map(|(outcome, count)| (vec![("outcome", outcome.to_owned())], count));
             counters(&mut registry, "redirects", "Requests on the short host", outcomes);
-            let lookups = meters.layers().flat_map(|(layer, hits, all)| {
+            let lookups = metrics.layers().flat_map(|(layer, hits, all)| {
                 [("hit", hits), ("miss", all - hits)]
                     .map(|(result, count)| (vec![("layer", layer.to_owned()), ("result", result.to_owned())], count))
             });

@@ -1,7 +1,7 @@
 //! How this node is doing, told three ways: `/health`, Prometheus metrics, and the System page.
 
 mod metrics;
-mod readings;
+mod status_items;
 
 use std::{
     path::PathBuf,
@@ -21,6 +21,8 @@ use linkwren_services::Services;
 use linkwren_store::{Disk, Space, Store};
 use parking_lot::Mutex;
 use serde_json::json;
+
+use crate::jobs::backups;
 
 const LONGEST_READ: Duration = Duration::from_secs(1);
 /// `/health` is public, so however often it is asked, the database is asked no more often than this.
@@ -45,10 +47,10 @@ pub struct Monitor {
     pub log: Option<linkwren_clicks::ClickLog>,
     /// Where scheduled backups go and how often, if there are any.
     pub backups: Option<(PathBuf, Duration)>,
-    pub observed: Observed,
+    pub observed: Observations,
 }
 
-pub struct Observed {
+pub struct Observations {
     started: Instant,
     written_at: Mutex<Instant>,
     /// From creation to first redirect. `None` if the last probe failed, or there has been none.
@@ -56,7 +58,7 @@ pub struct Observed {
     cases: tokio::sync::Mutex<Option<(Instant, Cases)>>,
 }
 
-impl Default for Observed {
+impl Default for Observations {
     fn default() -> Self {
         Self {
             started: Instant::now(),
@@ -69,8 +71,8 @@ impl Default for Observed {
 
 impl Monitor {
     /// The counter's heartbeat, which is also how this node knows that it can write.
-    pub async fn beat(self: Arc<Self>) -> linkwren_domain::Result<()> {
-        self.services.tend_counter().await?;
+    pub async fn heartbeat(self: Arc<Self>) -> linkwren_domain::Result<()> {
+        self.services.heartbeat().await?;
         *self.observed.written_at.lock() = Instant::now();
         Ok(())
     }
@@ -95,7 +97,7 @@ impl Monitor {
     }
 
     /// What is wrong, gravest first, each with whether it keeps the dashboard and the API from working.
-    async fn troubles(&self) -> Vec<(&'static str, bool)> {
+    async fn problems(&self) -> Vec<(&'static str, bool)> {
         let feed_is_lost = self.redirecting.as_ref().is_some_and(|node| node.resolver.feed_lag() > FEED_LATE);
         let known = [
             (self.cases().await.is_none(), "the database is unreachable", true),
@@ -107,10 +109,10 @@ impl Monitor {
     }
 
     pub async fn health(&self) -> Response {
-        let troubles = self.troubles().await;
-        let cause = troubles.iter().map(|(cause, _)| *cause).collect::<Vec<&str>>().join("; ");
+        let problems = self.problems().await;
+        let cause = problems.iter().map(|(cause, _)| *cause).collect::<Vec<&str>>().join("; ");
         // Cached links redirect through anything, so a balancer should keep a node that has them.
-        let (status, mut body) = match troubles.first() {
+        let (status, mut body) = match problems.first() {
             None => (StatusCode::OK, json!({"status": "ok"})),
             Some((_, true)) if self.redirecting.is_none() => {
                 (StatusCode::SERVICE_UNAVAILABLE, json!({"status": "down", "cause": cause}))
@@ -126,7 +128,7 @@ impl Monitor {
 
     /// `None` if there is none.
     fn backup_age(&self) -> Option<Duration> {
-        crate::backups::age_of_newest(&self.backups.as_ref()?.0)
+        backups::age_of_newest(&self.backups.as_ref()?.0)
     }
 
     /// Since the feed's source last answered, or since the start if it never has.

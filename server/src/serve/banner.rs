@@ -1,19 +1,19 @@
 //! What the operator reads at start-up.
 
 use anyhow::Result;
-use linkwren_domain::addresses::origin;
+use linkwren_domain::urls::origin;
 
 use crate::{
-    assets,
-    cli::say,
+    http::assets,
+    output::print_line,
     settings::{NodeRole, Settings},
 };
 
-pub fn print(settings: &Settings, set_up_link: Option<&str>) -> Result<()> {
-    let addresses = &settings.addresses;
+pub fn print(settings: &Settings, setup_link: Option<&str>) -> Result<()> {
+    let urls = &settings.urls;
     let mut text = format!("Linkwren {} is listening on {}\n\n", env!("CARGO_PKG_VERSION"), settings.listen);
     if settings.runs(NodeRole::Redirect) {
-        text += &format!("  Short links  {}\n", origin(&addresses.short));
+        text += &format!("  Short links  {}\n", origin(&urls.short));
     }
     if settings.runs(NodeRole::Web) {
         text += &format!(
@@ -21,8 +21,8 @@ pub fn print(settings: &Settings, set_up_link: Option<&str>) -> Result<()> {
              Make a link, with a key from the dashboard or from `linkwren key add EMAIL`:\n  \
              curl {api}/links -H \"Authorization: Bearer $KEY\" -H 'Content-Type: application/json' \
              -d '{{\"long_url\": \"https://example.com/\"}}'\n\n",
-            dashboard = origin(&addresses.dashboard),
-            api = addresses.api_url("/v1"),
+            dashboard = origin(&urls.dashboard),
+            api = urls.api_url("/v1"),
         );
         text += &if settings.is_local() {
             format!(
@@ -44,7 +44,7 @@ pub fn print(settings: &Settings, set_up_link: Option<&str>) -> Result<()> {
                  Add one or both of these lines to linkwren.toml (their terms are in docs/moderation.md):\n";
         text.extend(linkwren_services::ScreeningStatus::SUGGESTION.lines().map(|line| format!("  {line}\n")));
     }
-    if let Some(link) = set_up_link {
+    if let Some(link) = setup_link {
         text += &format!("\nThere is no account yet. Open this one-time link to create the first admin:\n  {link}\n");
     }
     if settings.redirect_max_age > 60 {
@@ -53,5 +53,5 @@ pub fn print(settings: &Settings, set_up_link: Option<&str>) -> Result<()> {
             settings.redirect_max_age,
         );
     }
-    say(text)
+    print_line(text)
 }

@@ -1,60 +1,58 @@
 //! `linkwren serve`: puts together the parts that this process's roles need, and takes them apart again.
 
 mod banner;
-mod clicks;
-mod leader;
 mod ports;
-mod screening;
+mod shutdown;
 
 use std::{sync::Arc, time::Duration};
 
 use anyhow::{Context, Result};
 use jiff::Timestamp;
-use linkwren_app::Site;
+use linkwren_app::AppState;
 use linkwren_clicks::{Archive, ClickLog};
 use linkwren_redirect::Resolver;
 use linkwren_services::Services;
 use linkwren_store::{Disk, Location, Space, Store};
 
-pub use self::clicks::start_pipeline;
 use self::ports::Ports;
+pub use self::shutdown::Shutdown;
 use crate::{
-    api, assets, backups,
-    http::{Dispatcher, Proxies, Web},
-    jobs::Jobs,
-    monitor::{Monitor, Observed, Redirecting},
-    sessions,
+    api,
+    http::{Dispatcher, Proxies, Web, assets, sessions},
+    jobs::{Jobs, backups, clicks, edge_purge, leader, screening},
+    monitor::{Monitor, Observations, Redirecting},
     settings::{NodeRole, Settings},
 };
 
-pub async fn run(settings: &Settings) -> Result<()> {
+/// Serves until `shutdown`, and returns once requests have been answered and clicks flushed.
+pub async fn run(settings: &Settings, shutdown: Shutdown) -> Result<()> {
     let (folder, disk) = (&settings.data_dir, Arc::new(settings.disk()?));
     // Before the database is opened, since on a full disk this is what makes room for that.
-    disk.tend().with_context(|| format!("`data_dir`: cannot write in {}", folder.display()))?;
+    disk.refresh().with_context(|| format!("`data_dir`: cannot write in {}", folder.display()))?;
     let store = Store::open(&settings.database, &settings.operations.backup_dir).await?;
     let store = settings.cluster.replica_url.iter().try_fold(store, |store, url| store.with_replica(url))?;
     store.watch_disk(disk.clone());
 
     let jobs = Jobs::default();
-    let outcome = serve(settings, &store, disk, &jobs).await;
+    let outcome = serve(settings, &store, disk, &jobs, shutdown).await;
     // Only now, so that the last requests' clicks are flushed too.
     jobs.stop().await;
     let _ = tokio::time::timeout(Duration::from_secs(5), store.close()).await;
     outcome
 }
 
-async fn serve(settings: &Settings, store: &Store, disk: Arc<Disk>, jobs: &Jobs) -> Result<()> {
+async fn serve(settings: &Settings, store: &Store, disk: Arc<Disk>, jobs: &Jobs, shutdown: Shutdown) -> Result<()> {
     let services = Arc::new(Services::new(store.clone(), settings.policy()).await?);
     // Before anything reads the counter, since this may be a restored copy. If it cannot be written, redirects must
     // still start; no code is issued until it has been.
-    if let Err(error) = services.tend_counter().await {
+    if let Err(error) = services.heartbeat().await {
         tracing::error!(%error, "starting without being able to write");
     }
-    let set_up_link = if settings.runs(NodeRole::Web) { services.set_up_link().await? } else { None };
+    let setup_link = if settings.runs(NodeRole::Web) { services.setup_link().await? } else { None };
     if settings.runs(NodeRole::Web) || settings.runs(NodeRole::Worker) {
         screening::start(settings, &services, jobs).await?;
     }
-    let ports = Ports::open(settings, jobs)?;
+    let ports = Ports::open(settings, jobs, shutdown)?;
 
     let archive = Archive::open(&settings.clicks.archive).context("`archive_url`")?;
     let log = clicks::start_log(settings, store, &archive, jobs).await?;
@@ -62,7 +60,7 @@ async fn serve(settings: &Settings, store: &Store, disk: Arc<Disk>, jobs: &Jobs)
     if settings.runs(NodeRole::Worker) {
         leader::start(store, settings.node_name(), jobs);
         if !settings.cluster.purge.urls.is_empty() {
-            crate::edge::start(&settings.cluster.purge, store, jobs)?;
+            edge_purge::start(&settings.cluster.purge, store, jobs)?;
         }
     }
     let redirecting = match settings.runs(NodeRole::Redirect) {
@@ -78,11 +76,11 @@ async fn serve(settings: &Settings, store: &Store, disk: Arc<Disk>, jobs: &Jobs)
         redirecting,
         log,
         backups,
-        observed: Observed::default(),
+        observed: Observations::default(),
     });
     start_upkeep(settings, &monitor, jobs);
 
-    let on_https = settings.operations.certificates.is_some() || settings.addresses.short.scheme() == "https";
+    let on_https = settings.operations.certificates.is_some() || settings.urls.short.scheme() == "https";
     let dispatcher = Dispatcher {
         redirects,
         web: settings.runs(NodeRole::Web).then(|| web(settings, &monitor)).transpose()?,
@@ -90,7 +88,7 @@ async fn serve(settings: &Settings, store: &Store, disk: Arc<Disk>, jobs: &Jobs)
         proxies: Proxies::new(settings.trusted_proxies.clone()),
         hsts: on_https.then(|| settings.operations.hsts.parse()).transpose()?,
     };
-    if let Err(error) = banner::print(settings, set_up_link.as_deref()) {
+    if let Err(error) = banner::print(settings, setup_link.as_deref()) {
         tracing::warn!(%error, "cannot print the start-up message");
     }
     ports.serve(settings, dispatcher).await;
@@ -98,11 +96,11 @@ async fn serve(settings: &Settings, store: &Store, disk: Arc<Disk>, jobs: &Jobs)
 }
 
 fn start_upkeep(settings: &Settings, monitor: &Arc<Monitor>, jobs: &Jobs) {
-    jobs.every("heartbeat", Duration::from_secs(5), monitor, Monitor::beat);
+    jobs.every("heartbeat", Duration::from_secs(5), monitor, Monitor::heartbeat);
     jobs.every("probe", Duration::from_secs(60), monitor, Monitor::probe);
     jobs.every("disk", Duration::from_millis(500), &monitor.disk, |disk| async move {
         let before = disk.space();
-        disk.tend()?;
+        disk.refresh()?;
         match disk.space() {
             same if same == before => {}
             Space::Ample => tracing::info!("the disk has room again"),
@@ -158,7 +156,7 @@ async fn start_redirects(
 
 fn short_host(settings: &Settings, node: &Redirecting) -> linkwren_redirect::Router {
     let options = linkwren_redirect::Options {
-        addresses: settings.addresses.clone(),
+        urls: settings.urls.clone(),
         max_age: settings.redirect_max_age,
         edge_max_age: settings.cluster.edge_max_age,
         root_redirect: settings.root_redirect.clone(),
@@ -170,17 +168,17 @@ fn short_host(settings: &Settings, node: &Redirecting) -> linkwren_redirect::Rou
 fn web(settings: &Settings, monitor: &Arc<Monitor>) -> Result<Web> {
     let (services, watched) = (monitor.services.clone(), monitor.clone());
     let ((api, openapi), bundle) = (api::router(services.clone())?, assets::bundle()?);
-    let site = Site {
+    let state = AppState {
         services,
         bundle: bundle.clone(),
         openapi,
         is_demo: settings.is_demo,
-        vitals: Box::new(move || {
+        status_items: Box::new(move || {
             let monitor = watched.clone();
-            Box::pin(async move { monitor.readings().await })
+            Box::pin(async move { monitor.status_items().await })
         }),
     };
-    let pages = linkwren_app::router(site)
-        .layer(sessions::layer(monitor.store.clone(), settings.addresses.dashboard.scheme() == "https"));
-    Ok(Web::new(settings.addresses.clone(), api, assets::router(&bundle).fallback_service(pages)))
+    let pages = linkwren_app::router(state)
+        .layer(sessions::layer(monitor.store.clone(), settings.urls.dashboard.scheme() == "https"));
+    Ok(Web::new(settings.urls.clone(), api, assets::router(&bundle).fallback_service(pages)))
 }

@@ -1,17 +1,16 @@
-//! The listeners, from binding them to the signal that ends them.
+//! The listeners, from binding them to the shutdown.
 
 use std::sync::Arc;
 
 use anyhow::Result;
 use rustix::process::{Resource, Rlimit, getrlimit, setrlimit};
-use tokio::signal::unix::{Signal, SignalKind, signal};
 use tokio_util::sync::CancellationToken;
 
+use super::shutdown::Shutdown;
 use crate::{
-    http::{Dispatcher, Listener, MetricsPort, PlainPort},
+    http::{Dispatcher, Listener, MetricsPort, PlainPort, Tls},
     jobs::Jobs,
     settings::Settings,
-    tls::Tls,
 };
 
 /// Descriptors kept from the main listener: for the database, files, the side ports and turning visitors away.
@@ -21,7 +20,7 @@ pub struct Ports {
     main: Listener,
     plain: Option<Listener>,
     metrics: Option<Listener>,
-    signals: [Signal; 2],
+    stop: CancellationToken,
 }
 
 /// As many connections as were asked for, or as the system allows. Running out of descriptors would hit the database too.
@@ -39,9 +38,9 @@ fn connections_allowed(wanted: usize) -> usize {
 }
 
 impl Ports {
-    pub fn open(settings: &Settings, jobs: &Jobs) -> Result<Self> {
+    pub fn open(settings: &Settings, jobs: &Jobs, shutdown: Shutdown) -> Result<Self> {
         let (operations, tls) = (&settings.operations, Tls::start(settings, jobs)?);
-        let signals = [signal(SignalKind::terminate())?, signal(SignalKind::interrupt())?];
+        let stop = shutdown.listen()?;
         let connections = connections_allowed(operations.max_connections);
         let mut main = Listener::bind("listen", settings.listen, connections)?;
         main.tls = tls.map(Arc::new);
@@ -51,25 +50,21 @@ impl Ports {
             .transpose()?;
         let metrics =
             operations.metrics_listen.map(|address| Listener::bind("metrics_listen", address, 16)).transpose()?;
-        Ok(Self { main, plain, metrics, signals })
+        Ok(Self { main, plain, metrics, stop })
     }
 
-    /// Returns after SIGTERM or SIGINT, once the requests under way have been answered.
+    /// Returns after the shutdown, once the requests under way have been answered.
     pub async fn serve(self, settings: &Settings, dispatcher: Dispatcher) {
-        let (stop, [mut terminate, mut interrupt]) = (CancellationToken::new(), self.signals);
+        let stop = self.stop;
         if let Some(listener) = self.plain {
-            tokio::spawn(listener.serve(Arc::new(PlainPort(settings.addresses.clone())), stop.clone()));
+            tokio::spawn(listener.serve(Arc::new(PlainPort(settings.urls.clone())), stop.clone()));
         }
         if let Some(listener) = self.metrics {
             tokio::spawn(listener.serve(Arc::new(MetricsPort(dispatcher.monitor.clone())), stop.clone()));
         }
         let main = tokio::spawn(self.main.serve(Arc::new(dispatcher), stop.clone()));
-        tokio::select! {
-            _ = terminate.recv() => {}
-            _ = interrupt.recv() => {}
-        }
+        stop.cancelled().await;
         tracing::info!("stopping");
-        stop.cancel();
         let _ = main.await;
     }
 }

@@ -4,8 +4,7 @@ use anyhow::Result;
 use axum::http::HeaderName;
 use linkwren_clicks::ArchiveLocation;
 
-use super::Source;
-use crate::lists::ListSource;
+use super::{list_source::ListSource, source::Source};
 
 pub struct ClickSettings {
     pub archive: ArchiveLocation,

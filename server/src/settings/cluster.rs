@@ -5,7 +5,10 @@ use axum::http::{HeaderName, HeaderValue, Method};
 use linkwren_store::Location;
 use url::Url;
 
-use super::{Source, database, screening::web_url};
+use super::{
+    source::Source,
+    values::{database, web_url},
+};
 
 #[derive(Clone)]
 pub struct Purge {

@@ -2,30 +2,36 @@
 
 mod clicks;
 mod cluster;
+mod list_source;
 mod operations;
 mod screening;
 mod source;
+mod values;
 
+use crate::settings::values::database;
+use crate::settings::values::network;
+use crate::settings::values::socket_address;
+use crate::settings::values::time_zone;
 use std::{
-    net::{IpAddr, Ipv4Addr, SocketAddr},
+    net::{Ipv4Addr, SocketAddr},
     path::PathBuf,
     time::Duration,
 };
 
-use anyhow::{Context, Result, anyhow, bail, ensure};
+use anyhow::{Context, Result, ensure};
 use ipnet::IpNet;
 use jiff::tz::TimeZone;
 use linkwren_domain::{
-    addresses::{Addresses, hostname},
-    destination::Destination,
+    links::destination::Destination,
+    urls::{BaseUrls, hostname},
 };
 use linkwren_services::Policy;
 use linkwren_store::{Disk, Location, create_private_dir};
-use url::Url;
 
-use self::{clicks::ClickSettings, screening::ScreeningSettings};
+use self::{clicks::ClickSettings, screening::ScreeningSettings, values::origin};
 pub use self::{
     cluster::{ClusterSettings, Purge},
+    list_source::ListSource,
     operations::{Acme, Certificates, LogFormat, OperationSettings},
     source::Source,
 };
@@ -43,7 +49,7 @@ pub struct Settings {
     pub data_dir: PathBuf,
     pub database: Location,
     pub listen: SocketAddr,
-    pub addresses: Addresses,
+    pub urls: BaseUrls,
     roles: Vec<NodeRole>,
     pub create_per_minute: u32,
     import_rows_per_day: u32,
@@ -72,7 +78,7 @@ impl Settings {
             cluster: ClusterSettings::read(&mut source, &database)?,
             operations,
             database,
-            addresses: addresses(&mut source, scheme, listen.port())?,
+            urls: base_urls(&mut source, scheme, listen.port())?,
             roles: source.list("roles", str::parse)?,
             create_per_minute: source.number("create_per_minute", 0..=10_000_000, 60)?,
             import_rows_per_day: source.number("import_rows_per_day", 0..=100_000_000, 10_000)?,
@@ -89,10 +95,10 @@ impl Settings {
         };
         source.finish()?;
         ensure!(
-            settings.operations.http_listen.is_none() || settings.addresses.short.scheme() == "https",
+            settings.operations.http_listen.is_none() || settings.urls.short.scheme() == "https",
             "`http_listen` sends visitors on to https, so `short_url` must start with https://",
         );
-        let loops = |to: &Destination| settings.addresses.is_short_host(to.url()) && to.url().path() == "/";
+        let loops = |to: &Destination| settings.urls.is_short_host(to.url()) && to.url().path() == "/";
         ensure!(!settings.root_redirect.as_ref().is_some_and(loops), "`root_redirect` leads back to itself");
         Ok(settings)
     }
@@ -108,7 +114,7 @@ impl Settings {
 
     /// Whether the dashboard is still where only this machine can reach it.
     pub fn is_local(&self) -> bool {
-        hostname(&self.addresses.dashboard) == "localhost"
+        hostname(&self.urls.dashboard) == "localhost"
     }
 
     /// The data folder's disk. The folder is made if it is not there.
@@ -120,7 +126,7 @@ impl Settings {
 
     pub fn policy(&self) -> Policy {
         Policy {
-            addresses: self.addresses.clone(),
+            urls: self.urls.clone(),
             time_zone: self.time_zone.clone(),
             create_per_minute: self.create_per_minute,
             import_rows_per_day: self.import_rows_per_day,
@@ -129,7 +135,7 @@ impl Settings {
     }
 }
 
-fn addresses(source: &mut Source, scheme: &str, port: u16) -> Result<Addresses> {
+fn base_urls(source: &mut Source, scheme: &str, port: u16) -> Result<BaseUrls> {
     let dashboard =
         source.with("dashboard_url", origin)?.map_or_else(|| origin(&format!("{scheme}://localhost:{port}")), Ok)?;
     let short =
@@ -143,38 +149,7 @@ fn addresses(source: &mut Source, scheme: &str, port: u16) -> Result<Addresses> 
             hostname(url),
         );
     }
-    Ok(Addresses { dashboard, api, short })
-}
-
-fn origin(text: &str) -> Result<Url> {
-    let url = Destination::parse(text).ok().map(|url| url.url().clone());
-    url.filter(|url| url.path() == "/" && url.query().is_none() && url.fragment().is_none())
-        .ok_or_else(|| anyhow!("give a scheme and a host with no path, such as https://go.example.com"))
-}
-
-fn socket_address(text: &str) -> Result<SocketAddr> {
-    text.replacen("localhost:", "127.0.0.1:", 1)
-        .parse()
-        .map_err(|_| anyhow!("give an IP address and a port, such as 127.0.0.1:3000"))
-}
-
-fn database(text: &str) -> Result<Location> {
-    match text.split_once(':') {
-        Some(("postgres" | "postgresql", _)) => Ok(Location::Postgres(text.to_owned())),
-        Some(("sqlite", path)) if !path.contains(['?', ':']) && !path.trim_matches('/').is_empty() => {
-            Ok(Location::Sqlite(path.strip_prefix("//").unwrap_or(path).into()))
-        }
-        _ => bail!("give postgres://USER:PASSWORD@HOST/DATABASE or sqlite:PATH"),
-    }
-}
-
-fn network(text: &str) -> Result<IpNet> {
-    let single = || text.parse::<IpAddr>().map(|address| address.to_canonical().into());
-    text.parse().or_else(|_| single()).map_err(|_| anyhow!("{text:?} is not an IP address or a CIDR range"))
-}
-
-fn time_zone(text: &str) -> Result<TimeZone> {
-    TimeZone::get(text).map_err(|_| anyhow!("{text:?} is not an IANA time zone, such as Europe/Berlin"))
+    Ok(BaseUrls { dashboard, api, short })
 }
 
 #[cfg(test)]
@@ -190,8 +165,8 @@ mod tests {
     #[test]
     fn the_default_addresses_follow_the_port() {
         let settings = read("listen = '0.0.0.0:8080'\nroles = ['web']\ntrusted_proxies = '::1, 192.0.2.0/24'").unwrap();
-        assert_eq!(settings.addresses.short_url("a"), "http://127.0.0.1:8080/a");
-        assert_eq!(settings.addresses.api_url("/v1"), "http://localhost:8080/v1");
+        assert_eq!(settings.urls.short_url("a"), "http://127.0.0.1:8080/a");
+        assert_eq!(settings.urls.api_url("/v1"), "http://localhost:8080/v1");
         assert_eq!((settings.runs(NodeRole::Web), settings.runs(NodeRole::Worker)), (true, false));
         assert_eq!(settings.trusted_proxies.len(), 2);
     }

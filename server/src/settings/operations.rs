@@ -9,7 +9,10 @@ use std::{
 use anyhow::{Result, bail, ensure};
 use url::Url;
 
-use super::{Source, screening::web_url, socket_address};
+use super::{
+    source::Source,
+    values::{socket_address, web_url},
+};
 
 const YEAR: u32 = 31_536_000;
 

@@ -1,9 +1,9 @@
-use anyhow::{Result, anyhow};
-use linkwren_services::{GoogleService, ScreeningPolicy, ServiceKind};
+use crate::settings::values::web_url;
+use anyhow::Result;
+use linkwren_services::{GoogleApi, GoogleService, ScreeningPolicy};
 use url::Url;
 
-use super::{Source, origin};
-use crate::lists::ListSource;
+use super::{list_source::ListSource, source::Source, values::origin};
 
 pub struct ScreeningSettings {
     pub feeds: Vec<ListSource>,
@@ -16,8 +16,8 @@ impl ScreeningSettings {
         let feeds = source.list("threat_feeds", ListSource::parse)?;
         let mut google = Vec::new();
         for (kind, name, default) in [
-            (ServiceKind::SafeBrowsing, "safe_browsing", "https://safebrowsing.googleapis.com"),
-            (ServiceKind::WebRisk, "web_risk", "https://webrisk.googleapis.com"),
+            (GoogleApi::SafeBrowsing, "safe_browsing", "https://safebrowsing.googleapis.com"),
+            (GoogleApi::WebRisk, "web_risk", "https://webrisk.googleapis.com"),
         ] {
             let origin = source.with(&format!("{name}_url"), origin)?.map_or_else(|| origin(default), Ok)?;
             google.extend(source.value(&format!("{name}_key"))?.map(|key| GoogleService { kind, origin, key }));
@@ -30,11 +30,4 @@ impl ScreeningSettings {
         };
         Ok(Self { feeds, webhook: source.with("moderation_webhook", web_url)?, policy })
     }
-}
-
-pub fn web_url(text: &str) -> Result<Url> {
-    Url::parse(text)
-        .ok()
-        .filter(|url| matches!(url.scheme(), "http" | "https"))
-        .ok_or_else(|| anyhow!("give an http or https URL"))
 }

@@ -225,7 +225,8 @@ fn every_api_route() {
 fn every_page() {
     let cast = Cast::new();
     let browsers = cast.browsers();
-    let routes = include_str!("../../../app/src/pages/mod.rs").split(".route(\"").skip(1);
+    let routes =
+        include_str!("../../../app/src/routes.rs").split("fn pages()").nth(1).unwrap().split(".route(\"").skip(1);
     walk(PAGES, routes.map(|rest| rest.split('"').next().unwrap().to_owned()).collect(), |who, path, query| {
         let reply = browsers[who].get(&cast.fill(&format!("{path}?{query}")));
         if reply.location().starts_with("/login") { 401 } else { reply.status }

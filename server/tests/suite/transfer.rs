@@ -92,7 +92,7 @@ fn the_generator_skips_a_code_that_an_import_holds() {
     let owner = app.creator();
     let id = app.number(&format!("SELECT id FROM links WHERE code = '{}'", owner.shorten(URL)));
     let key: [u8; 32] = app.bytes("SELECT value FROM secrets WHERE name = 'codes'").try_into().unwrap();
-    let next = linkwren_domain::cipher::CodeCipher::new(&key).encode(id + 1).unwrap();
+    let next = linkwren_domain::links::cipher::CodeCipher::new(&key).encode(id + 1).unwrap();
     assert!(import(&app, &owner, &format!("code,url\n{next},a.example"), &[]).0);
     assert_ne!(owner.shorten(URL), next);
     assert_eq!(app.visit(&next).location(), "https://a.example/");

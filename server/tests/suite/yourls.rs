@@ -56,7 +56,7 @@ fn the_sharex_configuration_works_as_it_is_offered() {
     let app = App::start();
     let page = app.creator().browser().submit("/keys", "configure_sharex", &[]).expect(200).text();
     let file = page.split("data:application/json,").nth(1).unwrap().split('"').next().unwrap();
-    let configuration: Value = serde_json::from_str(&linkwren_domain::code::decode_path(file).unwrap()).unwrap();
+    let configuration: Value = serde_json::from_str(&linkwren_domain::links::code::decode_path(file).unwrap()).unwrap();
     assert_eq!(configuration["RequestURL"], format!("http://localhost:{}/yourls-api.php", app.port));
     let parts = configuration["Arguments"].as_object().unwrap().iter().map(|(name, value)| {
         let value = value.as_str().unwrap().replace("{input}", URL);

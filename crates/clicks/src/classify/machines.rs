@@ -7,7 +7,14 @@ use std::sync::LazyLock;
 
 use regex::bytes::{Regex, RegexBuilder};
 
-use super::Machine;
+linkwren_domain::named_enum! {
+    /// The order is part of the rollups' stored format.
+    pub enum Machine {
+        Preview = "preview",
+        Crawler = "crawler",
+        Tool = "tool",
+    }
+}
 
 struct Rule(LazyLock<Option<Regex>>);
 

@@ -7,19 +7,10 @@ use std::sync::Arc;
 
 use quick_cache::unsync::Cache;
 
-pub(crate) use self::people::Person;
+pub(crate) use self::{machines::Machine, people::Person};
 use crate::event::Event;
 
 const AGENTS_REMEMBERED: usize = 4096;
-
-linkwren_domain::named_enum! {
-    /// The order is part of the rollups' stored format.
-    pub enum Machine {
-        Preview = "preview",
-        Crawler = "crawler",
-        Tool = "tool",
-    }
-}
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub(crate) enum Visitor {

@@ -3,13 +3,16 @@
 use jiff::Timestamp;
 use linkwren_domain::{
     Error, Result,
-    account::{Account, Actor, Email, Pass, Role},
+    accounts::{Account, Actor, Email, OneTimeLink, Role},
+    paging::Paged,
     text,
-    views::Paged,
 };
 use linkwren_store::Lock;
 
-use super::{Credentials, by_email, insert, sign_in::SIGN_UP_OPTION};
+use super::{
+    by_email, insert,
+    sign_in::{Credentials, SIGN_UP_OPTION},
+};
 use crate::Services;
 
 const PAGE: usize = 50;
@@ -17,12 +20,12 @@ const INVITATIONS_SHOWN: usize = 200;
 
 pub struct People {
     pub accounts: Paged<Account>,
-    pub invitations: Vec<Pass>,
+    pub invitations: Vec<OneTimeLink>,
     pub sign_up_open: bool,
 }
 
 fn is_active_admin(account: &Account) -> bool {
-    account.role == Role::Admin && account.barred().is_none()
+    account.role == Role::Admin && account.blocked_reason().is_none()
 }
 
 impl Services {
@@ -81,10 +84,10 @@ impl Services {
                 return Err(Error::conflict("This is the last admin. Make someone else an admin first."));
             }
             // Or a former admin could come back through an invitation made beforehand.
-            tx.delete_passes_issued_by(account.id).await?;
+            tx.delete_one_time_links_issued_by(account.id).await?;
         }
         if account.deactivated {
-            tx.delete_passes_for(&account.email).await?;
+            tx.delete_one_time_links_for(&account.email).await?;
         }
         Ok(tx.commit().await?)
     }
@@ -98,7 +101,7 @@ impl Services {
         if from.suspended {
             return Err(Error::conflict("This account is suspended. A moderator must reinstate it first."));
         }
-        if to.id == from.id || to.barred().is_some() {
+        if to.id == from.id || to.blocked_reason().is_some() {
             return Err(Error::invalid("to", "Choose another account that is active."));
         }
         let moved = tx.move_links(from.id, to.id).await?;

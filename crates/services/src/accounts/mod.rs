@@ -1,12 +1,12 @@
 mod admin;
-mod keys;
-mod passes;
+mod api_keys;
+mod one_time_links;
 mod passwords;
 mod sign_in;
 
 use linkwren_domain::{
     Error, Result,
-    account::{Account, Email, Role},
+    accounts::{Account, Email, Role},
 };
 use linkwren_store::{Conn, Tx};
 
@@ -32,12 +32,12 @@ async fn insert(
 ) -> Result<Account> {
     let account =
         tx.insert_account(email, password_hash, role, signed_itself_up).await?.ok_or_else(|| already_exists(email))?;
-    tx.delete_passes_for(email.as_str()).await?;
+    tx.delete_one_time_links_for(email.as_str()).await?;
     Ok(account)
 }
 
 /// Ends the account's sessions, and any link that could reset its password again.
 async fn replace_password(tx: &mut Tx, account: &Account, password_hash: &str) -> Result<Account> {
-    tx.delete_passes_for(&account.email).await?;
+    tx.delete_one_time_links_for(&account.email).await?;
     Ok(tx.set_password(account.id, password_hash).await?)
 }

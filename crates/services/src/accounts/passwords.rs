@@ -6,7 +6,7 @@ use argon2::{
     Argon2,
     password_hash::{PasswordHasher, PasswordVerifier, phc::PasswordHash},
 };
-use linkwren_domain::{Error, ErrorKind, Result, account::NewPassword};
+use linkwren_domain::{Error, ErrorKind, Result, accounts::NewPassword};
 use tokio::sync::Semaphore;
 
 const LONGEST_WAIT: Duration = Duration::from_secs(5);

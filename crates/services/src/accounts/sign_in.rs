@@ -4,7 +4,8 @@ use std::net::IpAddr;
 
 use linkwren_domain::{
     Error, ErrorKind, Result,
-    account::{Account, AccountId, Actor, Email, Role},
+    accounts::{Account, Actor, Email, NewPassword, Role},
+    ids::AccountId,
 };
 use linkwren_store::Lock;
 
@@ -19,7 +20,7 @@ pub struct Credentials {
 }
 
 pub(super) fn admitted(account: Account) -> Result<Account> {
-    match account.barred() {
+    match account.blocked_reason() {
         Some(state) => Err(Error::forbidden(format!("This account is {state}. Ask an admin."))),
         None => Ok(account),
     }
@@ -27,7 +28,7 @@ pub(super) fn admitted(account: Account) -> Result<Account> {
 
 impl Services {
     pub async fn sign_in(&self, credentials: Credentials, client: IpAddr) -> Result<Account> {
-        self.limits.sign_in_by_address.spend(&client.into())?;
+        self.limits.sign_in_by_address.check_rate(&client.into())?;
         let account = self.prove(&Email::parse(&credentials.email)?, &credentials.password).await?;
         match account {
             Some(account) => admitted(account),
@@ -38,7 +39,7 @@ impl Services {
     /// The account, if this is its password. An unknown address is throttled and timed like a known one.
     async fn prove(&self, email: &Email, password: &str) -> Result<Option<Account>> {
         let name = email.as_str().to_owned();
-        self.limits.sign_in_by_account.spend(&name)?;
+        self.limits.sign_in_by_account.check_rate(&name)?;
         let mut conn = self.store.read().await?;
         let account = conn.account_by_email(email).await?;
         let hash = match &account {
@@ -49,7 +50,7 @@ impl Services {
         if !self.passwords.verify(password, hash).await? {
             return Ok(None);
         }
-        self.limits.sign_in_by_account.forgive(&name);
+        self.limits.sign_in_by_account.reset(&name);
         Ok(account)
     }
 
@@ -57,7 +58,7 @@ impl Services {
     pub async fn resume_session(&self, id: AccountId, epoch: i64) -> Result<Option<Actor>> {
         let account = self.store.read().await?.account(id).await?;
         Ok(account
-            .filter(|account| account.session_epoch == epoch && account.barred().is_none())
+            .filter(|account| account.session_epoch == epoch && account.blocked_reason().is_none())
             .map(|account| account.actor()))
     }
 
@@ -70,9 +71,9 @@ impl Services {
             return Err(Error::forbidden("Sign-up is closed. Ask an admin for an invitation."));
         }
         let email = Email::parse(&credentials.email)?;
-        linkwren_domain::account::NewPassword::parse(&credentials.password)?;
+        NewPassword::parse(&credentials.password)?;
         self.require_space()?;
-        self.limits.sign_up.spend(&client.into())?;
+        self.limits.sign_up.check_rate(&client.into())?;
         let hash = self.passwords.hash(&credentials.password).await?;
         let mut tx = self.store.begin_with(Lock::Accounts).await?;
         let account = insert(&mut tx, &email, &hash, Role::Creator, true).await?;

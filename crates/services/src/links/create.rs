@@ -1,28 +1,26 @@
 use jiff::{SignedDuration, Timestamp};
 use linkwren_domain::{
     Error, ErrorKind, Result,
-    account::Actor,
-    alias::Alias,
-    inputs::NewLink,
-    link::{Link, LinkId, LinkState},
+    accounts::Actor,
+    ids::LinkId,
+    links::{Link, LinkState, LinkView, NewLink, alias::Alias},
     text,
-    views::LinkView,
 };
-use linkwren_store::{Lock, Remembered};
+use linkwren_store::{IdempotencyRecord, Lock};
 
-use super::{CODE_ATTEMPTS, Passed, future_expiry, to_milliseconds};
+use super::{CODE_ATTEMPTS, future_expiry, screen::ScreeningResult, to_milliseconds};
 use crate::{Services, secret};
 
 const KEY_LASTS: SignedDuration = SignedDuration::from_hours(24);
 const MAX_KEY_BYTES: usize = 255;
 
 /// An idempotency key, with a digest of the request that it came with.
-struct Once<'a> {
+struct IdempotencyKey<'a> {
     key: &'a str,
     fingerprint: Vec<u8>,
 }
 
-impl<'a> Once<'a> {
+impl<'a> IdempotencyKey<'a> {
     fn new(key: &'a str, new: &NewLink) -> Result<Self> {
         if !(1..=MAX_KEY_BYTES).contains(&key.len()) || key.chars().any(char::is_control) {
             let rule = format!("An Idempotency-Key has 1 to {MAX_KEY_BYTES} printable characters.");
@@ -39,9 +37,9 @@ fn taken(alias: &Alias) -> Error {
 impl Services {
     /// Returns once the link is on disk. With an idempotency key, a repeat of the request returns the same link.
     pub async fn create_link(&self, actor: &Actor, new: NewLink, idempotency_key: Option<&str>) -> Result<LinkView> {
-        let once = idempotency_key.map(|key| Once::new(key, &new)).transpose()?;
+        let idempotency = idempotency_key.map(|key| IdempotencyKey::new(key, &new)).transpose()?;
         // First of all, since a repeat is neither judged again nor charged again.
-        if let Some(link) = self.made_before(actor, once.as_ref()).await? {
+        if let Some(link) = self.made_before(actor, idempotency.as_ref()).await? {
             return Ok(self.view(link));
         }
         let now = to_milliseconds(Timestamp::now());
@@ -58,8 +56,8 @@ impl Services {
             self.require_alias_claims().await?;
             self.screening.alias(actor, alias).await?;
         }
-        self.limits.create.spend(&actor.id)?;
-        let passed = self.screen(actor, &destination).await?;
+        self.limits.create.check_rate(&actor.id)?;
+        let screened = self.screen(actor, &destination).await?;
         let mut link = Link {
             id: 0,
             code: String::new(),
@@ -76,7 +74,7 @@ impl Services {
         // An import may hold the next generated code.
         for _ in 0..CODE_ATTEMPTS {
             (link.id, link.code) = self.next_code(alias.as_ref().map(Alias::as_str)).await?;
-            match (self.save_new(actor, link.clone(), once.as_ref(), &passed).await?, &alias) {
+            match (self.save_new(actor, link.clone(), idempotency.as_ref(), &screened).await?, &alias) {
                 (Some(saved), _) => return Ok(self.view(saved)),
                 (None, Some(alias)) => return Err(taken(alias)),
                 (None, None) => {}
@@ -97,27 +95,27 @@ impl Services {
         &self,
         actor: &Actor,
         mut link: Link,
-        once: Option<&Once<'_>>,
-        passed: &Passed,
+        idempotency: Option<&IdempotencyKey<'_>>,
+        screened: &ScreeningResult,
     ) -> Result<Option<Link>> {
-        if once.is_none() && !link.is_alias && passed.is_clean() {
-            return Ok(self.link_writer.ask(link.clone()).await?.then_some(link));
+        if idempotency.is_none() && !link.is_alias && screened.is_clean() {
+            return Ok(self.link_writer.submit(link.clone()).await?.then_some(link));
         }
         let mut tx = self.store.begin().await?;
         tx.share_lock(if link.is_alias { Lock::Codes } else { Lock::NewLinks }).await?;
-        if let Some(once) = once {
-            let what = Remembered { fingerprint: once.fingerprint.clone(), link_id: link.id };
+        if let Some(idempotency) = idempotency {
+            let what = IdempotencyRecord { fingerprint: idempotency.fingerprint.clone(), link_id: link.id };
             if !tx
-                .claim_idempotency_key(actor.id, once.key, &what, link.created_at..link.created_at + KEY_LASTS)
+                .claim_idempotency_key(actor.id, idempotency.key, &what, link.created_at..link.created_at + KEY_LASTS)
                 .await?
             {
                 // A twin of this request got there first. Committing nothing waits until its work is durable.
                 tx.commit().await?;
-                let twin = self.made_before(actor, Some(once)).await?;
+                let twin = self.made_before(actor, Some(idempotency)).await?;
                 return twin.map(Some).ok_or_else(|| Error::conflict("This key is in use. Try again."));
             }
         }
-        passed.record(&mut tx, &mut link).await?;
+        screened.record(&mut tx, &mut link).await?;
         if tx.insert_links(std::slice::from_ref(&link)).await?.is_empty() {
             return Ok(None);
         }
@@ -125,11 +123,11 @@ impl Services {
         Ok(Some(link))
     }
 
-    async fn made_before(&self, actor: &Actor, once: Option<&Once<'_>>) -> Result<Option<Link>> {
-        let Some(once) = once else { return Ok(None) };
+    async fn made_before(&self, actor: &Actor, idempotency: Option<&IdempotencyKey<'_>>) -> Result<Option<Link>> {
+        let Some(idempotency) = idempotency else { return Ok(None) };
         let mut conn = self.store.read().await?;
-        match conn.idempotency_key(actor.id, once.key, Timestamp::now()).await? {
-            Some(first) if first.fingerprint == once.fingerprint => Ok(conn.link_by_id(first.link_id).await?),
+        match conn.idempotency_key(actor.id, idempotency.key, Timestamp::now()).await? {
+            Some(first) if first.fingerprint == idempotency.fingerprint => Ok(conn.link_by_id(first.link_id).await?),
             Some(_) => Err(Error::new(
                 ErrorKind::Invalid,
                 "This Idempotency-Key was used for a different request in the last 24 hours. Use a new key.",

@@ -1,9 +1,12 @@
 use jiff::Timestamp;
 use linkwren_domain::{
-    Error, Result, account::Actor, history::edits_between, inputs::LinkPatch, link::Link, text, views::LinkView,
+    Error, Result,
+    accounts::Actor,
+    links::{Link, LinkPatch, LinkView, edits_between},
+    text,
 };
 
-use super::{editable, future_expiry, screen::Passed};
+use super::{editable, future_expiry, screen::ScreeningResult};
 use crate::Services;
 
 const MAX_SELECTED: usize = 200;
@@ -29,9 +32,9 @@ impl Services {
         // A destination that is sent back unchanged is not a new one, and is not judged again.
         let current = editable(&mut self.store.read().await?, actor, code).await?;
         let destination = destination.filter(|new| Some(new.as_str()) != current.destination());
-        let passed = match &destination {
+        let screened = match &destination {
             Some(destination) => {
-                self.limits.create.spend(&actor.id)?;
+                self.limits.create.check_rate(&actor.id)?;
                 Some(self.screen(actor, destination).await?)
             }
             None => None,
@@ -52,7 +55,7 @@ impl Services {
             link.tags = tags.clone().unwrap_or(std::mem::take(&mut link.tags));
             Ok(())
         };
-        let edited = self.edit(actor, &[code.to_owned()], passed, change).await?.pop();
+        let edited = self.edit(actor, &[code.to_owned()], screened, change).await?.pop();
         edited.map(|link| self.view(link)).ok_or_else(|| Error::not_found("You have no link with this code."))
     }
 
@@ -92,7 +95,7 @@ impl Services {
         &self,
         actor: &Actor,
         codes: &[String],
-        passed: Option<Passed>,
+        screened: Option<ScreeningResult>,
         change: impl Fn(&mut Link) -> Result<()>,
     ) -> Result<Vec<Link>> {
         let mut tx = self.store.begin_change(codes.len() > 1).await?;
@@ -108,8 +111,8 @@ impl Services {
                 for edit in edits_between(&old, &new) {
                     tx.record_edit(new.id, &actor.name, Timestamp::now(), edit).await?;
                 }
-                if let Some(passed) = &passed {
-                    passed.record(&mut tx, &mut new).await?;
+                if let Some(screened) = &screened {
+                    screened.record(&mut tx, &mut new).await?;
                     tx.outdate_case(new.id).await?;
                 }
                 if new.state.deleted {

@@ -1,6 +1,6 @@
 mod create;
 mod edit;
-
+pub(crate) mod id_allocator;
 mod qr;
 mod read;
 mod screen;
@@ -8,10 +8,8 @@ mod screen;
 use jiff::Timestamp;
 use linkwren_domain::{
     Error, Result,
-    account::{Actor, Role},
-    destination::Destination,
-    link::Link,
-    views::LinkView,
+    accounts::{Actor, Role},
+    links::{Link, LinkView, destination::Destination},
 };
 use linkwren_store::Conn;
 
@@ -22,7 +20,7 @@ pub use self::{
 };
 pub(crate) use self::{
     read::{page_size, search_words},
-    screen::Passed,
+    screen::ScreeningResult,
 };
 use crate::Services;
 
@@ -61,12 +59,12 @@ fn future_expiry(at: Option<Timestamp>, now: Timestamp) -> Result<Option<Timesta
 
 impl Services {
     pub(crate) fn view(&self, link: Link) -> LinkView {
-        LinkView::new(link, self.addresses(), Timestamp::now())
+        LinkView::new(link, self.urls(), Timestamp::now())
     }
 
     pub(crate) fn destination(&self, text: &str) -> Result<Destination> {
         let destination = Destination::parse(text)?;
-        if self.addresses().is_short_host(destination.url()) {
+        if self.urls().is_short_host(destination.url()) {
             return Err(Error::invalid(
                 "long_url",
                 "This is already a short link of this service. Give its destination instead.",

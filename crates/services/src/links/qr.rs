@@ -1,4 +1,4 @@
-use linkwren_domain::{Error, ErrorKind, Result, account::Actor};
+use linkwren_domain::{Error, ErrorKind, Result, accounts::Actor};
 use qrcode::{Color, EcLevel, QrCode, render::svg};
 
 use crate::Services;

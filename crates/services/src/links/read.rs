@@ -1,14 +1,12 @@
 use jiff::Timestamp;
 use linkwren_domain::{
     Error, Result,
-    account::{Actor, Role},
-    code,
-    history::HistoryEntry,
-    inputs::{LinkQuery, Pick, Sort},
-    link::{Link, LinkId},
-    stats::{DayCount, DayRange, fill_days},
+    accounts::{Actor, Role},
+    analytics::{DayCount, DayRange, fill_days},
+    ids::LinkId,
+    links::{HistoryEntry, Link, LinkQuery, LinkView, Sample, Sort, code},
+    paging::Paged,
     text,
-    views::{LinkView, Paged},
 };
 use linkwren_store::ListingFilter;
 
@@ -110,7 +108,7 @@ impl Services {
 
     /// A pasted short link is a search for its code.
     fn without_short_host(&self, word: String) -> String {
-        let short = self.addresses().short.as_str();
+        let short = self.urls().short.as_str();
         let bare = short.split_once("://").map_or(short, |(_, rest)| rest);
         let is_short = word.starts_with(short) || word.starts_with(bare);
         if is_short { code::from_short_url(&word).into_owned() } else { word }
@@ -127,8 +125,8 @@ impl Services {
         }))
     }
 
-    pub async fn pick_links(&self, actor: &Actor, pick: Pick, limit: u32) -> Result<Vec<LinkView>> {
-        let links = self.store.read().await?.pick_links(actor.id, pick, limit.min(MAX_PAGE) as usize).await?;
+    pub async fn sample_links(&self, actor: &Actor, pick: Sample, limit: u32) -> Result<Vec<LinkView>> {
+        let links = self.store.read().await?.sample_links(actor.id, pick, limit.min(MAX_PAGE) as usize).await?;
         Ok(links.into_iter().map(|link| self.view(link)).collect())
     }
 

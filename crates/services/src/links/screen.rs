@@ -5,22 +5,21 @@ use std::time::Instant;
 use jiff::Timestamp;
 use linkwren_domain::{
     Error, Result,
-    account::Actor,
-    destination::Destination,
-    link::Link,
+    accounts::Actor,
+    links::{Link, destination::Destination},
     moderation::{Finding, Severity, Subject},
 };
-use linkwren_store::{Lock, Opening, Tx};
+use linkwren_store::{Lock, NewCase, Tx};
 
 use crate::{
     Services,
-    moderation::{Ruling, SCREENING, file},
+    moderation::{AuditContext, SCREENING, file},
     screening::Screened,
 };
 
 /// What is left to record about a destination that was not refused.
 #[derive(Default)]
-pub(crate) struct Passed {
+pub(crate) struct ScreeningResult {
     findings: Vec<Finding>,
     /// When outside services were asked, and when they are to be, if the installation has any.
     check: Option<(Option<Timestamp>, Option<Timestamp>)>,
@@ -28,7 +27,7 @@ pub(crate) struct Passed {
     volume: Option<(Actor, String)>,
 }
 
-impl Passed {
+impl ScreeningResult {
     pub fn is_clean(&self) -> bool {
         self.findings.is_empty() && self.check.is_none() && self.volume.is_none()
     }
@@ -45,8 +44,10 @@ impl Passed {
         if let Some((actor, summary)) = &self.volume {
             let subject = Subject::Account(actor.id);
             tx.lock(Lock::Changes).await?;
-            Ruling { by: SCREENING, reason: summary }.log(tx, "queued", Some(&subject), &actor.name, None).await?;
-            tx.open_case(Opening { subject, title: &actor.name, summary, severity: Severity::Medium }).await?;
+            AuditContext { by: SCREENING, reason: summary }
+                .log(tx, "queued", Some(&subject), &actor.name, None)
+                .await?;
+            tx.open_case(NewCase { subject, title: &actor.name, summary, severity: Severity::Medium }).await?;
         }
         Ok(())
     }
@@ -57,31 +58,32 @@ fn refusal(finding: &Finding) -> Error {
 }
 
 impl Services {
-    pub(crate) async fn screen(&self, actor: &Actor, destination: &Destination) -> Result<Passed> {
-        let mut passed = self.screen_unwatched(actor, destination).await?;
+    pub(crate) async fn screen(&self, actor: &Actor, destination: &Destination) -> Result<ScreeningResult> {
+        let mut screened = self.screen_unwatched(actor, destination).await?;
         if self.policy.create_per_minute > 0 {
-            let host = linkwren_domain::addresses::hostname(destination.url());
-            passed.volume =
+            let host = linkwren_domain::urls::hostname(destination.url());
+            screened.volume =
                 self.screening.volume.observe(actor.id, host, Instant::now()).map(|why| (actor.clone(), why));
         }
-        Ok(passed)
+        Ok(screened)
     }
 
     /// Without counting towards the number of hosts that the account links to.
-    pub(crate) async fn screen_unwatched(&self, actor: &Actor, destination: &Destination) -> Result<Passed> {
+    pub(crate) async fn screen_unwatched(&self, actor: &Actor, destination: &Destination) -> Result<ScreeningResult> {
         match self.screening.destination(actor, destination).await? {
             Screened::Accepted { findings, checked } => {
                 let (policy, now) = (&self.policy.screening, Timestamp::now());
                 let check = (checked.then_some(now), (!checked || policy.follow_redirects).then_some(now));
                 let check = (policy.follow_redirects || !policy.google.is_empty()).then_some(check);
-                Ok(Passed { findings, check, volume: None })
+                Ok(ScreeningResult { findings, check, volume: None })
             }
             Screened::Refused(finding) => {
                 // Bounded, so that nobody can fill the log by trying again and again.
-                if self.limits.refusals_logged.spend(&actor.id).is_ok() {
+                if self.limits.refusals_logged.check_rate(&actor.id).is_ok() {
                     let (mut tx, subject) = (self.store.begin().await?, Subject::Account(actor.id));
-                    let (ruling, url) = (Ruling { by: SCREENING, reason: &finding.detail }, Some(destination.as_str()));
-                    ruling.log(&mut tx, "refused a destination from", Some(&subject), &actor.name, url).await?;
+                    let (audit, url) =
+                        (AuditContext { by: SCREENING, reason: &finding.detail }, Some(destination.as_str()));
+                    audit.log(&mut tx, "refused a destination from", Some(&subject), &actor.name, url).await?;
                     tx.commit().await?;
                 }
                 Err(refusal(&finding))
@@ -90,9 +92,9 @@ impl Services {
     }
 
     /// For a dry run: the same verdict, and nothing written.
-    pub(crate) async fn rehearse_screening(&self, actor: &Actor, destination: &Destination) -> Result<Passed> {
+    pub(crate) async fn screen_dry_run(&self, actor: &Actor, destination: &Destination) -> Result<ScreeningResult> {
         match self.screening.destination(actor, destination).await? {
-            Screened::Accepted { .. } => Ok(Passed::default()),
+            Screened::Accepted { .. } => Ok(ScreeningResult::default()),
             Screened::Refused(finding) => Err(refusal(&finding)),
         }
     }

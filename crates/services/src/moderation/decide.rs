@@ -4,27 +4,25 @@ use std::collections::BTreeSet;
 
 use linkwren_domain::{
     Error, Result,
-    account::{Account, Actor, Role},
+    accounts::{Account, Actor, Role},
     canonical::Canonical,
-    history::Edited,
-    link::{Link, Verdict},
+    links::{EditKind, Link, LinkView, Verdict},
     moderation::{Decision, Subject},
     text,
-    views::LinkView,
 };
 use linkwren_store::{Conn, FindingsOf, Lock, Tx};
 
 use super::{
-    Ruling,
+    AuditContext,
     findings::{edit_for, reassess, sanction},
-    sweep::Undo,
+    sweep::FindingChange,
 };
 use crate::{Services, links::visible};
 
 const MAX_SELECTED: usize = 100;
 
 /// A case as a moderator saw it. With a revision, the decision is refused if another has been made since.
-pub struct Seen {
+pub struct SelectedCase {
     pub subject: Subject,
     pub revision: Option<i64>,
 }
@@ -33,7 +31,7 @@ fn gone() -> Error {
     Error::not_found("There is no such case.")
 }
 
-fn deed(decision: Decision) -> &'static str {
+fn action(decision: Decision) -> &'static str {
     match decision {
         Decision::Dismiss => "dismissed",
         Decision::Warn => "warned",
@@ -45,18 +43,18 @@ fn deed(decision: Decision) -> &'static str {
 
 /// What a decision reaches beyond the cases themselves.
 #[derive(Default)]
-struct Reach {
+struct DecisionScope {
     domains: BTreeSet<String>,
     accounts: BTreeSet<i64>,
     entries: BTreeSet<String>,
 }
 
-async fn reach(conn: &mut Conn, cases: &[Seen], decision: Decision) -> Result<Reach> {
+async fn scope(conn: &mut Conn, cases: &[SelectedCase], decision: Decision) -> Result<DecisionScope> {
     if !(1..=MAX_SELECTED).contains(&cases.len()) {
         return Err(Error::invalid("cases", format!("Select 1 to {MAX_SELECTED} cases first.")));
     }
-    let mut reach = Reach::default();
-    for Seen { subject, .. } in cases {
+    let mut scope = DecisionScope::default();
+    for SelectedCase { subject, .. } in cases {
         match subject {
             _ if !decision.applies_to(subject) => {
                 return Err(Error::invalid(
@@ -64,19 +62,19 @@ async fn reach(conn: &mut Conn, cases: &[Seen], decision: Decision) -> Result<Re
                     "That does not apply to one of the selected cases, which is about an account or a list entry.",
                 ));
             }
-            Subject::Entry(name) => _ = reach.entries.insert(name.clone()),
-            Subject::Account(account) => reach.accounts.extend((decision != Decision::Dismiss).then_some(*account)),
+            Subject::Entry(name) => _ = scope.entries.insert(name.clone()),
+            Subject::Account(account) => scope.accounts.extend((decision != Decision::Dismiss).then_some(*account)),
             Subject::Link(link) => {
                 let link = conn.link_by_id(*link).await?.ok_or_else(gone)?;
                 match decision {
-                    Decision::Suspend => _ = reach.accounts.insert(link.owner),
-                    Decision::BlockDomain => _ = reach.domains.insert(domain_of(conn, &link).await?),
+                    Decision::Suspend => _ = scope.accounts.insert(link.owner),
+                    Decision::BlockDomain => _ = scope.domains.insert(domain_of(conn, &link).await?),
                     _ => {}
                 }
             }
         }
     }
-    Ok(reach)
+    Ok(scope)
 }
 
 /// Whether dismissing the link's own case would lift what screening did to it.
@@ -107,23 +105,25 @@ impl Services {
     pub async fn decide_link(&self, actor: &Actor, code: &str, decision: Decision, reason: &str) -> Result<LinkView> {
         actor.require(Role::Moderator)?;
         let link = visible(&mut self.store.read().await?, actor, code).await?;
-        self.decide(actor, &[Seen { subject: Subject::Link(link.id), revision: None }], decision, reason).await?;
+        self.decide(actor, &[SelectedCase { subject: Subject::Link(link.id), revision: None }], decision, reason)
+            .await?;
         self.link(actor, &link.code).await
     }
 
     /// For a decision that reaches further than its cases, or undoes screening, a sentence that says how far.
-    pub async fn impact(&self, actor: &Actor, cases: &[Seen], decision: Decision) -> Result<Option<String>> {
+    pub async fn impact(&self, actor: &Actor, cases: &[SelectedCase], decision: Decision) -> Result<Option<String>> {
         actor.require(Role::Moderator)?;
         let (mut reached, mut links) = (Vec::new(), 0);
         let releases = matches!(decision, Decision::Dismiss | Decision::Reinstate);
         let verb = if releases { "releases" } else { "touches" };
-        let Reach { domains, accounts, entries } = reach(&mut self.store.read().await?, cases, decision).await?;
+        let DecisionScope { domains, accounts, entries } =
+            scope(&mut self.store.read().await?, cases, decision).await?;
         for domain in domains {
             links += self.links_under_rule(&domain).await?;
             reached.push(domain);
         }
         let mut conn = self.store.read().await?;
-        for Seen { subject, .. } in cases.iter().filter(|_| decision == Decision::Dismiss) {
+        for SelectedCase { subject, .. } in cases.iter().filter(|_| decision == Decision::Dismiss) {
             if let Subject::Link(link) = subject
                 && let Some(link) = conn.link_by_id(*link).await?
                 && dismissal_releases(&mut conn, &link).await?
@@ -147,65 +147,69 @@ impl Services {
     }
 
     /// Decides all the cases or none.
-    pub async fn decide(&self, actor: &Actor, cases: &[Seen], decision: Decision, reason: &str) -> Result<()> {
+    pub async fn decide(&self, actor: &Actor, cases: &[SelectedCase], decision: Decision, reason: &str) -> Result<()> {
         actor.require(Role::Moderator)?;
         let reason = text::reason(reason)?;
-        let ruling = Ruling { by: &actor.name, reason: &reason };
+        let audit = AuditContext { by: &actor.name, reason: &reason };
         let mut tx = self.store.begin_with(Lock::Accounts).await?;
         tx.lock(Lock::Changes).await?;
         if cases.len() > 1 {
             tx.lock(Lock::Rollups).await?;
         }
-        let reach = reach(&mut tx, cases, decision).await?;
+        let scope = scope(&mut tx, cases, decision).await?;
         let mut newest = None;
-        for Seen { subject, revision } in cases {
+        for SelectedCase { subject, revision } in cases {
             let case = tx.case(subject).await?;
             if revision.is_some_and(|seen| seen != case.as_ref().map_or(0, |case| case.revision)) {
                 let last = tx.audit(Some(subject), &[], i64::MAX, 1).await?.pop();
                 let news = last
-                    .map(|(_, last)| format!(" Last, {} {} {}.", last.by, last.deed, last.title))
+                    .map(|(_, last)| format!(" Last, {} {} {}.", last.by, last.action, last.title))
                     .unwrap_or_default();
                 return Err(Error::conflict(format!(
                     "This case changed while you were looking, so nothing was done.{news}"
                 )));
             }
             match subject {
-                Subject::Link(link) => newest = decide_on_link(&mut tx, *link, decision, ruling).await?.or(newest),
+                Subject::Link(link) => newest = decide_on_link(&mut tx, *link, decision, audit).await?.or(newest),
                 Subject::Account(_) if decision != Decision::Dismiss => {}
                 subject => {
                     let title = case.ok_or_else(gone)?.title;
                     tx.close_case(subject, &title).await?;
-                    ruling.log(&mut tx, deed(decision), Some(subject), &title, None).await?;
+                    audit.log(&mut tx, action(decision), Some(subject), &title, None).await?;
                 }
             }
         }
-        for account in &reach.accounts {
+        for account in &scope.accounts {
             let account = tx.account(*account).await?.ok_or_else(gone)?;
-            newest = set_suspended(&mut tx, account, decision, ruling).await?.or(newest);
+            newest = set_suspended(&mut tx, account, decision, audit).await?.or(newest);
         }
-        for domain in &reach.domains {
-            super::lists::insert_rule(&mut tx, domain, false, ruling).await?;
+        for domain in &scope.domains {
+            super::lists::insert_rule(&mut tx, domain, false, audit).await?;
         }
         tx.commit().await?;
         self.enforce(newest).await;
-        self.follow_through(reach, decision, ruling).await
+        self.follow_through(scope, decision, audit).await
     }
 
     /// The parts that may touch too many links for one transaction.
-    async fn follow_through(&self, reach: Reach, decision: Decision, ruling: Ruling<'_>) -> Result<()> {
-        for domain in &reach.domains {
+    async fn follow_through(&self, scope: DecisionScope, decision: Decision, audit: AuditContext<'_>) -> Result<()> {
+        for domain in &scope.domains {
             self.apply_rule(domain).await?;
         }
-        for name in &reach.entries {
+        for name in &scope.entries {
             match (decision, name.strip_prefix("rule:")) {
-                (Decision::Warn, _) => self.undo_everywhere(name, Undo::SoftenToWarning, ruling).await?,
-                (Decision::TakeDown, _) => self.undo_everywhere(name, Undo::HardenToStop, ruling).await?,
-                (_, Some(pattern)) => self.drop_rule(pattern, ruling).await?,
-                (_, None) => self.undo_everywhere(name, Undo::Clear, ruling).await?,
+                (Decision::Warn, _) => {
+                    self.change_finding_everywhere(name, FindingChange::SoftenToWarning, audit).await?
+                }
+                (Decision::TakeDown, _) => {
+                    self.change_finding_everywhere(name, FindingChange::HardenToStop, audit).await?
+                }
+                (_, Some(pattern)) => self.drop_rule(pattern, audit).await?,
+                (_, None) => self.change_finding_everywhere(name, FindingChange::Clear, audit).await?,
             }
         }
         // Once more, for a link whose creation or import was under way.
-        for account in reach.accounts.iter().filter(|_| decision == Decision::Suspend) {
+        for account in scope.accounts.iter().filter(|_| decision == Decision::Suspend) {
             let mut tx = self.store.begin_with(Lock::Codes).await?;
             tx.lock(Lock::NewLinks).await?;
             tx.lock(Lock::Changes).await?;
@@ -218,7 +222,7 @@ impl Services {
     }
 }
 
-async fn decide_on_link(tx: &mut Tx, link: i64, decision: Decision, ruling: Ruling<'_>) -> Result<Option<i64>> {
+async fn decide_on_link(tx: &mut Tx, link: i64, decision: Decision, audit: AuditContext<'_>) -> Result<Option<i64>> {
     let old = tx.link_by_id(link).await?.ok_or_else(gone)?;
     if decision == Decision::Reinstate && old.state.suspended && sanction(&old.state).is_none() {
         return Err(Error::conflict(
@@ -240,12 +244,12 @@ async fn decide_on_link(tx: &mut Tx, link: i64, decision: Decision, ruling: Ruli
     }
     reassess(tx, &mut link).await?;
     if link.state.verdict != old.state.verdict || sanction(&link.state) != sanction(&old.state) {
-        ruling.tell_owner(tx, &link, edit_for(sanction(&link.state))).await?;
+        audit.add_to_history(tx, &link, edit_for(sanction(&link.state))).await?;
     } else if appealed {
-        ruling.tell_owner(tx, &link, Edited::Upheld).await?;
+        audit.add_to_history(tx, &link, EditKind::Upheld).await?;
     }
-    ruling
-        .log_on_link(tx, if decision == Decision::Suspend { "suspended the owner of" } else { deed(decision) }, &link)
+    audit
+        .log_link(tx, if decision == Decision::Suspend { "suspended the owner of" } else { action(decision) }, &link)
         .await?;
     Ok(tx.update_link(&old, &link).await?)
 }
@@ -254,7 +258,7 @@ async fn set_suspended(
     tx: &mut Tx,
     mut account: Account,
     decision: Decision,
-    ruling: Ruling<'_>,
+    audit: AuditContext<'_>,
 ) -> Result<Option<i64>> {
     account.suspended = decision == Decision::Suspend;
     if account.suspended && account.role != Role::Creator {
@@ -267,6 +271,6 @@ async fn set_suspended(
     tx.update_account(&account).await?;
     let subject = Subject::Account(account.id);
     tx.close_case(&subject, &account.email).await?;
-    ruling.log(tx, deed(decision), Some(&subject), &account.email, None).await?;
+    audit.log(tx, action(decision), Some(&subject), &account.email, None).await?;
     Ok(tx.set_links_suspended(account.id, account.suspended).await?)
 }

@@ -2,13 +2,12 @@
 
 use linkwren_domain::{
     Result,
-    history::Edited,
-    link::{Link, LinkState, Verdict},
-    moderation::{Effect, Finding, Severity, Subject},
+    links::{EditKind, Link, LinkState, Verdict},
+    moderation::{Case, Category, Effect, Finding, Severity, Subject},
 };
-use linkwren_store::{Opening, Tx};
+use linkwren_store::{NewCase, Tx};
 
-use super::{Ruling, SCREENING};
+use super::{AuditContext, SCREENING};
 
 const DESTINATIONS_KEPT: usize = 1000;
 const DESTINATIONS_IN_AN_ENTRY: usize = 50;
@@ -19,11 +18,11 @@ pub(super) fn sanction(state: &LinkState) -> Option<Verdict> {
     state.verdict.max(state.hold).or(state.advisory.map(|_| Verdict::Warned))
 }
 
-pub(crate) fn edit_for(sanction: Option<Verdict>) -> Edited {
+pub(crate) fn edit_for(sanction: Option<Verdict>) -> EditKind {
     match sanction {
-        None => Edited::Reinstated,
-        Some(Verdict::Warned) => Edited::Warned,
-        Some(Verdict::TakenDown) => Edited::TakenDown,
+        None => EditKind::Reinstated,
+        Some(Verdict::Warned) => EditKind::Warned,
+        Some(Verdict::TakenDown) => EditKind::TakenDown,
     }
 }
 
@@ -35,8 +34,8 @@ fn severity(finding: &Finding) -> Severity {
     }
 }
 
-pub(super) fn opening<'a>(subject: Subject, title: &'a str, finding: &'a Finding) -> Opening<'a> {
-    Opening { subject, title, summary: &finding.detail, severity: severity(finding) }
+pub(super) fn opening<'a>(subject: Subject, title: &'a str, finding: &'a Finding) -> NewCase<'a> {
+    NewCase { subject, title, summary: &finding.detail, severity: severity(finding) }
 }
 
 /// After a finding has gone: closes the link's case, or gives it the gravest reason that still stands.
@@ -46,7 +45,7 @@ pub(super) async fn review_case(tx: &mut Tx, link: i64) -> Result<()> {
     let reports = tx.reports(case.id, REPORTS_REVIEWED).await?.into_iter().filter(|report| !report.settled);
     let findings = tx.findings(link).await?.into_iter().filter(|filed| !filed.cleared);
     let reasons = reports
-        .map(|report| super::reports::grounds(report.category))
+        .map(|report| grounds(report.category))
         .chain(findings.map(|filed| (severity(&filed.finding), filed.finding.detail)));
     match reasons.max_by_key(|(severity, _)| *severity as i64) {
         Some((severity, summary)) => Ok(tx.restate_case(case.id, &summary, severity).await?),
@@ -76,7 +75,7 @@ pub(crate) async fn keep_evidence(tx: &mut Tx, link: &Link, by: &str) -> Result<
             reasons.push(String::new());
         }
         for reason in reasons {
-            Ruling { by, reason: &reason }.log_on_link(tx, "deleted", link).await?;
+            AuditContext { by, reason: &reason }.log_link(tx, "deleted", link).await?;
         }
     }
     Ok(())
@@ -88,12 +87,12 @@ pub(crate) async fn file(tx: &mut Tx, link: &mut Link, finding: &Finding) -> Res
         return Ok(());
     }
     let case = tx.open_case(opening(Subject::Link(link.id), &link.code, finding)).await?;
-    let deed = match finding.effect {
+    let action = match finding.effect {
         Effect::Queue => "queued",
         Effect::Advise | Effect::Warn => "warned and queued",
         Effect::Stop => "stopped and queued",
     };
-    Ruling { by: SCREENING, reason: &finding.detail }.log_on_link(tx, deed, link).await?;
+    AuditContext { by: SCREENING, reason: &finding.detail }.log_link(tx, action, link).await?;
     attach(tx, link, finding, case).await
 }
 
@@ -102,7 +101,7 @@ pub(super) async fn attach(tx: &mut Tx, link: &mut Link, finding: &Finding, case
     tx.outdate_case(link.id).await?;
     let imposed = finding.effect.sanction();
     if imposed > sanction(&link.state) {
-        Ruling { by: SCREENING, reason: &finding.detail }.tell_owner(tx, link, edit_for(imposed)).await?;
+        AuditContext { by: SCREENING, reason: &finding.detail }.add_to_history(tx, link, edit_for(imposed)).await?;
     }
     link.state.hold = link.state.hold.max(finding.effect.hold());
     Ok(())
@@ -118,11 +117,20 @@ pub(super) async fn reassess(tx: &mut Tx, link: &mut Link) -> Result<()> {
 }
 
 /// Saves a link whose findings have changed, and tells its owner if that changes what is held against it.
-pub(super) async fn save_reassessed(tx: &mut Tx, old: &Link, ruling: Ruling<'_>) -> Result<Option<i64>> {
+pub(super) async fn save_reassessed(tx: &mut Tx, old: &Link, audit: AuditContext<'_>) -> Result<Option<i64>> {
     let mut link = old.clone();
     reassess(tx, &mut link).await?;
     if sanction(&link.state) != sanction(&old.state) {
-        ruling.tell_owner(tx, &link, edit_for(sanction(&link.state))).await?;
+        audit.add_to_history(tx, &link, edit_for(sanction(&link.state))).await?;
     }
     Ok(tx.update_link(old, &link).await?)
+}
+
+/// `None` is an appeal.
+pub(super) fn grounds(category: Option<Category>) -> (Severity, String) {
+    let severity = match category {
+        None | Some(Category::Phishing | Category::Malware) => Severity::Medium,
+        Some(_) => Severity::Low,
+    };
+    (severity, category.map_or(Case::APPEALED.to_owned(), |category| format!("Reported: {category}")))
 }

@@ -5,14 +5,14 @@ use std::sync::atomic::{AtomicI64, Ordering};
 use jiff::{SignedDuration, Timestamp};
 use linkwren_domain::{
     Error, Result,
-    account::{Actor, Role},
+    accounts::{Actor, Role},
     canonical::Canonical,
     moderation::{Rule, WordKind},
     text,
 };
 use linkwren_store::Tx;
 
-use super::{Ruling, sweep::Undo};
+use super::{AuditContext, sweep::FindingChange};
 use crate::{
     Services,
     screening::{rule_finding_name, rule_keys, rule_pattern},
@@ -28,7 +28,7 @@ pub struct AliasLists {
 }
 
 /// Returns false if the same rule is there already.
-pub(super) async fn insert_rule(tx: &mut Tx, pattern: &str, allows: bool, ruling: Ruling<'_>) -> Result<bool> {
+pub(super) async fn insert_rule(tx: &mut Tx, pattern: &str, allows: bool, audit: AuditContext<'_>) -> Result<bool> {
     let rules = tx.rules().await?;
     match rules.iter().find(|rule| rule.pattern == pattern) {
         Some(rule) if rule.allows == allows => return Ok(false),
@@ -42,8 +42,8 @@ pub(super) async fn insert_rule(tx: &mut Tx, pattern: &str, allows: bool, ruling
         }
         None => {}
     }
-    ruling.log(tx, if allows { "allowed" } else { "blocked" }, None, pattern, None).await?;
-    let (reason, by) = (ruling.reason.to_owned(), ruling.by.to_owned());
+    audit.log(tx, if allows { "allowed" } else { "blocked" }, None, pattern, None).await?;
+    let (reason, by) = (audit.reason.to_owned(), audit.by.to_owned());
     Ok(tx.insert_rule(Rule { pattern: pattern.to_owned(), allows, reason, by, at: Timestamp::now() }).await?)
 }
 
@@ -87,7 +87,7 @@ impl Services {
         actor.require(Role::Moderator)?;
         let (pattern, reason) = (rule_pattern(typed)?, text::reason(reason)?);
         let mut tx = self.store.begin_change(false).await?;
-        if !insert_rule(&mut tx, &pattern, allows, Ruling { by: &actor.name, reason: &reason }).await? {
+        if !insert_rule(&mut tx, &pattern, allows, AuditContext { by: &actor.name, reason: &reason }).await? {
             return Err(Error::conflict(format!("There is a rule for {pattern} already.")).on("pattern"));
         }
         tx.commit().await?;
@@ -114,18 +114,18 @@ impl Services {
     /// Releases the links that the rule had stopped.
     pub async fn remove_rule(&self, actor: &Actor, pattern: &str, reason: &str) -> Result<()> {
         actor.require(Role::Moderator)?;
-        self.drop_rule(&rule_pattern(pattern)?, Ruling { by: &actor.name, reason: &text::reason(reason)? }).await
+        self.drop_rule(&rule_pattern(pattern)?, AuditContext { by: &actor.name, reason: &text::reason(reason)? }).await
     }
 
-    pub(super) async fn drop_rule(&self, pattern: &str, ruling: Ruling<'_>) -> Result<()> {
+    pub(super) async fn drop_rule(&self, pattern: &str, audit: AuditContext<'_>) -> Result<()> {
         let mut tx = self.store.begin_change(false).await?;
         if tx.delete_rule(pattern).await? {
-            ruling.log(&mut tx, "removed the rule for", None, pattern, None).await?;
+            audit.log(&mut tx, "removed the rule for", None, pattern, None).await?;
         }
         tx.commit().await?;
         // First, so that a link which a feed or a wider rule lists is never open in between.
         self.apply_rule(pattern).await?;
-        self.undo_everywhere(&rule_finding_name(pattern), Undo::Forget, ruling).await
+        self.change_finding_everywhere(&rule_finding_name(pattern), FindingChange::Forget, audit).await
     }
 
     pub async fn alias_lists(&self, actor: &Actor) -> Result<AliasLists> {
@@ -144,9 +144,14 @@ impl Services {
             return Err(Error::invalid("word", format!("The list holds at most {MAX_WORDS} words.")));
         }
         tx.set_alias_word(&word, kind).await?;
-        let deed = if kind.is_some() { "listed the alias word" } else { "unlisted the alias word" };
-        self.finish_list_edit(tx, Ruling { by: &actor.name, reason: kind.map_or("", WordKind::as_str) }, deed, &word)
-            .await
+        let action = if kind.is_some() { "listed the alias word" } else { "unlisted the alias word" };
+        self.finish_list_edit(
+            tx,
+            AuditContext { by: &actor.name, reason: kind.map_or("", WordKind::as_str) },
+            action,
+            &word,
+        )
+        .await
     }
 
     /// Lets an account use a listed word in any alias, or one whole alias.
@@ -155,12 +160,12 @@ impl Services {
         let name = name("name", granted_name, &['-', '_'])?;
         let mut tx = self.store.begin_change(false).await?;
         tx.set_alias_grant(&name, account.id, granted).await?;
-        let deed = if granted { "granted the name" } else { "withdrew the name" };
-        self.finish_list_edit(tx, Ruling { by: &actor.name, reason: &account.email }, deed, &name).await
+        let action = if granted { "granted the name" } else { "withdrew the name" };
+        self.finish_list_edit(tx, AuditContext { by: &actor.name, reason: &account.email }, action, &name).await
     }
 
-    async fn finish_list_edit(&self, mut tx: Tx, ruling: Ruling<'_>, deed: &str, word: &str) -> Result<()> {
-        ruling.log(&mut tx, deed, None, word, None).await?;
+    async fn finish_list_edit(&self, mut tx: Tx, audit: AuditContext<'_>, action: &str, word: &str) -> Result<()> {
+        audit.log(&mut tx, action, None, word, None).await?;
         tx.commit().await?;
         self.screening.lists.forget().await;
         Ok(())

@@ -12,15 +12,14 @@ mod webhook;
 use jiff::Timestamp;
 use linkwren_domain::{
     Result,
-    history::{Edit, Edited},
-    link::Link,
+    links::{Edit, EditKind, Link},
     moderation::{AuditEntry, Subject},
 };
 use linkwren_store::Tx;
 
 pub(crate) use self::findings::{edit_for, file, keep_evidence};
 pub use self::{
-    decide::Seen,
+    decide::SelectedCase,
     lists::AliasLists,
     queue::{CaseFile, ScreeningStatus, queue_cursor},
     reports::{NewReport, Sanction},
@@ -31,16 +30,16 @@ pub(crate) const SCREENING: &str = "Screening";
 
 /// Who is deciding, and why.
 #[derive(Clone, Copy)]
-pub(crate) struct Ruling<'a> {
+pub(crate) struct AuditContext<'a> {
     pub by: &'a str,
     pub reason: &'a str,
 }
 
-impl Ruling<'_> {
+impl AuditContext<'_> {
     pub async fn log(
         self,
         tx: &mut Tx,
-        deed: &str,
+        action: &str,
         subject: Option<&Subject>,
         title: &str,
         destination: Option<&str>,
@@ -48,7 +47,7 @@ impl Ruling<'_> {
         let entry = AuditEntry {
             at: Timestamp::now(),
             by: self.by.to_owned(),
-            deed: deed.to_owned(),
+            action: action.to_owned(),
             subject: subject.map(Subject::to_string),
             title: title.to_owned(),
             destination: destination.map(str::to_owned),
@@ -57,12 +56,12 @@ impl Ruling<'_> {
         Ok(tx.append_audit(entry).await?)
     }
 
-    pub async fn log_on_link(self, tx: &mut Tx, deed: &str, link: &Link) -> Result<()> {
-        self.log(tx, deed, Some(&Subject::Link(link.id)), &link.code, link.destination()).await
+    pub async fn log_link(self, tx: &mut Tx, action: &str, link: &Link) -> Result<()> {
+        self.log(tx, action, Some(&Subject::Link(link.id)), &link.code, link.destination()).await
     }
 
     /// Into the link's history, which is what its owner reads.
-    pub async fn tell_owner(self, tx: &mut Tx, link: &Link, what: Edited) -> Result<()> {
+    pub async fn add_to_history(self, tx: &mut Tx, link: &Link, what: EditKind) -> Result<()> {
         Ok(tx
             .record_edit(
                 link.id,

@@ -3,15 +3,13 @@
 use jiff::{SignedDuration, Timestamp};
 use linkwren_domain::{
     Error, Result,
-    account::{Account, Actor, Role},
+    accounts::{Account, Actor, Role},
+    analytics::{DayCount, DayRange, fill_days},
     canonical::Canonical,
-    code,
-    history::HistoryEntry,
-    inputs::Sort,
-    link::{Link, LinkId, Status},
+    ids::LinkId,
+    links::{HistoryEntry, Link, LinkView, Sort, Status, code},
     moderation::{AuditEntry, Case, FiledFinding, Report, Subject},
-    stats::{DayCount, DayRange, fill_days},
-    views::{LinkView, Paged},
+    paging::Paged,
 };
 use linkwren_store::{Conn, ListingFilter, Scope};
 
@@ -161,9 +159,8 @@ impl Services {
         actor.require(Role::Moderator)?;
         let mut conn = self.store.read().await?;
         let pattern = rule_pattern(typed).ok();
-        let on_short_host = |pattern: &String| {
-            pattern.split('/').next() == Some(linkwren_domain::addresses::hostname(&self.addresses().short))
-        };
+        let on_short_host =
+            |pattern: &String| pattern.split('/').next() == Some(linkwren_domain::urls::hostname(&self.urls().short));
         let may_be_code = !typed.trim_matches('/').contains('/') || pattern.as_ref().is_none_or(on_short_host);
         let mut links: Vec<Link> =
             conn.link(&code::from_short_url(typed)).await?.filter(|_| may_be_code).into_iter().collect();

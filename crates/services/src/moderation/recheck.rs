@@ -5,13 +5,13 @@ use jiff::{SignedDuration, Timestamp};
 use linkwren_domain::{
     Error, Result,
     canonical::Canonical,
-    destination::Destination,
-    link::{Advisory, Link, LinkId, Status},
+    ids::LinkId,
+    links::{Advisory, Link, Status, destination::Destination},
     moderation::{Effect, Finding},
 };
 
 use super::{
-    Ruling, SCREENING,
+    AuditContext, SCREENING,
     findings::{file, reassess, review_case, save_reassessed},
 };
 use crate::{
@@ -113,11 +113,11 @@ impl Services {
         reassess(&mut tx, &mut link).await?;
         let mut seq = tx.update_link(&old, &link).await?;
         for filed in advised.filter(|_| outcome.advisory.is_none() && outcome.unknown.is_none() && !urls.is_empty()) {
-            let ruling = Ruling { by: SCREENING, reason: "Google no longer lists the destination" };
+            let audit = AuditContext { by: SCREENING, reason: "Google no longer lists the destination" };
             tx.forget_finding(id, &filed.finding.name).await?;
             review_case(&mut tx, id).await?;
-            ruling.log_on_link(&mut tx, "lifted the warning on", &link).await?;
-            seq = save_reassessed(&mut tx, &link, ruling).await?.or(seq);
+            audit.log_link(&mut tx, "lifted the warning on", &link).await?;
+            seq = save_reassessed(&mut tx, &link, audit).await?.or(seq);
         }
         let renewal = link.state.advisory.and(outcome.advisory).map(|advisory| advisory.until - RENEW_BEFORE);
         let edited_meanwhile = (link.destination() != seen.destination()).then(Timestamp::now);

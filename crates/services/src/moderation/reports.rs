@@ -5,21 +5,18 @@ use std::net::IpAddr;
 use jiff::Timestamp;
 use linkwren_domain::{
     Error, Result,
-    account::Actor,
-    code,
-    history::Edited,
-    link::{Link, Status},
-    moderation::{Case, Category, Report, Severity, Subject},
+    accounts::Actor,
+    links::{EditKind, Link, LinkView, Status, code},
+    moderation::{Category, Report, Subject},
     text,
-    views::LinkView,
 };
-use linkwren_store::{Opening, Tx};
+use linkwren_store::{NewCase, Tx};
 
-use super::Ruling;
+use super::{AuditContext, findings::grounds};
 use crate::{
     Services,
-    limits::Network,
     links::{editable, visible},
+    rate_limit::Network,
     secret::digest,
 };
 
@@ -46,15 +43,6 @@ fn is_sanctioned(link: &Link) -> bool {
     !link.state.deleted && super::findings::sanction(&link.state).is_some()
 }
 
-/// `None` is an appeal.
-pub(super) fn grounds(category: Option<Category>) -> (Severity, String) {
-    let severity = match category {
-        None | Some(Category::Phishing | Category::Malware) => Severity::Medium,
-        Some(_) => Severity::Low,
-    };
-    (severity, category.map_or(Case::APPEALED.to_owned(), |category| format!("Reported: {category}")))
-}
-
 async fn add(
     tx: &mut Tx,
     link: &Link,
@@ -64,7 +52,7 @@ async fn add(
 ) -> Result<()> {
     let (severity, summary) = grounds(category);
     let case = tx
-        .open_case(Opening { subject: Subject::Link(link.id), title: &link.code, summary: &summary, severity })
+        .open_case(NewCase { subject: Subject::Link(link.id), title: &link.code, summary: &summary, severity })
         .await?;
     let destination = link.destination().map(str::to_owned);
     Ok(tx
@@ -76,7 +64,7 @@ impl Services {
     pub async fn report(&self, report: NewReport, client: IpAddr) -> Result<()> {
         let details = text::paragraph("details", &report.details.unwrap_or_default(), MAX_DETAILS)?;
         // Before the look-up, or this would be a way to try codes.
-        self.limits.report.spend(&client.into())?;
+        self.limits.report.check_rate(&client.into())?;
         let typed = code::from_short_url(&report.link);
         let found = self.store.read().await?.link(&typed).await?;
         let link = found
@@ -102,8 +90,8 @@ impl Services {
         if !is_sanctioned(&link) || tx.has_open_appeal(link.id).await? {
             return Err(Error::conflict("There is nothing to appeal against, or your appeal is waiting already."));
         }
-        self.limits.appeal.spend(&actor.id)?;
-        Ruling { by: &actor.name, reason: &details }.log_on_link(&mut tx, "appealed for", &link).await?;
+        self.limits.appeal.check_rate(&actor.id)?;
+        AuditContext { by: &actor.name, reason: &details }.log_link(&mut tx, "appealed for", &link).await?;
         add(&mut tx, &link, &[], None, Some(details)).await?;
         Ok(tx.commit().await?)
     }
@@ -114,9 +102,10 @@ impl Services {
         if !is_sanctioned(&link) {
             return Ok(None);
         }
-        let mut rulings = conn.rulings(link.id).await?.into_iter().peekable();
-        let upheld = rulings.next_if(|(what, _)| *what == Edited::Upheld).map(|(_, reason)| reason);
-        let reason = rulings.find(|(what, _)| *what != Edited::Upheld).map(|(_, reason)| reason).unwrap_or_default();
+        let mut decisions = conn.decisions(link.id).await?.into_iter().peekable();
+        let upheld = decisions.next_if(|(what, _)| *what == EditKind::Upheld).map(|(_, reason)| reason);
+        let reason =
+            decisions.find(|(what, _)| *what != EditKind::Upheld).map(|(_, reason)| reason).unwrap_or_default();
         Ok(Some(Sanction {
             reason,
             upheld,

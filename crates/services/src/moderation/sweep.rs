@@ -6,14 +6,14 @@ use std::{collections::BTreeMap, ops::Range, time::Duration};
 use linkwren_domain::{
     Result,
     canonical::Canonical,
-    link::Link,
+    links::{Link, Verdict},
     moderation::{Effect, Finding, Subject},
     text,
 };
 use linkwren_store::{FindingsOf, Tx};
 
 use super::{
-    Ruling, SCREENING,
+    AuditContext, SCREENING,
     findings::{attach, cleared, file, is_known, opening, review_case, save_reassessed},
 };
 use crate::{
@@ -29,7 +29,7 @@ const PROBES_PER_QUERY: usize = 500;
 const IN_FLIGHT: Duration = Duration::from_millis(1500);
 
 #[derive(Clone, Copy, PartialEq)]
-pub(super) enum Undo {
+pub(super) enum FindingChange {
     /// The same finding does not come back.
     Clear,
     /// It may, if its rule is made again.
@@ -126,21 +126,26 @@ impl Services {
         Ok(())
     }
 
-    pub(super) async fn undo_everywhere(&self, name: &str, undo: Undo, ruling: Ruling<'_>) -> Result<()> {
+    pub(super) async fn change_finding_everywhere(
+        &self,
+        name: &str,
+        change: FindingChange,
+        audit: AuditContext<'_>,
+    ) -> Result<()> {
         let (mut after, mut newest) = (Some(0), None);
         while let Some(last) = after {
             let mut tx = self.store.begin_change(true).await?;
             let page = tx.links_with_finding(name, last, PAGE).await?;
             for id in &page {
-                match undo {
-                    Undo::Clear => tx.clear_findings(*id, FindingsOf::Name(name)).await?,
-                    Undo::Forget => tx.forget_finding(*id, name).await?,
-                    Undo::SoftenToWarning => tx.set_finding_effect(*id, name, Effect::Warn).await?,
-                    Undo::HardenToStop => tx.set_finding_effect(*id, name, Effect::Stop).await?,
+                match change {
+                    FindingChange::Clear => tx.clear_findings(*id, FindingsOf::Name(name)).await?,
+                    FindingChange::Forget => tx.forget_finding(*id, name).await?,
+                    FindingChange::SoftenToWarning => tx.set_finding_effect(*id, name, Effect::Warn).await?,
+                    FindingChange::HardenToStop => tx.set_finding_effect(*id, name, Effect::Stop).await?,
                 }
                 review_case(&mut tx, *id).await?;
                 if let Some(link) = tx.link_by_id(*id).await? {
-                    newest = save_reassessed(&mut tx, &link, ruling).await?.or(newest);
+                    newest = save_reassessed(&mut tx, &link, audit).await?.or(newest);
                 }
             }
             tx.close_case_if_groundless(&Subject::Entry(name.to_owned())).await?;
@@ -157,7 +162,7 @@ async fn file_on_all(tx: &mut Tx, finding: &Finding, matched: Vec<Link>) -> Resu
     for seen in matched {
         // Read again under the lock. One that was edited since has been screened by that edit.
         let link = tx.link_by_id(seen.id).await?.filter(|link| link.destination() == seen.destination());
-        if let Some(link) = link.filter(|link| link.state.verdict != Some(linkwren_domain::link::Verdict::TakenDown))
+        if let Some(link) = link.filter(|link| link.state.verdict != Some(Verdict::TakenDown))
             && !is_known(tx, &link, &finding.name).await?
         {
             links.push(link);
@@ -166,8 +171,8 @@ async fn file_on_all(tx: &mut Tx, finding: &Finding, matched: Vec<Link>) -> Resu
     let (subject, mut shared_case) = (Subject::Entry(finding.name.clone()), None);
     if links.len() > WIDE || (!links.is_empty() && tx.case(&subject).await?.is_some_and(|case| case.is_open)) {
         let title = finding.name.split_once(':').map_or(&*finding.name, |(_, entry)| entry);
-        let deed = format!("stopped and queued {} matching", text::count(links.len() as u64, "link"));
-        Ruling { by: SCREENING, reason: &finding.detail }.log(tx, &deed, Some(&subject), title, None).await?;
+        let action = format!("stopped and queued {} matching", text::count(links.len() as u64, "link"));
+        AuditContext { by: SCREENING, reason: &finding.detail }.log(tx, &action, Some(&subject), title, None).await?;
         shared_case = Some(tx.open_case(opening(subject, title, finding)).await?);
     }
     let mut newest = None;

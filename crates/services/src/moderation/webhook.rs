@@ -28,7 +28,7 @@ impl Services {
             .map_err(failed)?;
         for case in cases {
             let subject: String = url::form_urlencoded::byte_serialize(case.subject.as_bytes()).collect();
-            let url = self.addresses().dashboard_url(&format!("/moderation/case?subject={subject}"));
+            let url = self.urls().dashboard_url(&format!("/moderation/case?subject={subject}"));
             // Slack shows `text` and Discord `content`. Neither holds anything that a creator or a reporter wrote,
             // which a chat would turn into links and mentions.
             let text = format!("New moderation case, severity {}: {url}", case.severity);

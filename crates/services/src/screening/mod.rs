@@ -3,9 +3,9 @@
 mod feed_formats;
 mod feeds;
 mod google;
-mod grey;
-mod hops;
-mod own_lists;
+mod heuristics;
+mod local_lists;
+mod redirect_chain;
 mod volume;
 mod words;
 
@@ -14,30 +14,28 @@ use std::{sync::Arc, time::Duration};
 use jiff::{SignedDuration, Timestamp};
 use linkwren_domain::{
     Error, Result,
-    account::Actor,
-    alias::Alias,
+    accounts::Actor,
     canonical::Canonical,
-    destination::Destination,
-    link::Advisory,
+    links::{Advisory, alias::Alias, destination::Destination},
     moderation::{Effect, Finding},
 };
 use linkwren_store::Store;
 
 pub use self::{
     feeds::FeedStatus,
-    google::{GoogleService, ServiceKind},
+    google::{GoogleApi, GoogleService},
 };
 pub(crate) use self::{
     feeds::{Entry, Feeds},
     google::Google,
-    hops::{follow, is_public},
-    own_lists::{OwnLists, Snapshot, rule_finding_name, rule_keys, rule_pattern},
-    volume::Volume,
+    local_lists::{ListsSnapshot, LocalLists, rule_finding_name, rule_keys, rule_pattern},
+    redirect_chain::{follow, is_public},
+    volume::HostVolume,
 };
 
 /// What is left of creation's 300 ms, once the link has been written.
 const GOOGLE_BUDGET: Duration = Duration::from_millis(200);
-/// Grey signals put a link behind the warning page only for an account that signed itself up more recently than this.
+/// Heuristic findings put a link behind the warning page only for an account that signed itself up more recently than this.
 const PROBATION: SignedDuration = SignedDuration::from_hours(7 * 24);
 
 #[derive(Clone, Default)]
@@ -51,9 +49,9 @@ pub struct ScreeningPolicy {
 
 pub(crate) struct Screening {
     pub feeds: Feeds,
-    pub lists: OwnLists,
+    pub lists: LocalLists,
     pub google: Arc<Google>,
-    pub volume: Volume,
+    pub volume: HostVolume,
 }
 
 /// What the lists in memory say of a URL.
@@ -66,7 +64,7 @@ pub(crate) enum Listing {
 pub(crate) enum Screened {
     Refused(Finding),
     Accepted {
-        /// Grey signals, which queue the link.
+        /// Heuristic findings, which queue the link.
         findings: Vec<Finding>,
         /// False if an outside service could not be asked in time.
         checked: bool,
@@ -84,11 +82,11 @@ pub(crate) fn advisory_finding(advisory: Advisory, url: &Canonical) -> Finding {
 impl Screening {
     pub fn new(store: Store, policy: &ScreeningPolicy) -> Result<Self> {
         let google = Arc::new(Google::new(policy.google.clone())?);
-        Ok(Self { feeds: Feeds::new(&policy.feeds), lists: OwnLists::new(store), google, volume: Volume::new() })
+        Ok(Self { feeds: Feeds::new(&policy.feeds), lists: LocalLists::new(store), google, volume: HostVolume::new() })
     }
 
     /// Moderators' rules come before the feeds. A finding that was `cleared` for the link hides no other.
-    pub fn listing(&self, lists: &Snapshot, url: &Canonical, cleared: &[String]) -> Listing {
+    pub fn listing(&self, lists: &ListsSnapshot, url: &Canonical, cleared: &[String]) -> Listing {
         match lists.rule_for(url, cleared) {
             Some(rule) if rule.allows => Listing::Allowed,
             Some(rule) => {
@@ -120,7 +118,7 @@ impl Screening {
         let effect = if on_probation { Effect::Warn } else { Effect::Queue };
         let finding = |detail: String| Finding { name: format!("grey:{:.200}", url.host), effect, detail };
         Ok(Screened::Accepted {
-            findings: grey::signal(&url, &lists.words).map(finding).into_iter().collect(),
+            findings: heuristics::signal(&url, &lists.words).map(finding).into_iter().collect(),
             checked,
         })
     }

@@ -5,7 +5,7 @@ use std::{
     time::{Duration, Instant},
 };
 
-use linkwren_domain::account::AccountId;
+use linkwren_domain::ids::AccountId;
 use parking_lot::Mutex;
 use quick_cache::sync::Cache;
 
@@ -18,9 +18,9 @@ const ACCOUNTS_WATCHED: usize = 10_000;
 /// A digest of each host, with when it was first linked to.
 type Recent = Vec<([u8; 32], Instant)>;
 
-pub(crate) struct Volume(Cache<AccountId, Arc<Mutex<Recent>>>);
+pub(crate) struct HostVolume(Cache<AccountId, Arc<Mutex<Recent>>>);
 
-impl Volume {
+impl HostVolume {
     pub fn new() -> Self {
         Self(Cache::new(ACCOUNTS_WATCHED))
     }
@@ -44,7 +44,7 @@ mod tests {
 
     #[test]
     fn only_many_hosts_in_little_time_count() {
-        let (volume, start) = (Volume::new(), Instant::now());
+        let (volume, start) = (HostVolume::new(), Instant::now());
         let alarms = |account: i64, hosts: u64, pause: u64| {
             (0..120)
                 .filter_map(|n| {

@@ -3,9 +3,11 @@ use linkwren_domain::{
     text::fold,
 };
 
-use crate::{
+use crate::db::{
     Conn, Result, Tx,
-    sql::{self, sql},
+    sql::{
+        sql, {self},
+    },
 };
 
 impl Conn {
@@ -26,8 +28,8 @@ impl Conn {
             query.push(" AND search LIKE ").bind(sql::containing(&fold(word))).push(" ESCAPE '\\'");
         }
         query.push(" ORDER BY id DESC LIMIT ").bind(limit);
-        let entry = |(id, at, by, deed, subject, title, destination, reason)| {
-            Ok((id, AuditEntry { at: sql::timestamp(at)?, by, deed, subject, title, destination, reason }))
+        let entry = |(id, at, by, action, subject, title, destination, reason)| {
+            Ok((id, AuditEntry { at: sql::timestamp(at)?, by, action, subject, title, destination, reason }))
         };
         query.all(self).await?.into_iter().map(entry).collect()
     }
@@ -35,9 +37,9 @@ impl Conn {
 
 impl Tx {
     pub async fn append_audit(&mut self, entry: AuditEntry) -> Result<()> {
-        let AuditEntry { at, by, deed, subject, title, destination, reason } = entry;
-        let search = fold(&[&by, &deed, &title, destination.as_deref().unwrap_or_default(), &reason].join("\n"));
+        let AuditEntry { at, by, action, subject, title, destination, reason } = entry;
+        let search = fold(&[&by, &action, &title, destination.as_deref().unwrap_or_default(), &reason].join("\n"));
         let insert = "INSERT INTO audit (at, actor, deed, subject, title, destination, reason, search) VALUES ($1, $2, $3, $4, $5, $6, $7, $8)";
-        sql!(insert, at, by, deed, subject, title, destination, reason, search).run(self).await.map(drop)
+        sql!(insert, at, by, action, subject, title, destination, reason, search).run(self).await.map(drop)
     }
 }

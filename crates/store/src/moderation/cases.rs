@@ -4,13 +4,15 @@ use jiff::{SignedDuration, Timestamp};
 use linkwren_domain::moderation::{Case, Severity, Subject};
 use sqlx::FromRow;
 
-use crate::{
+use crate::db::{
     Conn, Result, StoreError, Tx,
-    sql::{self, Sql, sql},
+    sql::{
+        Sql, sql, {self},
+    },
 };
 
 /// Why a case is being opened.
-pub struct Opening<'a> {
+pub struct NewCase<'a> {
     pub subject: Subject,
     pub title: &'a str,
     pub summary: &'a str,
@@ -131,7 +133,7 @@ impl Conn {
 
 impl Tx {
     /// Opens the subject's case, or adds to the one that is open, which keeps its gravest reason. Returns its id.
-    pub async fn open_case(&mut self, opening: Opening<'_>) -> Result<i64> {
+    pub async fn open_case(&mut self, opening: NewCase<'_>) -> Result<i64> {
         sql!(
             "INSERT INTO cases (subject, link_id, title, summary, is_open, severity, opened_at) VALUES ($1, $2, $3, $4, TRUE, $5, $6)
              ON CONFLICT (subject) DO UPDATE SET

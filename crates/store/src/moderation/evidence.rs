@@ -2,13 +2,15 @@
 
 use jiff::Timestamp;
 use linkwren_domain::{
-    link::LinkId,
-    moderation::{Effect, FiledFinding, Finding, Report},
+    ids::LinkId,
+    moderation::{Effect, FiledFinding, Finding, Report, Subject},
 };
 
-use crate::{
+use crate::db::{
     Conn, Result, Tx,
-    sql::{self, Sql, sql},
+    sql::{
+        Sql, sql, {self},
+    },
 };
 
 pub(super) const APPEAL: &str = "appeal";
@@ -49,7 +51,7 @@ impl Conn {
 
     pub async fn has_open_appeal(&mut self, link: LinkId) -> Result<bool> {
         let query = "SELECT COUNT(*) FROM reports r JOIN cases c ON c.id = r.case_id WHERE c.subject = $1 AND r.category = $2 AND NOT r.settled";
-        Ok(sql!(query, linkwren_domain::moderation::Subject::Link(link).to_string(), APPEAL).number(self).await? > 0)
+        Ok(sql!(query, Subject::Link(link).to_string(), APPEAL).number(self).await? > 0)
     }
 
     /// Of the findings that stand against the link and are not in its own case.

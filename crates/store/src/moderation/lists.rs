@@ -1,13 +1,15 @@
 //! The installation's own lists: block and allow rules, words that aliases may not use, and grants of those words.
 
 use linkwren_domain::{
-    account::AccountId,
+    ids::AccountId,
     moderation::{Rule, WordKind},
 };
 
-use crate::{
+use crate::db::{
     Conn, Result, Tx,
-    sql::{self, sql},
+    sql::{
+        sql, {self},
+    },
 };
 
 impl Conn {

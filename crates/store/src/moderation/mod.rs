@@ -1,3 +1,5 @@
+//! Cases, their evidence, the audit log, and the lists and schedules that screening works from.
+
 mod audit;
 mod cases;
 mod evidence;
@@ -5,4 +7,4 @@ mod lists;
 mod rescans;
 mod traffic;
 
-pub use self::{cases::Opening, evidence::FindingsOf};
+pub use self::{cases::NewCase, evidence::FindingsOf};

@@ -3,15 +3,14 @@
 use std::ops::Range;
 
 use jiff::Timestamp;
-use linkwren_domain::{
-    canonical::Canonical,
-    link::{Link, LinkId},
-};
+use linkwren_domain::{canonical::Canonical, ids::LinkId, links::Link};
 
 use crate::{
-    Conn, Result, Tx,
+    db::{
+        Conn, Result, Tx,
+        sql::{Sql, sql},
+    },
     links::{LinkRow, SELECT_LINK},
-    sql::{Sql, sql},
 };
 
 impl Conn {

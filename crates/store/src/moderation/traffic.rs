@@ -1,9 +1,9 @@
 //! Which links are busy right now. Rollups cannot say, as they are found by link.
 
 use jiff::Timestamp;
-use linkwren_domain::link::LinkId;
+use linkwren_domain::ids::LinkId;
 
-use crate::{Conn, Result, Tx, sql::sql};
+use crate::db::{Conn, Result, Tx, sql::sql};
 
 const SLOT_MS: i64 = 300_000;
 

@@ -12,12 +12,8 @@ use axum::{
 };
 use linkwren_domain::{
     Error, ErrorKind, Result,
-    account::Actor,
-    code,
-    destination::with_scheme,
-    inputs::{NewLink, Pick},
-    link::Status,
-    views::LinkView,
+    accounts::Actor,
+    links::{LinkView, NewLink, Sample, Status, code, destination::with_scheme},
 };
 use linkwren_services::Services;
 use serde_json::{Map, Value, json};
@@ -143,7 +139,7 @@ impl Call<'_> {
         let limit = self.given.get("limit").map(str::parse).transpose();
         let limit = limit.map_err(|_| Error::invalid("limit", "The limit is a whole number."))?;
         let links =
-            self.services.pick_links(&self.actor, pick.unwrap_or(Pick::MostClicked), limit.unwrap_or(10)).await?;
+            self.services.sample_links(&self.actor, pick.unwrap_or(Sample::MostClicked), limit.unwrap_or(10)).await?;
         let links: Map<String, Value> =
             (1..).zip(&links).map(|(n, link)| (format!("link_{n}"), self.describe(link))).collect();
         Ok(Answer::success(json!({"links": links, "stats": self.totals().await?}), "Use format=json or format=xml."))

@@ -8,7 +8,7 @@ use std::time::{Duration, Instant};
 use jiff::{SignedDuration, Timestamp};
 use linkwren_domain::{
     Error, ErrorKind, Result, USER_AGENT,
-    link::{Advisory, Threat},
+    links::{Advisory, Threat},
 };
 use parking_lot::Mutex;
 use reqwest::Client;
@@ -26,12 +26,12 @@ const FIRST_BACK_OFF: Duration = Duration::from_secs(2);
 const LONGEST_BACK_OFF: Duration = Duration::from_secs(3600);
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum ServiceKind {
+pub enum GoogleApi {
     SafeBrowsing,
     WebRisk,
 }
 
-impl ServiceKind {
+impl GoogleApi {
     pub fn name(self) -> &'static str {
         match self {
             Self::SafeBrowsing => "Google Safe Browsing",
@@ -42,7 +42,7 @@ impl ServiceKind {
 
 #[derive(Clone)]
 pub struct GoogleService {
-    pub kind: ServiceKind,
+    pub kind: GoogleApi,
     pub origin: Url,
     pub key: String,
 }
@@ -92,8 +92,8 @@ impl Google {
         for (service, back_off) in &self.services {
             let call = Call { google: self, service, back_off };
             let answer = match service.kind {
-                ServiceKind::SafeBrowsing => safe_browsing::check(&call, &self.prefixes, url).await,
-                ServiceKind::WebRisk => web_risk::check(&call, &self.uris, url).await,
+                GoogleApi::SafeBrowsing => safe_browsing::check(&call, &self.prefixes, url).await,
+                GoogleApi::WebRisk => web_risk::check(&call, &self.uris, url).await,
             };
             match answer {
                 Ok(Some(advisory)) => return Ok(Some(advisory)),

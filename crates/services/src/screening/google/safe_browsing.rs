@@ -6,7 +6,7 @@ use base64::{Engine, prelude::BASE64_STANDARD};
 use jiff::{SignedDuration, Timestamp};
 use linkwren_domain::{
     canonical::Canonical,
-    link::{Advisory, Threat},
+    links::{Advisory, Threat},
 };
 use prost::Message;
 use quick_cache::sync::Cache;

@@ -1,7 +1,7 @@
 //! `uris:search`, which sends Google the whole URL.
 
 use jiff::Timestamp;
-use linkwren_domain::link::{Advisory, Threat};
+use linkwren_domain::links::{Advisory, Threat};
 use quick_cache::sync::Cache;
 use serde::Deserialize;
 

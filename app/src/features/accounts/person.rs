@@ -1,0 +1,102 @@
+//! One account, as an admin sees it.
+
+use leptos::prelude::*;
+use linkwren_domain::{accounts::Role, text::count};
+use serde::Deserialize;
+
+use super::people::RoleSelect;
+use crate::{
+    ui::{Ago, Confirm, Field, Form, FormAction, Hidden, Icon, IconKind, Panel, Revealed},
+    web::{CurrentUser, FormOutcome, Page, PageResult, Params, Problem, Section, current_user},
+};
+
+#[derive(Default, Deserialize)]
+#[serde(default)]
+pub struct Who {
+    email: String,
+}
+
+pub async fn show(CurrentUser(services, actor): CurrentUser, Params(who): Params<Who>) -> PageResult {
+    let account = services.account(&actor, &who.email).await?;
+    let (reset, hand_over) = (FormAction::of::<IssueResetLink>(), FormAction::of::<HandOverLinks>());
+    Ok(Page::new(Section::People, account.email.clone(), move || {
+        let email = StoredValue::new(account.email);
+        let whose = move || view! { <Hidden name="email" value=email.get_value() /> };
+        let access = if account.deactivated {
+            view! { <button class="button" name="deactivated" value="false">"Reactivate"</button> }.into_any()
+        } else {
+            view! {
+                <Confirm id="deactivate" label="Deactivate" question=format!("Deactivate {}?", email.get_value())
+                    consequence="Their sessions end and their API keys stop. Their links keep working. You can undo this.">
+                    <button class="button destroy" name="deactivated" value="true">"Deactivate account"</button>
+                </Confirm>
+            }
+            .into_any()
+        };
+        view! {
+            <header class="heading">
+                <a class="back" href="/people"><Icon kind=IconKind::Back />"People"</a>
+                <h1 class="wrap">{email.get_value()}</h1>
+                <p class="hint">"Joined "<Ago at=account.created_at />{account.deactivated.then_some(" · deactivated")}</p>
+            </header>
+            <Revealed action=reset what="Reset link"
+                advice="Send this link yourself. It works once, for 24 hours, and will not be shown again." />
+            <Panel title="Role">
+                <Form action={FormAction::of::<SetRole>()} class="inline">
+                    {whose()}
+                    <RoleSelect value=account.role.as_str() />
+                    <button class="button">"Save role"</button>
+                </Form>
+            </Panel>
+            <Panel title="Password" lead="Their password works until they use the link to choose a new one.">
+                <Form action=reset>{whose()}<button class="button">"Make a reset link"</button></Form>
+            </Panel>
+            <Panel title="Links" lead="Give all their links, with their tags and clicks, to another account. Visitors notice nothing.">
+                <Form action=hand_over class="inline">
+                    {whose()}
+                    <Field action=hand_over name="to" label="New owner's email" kind="email" required=true />
+                    <button class="button">"Hand over links"</button>
+                </Form>
+            </Panel>
+            <Panel title="Access" lead="A deactivated account cannot sign in or use its keys. Its links keep working.">
+                <Form action={FormAction::of::<SetDeactivated>()}>{whose()}{access}</Form>
+            </Panel>
+        }
+    }))
+}
+
+#[server(prefix = "/fn", endpoint = "set_role")]
+pub async fn set_role(email: String, role: Role) -> Result<FormOutcome, Problem> {
+    let (services, actor) = current_user()?;
+    services.set_role(&actor, &email, role).await?;
+    let notice = format!("The role of {email} is now {role}.");
+    Ok(if email == actor.name && role != Role::Admin {
+        FormOutcome::redirect_with_notice("/", notice)
+    } else {
+        FormOutcome::notice(notice)
+    })
+}
+
+#[server(prefix = "/fn", endpoint = "issue_reset_link")]
+pub async fn issue_reset_link(email: String) -> Result<FormOutcome, Problem> {
+    let (services, actor) = current_user()?;
+    Ok(FormOutcome::Reveal(services.password_reset_link(&actor, &email).await?))
+}
+
+#[server(prefix = "/fn", endpoint = "set_deactivated")]
+pub async fn set_deactivated(email: String, deactivated: bool) -> Result<FormOutcome, Problem> {
+    let (services, actor) = current_user()?;
+    services.set_deactivated(&actor, &email, deactivated).await?;
+    Ok(FormOutcome::notice(if deactivated {
+        "Account deactivated. Its links keep working."
+    } else {
+        "Account reactivated."
+    }))
+}
+
+#[server(prefix = "/fn", endpoint = "hand_over_links")]
+pub async fn hand_over_links(email: String, to: String) -> Result<FormOutcome, Problem> {
+    let (services, actor) = current_user()?;
+    let moved = services.hand_over_links(&actor, &email, &to).await?;
+    Ok(FormOutcome::notice(format!("Handed {} to {}.", count(moved, "link"), to.trim())))
+}

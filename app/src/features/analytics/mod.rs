@@ -1,0 +1,11 @@
+//! Clicks, as charts and breakdowns.
+
+pub mod overview;
+pub mod shared;
+mod sharing;
+mod stats;
+
+pub use self::{
+    sharing::Sharing,
+    stats::{Analytics, CsvButton, csv_file},
+};

@@ -1,0 +1,64 @@
+//! The page from which files are uploaded and exported.
+
+use leptos::prelude::*;
+use linkwren_domain::text::count;
+use linkwren_services::{MAX_UPLOAD_BYTES, Upload, UploadWriter};
+
+use super::upload::stage_label;
+use crate::{
+    ui::{Ago, FilePicker, Icon, IconKind, Panel},
+    web::{CurrentUser, Page, PageResult, Section},
+};
+
+pub async fn show(CurrentUser(services, actor): CurrentUser) -> PageResult {
+    let uploads = services.uploads(&actor).await?;
+    let rules = match services.import_quota(&actor) {
+        None => "Codes are kept exactly as they are, so printed links go on working.".to_owned(),
+        Some(quota) => format!(
+            "You can import {} a day. Their codes follow the rules for aliases; an admin can import any code as it is.",
+            count(quota, "link")
+        ),
+    };
+    Ok(Page::new(Section::Import, "Import and export", move || {
+        view! {
+            <header class="heading"><h1>"Import and export"</h1></header>
+            <Panel title="Import" lead="An export from Bitly, Shlink, YOURLS, Dub, Kutt, Chhoto or Linkwren, a spreadsheet, or a list of URLs. You see a preview before anything is added.">
+                <form method="post" action="/import" enctype="multipart/form-data" class="stack">
+                    <div class="field">
+                        <label for="file">"File"</label>
+                        <FilePicker max_bytes=MAX_UPLOAD_BYTES too_large=UploadWriter::too_large().message />
+                        <p id="file-note" class="hint">
+                            "CSV, TSV, xlsx, JSON or text, up to 256 MiB. A spreadsheet needs a column called "<code>"url"</code>
+                            ", and may have "<code>"alias"</code>", "<code>"title"</code>", "<code>"tags"</code>" and "
+                            <code>"expires"</code>". "{rules}
+                        </p>
+                    </div>
+                    <div><button class="button primary">"Upload and preview"</button></div>
+                </form>
+            </Panel>
+            {(!uploads.is_empty()).then(|| view! {
+                <section class="card import-rows" aria-label="Your uploads of the last day">
+                    <header class="padded"><h2>"Recent uploads"</h2></header>
+                    <ul class="rows">{uploads.into_iter().map(upload_row).collect_view()}</ul>
+                </section>
+            })}
+            <Panel title="Export" lead="All your links, with their titles, tags, dates and click totals. Importing the file gives the same links again.">
+                <div class="buttons">
+                    <a class="button" href="/export?format=csv" download><Icon kind=IconKind::Download />"Download CSV"</a>
+                    <a class="button" href="/export?format=json" download><Icon kind=IconKind::Download />"Download JSON"</a>
+                </div>
+            </Panel>
+        }
+    }))
+}
+
+fn upload_row(upload: Upload) -> impl IntoView {
+    view! {
+        <li class="row">
+            <div class="row-text">
+                <a class="strong clip" dir="auto" href=format!("/import/{}", upload.id)>{upload.name.clone()}</a>
+                <span class="hint">{stage_label(upload.stage)}" · uploaded "<Ago at=upload.at /></span>
+            </div>
+        </li>
+    }
+}

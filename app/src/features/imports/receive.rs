@@ -1,0 +1,78 @@
+//! The one form that carries a file. It is streamed to the services, never held whole.
+
+use std::time::{Duration, Instant};
+
+use axum::{
+    body::Body,
+    extract::Request,
+    http::{Method, header, request::Parts},
+    middleware::Next,
+    response::Response,
+};
+use linkwren_domain::{Error, ErrorKind, Result};
+use linkwren_services::{MAX_UPLOAD_BYTES, UploadWriter};
+use multer::{Constraints, Field, Multipart, SizeLimit};
+use tokio::time::timeout;
+
+use crate::web::{FormOutcome, RequestContext, answer_post};
+
+/// For the multipart headers around the file.
+const MAX_BODY: u64 = MAX_UPLOAD_BYTES as u64 + (16 << 10);
+const LONGEST_PAUSE: Duration = Duration::from_secs(15);
+/// In bytes a second, on average.
+const SLOWEST: u64 = 16 << 10;
+
+fn boundary(request: &Parts) -> Option<String> {
+    multer::parse_boundary(request.headers.get(header::CONTENT_TYPE)?.to_str().ok()?).ok()
+}
+
+pub fn is_upload(request: &Parts) -> bool {
+    request.method == Method::POST && request.uri.path() == "/import" && boundary(request).is_some()
+}
+
+fn broken() -> Error {
+    Error::new(ErrorKind::Unreadable, "The file did not arrive whole, or came too slowly. Try again.")
+}
+
+async fn in_time<T>(read: impl Future<Output = multer::Result<T>>) -> Result<T> {
+    timeout(LONGEST_PAUSE, read).await.map_err(|_| broken())?.map_err(|_| broken())
+}
+
+/// Middleware that takes an upload, and answers it as any other form is answered.
+pub async fn handle_upload(request: Request, next: Next) -> Response {
+    let (parts, body) = request.into_parts();
+    if !is_upload(&parts) {
+        return next.run(Request::from_parts(parts, body)).await;
+    }
+    let outcome = receive(&parts, body).await;
+    answer_post(parts, Vec::new(), outcome, next).await
+}
+
+async fn receive(request: &Parts, body: Body) -> Result<FormOutcome> {
+    if axum::body::HttpBody::size_hint(&body).lower() > MAX_BODY {
+        return Err(UploadWriter::too_large());
+    }
+    let context = request.extensions.get::<RequestContext>().ok_or_else(broken)?;
+    let (actor, limits) = (context.actor()?, Constraints::new().size_limit(SizeLimit::new().whole_stream(MAX_BODY)));
+    let mut form = Multipart::with_constraints(body.into_data_stream(), boundary(request).unwrap_or_default(), limits);
+    let file = in_time(form.next_field()).await?.filter(|field| field.file_name().is_some_and(|name| !name.is_empty()));
+    let file = file.ok_or_else(|| Error::invalid("file", "Choose a file first."))?;
+    let mut upload = context.services.begin_upload(&actor, file.file_name().unwrap_or_default()).await?;
+    if let Err(error) = copy(file, &mut upload).await {
+        context.services.discard_upload(&actor, &upload.id).await?;
+        return Err(error);
+    }
+    Ok(FormOutcome::redirect(format!("/import/{}", upload.id)))
+}
+
+async fn copy(mut file: Field<'_>, upload: &mut UploadWriter) -> Result<()> {
+    let (began, mut bytes) = (Instant::now(), 0);
+    while let Some(chunk) = in_time(file.chunk()).await? {
+        bytes += chunk.len() as u64;
+        if began.elapsed() > LONGEST_PAUSE * 2 + Duration::from_secs(bytes / SLOWEST) {
+            return Err(broken());
+        }
+        upload.write(&chunk).await?;
+    }
+    upload.finish().await
+}

@@ -1,0 +1,99 @@
+use std::time::Duration;
+
+use leptos::{prelude::*, task::spawn_local};
+use linkwren_domain::{
+    accounts::Role,
+    links::alias::{Alias, RULE},
+};
+
+use crate::web::Problem;
+
+const PAUSE: Duration = Duration::from_millis(200);
+
+/// Why the alias cannot be had, if it cannot. That is an answer, not a failure.
+#[server(prefix = "/fn", endpoint = "check_alias")]
+async fn check_alias(alias: String) -> Result<Option<String>, Problem> {
+    let (services, actor) = crate::web::current_user()?;
+    match services.check_alias(&actor, &alias).await {
+        Err(error) if error.field.is_none() => Err(error.into()),
+        verdict => Ok(verdict.err().map(|refusal| refusal.message)),
+    }
+}
+
+#[derive(Clone)]
+enum Advice {
+    Rule,
+    /// Not valid yet, which is no fault while someone is typing.
+    Hint(String),
+    Free,
+    Refused(String),
+}
+
+/// Checks the rules as the server would, on each key, and asks the server whether the name is free on each pause.
+#[component]
+pub fn AliasField(typed: String, fault: Option<String>, role: Role, short_host: String) -> impl IntoView {
+    let focus = fault.is_some();
+    let advice = RwSignal::new(fault.map_or(Advice::Rule, Advice::Refused));
+    let keystrokes: StoredValue<u32> = StoredValue::new(0);
+    let on_input = move |event| {
+        let text = event_target_value(&event);
+        keystrokes.update_value(|count| *count += 1);
+        let mine = keystrokes.get_value();
+        let is_latest = move || keystrokes.get_value() == mine;
+        match Alias::parse(&text, role) {
+            Err(_) if text.trim().is_empty() => advice.set(Advice::Rule),
+            Err(error) => advice.set(Advice::Hint(error.message)),
+            Ok(_) => {
+                advice.set(Advice::Hint("Checking…".to_owned()));
+                let ask = async move {
+                    let answer = check_alias(text).await;
+                    if is_latest() {
+                        advice.set(match answer {
+                            Ok(refusal) => refusal.map_or(Advice::Free, Advice::Refused),
+                            Err(_) => Advice::Rule,
+                        });
+                    }
+                };
+                set_timeout(
+                    move || {
+                        if is_latest() {
+                            spawn_local(ask)
+                        }
+                    },
+                    PAUSE,
+                );
+            }
+        }
+    };
+    let look = move || match advice.get() {
+        Advice::Rule | Advice::Hint(_) => "hint",
+        Advice::Free => "hint good",
+        Advice::Refused(_) => "fault",
+    };
+    let words = move || match advice.get() {
+        Advice::Rule => RULE.to_owned(),
+        Advice::Free => "Available. It will be yours for good.".to_owned(),
+        Advice::Hint(words) | Advice::Refused(words) => words,
+    };
+    view! {
+        <div class="field">
+            <label for="alias">"Alias"</label>
+            <div class="prefixed">
+                <span>{short_host}</span>
+                <input
+                    id="alias"
+                    name="draft[alias]"
+                    placeholder="spring-sale"
+                    autocapitalize="off"
+                    spellcheck="false"
+                    value=typed
+                    autofocus=focus
+                    aria-describedby="alias-advice"
+                    aria-invalid=move || matches!(advice.get(), Advice::Refused(_)).then_some("true")
+                    on:input=on_input
+                />
+            </div>
+            <p id="alias-advice" class=look aria-live="polite">{words}</p>
+        </div>
+    }
+}

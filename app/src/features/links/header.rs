@@ -1,0 +1,48 @@
+//! The top of each of a link's pages.
+
+use leptos::prelude::*;
+use linkwren_domain::{
+    accounts::Role,
+    links::{LinkView, Status},
+    moderation::Subject,
+};
+use linkwren_services::Sanction;
+
+use crate::{
+    features::moderation::SanctionBanner,
+    ui::{Ago, CopyButton, Icon, IconKind, ShortLink, StatusBadge, Tabs, TagList, When, case_path, link_path},
+};
+
+const TABS: [(&str, &str); 3] = [("Analytics", ""), ("Settings", "/settings"), ("QR code", "/qr")];
+
+#[component]
+pub fn LinkHeader(link: LinkView, sanction: Option<Sanction>, role: Role, tab: &'static str) -> impl IntoView {
+    let mut tabs = TABS.map(|(label, rest)| (label, link_path(&link.code, rest), rest == tab)).to_vec();
+    tabs.extend((role >= Role::Moderator).then(|| ("Moderate", case_path(&Subject::Link(link.id).to_string()), false)));
+    let banner =
+        sanction.map(|sanction| view! { <SanctionBanner code=link.code.clone() status=link.status sanction /> });
+    let ends = if link.status == Status::Expired { " · expired " } else { " · expires " };
+    view! {
+        <header class="heading link-heading">
+            <a class="back" href="/"><Icon kind=IconKind::Back />"Links"</a>
+            <div class="row-line">
+                <h1><ShortLink url=link.short_url.clone() /></h1>
+                <CopyButton text=link.short_url what="the short link".to_owned() prominent=false />
+                <StatusBadge status=link.status />
+            </div>
+            {link.title.map(|title| view! { <p class="wrap"><bdi>{title}</bdi></p> })}
+            {link.long_url.map(|url| {
+                // A destination that moderators have acted against is only ever shown as text.
+                let target = (link.status == Status::Live).then(|| url.clone());
+                view! { <p class="clip"><a class="hint" href=target title=url.clone() target="_blank" rel="noreferrer">
+                    {url.clone()}</a></p> }
+            })}
+            <p class="hint marks">
+                <span>"Made "<Ago at=link.created_at />{link.expires_at.map(|at| view! { {ends}<When at /> })}</span>
+                <TagList tags=link.tags />
+            </p>
+        </header>
+        {banner}
+        <Tabs label="This link" class="tabs" tabs />
+    }
+}

@@ -1,0 +1,194 @@
+//! The home page: make a link, and find one.
+
+use std::hash::{DefaultHasher, Hash, Hasher};
+
+use leptos::prelude::*;
+use linkwren_domain::{
+    Error,
+    accounts::Role,
+    links::{LinkQuery, LinkView, NewLink, Sort, Status},
+    text::fold,
+};
+use serde::Deserialize;
+
+use super::{
+    create_form::{CreateForm, Draft},
+    list::LinkList,
+    parse::{parse_expiry, split_tags},
+};
+use crate::{
+    ui::{
+        ApplyOnPick, CopyButton, Empty, FormAction, Icon, IconKind, Pager, Select, ShortLink, href, link_path,
+        status_label, tag_options, without_scheme, zone_name,
+    },
+    web::{CurrentUser, FormOutcome, Page, PageResult, Params, Problem, Section, current_user},
+};
+
+#[derive(Clone, Default, Deserialize)]
+#[serde(default)]
+pub struct Filters {
+    q: String,
+    tag: String,
+    status: String,
+    sort: String,
+    cursor: String,
+    /// The link that was just made.
+    created: String,
+    /// From the bookmarklet.
+    url: String,
+    title: String,
+}
+
+impl Filters {
+    fn narrow(&self) -> bool {
+        [&self.q, &self.tag, &self.status].iter().any(|filter| !filter.trim().is_empty())
+    }
+
+    fn page(&self, cursor: &str) -> String {
+        href(
+            "/",
+            [("q", &*self.q), ("tag", &self.tag), ("status", &self.status), ("sort", &self.sort), ("cursor", cursor)],
+        )
+    }
+}
+
+pub async fn show(CurrentUser(services, actor): CurrentUser, Params(filters): Params<Filters>) -> PageResult {
+    let query = LinkQuery {
+        search: Some(filters.q.clone()),
+        tag: Some(filters.tag.clone()),
+        status: (!filters.status.is_empty()).then(|| filters.status.parse()).transpose()?,
+        sort: filters.sort.parse().unwrap_or_default(),
+        cursor: Some(filters.cursor.clone()),
+        limit: Some(25),
+    };
+    let (rows, tags) = (services.link_rows(&actor, query).await?, services.tags(&actor).await?);
+    let created = if filters.created.is_empty() { None } else { services.link(&actor, &filters.created).await.ok() };
+    let sanctioned = services.sanctioned_links(&actor).await?;
+    let short_host = without_scheme(services.urls().short.as_str());
+    let first = (!filters.cursor.is_empty()).then(|| filters.page(""));
+    let next = rows.next_cursor.as_deref().map(|cursor| filters.page(cursor));
+
+    Ok(Page::new(Section::Links, "Links", move || {
+        let first_use = rows.items.is_empty() && !filters.narrow() && filters.cursor.is_empty();
+        let list = match rows.items {
+            _ if first_use => view! {
+                <Empty title="Make your first link">"Paste a long URL above and press Enter. Its clicks will show up here. Or "<a href="/import">"import the links that you have"</a>"."</Empty>
+            }
+            .into_any(),
+            none if none.is_empty() => view! { <Empty title="No links match"><a href="/">"Clear the search and filters"
+                </a></Empty> }.into_any(),
+            rows => view! { <LinkList rows /> }.into_any(),
+        };
+        let focus = created.is_none() && !filters.narrow() && filters.cursor.is_empty() && filters.sort.is_empty();
+        view! {
+            <header class="heading"><h1>"Links"</h1></header>
+            {(!sanctioned.is_empty()).then(|| view! { <Sanctioned links=sanctioned /> })}
+            {create_form(&filters, actor.role, short_host, focus)}
+            {created.map(|link| view! { <Created link /> })}
+            <section class="card" aria-label="Your links">
+                {(!first_use).then(|| view! { <FilterBar filters tags /> })}
+                {list}
+            </section>
+            <Pager first next />
+        }
+    }))
+}
+
+fn create_form(filters: &Filters, role: Role, short_host: String, focus: bool) -> impl IntoView + use<> {
+    let posted = FormAction::of::<CreateLink>().posted();
+    let typed = posted.as_ref().and_then(|posted| {
+        let fields =
+            posted.typed().filter_map(|(name, value)| Some((name.strip_prefix("draft[")?.strip_suffix(']')?, value)));
+        serde_json::from_value(fields.collect()).ok()
+    });
+    let draft = typed.unwrap_or_else(|| Draft {
+        long_url: filters.url.clone(),
+        title: filters.title.clone(),
+        ..Draft::default()
+    });
+    let error = posted.and_then(|posted| posted.take_error(|_| true));
+    view! { <CreateForm draft error role short_host zone=zone_name()
+    once=format!("{:032x}", rand::random::<u128>()) focus /> }
+}
+
+#[component]
+fn Sanctioned(links: Vec<LinkView>) -> impl IntoView {
+    let item = |link: LinkView| {
+        view! { " "<a href=link_path(&link.code, "")>{link.code.clone()}</a>
+        {format!(" ({}).", status_label(link.status).to_lowercase())} }
+    };
+    view! {
+        <p class="banner caution">
+            <strong>"Moderation has acted on your links."</strong>" Open one to read why, or to appeal:"
+            {links.into_iter().map(item).collect_view()}
+        </p>
+    }
+}
+
+#[component]
+fn Created(link: LinkView) -> impl IntoView {
+    view! {
+        <section class="result" role="status" aria-label="Your new link">
+            <div>
+                <a class="result-link" href=link.short_url.clone() target="_blank" rel="noreferrer"><ShortLink
+                    url=link.short_url.clone() /></a>
+                <p class="hint clip">{link.long_url}</p>
+            </div>
+            <div class="buttons">
+                <CopyButton text=link.short_url what="the new link".to_owned() prominent=true />
+                <a class="button" href=link_path(&link.code, "/qr")><Icon kind=IconKind::Qr />"QR code"</a>
+            </div>
+        </section>
+    }
+}
+
+#[component]
+fn FilterBar(filters: Filters, tags: Vec<String>) -> impl IntoView {
+    let statuses = [(String::new(), "Any status".to_owned())].into_iter();
+    let statuses =
+        statuses.chain(Status::ALL.iter().map(|status| (status.to_string(), status_label(*status).to_owned())));
+    let sorts = vec![(String::new(), "Newest".to_owned()), (Sort::Clicks.to_string(), "Most clicked".to_owned())];
+    view! {
+        <form class="toolbar" role="search" action="/">
+            <div class="search grow">
+                <Icon kind=IconKind::Search />
+                <input type="search" name="q" dir="auto" aria-label="Search links"
+                    placeholder="Search code, title or destination" value=filters.q />
+            </div>
+            <Select name="tag" label="Tag" options=tag_options(tags, &filters.tag) value=fold(&filters.tag) compact=true />
+            <Select name="status" label="Status" options=statuses.collect() value=filters.status compact=true />
+            <Select name="sort" label="Sort" options=sorts value=filters.sort compact=true />
+            <button class="button">"Apply"</button>
+            <ApplyOnPick />
+        </form>
+    }
+}
+
+#[server(prefix = "/fn", endpoint = "create_link")]
+pub async fn create_link(
+    #[server(default)] draft: Draft,
+    #[server(default)] once: String,
+) -> Result<FormOutcome, Problem> {
+    let (services, actor) = current_user()?;
+    let (expires_at, lifetime_hours) = match draft.expiry.as_str() {
+        "" => (None, None),
+        "date" => (Some(parse_expiry(&draft.expires_at, services.time_zone())?), None),
+        hours => {
+            (None, Some(hours.parse().map_err(|_| Error::invalid("expires_at", "Choose an expiry from the list."))?))
+        }
+    };
+    // The same form sent twice is one link. After Back and an edit, it is another.
+    let mut typed = DefaultHasher::new();
+    format!("{draft:?}").hash(&mut typed);
+    let key = (!once.is_empty()).then(|| format!("form:{once}:{:x}", typed.finish()));
+    let new = NewLink {
+        long_url: draft.destination(),
+        tags: split_tags(&draft.tags),
+        alias: Some(draft.alias),
+        title: Some(draft.title),
+        expires_at,
+        lifetime_hours,
+    };
+    let link = services.create_link(&actor, new, key.as_deref()).await?;
+    Ok(FormOutcome::redirect(href("/", [("created", link.code.as_str())])))
+}

@@ -1,0 +1,105 @@
+use leptos::prelude::*;
+use linkwren_domain::{
+    Error,
+    links::Status,
+    text::{count, grouped},
+};
+use linkwren_services::{BulkAction, LinkRow};
+
+use super::parse::split_tags;
+use crate::{
+    ui::{
+        Ago, Confirm, CopyButton, Form, FormAction, Icon, IconKind, Live, Selection, ShortLink, Sparkline, StatusBadge,
+        TagList, link_path, without_scheme,
+    },
+    web::{FormOutcome, Problem, current_user},
+};
+
+/// The rest are on the link's own page.
+const TAGS_SHOWN: usize = 3;
+
+#[component]
+pub fn LinkList(rows: Vec<LinkRow>) -> impl IntoView {
+    let action = FormAction::of::<UpdateLinks>();
+    view! {
+        <Form action class="selectable">
+            <div class="bulk">
+                <Selection />
+                <span class="hint unscripted">"Tick links to change several at once."</span>
+                <div class="bulk-actions" role="group" aria-label="With the selected links">
+                    <input name="tags" aria-label="Tag to add or remove" placeholder="Tag" dir="auto"
+                        value=action.typed("tags") />
+                    <button class="button" name="what" value="tag">"Add tag"</button>
+                    <button class="button" name="what" value="untag">"Remove tag"</button>
+                    <button class="button" name="what" value="disable">"Disable"</button>
+                    <button class="button" name="what" value="enable">"Enable"</button>
+                    <Confirm id="delete-selected" label="Delete" question="Delete the selected links?"
+                        consequence="They stop working for good, also where they are printed, and their destinations are erased. Their codes are never used again. To pause them instead, disable them.">
+                        <button class="button destroy" name="what" value="delete">"Delete links"</button>
+                    </Confirm>
+                </div>
+            </div>
+            <ul class="rows">{rows.into_iter().enumerate().map(|(index, row)| view! { <Row action index row /> }).collect_view()}</ul>
+        </Form>
+        <Live />
+    }
+}
+
+#[component]
+fn Row(action: FormAction, index: usize, row: LinkRow) -> impl IntoView {
+    let LinkRow { mut link, recent } = row;
+    let name = format!("codes[{index}]");
+    let ticked = action.typed(&name).as_ref() == Some(&link.code);
+    let more_tags = link.tags.len().saturating_sub(TAGS_SHOWN);
+    link.tags.truncate(TAGS_SHOWN);
+    let destination = link.long_url.as_deref().map_or("Destination erased".to_owned(), without_scheme);
+    view! {
+        <li class="row link-row" class:dead=!matches!(link.status, Status::Live | Status::Warned)>
+            <input type="checkbox" data-select="" name=name value=link.code.clone() checked=ticked
+                aria-label=format!("Select {}", link.code) />
+            <div class="row-text">
+                <div class="row-line">
+                    <a class="strong" href=link_path(&link.code, "")><ShortLink url=link.short_url.clone() /></a>
+                    <CopyButton text=link.short_url what=link.code.clone() prominent=false />
+                    <a class="icon-button" href=link_path(&link.code, "/qr")
+                        aria-label=format!("QR code of {}", link.code)><Icon kind=IconKind::Qr /></a>
+                    <span class="row-marks">
+                        <StatusBadge status=link.status />
+                        <TagList tags=link.tags />
+                        {(more_tags > 0).then(|| view! { <span class="hint">{format!("+{more_tags}")}</span> })}
+                    </span>
+                </div>
+                <div class="row-line hint">
+                    {link.title.map(|title| view! { <span class="clip row-title" dir="auto">{title}</span> })}
+                    <span class="clip" title=link.long_url>{destination}</span>
+                    <Ago at=link.created_at />
+                </div>
+            </div>
+            <a class="row-clicks" id=format!("clicks-{}", link.code) data-live="" href=link_path(&link.code, "")>
+                <Sparkline days=recent />
+                <span><strong>{grouped(link.clicks)}</strong><span class="hint">
+                    {if link.clicks == 1 { " click" } else { " clicks" }}</span></span>
+                <span class="unseen">{format!("on {}", link.code)}</span>
+            </a>
+        </li>
+    }
+}
+
+#[server(prefix = "/fn", endpoint = "update_links")]
+pub async fn update_links(
+    #[server(default)] codes: Vec<String>,
+    what: String,
+    #[server(default)] tags: String,
+) -> Result<FormOutcome, Problem> {
+    let (services, actor) = current_user()?;
+    let (action, done) = match what.as_str() {
+        "tag" => (BulkAction::AddTags(split_tags(&tags)), "Tagged"),
+        "untag" => (BulkAction::RemoveTags(split_tags(&tags)), "Untagged"),
+        "disable" => (BulkAction::Disable, "Disabled"),
+        "enable" => (BulkAction::Enable, "Enabled"),
+        "delete" => (BulkAction::Delete, "Deleted"),
+        _ => return Err(Error::invalid("what", "Choose what to do with the selected links.").into()),
+    };
+    services.update_links(&actor, &codes, action).await?;
+    Ok(FormOutcome::notice(format!("{done} {}.", count(codes.len() as u64, "link"))))
+}

@@ -1,0 +1,20 @@
+//! Making, finding and changing links.
+
+// The island, which is compiled for the browser too.
+mod alias_field;
+mod create_form;
+
+#[cfg(feature = "ssr")]
+pub mod analytics;
+#[cfg(feature = "ssr")]
+mod header;
+#[cfg(feature = "ssr")]
+pub mod home;
+#[cfg(feature = "ssr")]
+mod list;
+#[cfg(feature = "ssr")]
+mod parse;
+#[cfg(feature = "ssr")]
+pub mod qr;
+#[cfg(feature = "ssr")]
+pub mod settings;

@@ -1,0 +1,48 @@
+use axum::{
+    http::header,
+    response::{IntoResponse, Response},
+};
+use leptos::prelude::*;
+
+use super::header::LinkHeader;
+use crate::{
+    ui::{Icon, IconKind, link_path},
+    web::{CurrentUser, Page, PageResult, Problem, Section, Segment},
+};
+
+pub async fn show(CurrentUser(services, actor): CurrentUser, Segment(code): Segment) -> PageResult {
+    let (link, sanction) = (services.link(&actor, &code).await?, services.sanction(&actor, &code).await?);
+    Ok(Page::new(Section::Links, format!("QR code of {}", link.code), move || {
+        let download = |(extension, label): (&str, &'static str)| {
+            view! {
+                <a class="button" href=link_path(&link.code, &format!("/qr.{extension}"))
+                    download=format!("{}.{extension}", link.code)>
+                    <Icon kind=IconKind::Download />{label}
+                </a>
+            }
+        };
+        view! {
+            <LinkHeader link=link.clone() sanction role=actor.role tab="/qr" />
+            <section class="card qr">
+                <img src=link_path(&link.code, "/qr.svg") width="240" height="240"
+                    alt=format!("QR code for {}", link.short_url) />
+                <div class="stack">
+                    <h2>"Ready for print"</h2>
+                    <p class="hint">
+                        "It holds the short link, so scans are counted and you can change the destination after printing. "
+                        "Keep the white border. SVG stays sharp at any size."
+                    </p>
+                    <div class="buttons">{[("svg", "Download SVG"), ("png", "Download PNG")].map(download)}</div>
+                </div>
+            </section>
+        }
+    }))
+}
+
+pub async fn svg(CurrentUser(services, actor): CurrentUser, Segment(code): Segment) -> Result<Response, Problem> {
+    Ok(([(header::CONTENT_TYPE, "image/svg+xml")], services.qr_code(&actor, &code).await?.svg()).into_response())
+}
+
+pub async fn png(CurrentUser(services, actor): CurrentUser, Segment(code): Segment) -> Result<Response, Problem> {
+    Ok(([(header::CONTENT_TYPE, "image/png")], services.qr_code(&actor, &code).await?.png(None)?).into_response())
+}

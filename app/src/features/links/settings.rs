@@ -1,0 +1,134 @@
+use leptos::prelude::*;
+use linkwren_domain::links::{LinkPatch, LinkView, Status, destination::with_scheme};
+
+use super::{
+    header::LinkHeader,
+    parse::{parse_expiry, split_tags},
+};
+use crate::{
+    features::analytics::Sharing,
+    ui::{Confirm, Field, Form, FormAction, Hidden, History, Panel, local_time, zone_name},
+    web::{CurrentUser, FormOutcome, Page, PageResult, Problem, Section, Segment, current_user},
+};
+
+pub async fn show(CurrentUser(services, actor): CurrentUser, Segment(code): Segment) -> PageResult {
+    let detail = services.link_detail(&actor, &code).await?;
+    let (link, sanction) = (detail.link, services.sanction(&actor, &code).await?);
+    let share_url = if detail.editable { services.share_url(&actor, &code).await? } else { None };
+    Ok(Page::new(Section::Links, format!("Settings of {}", link.code), move || {
+        let editable = detail.editable && link.status != Status::Deleted;
+        let created_at = link.created_at;
+        view! {
+            <LinkHeader link=link.clone() sanction role=actor.role tab="/settings" />
+            <div class="columns">
+                {editable.then(|| view! { <div class="stack"><Editors link=link.clone() /></div> })}
+                <div class="stack">
+                    {editable.then(|| view! { <Sharing code=link.code.clone() url=share_url /> })}
+
+                    <Panel title="History"><History entries=detail.history created_at /></Panel>
+                </div>
+            </div>
+        }
+    }))
+}
+
+#[component]
+fn Editors(link: LinkView) -> impl IntoView {
+    let code = StoredValue::new(link.code);
+    let which = move || view! { <Hidden name="code" value=code.get_value() /> };
+    let (destination, describe, expiry) =
+        (FormAction::of::<ChangeDestination>(), FormAction::of::<DescribeLink>(), FormAction::of::<ChangeExpiry>());
+    let expires_at = link.expires_at.map(|at| local_time(at, "%Y-%m-%dT%H:%M")).unwrap_or_default();
+    view! {
+        <Panel title="Destination"
+            lead="The short link and its QR code stay the same. The change holds from the next click.">
+            <Form action=destination class="inline">
+                {which()}
+                <Field action=destination name="long_url" label="Long URL" value=link.long_url.unwrap_or_default()
+                    required=true />
+                <button class="button">"Change destination"</button>
+            </Form>
+        </Panel>
+        <Panel title="Title and tags">
+            <Form action=describe class="stack">
+                {which()}
+                <Field action=describe name="title" label="Title" value=link.title.unwrap_or_default() />
+                <Field action=describe name="tags" label="Tags, separated by commas" value=link.tags.join(", ") />
+                <div><button class="button">"Save title and tags"</button></div>
+            </Form>
+        </Panel>
+        <Panel title="Expiry" lead="After this, visitors are told that the link has expired. You can move it at any time.">
+            <Form action=expiry class="inline">
+                {which()}
+                <Field action=expiry name="expires_at" kind="datetime-local"
+                    label=format!("Date and time, in {}", zone_name()) value=expires_at required=true />
+                <button class="button">"Set expiry"</button>
+                {link.expires_at.map(|_| view! { <button class="button" name="never"
+                    value="true" formnovalidate>"Remove expiry"</button> })}
+            </Form>
+        </Panel>
+        <Panel title="Stop this link" lead="Disabling can be undone. Deleting cannot.">
+            <div class="buttons">
+                <Form action={FormAction::of::<SetDisabled>()}>
+                    {which()}
+                    <button class="button" name="disabled" value=(!link.disabled).to_string()>
+                        {if link.disabled { "Enable" } else { "Disable" }}</button>
+                </Form>
+                <Form action={FormAction::of::<DeleteLink>()}>
+                    {which()}
+                    <Confirm id="delete" label="Delete" question=format!("Delete {}?", code.get_value())
+                        consequence="It stops working for good, also where it is printed, and its destination is erased. The code is never used again, not even by you.">
+                        <button class="button destroy">"Delete link"</button>
+                    </Confirm>
+                </Form>
+            </div>
+        </Panel>
+    }
+}
+
+#[server(prefix = "/fn", endpoint = "describe_link")]
+pub async fn describe_link(
+    code: String,
+    #[server(default)] title: String,
+    #[server(default)] tags: String,
+) -> Result<FormOutcome, Problem> {
+    let patch = LinkPatch { title: Some(title), tags: Some(split_tags(&tags)), ..LinkPatch::default() };
+    update(&code, patch, "Title and tags saved.").await
+}
+
+#[server(prefix = "/fn", endpoint = "change_destination")]
+pub async fn change_destination(code: String, #[server(default)] long_url: String) -> Result<FormOutcome, Problem> {
+    let patch = LinkPatch { long_url: Some(with_scheme(&long_url).into_owned()), ..LinkPatch::default() };
+    update(&code, patch, "Destination changed. The next visitor goes there.").await
+}
+
+#[server(prefix = "/fn", endpoint = "change_expiry")]
+pub async fn change_expiry(
+    code: String,
+    #[server(default)] expires_at: String,
+    #[server(default)] never: bool,
+) -> Result<FormOutcome, Problem> {
+    let (services, _) = current_user()?;
+    let expiry = (!never).then(|| parse_expiry(&expires_at, services.time_zone())).transpose()?;
+    let patch = LinkPatch { expires_at: Some(expiry), ..LinkPatch::default() };
+    update(&code, patch, if never { "The link no longer expires." } else { "Expiry saved." }).await
+}
+
+#[server(prefix = "/fn", endpoint = "set_disabled")]
+pub async fn set_disabled(code: String, disabled: bool) -> Result<FormOutcome, Problem> {
+    let patch = LinkPatch { disabled: Some(disabled), ..LinkPatch::default() };
+    update(&code, patch, if disabled { "Link disabled." } else { "Link enabled." }).await
+}
+
+async fn update(code: &str, patch: LinkPatch, notice: &str) -> Result<FormOutcome, Problem> {
+    let (services, actor) = current_user()?;
+    services.update_link(&actor, code, patch).await?;
+    Ok(FormOutcome::notice(notice))
+}
+
+#[server(prefix = "/fn", endpoint = "delete_link")]
+pub async fn delete_link(code: String) -> Result<FormOutcome, Problem> {
+    let (services, actor) = current_user()?;
+    services.delete_link(&actor, &code).await?;
+    Ok(FormOutcome::redirect_with_notice("/", "Link deleted."))
+}

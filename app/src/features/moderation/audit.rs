@@ -1,0 +1,40 @@
+use leptos::prelude::*;
+use linkwren_domain::moderation::AuditEntry;
+
+use super::parts::Heading;
+use crate::{
+    ui::{Empty, Pager, Search, SearchBar, When, case_path},
+    web::{CurrentUser, Page, PageResult, Params, Section},
+};
+
+pub async fn show(CurrentUser(services, actor): CurrentUser, Params(search): Params<Search>) -> PageResult {
+    let log = services.audit_log(&actor, &search.q, &search.cursor).await?;
+    let (first, next) = search.pages("/moderation/audit", log.next_cursor.as_deref());
+    Ok(Page::new(Section::Moderation, "Audit log", move || {
+        let list = if log.items.is_empty() {
+            view! { <Empty title="Nothing here">"Every decision is recorded, automatic ones too."</Empty> }.into_any()
+        } else {
+            view! { <ol class="timeline padded">{log.items.into_iter().map(|logged| entry(logged, true)).collect_view()}
+            </ol> }
+            .into_any()
+        };
+        view! {
+            <Heading role=actor.role current="Audit log" />
+            <section class="card" aria-label="Audit log"><SearchBar label="Person, code, domain or reason"
+                value=search.q />{list}</section>
+            <Pager first next />
+        }
+    }))
+}
+
+/// With `linked`, its subject leads to the case.
+pub fn entry(entry: AuditEntry, linked: bool) -> impl IntoView {
+    let target = entry.subject.as_deref().filter(|_| linked).map(case_path);
+    view! {
+        <li>
+            <p class="wrap"><strong>{entry.by}</strong>{format!(" {} ", entry.action)}<a href=target>{entry.title}</a></p>
+            <p class="lines" dir="auto">{entry.reason}</p>
+            <p class="hint wrap"><When at=entry.at />{entry.destination.map(|url| view! { " · "<code>{url}</code> })}</p>
+        </li>
+    }
+}

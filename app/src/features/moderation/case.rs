@@ -1,0 +1,147 @@
+//! All the evidence on one screen, and the decision.
+
+use leptos::prelude::*;
+use linkwren_domain::{
+    accounts::{Account, Role},
+    links::{LinkView, Status},
+    moderation::{Decision, Subject},
+    text::count,
+};
+use serde::Deserialize;
+
+use super::{
+    audit::entry,
+    decisions::{ConfirmDecision, Decide, Decisions},
+    evidence::Evidence,
+    parts::link_row,
+};
+use crate::{
+    ui::{
+        Ago, Chart, ChartKeys, Form, FormAction, Hidden, History, Icon, IconKind, Panel, StatusBadge, case_path,
+        columns_by_day, link_path,
+    },
+    web::{CurrentUser, Page, PageResult, Params, Section},
+};
+
+#[derive(Default, Deserialize)]
+#[serde(default)]
+pub struct Which {
+    subject: String,
+}
+
+pub async fn show(CurrentUser(services, actor): CurrentUser, Params(which): Params<Which>) -> PageResult {
+    actor.require(Role::Moderator)?;
+    let subject: Subject = which.subject.parse()?;
+    let file = services.case_file(&actor, &subject).await?;
+    let named = file.link.as_ref().map(|link| &link.code).or(file.owner.as_ref().map(|owner| &owner.email));
+    let title = named.or(file.case.as_ref().map(|case| &case.title)).cloned().unwrap_or_default();
+    let (revision, open) = (file.case.as_ref().map_or(0, |case| case.revision), file.case.filter(|case| case.is_open));
+    let mut offered: Vec<Decision> =
+        Decision::ALL.iter().copied().filter(|decision| decision.applies_to(&subject)).collect();
+    let status = file.link.as_ref().map(|link| link.status);
+    offered.retain(|decision| match (decision, &subject) {
+        (Decision::Reinstate, Subject::Link(_)) => status != Some(Status::Live),
+        // On an entry it is the same as dismissing.
+        (Decision::Reinstate, Subject::Entry(_)) => false,
+        _ => true,
+    });
+    // The one after this, so that a case which was skipped does not keep coming back.
+    let mut next = String::new();
+    if let Some(case) = &open {
+        let following = services.queue(&actor, "", &linkwren_services::queue_cursor(case), Some(1)).await?.items.pop();
+        next = following.map_or("/moderation".to_owned(), |case| case_path(&case.subject));
+    }
+    let (related, total) = file.related;
+    let related_title = match subject {
+        Subject::Link(_) => "The owner's other links",
+        Subject::Account(_) => "The account's links",
+        Subject::Entry(_) => "The links that it holds",
+    };
+
+    Ok(Page::new(Section::Moderation, format!("Case {title}"), move || {
+        let created_at = file.link.as_ref().map(|link| link.created_at);
+        let current = file.link.as_ref().and_then(|link| link.long_url.clone());
+        let skip = (!next.is_empty()).then(|| {
+            view! { <a href=next.clone() data-key="n">"Skip "<kbd class="scripted"
+            aria-hidden="true">"N"</kbd></a> }
+        });
+        let state = match open {
+            Some(case) => view! {
+                <span class="badge" data-severity=case.severity.as_str()>{case.severity.as_str()}</span>
+                <span class="wrap">{case.summary}" · opened "<Ago at=case.opened_at /></span>
+            }
+            .into_any(),
+            None => "No open case".into_any(),
+        };
+        let decisions = file.decisions.into_iter().map(|decision| entry(decision, false)).collect::<Vec<_>>();
+        view! {
+            <header class="heading">
+                <a class="back" href="/moderation" data-key="q"><Icon kind=IconKind::Back />"Queue"</a>
+                <h1 class="wrap">{title.clone()}</h1>
+                <p class="hint marks">{state}{skip}</p>
+            </header>
+            <ConfirmDecision />
+            <Form action={FormAction::of::<Decide>()} class="card panel">
+                <Hidden name="cases[0]" value=format!("{revision} {subject}") />
+                <Hidden name="next" value=next />
+                <Hidden name="title" value=title />
+                <Facts link=file.link owner=file.owner enforced=file.enforced />
+                {file.dismissal_releases.then(|| view! { <p class="banner caution">
+                    "Screening is holding this. Dismiss releases it, Warn lets visitors through after a warning, and Take down stops it."</p> })}
+                <Decisions offered />
+            </Form>
+            <div class="columns">
+                <div class="stack">
+                    {created_at.map(|_| view! { <Evidence findings=file.findings reports=file.reports current /> })}
+                    <Panel title=related_title lead=format!("{} in all.", count(total, "link"))>
+                        <ul class="rows inset">{related.into_iter().map(|link| link_row(link, None)).collect_view()}</ul>
+                    </Panel>
+                </div>
+                <div class="stack">
+                    {created_at.map(|created_at| view! {
+                        <Panel title="Recent clicks">
+                            <ChartKeys />
+                            <Chart id="recent" label="Recent clicks" columns=columns_by_day(&file.recent) />
+                        </Panel>
+                        <Panel title="History"><History entries=file.history created_at /></Panel>
+                    })}
+                    {(!decisions.is_empty()).then(|| view! { <Panel title="Audit log"><ol class="timeline">{decisions}
+                        </ol></Panel> })}
+                </div>
+            </div>
+        }
+    }))
+}
+
+#[component]
+fn Facts(link: Option<LinkView>, owner: Option<Account>, enforced: (usize, usize)) -> impl IntoView {
+    let nodes = format!("enforced on {} of {}", enforced.0, count(enforced.1 as u64, "node"));
+    let link = link.map(|link| {
+        view! {
+            <dt>"Destination"</dt>
+            <dd><code>{link.long_url.unwrap_or_else(|| "Erased by its owner; see the evidence".to_owned())}</code></dd>
+            {(enforced.1 > 0).then(|| view! {
+                <dt>"State"</dt>
+                <dd class:fault={enforced.0 < enforced.1}>{nodes}</dd>
+            })}
+            <dt>"Link"</dt>
+            <dd>
+                <a href=link_path(&link.code, "")>{link.short_url}</a>" "<StatusBadge status=link.status />
+                {format!(" · {}", count(link.clicks, "click"))}
+                {link.title.map(|title| view! { " · "<bdi>{title}</bdi> })}
+            </dd>
+        }
+    });
+    let owner = owner.map(|owner| {
+        view! {
+            <dt>"Owner"</dt>
+            <dd>
+                <a href=case_path(&Subject::Account(owner.id).to_string())>{owner.email.clone()}</a>
+                {if owner.signed_itself_up { " · signed itself up " } else { " · was added " }}<Ago
+                    at=owner.created_at />" "
+                {owner.blocked_reason().map(|state| view! { <span class="badge" data-status="taken_down">{state}</span> })}
+            </dd>
+        }
+    });
+    owner.is_some().then(|| view! { <dl class="facts">{link}{owner}</dl> })
+}

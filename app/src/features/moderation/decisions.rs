@@ -1,0 +1,108 @@
+use leptos::prelude::*;
+use linkwren_domain::{Error, moderation::Decision, text::count};
+use linkwren_services::SelectedCase;
+
+use crate::{
+    ui::{AskFirst, Field, FormAction, Shortcuts},
+    web::{FormOutcome, Problem, current_user, local_path},
+};
+
+fn label_and_key(decision: Decision) -> (&'static str, &'static str) {
+    match decision {
+        Decision::Dismiss => ("Dismiss", "d"),
+        Decision::Warn => ("Warn", "w"),
+        Decision::TakeDown => ("Take down", "t"),
+        Decision::Reinstate => ("Reinstate", "r"),
+        Decision::BlockDomain => ("Block domain", "b"),
+        Decision::Suspend => ("Suspend account", "s"),
+    }
+}
+
+/// Inside a form for [`Decide`].
+#[component]
+pub fn Decisions(offered: Vec<Decision>) -> impl IntoView {
+    let button = |decision: Decision| {
+        let (label, key) = label_and_key(decision);
+        let harsh = matches!(decision, Decision::TakeDown | Decision::BlockDomain | Decision::Suspend);
+        view! {
+            <button class="button" class:danger=harsh name="decision" value=decision.as_str() data-key=key
+                aria-keyshortcuts=key>
+                {label}<kbd class="scripted" aria-hidden="true">{key.to_uppercase()}</kbd>
+            </button>
+        }
+    };
+    view! {
+        <div class="decisions" role="group" aria-label="Decide">
+            // Enter in a field presses a form's first button. This one makes sure that it decides nothing.
+            <button hidden disabled></button>
+            <Field action={FormAction::of::<Decide>()} name="reason" label="Reason"
+                placeholder="Left blank, a standard reason is given"
+                hint="The owner reads this." />
+            <div class="buttons">{offered.into_iter().map(button).collect_view()}</div>
+        </div>
+        <Shortcuts />
+    }
+}
+
+/// Asks before a decision that reaches beyond its cases.
+#[component]
+pub fn ConfirmDecision() -> impl IntoView {
+    let action = FormAction::of::<Decide>();
+    let decision =
+        action.posted().and_then(|posted| posted.typed().find(|(name, _)| *name == "decision")?.1.parse().ok());
+    decision.map(|decision| view! { <AskFirst action question=format!("{}?", label_and_key(decision).0) /> })
+}
+
+/// So that one key can decide a plain case.
+fn stock_reason(decision: Decision) -> &'static str {
+    match decision {
+        Decision::Dismiss => "Reviewed, and no change is needed",
+        Decision::Warn => "The destination may be unsafe",
+        Decision::TakeDown => "The destination breaks the rules of this service",
+        Decision::Reinstate => "Reviewed, and found to be harmless",
+        Decision::BlockDomain => "The domain is used for abuse",
+        Decision::Suspend => "The account is used for abuse",
+    }
+}
+
+fn outcome(decision: Decision) -> &'static str {
+    match decision {
+        Decision::Dismiss => "Dismissed",
+        Decision::Warn => "Put behind a warning",
+        Decision::TakeDown => "Taken down",
+        Decision::Reinstate => "Reinstated",
+        Decision::BlockDomain => "Domain blocked",
+        Decision::Suspend => "Account suspended",
+    }
+}
+
+/// Each of `cases` is a revision, a space and a subject. `next` is the page to go on to, where `title` names what was decided.
+#[server(prefix = "/fn", endpoint = "decide")]
+pub async fn decide(
+    #[server(default)] cases: Vec<String>,
+    decision: Decision,
+    #[server(default)] reason: String,
+    #[server(default)] confirmed: bool,
+    #[server(default)] next: String,
+    #[server(default)] title: String,
+) -> Result<FormOutcome, Problem> {
+    let (services, actor) = current_user()?;
+    let seen = |case: &String| {
+        let (revision, subject) = case.split_once(' ').unwrap_or_default();
+        Ok(SelectedCase { subject: subject.parse()?, revision: Some(revision.parse().unwrap_or(-1)) })
+    };
+    let cases = cases.iter().map(seen).collect::<Result<Vec<SelectedCase>, Error>>()?;
+    if !confirmed && let Some(impact) = services.impact(&actor, &cases, decision).await? {
+        return Ok(FormOutcome::Reveal(impact));
+    }
+    services
+        .decide(&actor, &cases, decision, if reason.trim().is_empty() { stock_reason(decision) } else { &reason })
+        .await?;
+    let what = if title.is_empty() { count(cases.len() as u64, "case") } else { format!("{title:.80}") };
+    let notice = format!("{}: {what}.", outcome(decision));
+    Ok(if next.is_empty() {
+        FormOutcome::notice(notice)
+    } else {
+        FormOutcome::redirect_with_notice(local_path(&next), notice)
+    })
+}

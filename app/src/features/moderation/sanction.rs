@@ -1,0 +1,49 @@
+//! What an owner is told of a decision against their link, and their way to appeal.
+
+use leptos::prelude::*;
+use linkwren_domain::links::Status;
+use linkwren_services::Sanction;
+
+use crate::{
+    ui::{Field, Form, FormAction, Hidden},
+    web::{FormOutcome, Problem, current_user},
+};
+
+#[component]
+pub fn SanctionBanner(code: String, status: Status, sanction: Sanction) -> impl IntoView {
+    let action = FormAction::of::<Appeal>();
+    let (look, verdict) = match status {
+        Status::TakenDown => ("banner bad stack", "This link was taken down."),
+        _ => ("banner caution stack", "Visitors to this link see a warning first."),
+    };
+    let appeal = match (sanction.appeal_pending, sanction.may_appeal) {
+        (true, _) => view! { <p>"Your appeal is waiting for a moderator."</p> }.into_any(),
+        (false, true) => view! {
+            <details class="fold" open=action.posted().is_some()>
+                <summary>"Appeal"</summary>
+                <Form action class="stack">
+                    <Hidden name="code" value=code />
+                    <Field action name="details" kind="textarea" label="Why should it be reinstated?" required=true />
+                    <div><button class="button">"Send appeal"</button></div>
+                </Form>
+            </details>
+        }
+        .into_any(),
+        (false, false) => ().into_any(),
+    };
+    view! {
+        <section class=look aria-label="Moderation">
+            <p class="lines"><strong>{verdict}</strong>" Reason: "<bdi>{sanction.reason}</bdi></p>
+            {sanction.upheld.map(|reason| view! { <p class="lines">"Your appeal was turned down: "<bdi>{reason}</bdi>
+                </p> })}
+            {appeal}
+        </section>
+    }
+}
+
+#[server(prefix = "/fn", endpoint = "appeal")]
+pub async fn appeal(code: String, #[server(default)] details: String) -> Result<FormOutcome, Problem> {
+    let (services, actor) = current_user()?;
+    services.appeal(&actor, &code, &details).await?;
+    Ok(FormOutcome::notice("Appeal sent."))
+}

@@ -1,0 +1,171 @@
+//! The document around every page: its head, the navigation, and banners.
+
+use std::sync::Arc;
+
+use axum::{
+    body::Body,
+    extract::{Request, State},
+    http::header,
+    middleware::Next,
+    response::{IntoResponse, Redirect, Response},
+};
+use leptos::prelude::*;
+use linkwren_domain::{
+    Error, ErrorKind,
+    accounts::{Actor, Role},
+};
+
+use crate::{
+    features::accounts::sign_in::SignOut,
+    ui::{Form, FormAction, Icon, IconKind, href},
+    web::{
+        AppState, Bundle, Page, PostedForm, Problem, RequestContext, Section, leave_notice, own_path, read_notice,
+        request_context, set_content_security_policy, status_of,
+    },
+};
+
+const NAVIGATION: [(Section, &str, &str, IconKind, Role); 9] = [
+    (Section::Links, "Links", "/", IconKind::Link, Role::Creator),
+    (Section::Overview, "Overview", "/overview", IconKind::Chart, Role::Creator),
+    (Section::Import, "Import", "/import", IconKind::Transfer, Role::Creator),
+    (Section::Keys, "API keys", "/keys", IconKind::Key, Role::Creator),
+    (Section::Docs, "API docs", "/docs", IconKind::Book, Role::Creator),
+    (Section::Moderation, "Moderation", "/moderation", IconKind::Shield, Role::Moderator),
+    (Section::People, "People", "/people", IconKind::People, Role::Admin),
+    (Section::System, "System", "/system", IconKind::Pulse, Role::Admin),
+    (Section::Account, "Account", "/account", IconKind::Person, Role::Creator),
+];
+
+/// Middleware that puts the document around what a page handler returned, or around its error.
+pub async fn frame(
+    State(state): State<Arc<AppState>>,
+    context: RequestContext,
+    request: Request,
+    next: Next,
+) -> Response {
+    let (here, notice) = (own_path(request.uri()), read_notice(request.headers()));
+    let mut response = next.run(request).await;
+    let extensions = response.extensions_mut();
+    let posted = extensions.remove::<PostedForm>();
+    let (page, error) = match (extensions.remove::<Page>(), extensions.remove::<Problem>()) {
+        (Some(page), _) => (page, posted.as_ref().and_then(|posted| posted.outcome.clone().err())),
+        (None, Some(Problem(error))) if error.kind == ErrorKind::Unauthenticated => {
+            return Redirect::to(&href("/login", [("next", if here == "/" { "" } else { &here })])).into_response();
+        }
+        (None, Some(Problem(error))) => {
+            // The page's own error is the one to read.
+            posted.as_ref().and_then(|posted| posted.take_error(|_| true));
+            (error_page(error.clone(), context.actor().is_ok()), Some(error))
+        }
+        (None, None) => return response,
+    };
+
+    let open_cases = async { context.services.open_cases(&context.actor()?).await }.await.unwrap_or(0);
+    let (had_notice, is_demo) = (notice.is_some(), state.is_demo);
+    let provide = move || {
+        provide_context(context.clone());
+        posted.clone().into_iter().for_each(provide_context);
+        set_content_security_policy();
+    };
+    let document = move || {
+        let content = page.take_view();
+        view! {
+            <Shell title=page.title.clone() section=page.section bundle=state.bundle.clone()
+                notice=notice.clone() open_cases>
+                {is_demo.then(|| view! {
+                    <p class="banner caution">"This is a demo. Its links, clicks and cases are samples, and all is deleted when it stops."</p>
+                })}
+                {content}
+            </Shell>
+        }
+    };
+    let mut response = leptos_axum::render_app_async_with_context(provide, document)(Request::new(Body::empty())).await;
+    if let Some(error) = error {
+        *response.status_mut() = status_of(&error);
+        response.headers_mut().extend(error.retry_after_secs.map(|seconds| (header::RETRY_AFTER, seconds.into())));
+    }
+    if had_notice {
+        leave_notice(&mut response, None);
+    }
+    response
+}
+
+fn error_page(error: Error, signed_in: bool) -> Page {
+    let title = match error.kind {
+        ErrorKind::NotFound => "Not found",
+        ErrorKind::Forbidden => "Not allowed",
+        ErrorKind::Internal | ErrorKind::Unavailable => "Something went wrong",
+        _ => "That did not work",
+    };
+    Page::new(if signed_in { Section::Other } else { Section::Outside }, title, move || {
+        view! {
+            <div class="card empty">
+                <h1>{title}</h1>
+                <p>{error.message}</p>
+                <a class="button" href="/">{if signed_in { "Go to your links" } else { "Go to the sign-in" }}</a>
+            </div>
+        }
+    })
+}
+
+#[component]
+fn Shell(
+    title: String,
+    section: Section,
+    bundle: Bundle,
+    notice: Option<String>,
+    open_cases: i64,
+    children: Children,
+) -> impl IntoView {
+    let assets = format!("/{}", bundle.leptos.site_pkg_dir);
+    let actor = request_context().and_then(|context| context.actor()).ok().filter(|_| section != Section::Outside);
+    let error = use_context::<PostedForm>().and_then(|posted| posted.take_error(|_| true));
+    let brand = view! { <a class="brand" href="/"><img src=format!("{assets}/favicon.svg") alt="" width="26"
+    height="26" />"Linkwren"</a> };
+    let (layout, frame) = match actor {
+        Some(actor) => (
+            "framed",
+            view! { <header class="sidebar">{brand}<Navigation actor section open_cases /></header> }.into_any(),
+        ),
+        None => ("outside", view! { <header>{brand}</header> }.into_any()),
+    };
+    view! {
+        <!DOCTYPE html>
+        <html lang="en">
+            <head>
+                <meta charset="utf-8" />
+                <meta name="viewport" content="width=device-width, initial-scale=1" />
+                <meta name="robots" content="noindex" />
+                <title>{format!("{title} · Linkwren")}</title>
+                <link rel="icon" type="image/svg+xml" href=format!("{assets}/favicon.svg") />
+                <link rel="stylesheet" href=format!("{assets}/linkwren.css") />
+                {bundle.hydrates.then(|| view! { <HydrationScripts options=bundle.leptos islands=true /> })}
+            </head>
+            <body class=layout>
+                <a class="skip" href="#content">"Skip to the content"</a>
+                {frame}
+                <main id="content">
+                    {error.map(|error| view! { <p class="banner bad" role="alert">{error.message}</p> })}
+                    {children()}
+                    {notice.map(|notice| view! { <p class="toast" role="status"><Icon kind=IconKind::Check />{notice}</p> })}
+                </main>
+            </body>
+        </html>
+    }
+}
+
+#[component]
+fn Navigation(actor: Actor, section: Section, open_cases: i64) -> impl IntoView {
+    let entries = NAVIGATION.into_iter().filter(|entry| actor.role >= entry.4).map(|(entry, label, path, kind, _)| {
+        let count = (entry == Section::Moderation && open_cases > 0)
+            .then(|| view! { <span class="count">{open_cases}<span class="unseen">" open"</span></span> });
+        view! { <a href=path aria-current=(entry == section).then_some("page")><Icon kind />{label}{count}</a> }
+    });
+    view! {
+        <nav aria-label="Main">{entries.collect_view()}</nav>
+        <Form action={FormAction::of::<SignOut>()} class="whoami">
+            <span title=actor.name.clone()>{actor.name.clone()}</span>
+            <button class="icon-button" aria-label="Sign out" title="Sign out"><Icon kind=IconKind::SignOut /></button>
+        </Form>
+    }
+}

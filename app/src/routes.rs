@@ -1,0 +1,70 @@
+//! Every page's address, and the middleware that a request passes on its way there.
+
+use crate::web::{call_from_script, handle_post, identify, protect};
+use std::sync::Arc;
+
+use axum::{
+    Router, middleware,
+    routing::{get, post},
+};
+use linkwren_domain::Error;
+
+use crate::{
+    features::{accounts, analytics, api_docs, imports, links, moderation, system},
+    layout,
+    web::{AppState, Problem},
+};
+
+/// The whole dashboard. It must be wrapped in a session layer.
+pub fn router(state: AppState) -> Router {
+    // This fails only if it has been done already.
+    let _ = any_spawner::Executor::init_tokio();
+    let state = Arc::new(state);
+    // A router inside a router, so that a form post can turn into a GET before it is routed.
+    Router::new()
+        .fallback_service(pages().with_state(state.clone()))
+        .layer(middleware::from_fn(handle_post))
+        .layer(middleware::from_fn(imports::handle_upload))
+        .layer(middleware::from_fn_with_state(state.clone(), layout::frame))
+        .merge(Router::new().route("/fn/{name}", post(call_from_script)))
+        .layer(middleware::from_fn_with_state(state, identify))
+        .layer(middleware::from_fn(protect))
+}
+
+fn pages() -> Router<Arc<AppState>> {
+    Router::new()
+        .route("/", get(links::home::show))
+        .route("/links/{code}", get(links::analytics::show))
+        .route("/links/{code}/settings", get(links::settings::show))
+        .route("/links/{code}/qr", get(links::qr::show))
+        .route("/links/{code}/qr.svg", get(links::qr::svg))
+        .route("/links/{code}/qr.png", get(links::qr::png))
+        .route("/links/{code}/stats.csv", get(links::analytics::csv))
+        .route("/overview", get(analytics::overview::show))
+        .route("/overview/stats.csv", get(analytics::overview::csv))
+        .route("/shared/{token}", get(analytics::shared::show))
+        .route("/shared/{token}/stats.csv", get(analytics::shared::csv))
+        .route("/import", get(imports::home::show))
+        .route("/import/{upload}", get(imports::upload::show))
+        .route("/import/{upload}/result.csv", get(imports::upload::result))
+        .route("/export", get(imports::export::download))
+        .route("/keys", get(accounts::api_keys::show))
+        .route("/docs", get(api_docs::show))
+        .route("/account", get(accounts::profile::show))
+        .route("/people", get(accounts::people::show))
+        .route("/people/account", get(accounts::person::show))
+        .route("/moderation", get(moderation::queue::show))
+        .route("/moderation/case", get(moderation::case::show))
+        .route("/moderation/links", get(moderation::links::show))
+        .route("/moderation/rules", get(moderation::rules::show))
+        .route("/moderation/aliases", get(moderation::aliases::show))
+        .route("/moderation/audit", get(moderation::audit::show))
+        .route("/system", get(system::show))
+        .route("/report", get(moderation::report::show))
+        .route("/login", get(accounts::sign_in::sign_in_page))
+        .route("/signup", get(accounts::sign_in::sign_up_page))
+        .route("/setup", get(accounts::sign_in::redeem_page))
+        .route("/invite", get(accounts::sign_in::redeem_page))
+        .route("/reset", get(accounts::sign_in::redeem_page))
+        .fallback(async || Problem(Error::not_found("There is no page at this address.")))
+}

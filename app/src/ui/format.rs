@@ -1,0 +1,54 @@
+//! Paths, times and URLs as they are written on a page.
+
+use jiff::{Timestamp, tz::TimeZone};
+use leptos::prelude::*;
+use linkwren_domain::text;
+use url::form_urlencoded::{Serializer, byte_serialize};
+
+use crate::web::request_context;
+
+/// A path with a query. Blank values are left out.
+pub fn href<'a>(path: &str, query: impl IntoIterator<Item = (&'a str, &'a str)>) -> String {
+    let query =
+        Serializer::new(String::new()).extend_pairs(query.into_iter().filter(|(_, value)| !value.is_empty())).finish();
+    if query.is_empty() { path.to_owned() } else { format!("{path}?{query}") }
+}
+
+/// The page of a link, followed by `rest`.
+pub fn link_path(code: &str, rest: &str) -> String {
+    format!("/links/{}{rest}", byte_serialize(code.as_bytes()).collect::<String>().replace('+', "%20"))
+}
+
+pub fn case_path(subject: &str) -> String {
+    href("/moderation/case", [("subject", subject)])
+}
+
+pub fn without_scheme(url: &str) -> String {
+    url.split_once("://").map_or(url, |(_, rest)| rest).to_owned()
+}
+
+fn zone() -> TimeZone {
+    request_context().map_or(TimeZone::UTC, |context| context.services.time_zone().clone())
+}
+
+/// The installation's time zone, in which every time is shown and read.
+pub fn zone_name() -> String {
+    zone().iana_name().unwrap_or("UTC").replace('_', " ")
+}
+
+pub fn local_time(at: Timestamp, format: &str) -> String {
+    at.to_zoned_datetime(zone()).strftime(format).to_string()
+}
+
+const IN_FULL: &str = "%-d %b %Y, %H:%M %Z";
+
+#[component]
+pub fn When(at: Timestamp) -> impl IntoView {
+    view! { <time datetime=at.to_string()>{local_time(at, IN_FULL)}</time> }
+}
+
+#[component]
+pub fn Ago(at: Timestamp) -> impl IntoView {
+    let words = text::ago(at.duration_until(Timestamp::now()).as_secs());
+    view! { <time datetime=at.to_string() title=local_time(at, IN_FULL)>{words}</time> }
+}

@@ -1,0 +1,50 @@
+use jiff::Timestamp;
+use leptos::prelude::*;
+use linkwren_domain::links::{Edit, EditKind, HistoryEntry};
+
+use super::format::When;
+
+#[component]
+pub fn History(entries: Vec<HistoryEntry>, created_at: Timestamp) -> impl IntoView {
+    view! {
+        <ol class="timeline">
+            {entries.into_iter().map(entry).collect_view()}
+            <li><p>"The link was made"</p><p class="hint"><When at=created_at /></p></li>
+        </ol>
+    }
+}
+
+fn entry(HistoryEntry { at, by, edit: Edit { what, before, after } }: HistoryEntry) -> impl IntoView {
+    let action = match what {
+        EditKind::Destination => "changed the destination",
+        EditKind::Expiry => "changed the expiry",
+        EditKind::Title => "changed the title",
+        EditKind::Tags => "changed the tags",
+        EditKind::Disabled => "disabled the link",
+        EditKind::Enabled => "enabled the link",
+        EditKind::Deleted => "deleted the link",
+        EditKind::Warned => "put the link behind a warning",
+        EditKind::TakenDown => "took the link down",
+        EditKind::Reinstated => "reinstated the link",
+        EditKind::Upheld => "turned the appeal down",
+    };
+    let value = move |label: &'static str, value: Option<String>| {
+        let shown = match value.as_deref().filter(|_| what == EditKind::Expiry).and_then(|at| at.parse().ok()) {
+            Some(at) => view! { <When at /> }.into_any(),
+            None => view! { <bdi>{value.unwrap_or_else(|| "none".to_owned())}</bdi> }.into_any(),
+        };
+        view! { <dt>{label}</dt><dd>{shown}</dd> }
+    };
+    let values = match (before, after) {
+        (None, None) => Vec::new(),
+        (_, reason) if what.is_moderation() => vec![value("Reason", reason)],
+        (before, after) => vec![value("From", before), value("To", after)],
+    };
+    view! {
+        <li>
+            <p class="wrap"><strong>{by}</strong>{format!(" {action}")}</p>
+            {(!values.is_empty()).then(|| view! { <dl class="facts">{values}</dl> })}
+            <p class="hint"><When at /></p>
+        </li>
+    }
+}

@@ -1,0 +1,53 @@
+use leptos::prelude::*;
+use linkwren_domain::{links::Status, text::fold};
+
+use super::format::{href, without_scheme};
+
+pub fn status_label(status: Status) -> &'static str {
+    match status {
+        Status::Live => "Live",
+        Status::Warned => "Under warning",
+        Status::Disabled => "Disabled",
+        Status::Expired => "Expired",
+        Status::TakenDown => "Taken down",
+        Status::Deleted => "Deleted",
+    }
+}
+
+/// Nothing for a live link, which is the ordinary case.
+#[component]
+pub fn StatusBadge(status: Status) -> impl IntoView {
+    (status != Status::Live)
+        .then(|| view! { <span class="badge" data-status=status.as_str()>{status_label(status)}</span> })
+}
+
+/// The short link as text. On a narrow screen the host gives way before the code does.
+#[component]
+pub fn ShortLink(#[prop(into)] url: String) -> impl IntoView {
+    let bare = without_scheme(&url);
+    let (host, code) = bare.split_at(bare.find('/').unwrap_or(0));
+    view! { <span class="short"><span class="short-host">{host.to_owned()}</span><span class="short-code">
+    {code.to_owned()}</span></span> }
+}
+
+/// Each tag leads to the links that have it.
+#[component]
+pub fn TagList(tags: Vec<String>) -> impl IntoView {
+    let tag = |tag: String| {
+        view! { <a class="tag" dir="auto" href=href("/", [("tag", fold(&tag).as_str())])
+        title=tag.clone()>{tag.clone()}</a> }
+    };
+    tags.into_iter().map(tag).collect_view()
+}
+
+/// The options of a menu of tags. The chosen one is among them even if no link has it any more.
+pub fn tag_options(mut tags: Vec<String>, chosen: &str) -> Vec<(String, String)> {
+    if !chosen.is_empty() && !tags.contains(&fold(chosen)) {
+        tags.insert(0, fold(chosen));
+    }
+    let label = |tag: &str| if tag.chars().count() > 40 { format!("{tag:.39}…") } else { tag.to_owned() };
+    [(String::new(), "All tags".to_owned())]
+        .into_iter()
+        .chain(tags.into_iter().map(|tag| (tag.clone(), label(&tag))))
+        .collect()
+}

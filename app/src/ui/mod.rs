@@ -1,0 +1,49 @@
+//! The pieces that pages are made of. None of them knows a feature.
+
+// Islands, and what they are made of. These are compiled for the browser too.
+mod chart_keys;
+mod copy;
+mod dom;
+mod form_helpers;
+mod icon;
+mod live;
+mod selection;
+mod shortcuts;
+
+#[cfg(feature = "ssr")]
+mod chart;
+#[cfg(feature = "ssr")]
+mod form;
+#[cfg(feature = "ssr")]
+mod format;
+#[cfg(feature = "ssr")]
+mod history;
+#[cfg(feature = "ssr")]
+mod link;
+#[cfg(feature = "ssr")]
+mod parts;
+#[cfg(feature = "ssr")]
+mod range;
+#[cfg(feature = "ssr")]
+mod search;
+
+#[cfg(feature = "ssr")]
+pub use self::{
+    chart::{Chart, Sparkline, columns_by_day, columns_by_hour},
+    form::{AskFirst, Confirm, Field, Form, FormAction, Hidden, Revealed, Select},
+    format::{Ago, When, case_path, href, link_path, local_time, without_scheme, zone_name},
+    history::History,
+    link::{ShortLink, StatusBadge, TagList, status_label, tag_options},
+    parts::{Empty, Pager, Panel, RankedRow, Tabs},
+    range::{RangeParams, RangePicker},
+    search::{Search, SearchBar},
+};
+pub use self::{
+    chart_keys::ChartKeys,
+    copy::CopyButton,
+    form_helpers::{ApplyOnPick, FilePicker, ForgetPost},
+    icon::{Icon, IconKind},
+    live::Live,
+    selection::Selection,
+    shortcuts::Shortcuts,
+};

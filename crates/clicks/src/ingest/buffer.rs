@@ -1,0 +1,147 @@
+//! Where redirects leave their clicks. When it is full, clicks are dropped and counted: a redirect never waits.
+
+use std::{net::IpAddr, sync::Arc};
+
+use http::HeaderName;
+use jiff::Timestamp;
+use linkwren_domain::ids::LinkId;
+use parking_lot::Mutex;
+
+use super::request::RequestHead;
+use crate::{
+    drops::{DropReason, Drops},
+    event::MAX_BATCH_EVENTS,
+};
+
+const MAX_TEXT: usize = 32 << 20;
+/// Longer headers are cut here.
+const MAX_HEADER: usize = 512;
+
+/// Where a request came from.
+#[derive(Clone, Copy, Debug)]
+pub struct Origin {
+    pub address: IpAddr,
+    /// The other end of the connection.
+    pub peer: IpAddr,
+    pub via_trusted_proxy: bool,
+}
+
+/// A request that was just answered with a redirect.
+pub struct RawClick<'a> {
+    pub link: LinkId,
+    pub code: &'a str,
+    pub at: Timestamp,
+    pub request: RequestHead<'a>,
+    pub origin: Origin,
+}
+
+pub(crate) struct BufferedClick {
+    pub link: LinkId,
+    pub at: Timestamp,
+    pub address: IpAddr,
+    pub head: bool,
+    pub prefetch: bool,
+    /// The address is that of a proxy, or of a neighbour that may be one, so it can stand for everyone.
+    pub shared_address: bool,
+    pub country: Option<[u8; 2]>,
+    /// Of the code, user agent and referrer, which follow one another in [`BufferedClicks::text`].
+    lengths: [u16; 3],
+}
+
+/// All the text is in one allocation, so that recording a click makes none.
+#[derive(Default)]
+pub(crate) struct BufferedClicks {
+    clicks: Vec<BufferedClick>,
+    text: Vec<u8>,
+}
+
+impl BufferedClicks {
+    /// Each hit with its code, user agent and referrer.
+    pub fn iter(&self) -> impl ExactSizeIterator<Item = (&BufferedClick, [&[u8]; 3])> {
+        let mut rest = self.text.as_slice();
+        self.clicks.iter().map(move |click| {
+            (click, click.lengths.map(|length| rest.split_off(..usize::from(length)).unwrap_or_default()))
+        })
+    }
+}
+
+pub struct Buffer {
+    clicks: Mutex<BufferedClicks>,
+    country_header: Option<HeaderName>,
+    drops: Arc<Drops>,
+}
+
+impl Buffer {
+    pub(crate) fn new(country_header: Option<HeaderName>, drops: Arc<Drops>) -> Self {
+        Self { clicks: Mutex::default(), country_header, drops }
+    }
+
+    pub fn record(&self, RawClick { link, code, at, request, origin }: RawClick<'_>) {
+        let value = |name: &str| request.value(name).get(..MAX_HEADER).unwrap_or(request.value(name));
+        let text = [code.as_bytes(), value("user-agent"), value("referer")];
+        let country = self.country_header.as_ref().filter(|_| origin.via_trusted_proxy);
+        let click = BufferedClick {
+            link,
+            at,
+            address: origin.address,
+            head: request.method == "HEAD",
+            prefetch: is_prefetch(request),
+            shared_address: origin.address == origin.peer && (origin.via_trusted_proxy || is_local(origin.peer)),
+            country: country.and_then(|name| value(name.as_str()).try_into().ok()),
+            lengths: text.map(|text| text.len() as u16),
+        };
+        let mut buffered = self.clicks.lock();
+        if buffered.clicks.len() >= MAX_BATCH_EVENTS || buffered.text.len() >= MAX_TEXT {
+            drop(buffered);
+            return self.drops.add(DropReason::BufferFull, 1);
+        }
+        buffered.clicks.push(click);
+        text.iter().for_each(|text| buffered.text.extend_from_slice(text));
+    }
+
+    pub(crate) fn drain(&self) -> Option<BufferedClicks> {
+        let mut buffered = self.clicks.lock();
+        let (clicks, text) = (buffered.clicks.len(), buffered.text.len());
+        (clicks > 0).then(|| {
+            std::mem::replace(
+                &mut *buffered,
+                BufferedClicks { clicks: Vec::with_capacity(clicks), text: Vec::with_capacity(text) },
+            )
+        })
+    }
+}
+
+fn is_prefetch(request: RequestHead<'_>) -> bool {
+    let says_so = |value: &[u8]| value.get(..3).is_some_and(|start| start.eq_ignore_ascii_case(b"pre"));
+    // prefetch, prerender or preview.
+    ["sec-purpose", "purpose", "x-purpose", "x-moz"].into_iter().any(|name| request.values(name).any(says_so))
+}
+
+fn is_local(address: IpAddr) -> bool {
+    match address {
+        IpAddr::V4(address) => address.is_loopback() || address.is_private(),
+        IpAddr::V6(address) => address.is_loopback() || address.is_unique_local(),
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_full_buffer_drops_and_counts() {
+        let drops = Arc::new(Drops::default());
+        let buffer = Buffer::new(None, drops.clone());
+        let request = RequestHead { method: "GET", path: "/a-b", headers: &[("Referer", &[b'r'; 600])] };
+        let origin = Origin { address: [192, 0, 2, 1].into(), peer: [192, 0, 2, 1].into(), via_trusted_proxy: false };
+        (0..MAX_BATCH_EVENTS)
+            .for_each(|_| buffer.record(RawClick { link: 1, code: "a-b", at: Timestamp::UNIX_EPOCH, request, origin }));
+        let kept = buffer.drain().unwrap();
+        assert_eq!(kept.iter().last().unwrap().1.map(<[u8]>::len), [3, 0, MAX_HEADER]);
+        assert!(kept.clicks.len() < MAX_BATCH_EVENTS && buffer.drain().is_none());
+        assert_eq!(
+            drops.counts().next(),
+            Some((DropReason::BufferFull, (MAX_BATCH_EVENTS - kept.clicks.len()) as u64))
+        );
+    }
+}

@@ -1,0 +1,13 @@
+//! Where batches go: the rollups, the archive, or the log that carries them to both. Nothing here sees an address.
+
+mod archive;
+mod log;
+mod rebuild;
+mod rollups;
+
+pub(crate) use self::{archive::ArchiveWriter, log::Publisher, rollups::RollupWriter};
+pub use self::{
+    archive::{Archive, ArchiveLocation},
+    log::ClickLog,
+    rebuild::{Rebuilder, Rebuilt},
+};

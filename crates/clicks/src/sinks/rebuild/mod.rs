@@ -1,0 +1,139 @@
+//! Makes a day's rollups again from the archive, with today's rules.
+
+mod pass;
+#[cfg(test)]
+mod tests;
+
+use jiff::{Timestamp, civil::Date};
+use linkwren_domain::ids::LinkId;
+use linkwren_store::{Lock, Store, Tx};
+
+use self::pass::RebuildPass;
+use super::{
+    archive::{Archive, ArchiveFile, read_events},
+    rollups::backlog::CHUNK,
+};
+use crate::{
+    calendar::Calendar,
+    error::{ClickError, Result},
+    rollup::RollupBuilder,
+};
+
+const MAX_BYTES: usize = 128 << 20;
+
+#[derive(Debug, PartialEq, Eq)]
+pub enum Rebuilt {
+    /// `links_kept` had more events in the rollups than in the archive, and were left as they were.
+    Done { events: i64, duplicates: i64, links_kept: usize },
+    /// Neither the archive nor the rollups have anything.
+    Empty,
+    /// The day is not over, and a node is running.
+    StillCounting,
+    /// The archive holds fewer events than were counted. Nothing was changed.
+    Incomplete { archived: i64, counted: i64 },
+}
+
+pub struct Rebuilder {
+    store: Store,
+    archive: Archive,
+    calendar: Calendar,
+    max_bytes: usize,
+}
+
+impl Rebuilder {
+    pub fn new(store: Store, archive: Archive, calendar: Calendar) -> Self {
+        Self { store, archive, calendar, max_bytes: MAX_BYTES }
+    }
+
+    /// With `partial`, an incomplete archive still rebuilds the links that it holds whole. `progress` is told how many
+    /// files have been read, of how many.
+    pub async fn rebuild(
+        &self,
+        day: Date,
+        partial: bool,
+        mut progress: impl FnMut(usize, usize) + Send,
+    ) -> Result<Rebuilt> {
+        if !self.calendar.is_closed(day, Timestamp::now()) && !self.store.live_nodes().await?.is_empty() {
+            return Ok(Rebuilt::StillCounting);
+        }
+        let mut counted = self.store.read().await?.click_day(day).await?.counted;
+        let files = self.archive.files(day).await?;
+        let (mut from, mut links_kept) = (LinkId::MIN, 0);
+        loop {
+            let pass = self.read(&files, from, &mut progress).await?;
+            let RebuildPass { events, duplicates, .. } = pass;
+            if from == LinkId::MIN && events < counted && (!partial || events == 0) {
+                return Ok(Rebuilt::Incomplete { archived: events, counted });
+            }
+            let Some(latest) = pass.latest else { return Ok(Rebuilt::Empty) };
+            for chunk in Vec::from_iter(pass.builders).chunks(CHUNK) {
+                let mut tx = self.store.begin_with(Lock::Rollups).await?;
+                if tx.click_day(day).await?.counted != counted {
+                    return Err(ClickError::Other(format!(
+                        "clicks for {day} arrived while it was being rebuilt; try again later"
+                    )));
+                }
+                tx.mark_rebuilt(day, latest).await?;
+                links_kept += replace(&mut tx, day, chunk).await?;
+                counted = tx.click_day(day).await?.counted;
+                tx.commit().await?;
+            }
+            match pass.until {
+                Some(next) => from = next,
+                None => return Ok(Rebuilt::Done { events, duplicates, links_kept }),
+            }
+        }
+    }
+
+    async fn read(
+        &self,
+        files: &[ArchiveFile],
+        from: LinkId,
+        progress: &mut (impl FnMut(usize, usize) + Send),
+    ) -> Result<RebuildPass> {
+        let mut pass = RebuildPass::new(self.calendar.clone(), from, self.max_bytes);
+        for (index, file) in files.iter().enumerate() {
+            let (content, path) = (self.archive.fetch(file).await?, file.path.clone());
+            let work = tokio::task::spawn_blocking(move || {
+                // Whatever cannot be read is missing, which the comparison with the rollups then finds.
+                if let Err(error) = read_events(&content, |event| pass.add(&event)) {
+                    tracing::warn!(%path, %error, "an archive file is damaged");
+                }
+                pass
+            });
+            pass = work.await.map_err(|error| ClickError::Other(error.to_string()))?;
+            progress(index + 1, files.len());
+        }
+        Ok(pass)
+    }
+
+    /// Rebuilds each closed day whose archive holds more than its rollups, once for each size of that archive.
+    pub async fn repair(&self, since: Date) -> Result<()> {
+        let closed = |day: &Date| *day >= since && self.calendar.is_closed(*day, Timestamp::now());
+        for day in self.archive.days().await?.into_iter().filter(closed) {
+            let archived: i64 = self.archive.files(day).await?.iter().map(ArchiveFile::events).sum();
+            let ledger = self.store.read().await?.click_day(day).await?;
+            if archived > ledger.counted && ledger.repaired_from != Some(archived) {
+                let outcome = self.rebuild(day, true, |_, _| ()).await?;
+                tracing::info!(%day, ?outcome, "rebuilt a day whose rollups had lost events");
+                let mut tx = self.store.begin_with(Lock::Rollups).await?;
+                tx.mark_repaired(day, archived).await?;
+                tx.commit().await?;
+            }
+        }
+        Ok(())
+    }
+}
+
+/// Returns how many links were left alone because their rollup holds more than the archive.
+async fn replace(tx: &mut Tx, day: Date, builders: &[(LinkId, Box<RollupBuilder>)]) -> Result<usize> {
+    let links: Vec<LinkId> = builders.iter().map(|(link, _)| *link).collect();
+    let stored = tx.rollups_on(day, &links).await?;
+    let whole = builders
+        .iter()
+        .filter(|(link, builder)| stored.get(link).is_none_or(|old| builder.events() >= old.clicks + old.bots));
+    let rows: Vec<_> = whole.map(|(link, builder)| (*link, builder.build())).collect();
+    let kept = builders.len() - rows.len();
+    tx.save_rollups(day, &stored, rows).await?;
+    Ok(kept)
+}

@@ -1,0 +1,99 @@
+//! Counting: each flush writes one row for each link and day that was touched.
+
+pub(super) mod backlog;
+
+use std::{
+    sync::Arc,
+    time::{Duration, Instant},
+};
+
+use linkwren_domain::ids::LinkId;
+use linkwren_store::{Lock, Store};
+
+use self::backlog::{Backlog, Chunk};
+use crate::{
+    calendar::Calendar,
+    drops::Drops,
+    error::{ClickError, Result},
+    event::Batch,
+    rollup::merged,
+};
+
+/// Written back to back, chunks would leave neither SQLite's writer nor the processor to anything else.
+const REST_PER_WORK: u32 = 3;
+
+pub(crate) struct RollupWriter {
+    store: Store,
+    backlog: Arc<Backlog>,
+}
+
+impl RollupWriter {
+    pub fn new(store: Store, calendar: Calendar, drops: Arc<Drops>) -> Self {
+        Self { store, backlog: Arc::new(Backlog::new(calendar, drops)) }
+    }
+
+    pub fn accept(&self, batch: &Batch) {
+        self.backlog.accept(batch);
+    }
+
+    /// Whether a flush should come early.
+    pub fn is_crowded(&self) -> bool {
+        self.backlog.oldest().is_some()
+    }
+
+    /// Writes what an earlier flush left, and then what has come since. One runs at a time.
+    pub async fn flush(&self) -> Result<()> {
+        self.flush_gently(Duration::ZERO).await.map(drop)
+    }
+
+    /// Like [`Self::flush`], but rests between transactions, for `most_rest` in all. Returns how long it rested.
+    pub async fn flush_gently(&self, most_rest: Duration) -> Result<Duration> {
+        self.write_sealed(Duration::ZERO).await?;
+        let backlog = self.backlog.clone();
+        tokio::task::spawn_blocking(move || backlog.seal())
+            .await
+            .map_err(|error| ClickError::Other(error.to_string()))?;
+        self.write_sealed(most_rest).await
+    }
+
+    /// The events that no flush has written.
+    pub fn abandon(&self) -> u64 {
+        self.backlog.seal();
+        std::iter::from_fn(|| self.backlog.remove_oldest()).sum()
+    }
+
+    async fn write_sealed(&self, most_rest: Duration) -> Result<Duration> {
+        let mut rested = Duration::ZERO;
+        while let Some(chunk) = self.backlog.oldest() {
+            let began = Instant::now();
+            self.write(&chunk).await?;
+            self.backlog.remove_oldest();
+            let share = most_rest.saturating_sub(rested).checked_div(self.backlog.chunks()).unwrap_or_default();
+            let rest = share.min(began.elapsed() * REST_PER_WORK);
+            if !rest.is_zero() {
+                tokio::time::sleep(rest).await;
+                rested += rest;
+            }
+        }
+        Ok(rested)
+    }
+
+    async fn write(&self, chunk: &Chunk) -> Result<()> {
+        let mut tx = self.store.begin_with(Lock::Rollups).await?;
+        // A rebuild has counted the archive up to its mark, so these may be in already. If some are not, the archive
+        // will turn out to hold more than the rollups, and the day is rebuilt again.
+        let rebuilt =
+            tx.click_day(chunk.day).await?.rebuilt_through.is_some_and(|mark| chunk.earliest.as_millisecond() <= mark);
+        if tx.claim_batch(chunk.id).await? && !rebuilt {
+            let links: Vec<LinkId> = chunk.rows.iter().map(|(link, _)| *link).collect();
+            let stored = tx.rollups_on(chunk.day, &links).await?;
+            let rows = chunk
+                .rows
+                .iter()
+                .map(|(link, new)| (*link, stored.get(link).map_or_else(|| new.clone(), |old| merged(old, new))));
+            tx.save_rollups(chunk.day, &stored, rows.collect()).await?;
+            tx.add_traffic(chunk.earliest, &chunk.busiest).await?;
+        }
+        Ok(tx.commit().await?)
+    }
+}

@@ -1,0 +1,141 @@
+use std::ops::RangeInclusive;
+
+use jiff::Timestamp;
+
+use crate::{
+    error::{Error, Result},
+    ids::AccountId,
+};
+
+pub const PASSWORD_LENGTH: RangeInclusive<usize> = 10..=256;
+const MAX_EMAIL: usize = 254;
+
+crate::named_enum! {
+    /// Each role may do all that the ones before it may.
+    pub enum Role {
+        Creator = "creator",
+        Moderator = "moderator",
+        Admin = "admin",
+    }
+}
+
+/// An account's name, in lower case. No mail is ever sent to it.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct Email(String);
+
+impl Email {
+    pub fn parse(text: &str) -> Result<Self> {
+        let text = text.trim().to_lowercase();
+        let shaped = text
+            .split_once('@')
+            .is_some_and(|(name, host)| !name.is_empty() && !host.is_empty() && !host.contains('@'));
+        if shaped && text.len() <= MAX_EMAIL && !text.chars().any(|c| c.is_whitespace() || c.is_control()) {
+            Ok(Self(text))
+        } else {
+            Err(Error::invalid("email", "Give an email address, such as name@example.com."))
+        }
+    }
+
+    pub fn as_str(&self) -> &str {
+        &self.0
+    }
+}
+
+/// A password that is acceptable as a new one. It has no `Debug`, so it cannot reach a log.
+pub struct NewPassword(String);
+
+impl NewPassword {
+    pub fn parse(text: &str) -> Result<Self> {
+        if PASSWORD_LENGTH.contains(&text.chars().count()) {
+            return Ok(Self(text.to_owned()));
+        }
+        let (least, most) = PASSWORD_LENGTH.into_inner();
+        Err(Error::invalid("password", format!("Use a password of {least} to {most} characters.")))
+    }
+
+    pub fn into_string(self) -> String {
+        self.0
+    }
+}
+
+#[derive(Clone, Debug)]
+pub struct Account {
+    pub id: AccountId,
+    pub email: String,
+    pub role: Role,
+    pub created_at: Timestamp,
+    /// A deactivated account cannot sign in or use its keys. Its links keep working.
+    pub deactivated: bool,
+    /// A suspended account cannot either, and its links are stopped too.
+    pub suspended: bool,
+    pub signed_itself_up: bool,
+    /// Sessions carry this number, so raising it ends them all.
+    pub session_epoch: i64,
+}
+
+impl Account {
+    pub fn actor(&self) -> Actor {
+        let signed_up_at = self.signed_itself_up.then_some(self.created_at);
+        Actor { id: self.id, name: self.email.clone(), role: self.role, signed_up_at }
+    }
+
+    /// The word for why it cannot be used, if it cannot.
+    pub fn blocked_reason(&self) -> Option<&'static str> {
+        self.suspended.then_some("suspended").or(self.deactivated.then_some("deactivated"))
+    }
+}
+
+/// Whoever is calling a service, once authenticated.
+#[derive(Clone, Debug)]
+pub struct Actor {
+    pub id: AccountId,
+    pub name: String,
+    pub role: Role,
+    /// When the account signed itself up. `None` if someone vouched for it.
+    pub signed_up_at: Option<Timestamp>,
+}
+
+impl Actor {
+    /// Someone with a shell on the server. No account has this id.
+    pub fn operator() -> Self {
+        Self { id: 0, name: "command line".to_owned(), role: Role::Admin, signed_up_at: None }
+    }
+
+    pub fn require(&self, role: Role) -> Result<()> {
+        if self.role >= role {
+            return Ok(());
+        }
+        Err(Error::forbidden(format!("This needs the {role} role, and your role is {}.", self.role)))
+    }
+}
+
+crate::named_enum! {
+    /// What a one-time link lets its holder do.
+    pub enum Purpose {
+        Setup = "setup",
+        Invite = "invite",
+        Reset = "reset",
+    }
+}
+
+/// An open one-time link, without its secret.
+#[derive(Clone, Debug)]
+pub struct OneTimeLink {
+    pub id: i64,
+    pub purpose: Purpose,
+    /// Whose it is. The set-up link is nobody's yet.
+    pub email: Option<String>,
+    pub role: Role,
+    pub expires_at: Timestamp,
+}
+
+/// An API key, without its secret.
+#[derive(Clone, Debug)]
+pub struct ApiKey {
+    pub id: i64,
+    pub name: String,
+    /// Its last characters, to tell it from the others.
+    pub hint: String,
+    pub created_at: Timestamp,
+    pub last_used_at: Option<Timestamp>,
+}

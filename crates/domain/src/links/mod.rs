@@ -1,0 +1,26 @@
+//! Links: their codes, their fields, and how they answer.
+
+pub mod alias;
+#[cfg(feature = "cipher")]
+pub mod cipher;
+pub mod code;
+pub mod counter;
+pub mod destination;
+mod fields;
+mod history;
+mod model;
+mod query;
+mod state;
+pub mod utm;
+mod view;
+
+pub use self::{
+    alias::Alias,
+    destination::Destination,
+    fields::{LinkPatch, NewLink},
+    history::{Edit, EditKind, HistoryEntry, edits_between},
+    model::Link,
+    query::{LinkQuery, Sample, Sort},
+    state::{Advisory, LinkState, Status, Threat, Verdict},
+    view::LinkView,
+};

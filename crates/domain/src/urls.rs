@@ -1,0 +1,88 @@
+use std::net::{IpAddr, Ipv6Addr};
+
+use url::{Host, Url};
+
+use crate::links::code;
+
+/// Where this installation is reached. Each URL is an origin, with no path.
+#[derive(Clone, Debug)]
+pub struct BaseUrls {
+    pub dashboard: Url,
+    pub api: Url,
+    pub short: Url,
+}
+
+impl BaseUrls {
+    pub fn short_url(&self, code: &str) -> String {
+        format!("{}{}", self.short, code::encode_path(code))
+    }
+
+    /// `path` starts with a slash.
+    pub fn dashboard_url(&self, path: &str) -> String {
+        format!("{}{path}", origin(&self.dashboard))
+    }
+
+    /// `path` starts with a slash.
+    pub fn api_url(&self, path: &str) -> String {
+        format!("{}{path}", origin(&self.api))
+    }
+
+    /// Whether `url` leads back to the short host. Other ports of a bare IP address are other services.
+    pub fn is_short_host(&self, url: &Url) -> bool {
+        hostname(url) == hostname(&self.short)
+            && (matches!(url.host(), Some(Host::Domain(_)))
+                || url.port_or_known_default() == self.short.port_or_known_default())
+    }
+}
+
+/// The URL without its final slash.
+pub fn origin(url: &Url) -> &str {
+    url.as_str().trim_end_matches('/')
+}
+
+/// The host, without the final dot of a fully qualified name.
+pub fn hostname(url: &Url) -> &str {
+    url.host_str().unwrap_or_default().trim_end_matches('.')
+}
+
+/// The name in a `Host` header, without its port or final dot.
+pub fn name_in_host_header(header: &str) -> &str {
+    let name = match header.rsplit_once(':') {
+        Some((name, port)) if !port.contains(']') => name,
+        _ => header,
+    };
+    name.trim_end_matches('.')
+}
+
+/// One IPv4 address or one IPv6 /64, since that is what a single subscriber has.
+pub fn subscriber(address: IpAddr) -> IpAddr {
+    match address.to_canonical() {
+        IpAddr::V6(address) => Ipv6Addr::from_bits(address.to_bits() >> 64 << 64).into(),
+        address => address,
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn ports_and_final_dots_are_not_part_of_a_name() {
+        let names = ["localhost:80", "a.example.", "[::1]", "[::1]:80"].map(name_in_host_header);
+        assert_eq!(names, ["localhost", "a.example", "[::1]", "[::1]"]);
+    }
+
+    #[test]
+    fn the_short_host_is_known_in_any_spelling() {
+        for (short, url, same) in [
+            ("https://s.example", "http://S.example.:8080/x", true),
+            ("https://s.example", "https://www.s.example/", false),
+            ("http://127.0.0.1:3000", "http://2130706433:3000/", true),
+            ("http://127.0.0.1:3000", "http://127.0.0.1:8000/", false),
+        ] {
+            let short: Url = short.parse().unwrap();
+            let urls = BaseUrls { dashboard: short.clone(), api: short.clone(), short };
+            assert_eq!(urls.is_short_host(&url.parse().unwrap()), same, "{url}");
+        }
+    }
+}

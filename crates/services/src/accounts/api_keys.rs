@@ -1,0 +1,66 @@
+//! API keys: random, stored hashed, and shown once.
+
+use jiff::{SignedDuration, Timestamp};
+use linkwren_domain::{
+    Error, ErrorKind, Result,
+    accounts::{Actor, ApiKey},
+    text,
+};
+use linkwren_store::{KeyHolder, Lock, Store};
+
+use crate::{Services, secret};
+
+const MAX_KEYS: usize = 100;
+const MAX_NAME: usize = 100;
+/// How exact "last used" is. Noting every use would turn each read into a write.
+const USE_NOTED_EVERY: SignedDuration = SignedDuration::from_mins(1);
+
+impl Services {
+    pub async fn authenticate_key(&self, key: &str) -> Result<Actor> {
+        let refuse = |message: &str| Error::new(ErrorKind::Unauthenticated, message);
+        let hash = secret::digest(key);
+        let holder = self.key_reader.submit(hash).await?;
+        let KeyHolder { account, last_used_at, .. } =
+            holder.ok_or_else(|| refuse("This API key is unknown, or was revoked."))?;
+        if let Some(state) = account.blocked_reason() {
+            return Err(refuse(&format!("The account that owns this API key is {state}.")));
+        }
+        let now = Timestamp::now();
+        if last_used_at.is_none_or(|at| at.duration_until(now) > USE_NOTED_EVERY) {
+            tokio::spawn(note_use(self.store.clone(), hash, now));
+        }
+        Ok(account.actor())
+    }
+
+    pub async fn keys(&self, actor: &Actor) -> Result<Vec<ApiKey>> {
+        Ok(self.store.read().await?.keys(actor.id).await?)
+    }
+
+    /// Returns the key. It cannot be read again.
+    pub async fn create_key(&self, actor: &Actor, name: &str) -> Result<String> {
+        let name = text::line("name", name, MAX_NAME)?
+            .ok_or_else(|| Error::invalid("name", "Name the key after what will use it."))?;
+        let key = format!("lw_{}", secret::generate());
+        let mut tx = self.store.begin_with(Lock::Accounts).await?;
+        if tx.keys(actor.id).await?.len() >= MAX_KEYS {
+            return Err(Error::invalid("name", format!("An account has at most {MAX_KEYS} keys. Revoke one first.")));
+        }
+        tx.insert_key(actor.id, &secret::digest(&key), &name, &key[key.len() - 4..]).await?;
+        tx.commit().await?;
+        Ok(key)
+    }
+
+    pub async fn revoke_key(&self, actor: &Actor, id: i64) -> Result<()> {
+        let mut tx = self.store.begin().await?;
+        if !tx.delete_key(actor.id, id).await? {
+            return Err(Error::not_found("You have no such key."));
+        }
+        Ok(tx.commit().await?)
+    }
+}
+
+async fn note_use(store: Store, hash: [u8; 32], at: Timestamp) -> linkwren_store::Result<()> {
+    let mut tx = store.begin().await?;
+    tx.note_key_use(&hash, at).await?;
+    tx.commit().await
+}

@@ -1,0 +1,151 @@
+//! The preview or import of an upload, in the background, with its progress written where every node can read it.
+
+use std::{fs::File, sync::Arc, time::Duration};
+
+use futures_util::TryStreamExt;
+use jiff::Timestamp;
+use linkwren_domain::{Error, ErrorKind, Result, accounts::Actor, links::Status, text::grouped};
+use linkwren_formats::{ReadOptions, ResultSheet};
+use linkwren_store::UploadFile;
+use parking_lot::Mutex;
+use serde::{Deserialize, Serialize};
+use tokio::io::AsyncWriteExt;
+
+use super::{
+    failed,
+    import::{ImportSummary, RowOutcome},
+    uploads::Stage,
+};
+use crate::Services;
+
+const MAX_ROWS: u64 = 5_000_000;
+const ROWS_SHOWN: usize = 10;
+const REFUSALS_SHOWN: usize = 50;
+
+/// One row, for showing.
+#[derive(Clone, Serialize, Deserialize)]
+pub struct RowPreview {
+    pub place: String,
+    pub short_links: String,
+    pub long_url: String,
+    pub title: Option<String>,
+    pub tags: Vec<String>,
+    pub created_at: Option<Timestamp>,
+    pub expires_at: Option<Timestamp>,
+    pub clicks: i64,
+    pub status: Status,
+    pub refusal: Option<String>,
+}
+
+#[derive(Clone, Default, Serialize, Deserialize)]
+#[serde(default)]
+pub struct UploadReport {
+    pub options: ReadOptions,
+    pub summary: ImportSummary,
+    /// The first rows that get in, and the first that do not.
+    pub accepted: Vec<RowPreview>,
+    pub refused: Vec<RowPreview>,
+    pub error: Option<Error>,
+    /// Whether links have been written, or it was only a preview.
+    pub is_import: bool,
+    /// The file never arrived whole.
+    pub incomplete: bool,
+}
+
+impl UploadReport {
+    pub(super) fn to_json(&self) -> String {
+        serde_json::to_string(self).unwrap_or_default()
+    }
+
+    fn note(&mut self, outcome: RowOutcome) {
+        let (refusal, short_links) = (outcome.refusal(), outcome.short_links());
+        let (list, most) =
+            if refusal.is_some() { (&mut self.refused, REFUSALS_SHOWN) } else { (&mut self.accepted, ROWS_SHOWN) };
+        if list.len() < most {
+            let link = outcome.link.unwrap_or_default();
+            list.push(RowPreview {
+                place: outcome.place.to_string(),
+                short_links,
+                long_url: format!("{:.300}", link.long_url),
+                title: link.title,
+                tags: link.tags,
+                created_at: link.created_at,
+                expires_at: link.state.expires_at,
+                clicks: link.clicks,
+                status: link.state.status(Timestamp::now()),
+                refusal,
+            });
+        }
+    }
+}
+
+impl Services {
+    pub(super) async fn run_upload(self: Arc<Self>, actor: Actor, id: String, stage: Stage, report: UploadReport) {
+        let report = Mutex::new(UploadReport { is_import: stage == Stage::Importing, ..report });
+        let until_discarded = async {
+            while self.save_report(&id, stage, &report).await != Ok(false) {
+                tokio::time::sleep(Duration::from_secs(1)).await;
+            }
+        };
+        let outcome = tokio::select! {
+            outcome = self.work_through(&actor, &id, &report) => outcome,
+            () = until_discarded => return,
+        };
+        let ending = match (&outcome, stage) {
+            (Err(_), _) => Stage::Stopped,
+            (Ok(()), Stage::Importing) => Stage::Imported,
+            (Ok(()), _) => Stage::Previewed,
+        };
+        report.lock().error = outcome.err();
+        // If this fails, the upload shows as interrupted.
+        let _ = self.save_report(&id, ending, &report).await;
+    }
+
+    async fn save_report(&self, id: &str, stage: Stage, report: &Mutex<UploadReport>) -> Result<bool> {
+        let json = report.lock().to_json();
+        let mut tx = self.store.begin().await?;
+        let exists = tx.update_upload(id, stage.as_str(), json).await?;
+        if stage == Stage::Imported {
+            tx.delete_upload_file(id, UploadFile::Original).await?;
+        }
+        tx.commit().await?;
+        Ok(exists)
+    }
+
+    async fn work_through(self: &Arc<Self>, actor: &Actor, id: &str, report: &Mutex<UploadReport>) -> Result<()> {
+        let _turn = self.upload_turns.acquire().await.map_err(failed)?;
+        let UploadReport { options, is_import, .. } = report.lock().clone();
+        let mut import = self.open_import(actor, &actor.name, self.unpack(id).await?, options, !is_import).await?;
+        if import.summary.rows > MAX_ROWS {
+            let limit =
+                format!("An upload has at most {} rows. Split it, or use `linkwren import`.", grouped(MAX_ROWS));
+            return Err(Error::new(ErrorKind::TooLarge, limit));
+        }
+        let mut sheet = ResultSheet::new(&import.header);
+        while let Some(outcomes) = import.next_batch().await? {
+            for outcome in outcomes {
+                sheet.add(&outcome.cells, &outcome.short_links(), &outcome.result(!is_import));
+                report.lock().note(outcome);
+            }
+            report.lock().summary = import.summary.clone();
+            self.append_part(id, UploadFile::Result, sheet.take()).await?;
+            // The sheet can be far larger than the file: a workbook names a long text once for many rows.
+            if import.summary.rows_done < import.summary.rows {
+                self.require_upload_room(actor).await?;
+            }
+        }
+        report.lock().summary = import.summary;
+        Ok(())
+    }
+
+    /// Into a temporary file that has no name, so that nothing is left behind.
+    async fn unpack(self: &Arc<Self>, id: &str) -> Result<File> {
+        let mut file = tokio::fs::File::from_std(tempfile::tempfile().map_err(failed)?);
+        let mut parts = self.clone().read_parts(id.to_owned(), UploadFile::Original);
+        while let Some(part) = parts.try_next().await? {
+            file.write_all(&part).await.map_err(failed)?;
+        }
+        file.flush().await.map_err(failed)?;
+        Ok(file.into_std().await)
+    }
+}

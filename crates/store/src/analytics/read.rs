@@ -1,0 +1,119 @@
+//! Reading rollups: one row for each link and day.
+
+use jiff::{Timestamp, civil::Date};
+use linkwren_domain::{
+    analytics::{DayCount, DayRange},
+    ids::{AccountId, LinkId},
+    text::fold,
+};
+
+use crate::db::{
+    Conn, Result,
+    sql::{
+        Sql, sql, {self},
+    },
+};
+
+/// Whose clicks to read.
+#[derive(Clone, Debug)]
+pub enum Scope {
+    Link(LinkId),
+    Account(AccountId),
+    Tag(AccountId, String),
+}
+
+/// One link's clicks on one day. To the store, the sketch and the detail are bytes.
+#[derive(Clone, Debug, sqlx::FromRow)]
+pub struct DailyRollup {
+    pub clicks: i64,
+    pub bots: i64,
+    pub visitors: Vec<u8>,
+    pub detail: Vec<u8>,
+}
+
+/// Finishes `SELECT ...` with the rollups, as `r`, of a scope within a range.
+fn scoped(select: &'static str, scope: &Scope, range: DayRange) -> Sql {
+    let mut query = sql!(select, range.from, range.to);
+    query.push(" FROM rollups r WHERE r.day BETWEEN $1 AND $2 AND r.link_id ");
+    match scope {
+        Scope::Link(link) => query.push("= ").bind(*link),
+        // Only links that have been active since the range began, which in a large account is few of them.
+        Scope::Account(owner) | Scope::Tag(owner, _) => {
+            query.push("IN (SELECT link_id FROM listings i WHERE active_on >= $1 AND owner_id = ").bind(*owner);
+            if let Scope::Tag(_, tag) = scope {
+                query.push(
+                    " AND EXISTS (SELECT 1 FROM link_tags t WHERE t.owner_id = i.owner_id AND t.link_id = i.link_id",
+                );
+                query.push(" AND t.folded_tag = ").bind(fold(tag)).push(")");
+            }
+            query.push(")")
+        }
+    };
+    query
+}
+
+impl Conn {
+    /// How many rows there are, counting no further than `limit`.
+    pub async fn rollup_rows(&mut self, scope: &Scope, range: DayRange, limit: i64) -> Result<i64> {
+        let mut query = scoped("SELECT COUNT(*) FROM (SELECT 1", scope, range);
+        query.push(" LIMIT ").bind(limit).push(") AS counted");
+        query.number(self).await
+    }
+
+    /// A page of rows, in the order of link and day.
+    pub async fn rollups(
+        &mut self,
+        scope: &Scope,
+        range: DayRange,
+        after: Option<(LinkId, Date)>,
+        limit: usize,
+    ) -> Result<Vec<(LinkId, Date, DailyRollup)>> {
+        let mut query = scoped("SELECT r.link_id, r.day, r.clicks, r.bots, r.visitors, r.detail", scope, range);
+        if let Some((link, day)) = after {
+            query.push(" AND (r.link_id, r.day) > (").bind(link).push(", ").bind(day).push(")");
+        }
+        query.push(" ORDER BY r.link_id, r.day LIMIT ").bind(limit);
+        let rows = query.all(self).await?.into_iter();
+        rows.map(|(link, day, clicks, bots, visitors, detail)| {
+            Ok((link, sql::day(day)?, DailyRollup { clicks, bots, visitors, detail }))
+        })
+        .collect()
+    }
+
+    /// In order, leaving out days on which nothing happened.
+    pub async fn day_counts(&mut self, scope: &Scope, range: DayRange) -> Result<Vec<DayCount>> {
+        let mut query =
+            scoped("SELECT r.day, CAST(SUM(r.clicks) AS BIGINT), CAST(SUM(r.bots) AS BIGINT)", scope, range);
+        query.push(" GROUP BY r.day ORDER BY r.day");
+        let rows: Vec<(i64, i64, i64)> = query.all(self).await?;
+        rows.into_iter().map(|(day, clicks, bots)| Ok(DayCount { day: sql::day(day)?, clicks, bots })).collect()
+    }
+
+    /// The most clicked links of the range, with their clicks in it.
+    pub async fn top_links(&mut self, scope: &Scope, range: DayRange, limit: usize) -> Result<Vec<(LinkId, i64)>> {
+        let mut query = scoped("SELECT r.link_id, CAST(SUM(r.clicks) AS BIGINT) AS total", scope, range);
+        query.push(" AND r.clicks > 0 GROUP BY r.link_id ORDER BY total DESC, r.link_id LIMIT ").bind(limit);
+        query.all(self).await
+    }
+
+    /// Each link's days, in order.
+    pub async fn day_counts_of(&mut self, links: &[LinkId], range: DayRange) -> Result<Vec<(LinkId, DayCount)>> {
+        if links.is_empty() {
+            return Ok(Vec::new());
+        }
+        let mut query =
+            sql!("SELECT link_id, day, clicks, bots FROM rollups WHERE day BETWEEN $1 AND $2", range.from, range.to);
+        query.push(" AND link_id IN ").list(links.iter().copied()).push(" ORDER BY link_id, day");
+        let rows: Vec<(i64, i64, i64, i64)> = query.all(self).await?;
+        rows.into_iter()
+            .map(|(link, day, clicks, bots)| Ok((link, DayCount { day: sql::day(day)?, clicks, bots })))
+            .collect()
+    }
+
+    /// When the account's oldest link was made.
+    pub async fn first_link_at(&mut self, owner: AccountId) -> Result<Option<Timestamp>> {
+        let (first,): (Option<i64>,) =
+            sql!("SELECT MIN(created_at) FROM listings WHERE owner_id = $1", owner).one(self).await?;
+        first.map(sql::timestamp).transpose()
+    }
+}

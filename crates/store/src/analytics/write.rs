@@ -1,0 +1,105 @@
+//! Writing rollups. All of it happens under [`crate::Lock::Rollups`].
+
+use std::collections::HashMap;
+
+use jiff::{SignedDuration, Timestamp, civil::Date};
+use linkwren_domain::ids::LinkId;
+use sqlx::FromRow;
+
+use super::read::DailyRollup;
+use crate::db::{
+    Conn, Result, Tx,
+    sql::{Value, sql},
+};
+
+#[derive(Default, FromRow)]
+pub struct ClickDay {
+    /// The clicks and bots of all that day's rollups.
+    pub counted: i64,
+    /// The time, in Unix milliseconds, of the latest event that a rebuild has counted.
+    pub rebuilt_through: Option<i64>,
+    /// The number of archived events at the last automatic rebuild.
+    pub repaired_from: Option<i64>,
+}
+
+#[derive(FromRow)]
+struct LinkRollup {
+    link_id: LinkId,
+    #[sqlx(flatten)]
+    rollup: DailyRollup,
+}
+
+impl Conn {
+    pub async fn click_day(&mut self, day: Date) -> Result<ClickDay> {
+        let query = sql!("SELECT counted, rebuilt_through, repaired_from FROM click_days WHERE day = $1", day);
+        Ok(query.optional(self).await?.unwrap_or_default())
+    }
+}
+
+impl Tx {
+    /// Returns false if this write has been applied before.
+    pub async fn claim_batch(&mut self, id: i64) -> Result<bool> {
+        let expires_at = Timestamp::now() + SignedDuration::from_hours(48);
+        let claim =
+            sql!("INSERT INTO applied_batches (id, expires_at) VALUES ($1, $2) ON CONFLICT DO NOTHING", id, expires_at);
+        Ok(claim.run(self).await? == 1)
+    }
+
+    pub async fn rollups_on(&mut self, day: Date, links: &[LinkId]) -> Result<HashMap<LinkId, DailyRollup>> {
+        let mut query = sql!("SELECT link_id, clicks, bots, visitors, detail FROM rollups WHERE day = ");
+        query.bind(day).push(" AND link_id IN ").list(links.iter().copied());
+        Ok(query.all::<LinkRollup>(self).await?.into_iter().map(|row| (row.link_id, row.rollup)).collect())
+    }
+
+    /// Puts `new` in the place of `old`, and moves each link's total and the day's by the difference.
+    pub async fn save_rollups(
+        &mut self,
+        day: Date,
+        old: &HashMap<LinkId, DailyRollup>,
+        new: Vec<(LinkId, DailyRollup)>,
+    ) -> Result<()> {
+        if new.is_empty() {
+            return Ok(());
+        }
+        let before = |link: &LinkId| old.get(link).map_or((0, 0), |old| (old.clicks, old.bots));
+        let events: i64 = new.iter().map(|(link, new)| new.clicks + new.bots - before(link).0 - before(link).1).sum();
+
+        // Apart, so that the index of activity is touched only by a link's first clicks of the day.
+        let (again, first): (Vec<&(LinkId, DailyRollup)>, Vec<_>) =
+            new.iter().partition(|(link, _)| old.contains_key(link));
+        for (rows, is_first) in [(again, false), (first, true)].into_iter().filter(|(rows, _)| !rows.is_empty()) {
+            let mut totals = sql!("UPDATE listings SET clicks = listings.clicks + added.column2");
+            if is_first {
+                totals.push(", active_on = CASE WHEN active_on > ").bind(day).push(" THEN active_on ELSE ").bind(day);
+                totals.push(" END");
+            }
+            totals.push(" FROM (VALUES ");
+            totals.rows(rows.iter().map(|(link, new)| [(*link).into(), (new.clicks - before(link).0).into()]));
+            totals.push(") AS added WHERE listings.link_id = added.column1");
+            totals.run(self).await?;
+        }
+
+        let row = |(link, new): (LinkId, DailyRollup)| -> [Value; 6] {
+            [link.into(), day.into(), new.clicks.into(), new.bots.into(), new.visitors.into(), new.detail.into()]
+        };
+        let mut rollups = sql!("INSERT INTO rollups (link_id, day, clicks, bots, visitors, detail) VALUES ");
+        rollups.rows(new.into_iter().map(row)).push(
+            " ON CONFLICT (link_id, day) DO UPDATE
+             SET clicks = excluded.clicks, bots = excluded.bots, visitors = excluded.visitors, detail = excluded.detail",
+        );
+        rollups.run(self).await?;
+
+        let ledger = "INSERT INTO click_days (day, counted) VALUES ($1, $2) ON CONFLICT (day) DO UPDATE SET counted = click_days.counted + $2";
+        sql!(ledger, day, events).run(self).await.map(drop)
+    }
+
+    pub async fn mark_rebuilt(&mut self, day: Date, through: Timestamp) -> Result<()> {
+        let mark = "INSERT INTO click_days (day, rebuilt_through) VALUES ($1, $2) ON CONFLICT (day) DO UPDATE SET rebuilt_through = $2";
+        sql!(mark, day, through).run(self).await.map(drop)
+    }
+
+    pub async fn mark_repaired(&mut self, day: Date, archived: i64) -> Result<()> {
+        let mark = "INSERT INTO click_days (day, repaired_from) VALUES ($1, $2) ON CONFLICT (day) DO UPDATE SET repaired_from = $2";
+        sql!(mark, day, archived).run(self).await.map(drop)
+    }
+}

@@ -1,0 +1,136 @@
+//! The change feed, and how far each node has followed it.
+
+use std::time::Duration;
+
+use jiff::Timestamp;
+use linkwren_domain::ids::LinkId;
+use sqlx::FromRow;
+use tokio::sync::watch;
+
+use crate::db::{Conn, Lock, Result, Store, Tx, sql::sql};
+
+/// A node that has been silent for longer is not waited for.
+const NODE_LIVES_MS: i64 = 10_000;
+const LONGEST_WAIT: Duration = Duration::from_secs(2);
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, FromRow)]
+pub struct Change {
+    pub seq: i64,
+    pub nonce: i64,
+    /// `None` stands for every link.
+    pub link_id: Option<LinkId>,
+}
+
+#[derive(Clone, Debug, FromRow)]
+pub struct NodeReport {
+    pub name: String,
+    pub seq: i64,
+    /// Changes that it had not applied when it last reported.
+    pub behind: i64,
+    pub silent_ms: i64,
+}
+
+impl Store {
+    /// Waits, 2 s at most, until every live node has reached `seq`. Returns whether they all did.
+    pub async fn wait_until_enforced(&self, seq: i64) -> bool {
+        self.local_feed.published.notify_one();
+        let everywhere = async {
+            let _ = self.followed().wait_for(|followed| followed.is_none_or(|followed| followed >= seq)).await;
+            while !self.live_nodes().await.is_ok_and(|nodes| nodes.iter().all(|node| node.seq >= seq)) {
+                tokio::time::sleep(Duration::from_millis(10)).await;
+            }
+        };
+        let enforced = tokio::time::timeout(LONGEST_WAIT, everywhere).await.is_ok();
+        if !enforced {
+            tracing::warn!(seq, "a node has not confirmed a change within 2 s");
+        }
+        enforced
+    }
+
+    pub async fn live_nodes(&self) -> Result<Vec<NodeReport>> {
+        Ok(self.read().await?.nodes().await?.into_iter().filter(NodeReport::is_live).collect())
+    }
+
+    /// Resolves when this process has added to the feed.
+    pub async fn published_locally(&self) {
+        self.local_feed.published.notified().await;
+    }
+
+    pub fn set_followed(&self, seq: i64) {
+        self.local_feed.followed.send_if_modified(|followed| followed.replace(seq) != Some(seq));
+    }
+
+    /// How far this process has followed the feed, if it follows it.
+    pub fn followed(&self) -> watch::Receiver<Option<i64>> {
+        self.local_feed.followed.subscribe()
+    }
+}
+
+impl NodeReport {
+    pub fn is_live(&self) -> bool {
+        self.silent_ms < NODE_LIVES_MS
+    }
+}
+
+impl Conn {
+    /// The redirect nodes of the last hour that have not said goodbye. A silent one may be cut off and still serving.
+    pub async fn nodes(&mut self) -> Result<Vec<NodeReport>> {
+        let query = "SELECT name, seq, (SELECT MAX(seq) FROM changes) - seq AS behind, $1 - seen_at AS silent_ms
+                     FROM nodes WHERE seen_at > $1 - 3600000 ORDER BY name";
+        sql!(query, self.now().await?).all(self).await
+    }
+
+    /// How many nodes have applied the link's latest change, and how many there are.
+    pub async fn enforcement(&mut self, link: LinkId) -> Result<(usize, usize)> {
+        let latest = sql!("SELECT COALESCE(MAX(seq), 0) FROM changes WHERE link_id = $1 OR link_id IS NULL", link)
+            .number(self)
+            .await?;
+        let nodes = self.nodes().await?;
+        Ok((nodes.iter().filter(|node| node.seq >= latest).count(), nodes.len()))
+    }
+
+    pub async fn newest_change(&mut self) -> Result<Change> {
+        sql!("SELECT seq, nonce, link_id FROM changes ORDER BY seq DESC LIMIT 1").one(self).await
+    }
+
+    /// Starts with entry `seq` itself, so that a follower can tell whether the feed is still the one it knew.
+    pub async fn changes_from(&mut self, seq: i64, limit: usize) -> Result<Vec<Change>> {
+        sql!("SELECT seq, nonce, link_id FROM changes WHERE seq >= $1 ORDER BY seq LIMIT $2", seq, limit)
+            .all(self)
+            .await
+    }
+}
+
+impl Tx {
+    /// Adds an entry. The lock lasts until commit, so entries become visible in order and without gaps.
+    pub(crate) async fn publish(&mut self, link: Option<LinkId>) -> Result<i64> {
+        self.lock(Lock::Changes).await?;
+        sql!(
+            "INSERT INTO changes (seq, nonce, link_id, at) VALUES ((SELECT MAX(seq) + 1 FROM changes), $1, $2, $3)
+             RETURNING seq",
+            rand::random::<i64>(),
+            link,
+            Timestamp::now(),
+        )
+        .number(self)
+        .await
+    }
+
+    pub async fn report_node(&mut self, name: &str, seq: i64) -> Result<()> {
+        let now = self.now().await?;
+        sql!(
+            "INSERT INTO nodes (name, seq, seen_at) VALUES ($1, $2, $3)
+             ON CONFLICT (name) DO UPDATE SET seq = $2, seen_at = $3",
+            name,
+            seq,
+            now,
+        )
+        .run(self)
+        .await
+        .map(drop)
+    }
+
+    pub async fn remove_node(&mut self, name: &str) -> Result<()> {
+        sql!("DELETE FROM nodes WHERE name = $1", name).run(self).await.map(drop)
+    }
+}

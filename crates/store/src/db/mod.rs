@@ -1,0 +1,27 @@
+//! Pools, transactions and SQLite's writer. Nothing here knows a table.
+
+mod batching;
+mod clock;
+mod conn;
+mod disk;
+mod error;
+mod local_feed;
+pub(crate) mod sql;
+mod store;
+pub(crate) mod tuning;
+mod tx;
+mod writer;
+
+pub use self::{
+    batching::Batcher,
+    conn::Conn,
+    disk::{Disk, Space},
+    error::{Result, StoreError},
+    store::Store,
+    tx::{Lock, Tx},
+};
+pub(crate) use self::{
+    batching::{BatchedRead, BatchedWrite},
+    store::Pools,
+    writer::Writer,
+};

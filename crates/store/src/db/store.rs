@@ -1,0 +1,123 @@
+//! The pools, and how a connection or a transaction is had from them.
+
+use std::sync::{Arc, OnceLock};
+
+use sqlx::{PgPool, SqlitePool};
+
+use super::{
+    conn::{Conn, Connection, Remote},
+    disk::{Disk, Space},
+    error::Result,
+    local_feed::LocalFeed,
+    tx::{Lock, Tx},
+    writer::Writer,
+};
+use crate::db::sql::sql;
+
+/// A handle on the database. Clones share their connections.
+#[derive(Clone)]
+pub struct Store {
+    pub(crate) pools: Pools,
+    pub(crate) replica: Option<PgPool>,
+    pub(crate) local_feed: Arc<LocalFeed>,
+    pub(crate) disk: Arc<OnceLock<Arc<Disk>>>,
+}
+
+/// Redirects have connections of their own, so that no dashboard query can hold them up. So has the change feed, so
+/// that no flood of redirects can.
+#[derive(Clone)]
+pub(crate) enum Pools {
+    Sqlite { writer: Writer, general: SqlitePool, redirects: SqlitePool, feed: SqlitePool },
+    Postgres { general: PgPool, redirects: PgPool, feed: PgPool },
+}
+
+impl Store {
+    pub async fn read(&self) -> Result<Conn> {
+        Ok(Conn(match &self.pools {
+            Pools::Sqlite { general, .. } => Connection::SqliteReader(general.acquire().await?),
+            Pools::Postgres { general, .. } => Connection::Postgres(Remote::acquire(general).await?),
+        }))
+    }
+
+    pub async fn read_for_redirects(&self) -> Result<Conn> {
+        Ok(Conn(match &self.pools {
+            Pools::Sqlite { redirects, .. } => Connection::SqliteReader(redirects.acquire().await?),
+            Pools::Postgres { redirects, .. } => Connection::Postgres(Remote::acquire(redirects).await?),
+        }))
+    }
+
+    pub fn has_replica(&self) -> bool {
+        self.replica.is_some()
+    }
+
+    /// `None` if there is no replica, or it cannot be reached. What it says may be out of date.
+    pub async fn read_replica(&self) -> Option<Conn> {
+        Some(Conn(Connection::Postgres(Remote::acquire(self.replica.as_ref()?).await.ok()?)))
+    }
+
+    pub async fn read_for_feed(&self) -> Result<Conn> {
+        Ok(Conn(match &self.pools {
+            Pools::Sqlite { feed, .. } => Connection::SqliteReader(feed.acquire().await?),
+            Pools::Postgres { feed, .. } => Connection::Postgres(Remote::acquire(feed).await?),
+        }))
+    }
+
+    /// Starts a transaction. On SQLite it holds the only writer, so do nothing slow, and begin no other, until it ends.
+    pub async fn begin(&self) -> Result<Tx> {
+        match &self.pools {
+            Pools::Sqlite { writer, .. } => Ok(Tx(Conn(Connection::SqliteWriter(writer.turn().await?)))),
+            Pools::Postgres { general, .. } => {
+                let mut remote = Remote::acquire(general).await?;
+                remote.in_transaction = true;
+                let mut tx = Tx(Conn(Connection::Postgres(remote)));
+                sql!("BEGIN").run(&mut tx).await?;
+                Ok(tx)
+            }
+        }
+    }
+
+    /// Starts a transaction that changes links. One that touches `many` keeps click counting out too, which updates
+    /// the same rows in another order.
+    pub async fn begin_change(&self, many: bool) -> Result<Tx> {
+        let mut tx = self.begin_with(Lock::Changes).await?;
+        if many {
+            tx.lock(Lock::Rollups).await?;
+        }
+        Ok(tx)
+    }
+
+    /// Starts a transaction that runs alone among those that take the same lock, on every node.
+    pub async fn begin_with(&self, lock: Lock) -> Result<Tx> {
+        let mut tx = self.begin().await?;
+        tx.lock(lock).await?;
+        Ok(tx)
+    }
+
+    pub async fn close(&self) {
+        match &self.pools {
+            Pools::Sqlite { writer, general, redirects, feed } => {
+                tokio::join!(general.close(), redirects.close(), feed.close());
+                writer.close().await;
+            }
+            Pools::Postgres { general, redirects, feed } => {
+                tokio::join!(general.close(), redirects.close(), feed.close());
+            }
+        }
+    }
+}
+
+impl Store {
+    pub fn watch_disk(&self, disk: Arc<Disk>) {
+        let _ = self.disk.set(disk);
+    }
+
+    /// On the data folder's disk.
+    pub fn local_space(&self) -> Space {
+        self.disk.get().map_or(Space::Ample, |disk| disk.space())
+    }
+
+    /// On the database's disk, as far as this process can know.
+    pub fn database_space(&self) -> Space {
+        if matches!(self.pools, Pools::Sqlite { .. }) { self.local_space() } else { Space::Ample }
+    }
+}

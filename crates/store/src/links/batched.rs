@@ -1,0 +1,39 @@
+//! New links and redirects that arrive together, each in one statement.
+
+use std::time::Duration;
+
+use futures_util::FutureExt;
+use linkwren_domain::{ids::LinkId, links::Link};
+
+use super::read::Route;
+use crate::db::{BatchedRead, BatchedWrite, Batcher, Lock, Result, Store};
+
+impl Store {
+    /// Takes links that have generated codes and need no other write. It answers once one is on disk, or with false as
+    /// [`crate::Tx::insert_links`] would.
+    pub fn link_writer(&self) -> Batcher<Link, bool> {
+        let write: BatchedWrite<Link, LinkId> = BatchedWrite {
+            write: |store, links| insert_in_one_transaction(store, links).boxed(),
+            pick: |written, link| written.contains(&link.id),
+        };
+        write.start(self)
+    }
+
+    /// Finds links by their exact codes.
+    pub fn route_reader(&self) -> Batcher<String, Option<Route>> {
+        let read: BatchedRead<String, Route> = BatchedRead {
+            connect: |store| store.read_for_redirects().boxed(),
+            read: |conn, codes| conn.routes(codes).boxed(),
+            pick: |routes, code| routes.iter().find(|route| route.code == *code).cloned(),
+            timeout: Duration::from_secs(1),
+        };
+        read.start(self, 3)
+    }
+}
+
+async fn insert_in_one_transaction(store: &Store, links: &[Link]) -> Result<Vec<LinkId>> {
+    let mut tx = store.begin().await?;
+    tx.share_lock(Lock::NewLinks).await?;
+    let written = tx.insert_links(links).await?;
+    tx.commit().await.map(|()| written)
+}

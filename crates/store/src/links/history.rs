@@ -1,0 +1,93 @@
+use jiff::Timestamp;
+use linkwren_domain::{
+    ids::LinkId,
+    links::{Edit, EditKind, HistoryEntry},
+};
+
+use crate::db::{
+    Conn, Result, Tx,
+    sql::{
+        sql, {self},
+    },
+};
+
+/// Edits that no rate limit covers. Destinations and decisions are kept for good.
+const MINOR: [EditKind; 5] = [EditKind::Expiry, EditKind::Title, EditKind::Tags, EditKind::Disabled, EditKind::Enabled];
+const MINOR_EDITS_KEPT: usize = 200;
+
+impl Conn {
+    /// Newest first.
+    pub async fn history(&mut self, link: LinkId, limit: usize) -> Result<Vec<HistoryEntry>> {
+        let rows: Vec<(i64, String, String, _, _)> = sql!(
+            "SELECT at, actor, what, old_value, new_value FROM link_history WHERE link_id = $1 ORDER BY id DESC LIMIT $2",
+            link,
+            limit,
+        )
+        .all(self)
+        .await?;
+        rows.into_iter()
+            .map(|(at, by, what, before, after)| {
+                Ok(HistoryEntry { at: sql::timestamp(at)?, by, edit: Edit { what: sql::named(&what)?, before, after } })
+            })
+            .collect()
+    }
+
+    /// Each once, the latest first.
+    pub async fn earlier_destinations(&mut self, link: LinkId, limit: usize) -> Result<Vec<String>> {
+        let query = "SELECT old_value FROM link_history WHERE link_id = $1 AND what = $2 AND old_value IS NOT NULL
+            GROUP BY old_value ORDER BY MAX(id) DESC LIMIT $3";
+        let rows: Vec<(String,)> = sql!(query, link, EditKind::Destination.as_str(), limit).all(self).await?;
+        Ok(rows.into_iter().map(|(url,)| url).collect())
+    }
+
+    /// The latest decisions of moderators and screening, with their reasons, newest first.
+    pub async fn decisions(&mut self, link: LinkId) -> Result<Vec<(EditKind, String)>> {
+        let mut query =
+            sql!("SELECT what, COALESCE(new_value, '') FROM link_history WHERE link_id = $1 AND what IN ", link);
+        query
+            .list(EditKind::ALL.iter().filter(|what| what.is_moderation()).map(|what| what.as_str()))
+            .push(" ORDER BY id DESC LIMIT 50");
+        query
+            .all::<(String, String)>(self)
+            .await?
+            .into_iter()
+            .map(|(what, reason)| Ok((sql::named(&what)?, reason)))
+            .collect()
+    }
+}
+
+impl Tx {
+    pub async fn record_edit(&mut self, link: LinkId, by: &str, at: Timestamp, edit: Edit) -> Result<()> {
+        sql!(
+            "INSERT INTO link_history (link_id, at, actor, what, old_value, new_value) VALUES ($1, $2, $3, $4, $5, $6)",
+            link,
+            at,
+            by,
+            edit.what.as_str(),
+            edit.before,
+            edit.after,
+        )
+        .run(self)
+        .await?;
+        if MINOR.contains(&edit.what) {
+            // One has come, so one at most is too many.
+            let mut trim =
+                sql!("DELETE FROM link_history WHERE id = (SELECT id FROM link_history WHERE link_id = $1", link);
+            trim.push(" AND what IN ").list(MINOR.map(|what| what.as_str()));
+            trim.push(" ORDER BY id DESC LIMIT 1 OFFSET ").bind(MINOR_EDITS_KEPT).push(")");
+            trim.run(self).await?;
+        }
+        Ok(())
+    }
+
+    pub(crate) async fn erase_destinations_from_history(&mut self, link: LinkId) -> Result<()> {
+        sql!(
+            "UPDATE link_history SET old_value = NULL, new_value = NULL WHERE link_id = $1 AND what = $2",
+            link,
+            EditKind::Destination.as_str(),
+        )
+        .run(self)
+        .await
+        .map(drop)
+    }
+}

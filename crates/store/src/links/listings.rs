@@ -1,0 +1,196 @@
+//! An account's links as a list: what is searched, filtered and sorted.
+
+use jiff::Timestamp;
+use linkwren_domain::{
+    canonical::Canonical,
+    ids::{AccountId, LinkId},
+    links::{Link, Sample, Sort, Status, code},
+    text::fold,
+};
+
+use super::read::{LinkRow, SELECT_LINK};
+use crate::db::{
+    Conn, Result, Tx,
+    sql::{
+        Value, sql, {self},
+    },
+};
+
+pub struct ListingFilter {
+    pub owner: AccountId,
+    /// Each must occur in the code, title or destination.
+    pub words: Vec<String>,
+    pub tag: Option<String>,
+    pub status: Option<Status>,
+    pub sort: Sort,
+    /// The sort key and id of the last link on the page before.
+    pub after: Option<(i64, LinkId)>,
+    pub limit: usize,
+}
+
+impl Conn {
+    pub async fn list_links(&mut self, filter: &ListingFilter, now: Timestamp) -> Result<Vec<Link>> {
+        let mut query = sql!(SELECT_LINK, filter.owner);
+        // The inner query finds the page in `listings` alone; only its rows are joined.
+        query.push("WHERE i.link_id IN (SELECT link_id FROM listings WHERE owner_id = $1");
+        match filter.status {
+            None => query.push(" AND standing <> 'deleted'"),
+            Some(Status::Expired) => query.push(" AND standing IN ('live', 'warned') AND expires_at <= ").bind(now),
+            Some(status) => query.push(" AND standing = ").bind(status.as_str()),
+        };
+        if let Some(Status::Live | Status::Warned) = filter.status {
+            query.push(" AND (expires_at IS NULL OR expires_at > ").bind(now).push(")");
+        }
+        // Before the tag, whose links are then not gathered for a search that finds nothing.
+        for word in &filter.words {
+            query.push(" AND search LIKE ").bind(sql::containing(&fold(word))).push(" ESCAPE '\\'");
+        }
+        if let Some(tag) = &filter.tag {
+            query.push(" AND link_id IN (SELECT link_id FROM link_tags WHERE owner_id = $1 AND folded_tag = ");
+            query.bind(fold(tag)).push(")");
+        }
+        let key = match filter.sort {
+            Sort::Newest => "created_at",
+            Sort::Clicks => "clicks",
+        };
+        if let Some((value, id)) = filter.after {
+            query.push(" AND (").push(key).push(", link_id) < ").list([value, id]);
+        }
+        query.push(" ORDER BY ").push(key).push(" DESC, link_id DESC LIMIT ").bind(filter.limit);
+        query.push(") ORDER BY i.").push(key).push(" DESC, i.link_id DESC");
+        query.all_as::<LinkRow, _>(self).await
+    }
+
+    /// Leaving out the deleted.
+    pub async fn count_links(&mut self, owner: AccountId) -> Result<i64> {
+        sql!("SELECT COUNT(*) FROM listings WHERE owner_id = $1 AND standing <> 'deleted'", owner).number(self).await
+    }
+
+    /// How many links the account has, leaving out the deleted, and their clicks.
+    pub async fn totals(&mut self, owner: AccountId) -> Result<(i64, i64)> {
+        let query = "SELECT COUNT(*), CAST(COALESCE(SUM(clicks), 0) AS BIGINT) FROM listings
+            WHERE owner_id = $1 AND standing <> 'deleted'";
+        sql!(query, owner).one(self).await
+    }
+
+    /// The first of the account's links in an order that has no further pages.
+    pub async fn sample_links(&mut self, owner: AccountId, pick: Sample, limit: usize) -> Result<Vec<Link>> {
+        let order = match pick {
+            Sample::MostClicked => "clicks DESC, link_id DESC",
+            Sample::LeastClicked => "clicks, link_id",
+            Sample::Newest => "i.created_at DESC, link_id DESC",
+            Sample::Random => "RANDOM()",
+        };
+        let mut query = sql!("SELECT link_id FROM listings i WHERE owner_id = $1 AND standing <> 'deleted'", owner);
+        query.push(" ORDER BY ").push(order).push(" LIMIT ").bind(limit);
+        let mut links = Vec::new();
+        for (id,) in query.all(self).await? {
+            links.extend(self.link_by_id(id).await?);
+        }
+        Ok(links)
+    }
+
+    /// Some of the account's links that are under warning or taken down, the newest first.
+    pub async fn held_links(&mut self, owner: AccountId, limit: usize) -> Result<Vec<Link>> {
+        let mut query = sql!(SELECT_LINK, owner, limit);
+        query.push("WHERE i.owner_id = $1 AND i.standing IN ('warned', 'taken_down') ORDER BY i.link_id DESC LIMIT $2");
+        query.all_as::<LinkRow, _>(self).await
+    }
+
+    /// The tags in use, folded and in order. Each step seeks the next one, so the number of links does not matter.
+    pub async fn tags(&mut self, owner: AccountId, limit: usize) -> Result<Vec<String>> {
+        let rows = sql!(
+            "WITH RECURSIVE walk (tag) AS (
+                 SELECT MIN(folded_tag) FROM link_tags WHERE owner_id = $1
+                 UNION ALL
+                 SELECT (SELECT MIN(folded_tag) FROM link_tags WHERE owner_id = $1 AND folded_tag > walk.tag)
+                 FROM walk WHERE tag IS NOT NULL
+             )
+             SELECT tag FROM walk WHERE tag IS NOT NULL LIMIT $2",
+            owner,
+            limit,
+        );
+        Ok(rows.all::<(String,)>(self).await?.into_iter().map(|(tag,)| tag).collect())
+    }
+}
+
+impl Tx {
+    /// The owner, the time and the clicks count only for a link that is new.
+    pub(crate) async fn save_listings(&mut self, links: &[&Link]) -> Result<()> {
+        if links.is_empty() {
+            return Ok(());
+        }
+        let row = |link: &&Link| -> [Value; 11] {
+            [
+                link.id.into(),
+                link.owner.into(),
+                link.created_at.into(),
+                link.clicks.into(),
+                link.imported_clicks.into(),
+                link.state.standing().as_str().into(),
+                link.state.expires_at.into(),
+                link.title.as_deref().into(),
+                link.tags.join("\n").into(),
+                search_text(link).into(),
+                link.destination().map(|url| Canonical::of(url).index_key()).into(),
+            ]
+        };
+        let mut upsert = sql!(
+            "INSERT INTO listings
+                (link_id, owner_id, created_at, clicks, imported_clicks, standing, expires_at, title, tags, search, target)
+            VALUES "
+        );
+        upsert.rows(links.iter().map(row)).push(
+            " ON CONFLICT (link_id) DO UPDATE SET standing = excluded.standing, expires_at = excluded.expires_at,
+                title = excluded.title, tags = excluded.tags, search = excluded.search, target = excluded.target",
+        );
+        upsert.run(self).await.map(drop)
+    }
+
+    pub(crate) async fn insert_tags(&mut self, links: &[&Link]) -> Result<()> {
+        let tags: Vec<(&Link, &String)> =
+            links.iter().flat_map(|link| link.tags.iter().map(|tag| (*link, tag))).collect();
+        for tags in tags.chunks(sql::MOST_ROWS) {
+            let mut insert = sql!("INSERT INTO link_tags (owner_id, folded_tag, link_id) VALUES ");
+            insert.rows(tags.iter().map(|(link, tag)| [link.owner.into(), fold(tag).into(), link.id.into()]));
+            insert.run(self).await?;
+        }
+        Ok(())
+    }
+
+    pub(crate) async fn delete_tags(&mut self, link: &Link) -> Result<()> {
+        if link.tags.is_empty() {
+            return Ok(());
+        }
+        let mut delete = sql!("DELETE FROM link_tags WHERE owner_id = $1 AND link_id = $2", link.owner, link.id);
+        delete.push(" AND folded_tag IN ").list(link.tags.iter().map(|tag| fold(tag)));
+        delete.run(self).await.map(drop)
+    }
+
+    /// Gives all of one account's links to another, and returns how many there were.
+    pub async fn move_links(&mut self, from: AccountId, to: AccountId) -> Result<u64> {
+        // Or the former owner could go on looking.
+        sql!("DELETE FROM shares WHERE link_id IN (SELECT link_id FROM listings WHERE owner_id = $1)", from)
+            .run(self)
+            .await?;
+        sql!("DELETE FROM idempotency_keys WHERE account_id = $1", from).run(self).await?;
+        let moved = sql!("UPDATE listings SET owner_id = $2 WHERE owner_id = $1", from, to).run(self).await?;
+        // Matching on the moved listings leaves alone the tags of a link that is being created meanwhile.
+        sql!(
+            "UPDATE link_tags SET owner_id = $2 WHERE owner_id = $1
+             AND EXISTS (SELECT 1 FROM listings WHERE link_id = link_tags.link_id AND owner_id = $2)",
+            from,
+            to,
+        )
+        .run(self)
+        .await?;
+        Ok(moved)
+    }
+}
+
+/// People search for a destination as they read it, so its decoded form is there too.
+fn search_text(link: &Link) -> String {
+    let destination = link.destination().unwrap_or_default();
+    let decoded = code::decode_path(destination).filter(|text| text != destination && !text.contains('\0'));
+    fold(&[&link.code, link.title.as_deref().unwrap_or_default(), destination, &decoded.unwrap_or_default()].join("\n"))
+}

@@ -1,0 +1,68 @@
+use axum::Json;
+use linkwren_domain::{Result, analytics::Stats};
+use linkwren_services::Days;
+use serde::Deserialize;
+use utoipa::IntoParams;
+use utoipa_axum::routes;
+
+use super::extract::{Caller, Code, Params, Routes, day};
+use crate::api::problem::Reply;
+
+pub fn routes() -> Routes {
+    Routes::new().routes(routes!(link_stats)).routes(routes!(account_stats))
+}
+
+#[derive(Deserialize, IntoParams)]
+#[into_params(parameter_in = Query)]
+struct Range {
+    /// The first day; by default, the very first.
+    #[param(format = Date)]
+    from: Option<String>,
+    /// The last day; by default, today.
+    #[param(format = Date)]
+    to: Option<String>,
+}
+
+impl Range {
+    fn days(&self) -> Result<Days> {
+        Ok((day("from", self.from.as_deref())?, day("to", self.to.as_deref())?))
+    }
+}
+
+/// Read a link's clicks
+///
+/// Days are cut in the installation's time zone. A click shows within a few seconds, or about 25 under heavy load.
+#[utoipa::path(
+    get, path = "/v1/links/{code}/stats", tag = "stats", params(("code" = String, Path), Range),
+    responses(
+        (status = 200, description = "The figures of the range", body = Stats),
+        (status = 404, description = "You have no such link"),
+    ),
+)]
+async fn link_stats(
+    Caller(services, actor): Caller,
+    Code(code): Code,
+    Params(range): Params<Range>,
+) -> Reply<Json<Stats>> {
+    Ok(Json(services.link_stats(&actor, &code, range.days()?).await?))
+}
+
+#[derive(Deserialize, IntoParams)]
+#[into_params(parameter_in = Query)]
+struct Campaign {
+    /// Only the links with this tag.
+    tag: Option<String>,
+}
+
+/// Read the clicks on all your links
+#[utoipa::path(
+    get, path = "/v1/stats", tag = "stats", params(Campaign, Range),
+    responses((status = 200, description = "The figures of the range", body = Stats)),
+)]
+async fn account_stats(
+    Caller(services, actor): Caller,
+    Params(campaign): Params<Campaign>,
+    Params(range): Params<Range>,
+) -> Reply<Json<Stats>> {
+    Ok(Json(services.overview(&actor, campaign.tag.as_deref(), range.days()?).await?.stats))
+}

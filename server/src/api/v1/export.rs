@@ -1,0 +1,31 @@
+use axum::{body::Body, http::header, response::IntoResponse};
+use linkwren_services::ExportFormat;
+use serde::Deserialize;
+use utoipa::IntoParams;
+use utoipa_axum::routes;
+
+use super::extract::{Caller, Params, Routes};
+
+pub fn routes() -> Routes {
+    Routes::new().routes(routes!(export))
+}
+
+#[derive(Deserialize, IntoParams)]
+#[into_params(parameter_in = Query)]
+struct Choice {
+    /// `csv` (the default) or `json`.
+    #[param(value_type = Option<String>, pattern = "^(csv|json)$")]
+    format: Option<ExportFormat>,
+}
+
+/// Export your links
+///
+/// All of them, the deleted too, streamed as one file that an import reads back whole.
+#[utoipa::path(
+    get, path = "/v1/export", tag = "links", params(Choice),
+    responses((status = 200, description = "The file", content(("text/csv"), ("application/json")))),
+)]
+async fn export(Caller(services, actor): Caller, Params(choice): Params<Choice>) -> impl IntoResponse {
+    let format = choice.format.unwrap_or_default();
+    ([(header::CONTENT_TYPE, format.media_type())], Body::from_stream(services.export(&actor, format)))
+}

@@ -1,0 +1,103 @@
+//! What handlers take. Each refusal is a problem document that names the cause.
+
+use std::sync::Arc;
+
+use axum::{
+    extract::{FromRequest, FromRequestParts, Path, Query, Request},
+    http::{header, request::Parts},
+};
+use jiff::{Timestamp, civil::Date};
+use linkwren_domain::{Error, ErrorKind, Result, accounts::Actor};
+use linkwren_services::Services;
+use serde::de::DeserializeOwned;
+use utoipa_axum::router::OpenApiRouter;
+
+use crate::api::problem::Problem;
+
+pub type Routes = OpenApiRouter<Arc<Services>>;
+
+/// The services, and the account whose key came with the request.
+pub struct Caller(pub Arc<Services>, pub Actor);
+
+impl FromRequestParts<Arc<Services>> for Caller {
+    type Rejection = Problem;
+
+    async fn from_request_parts(parts: &mut Parts, services: &Arc<Services>) -> Result<Self, Problem> {
+        let given = parts.headers.get(header::AUTHORIZATION).and_then(|value| value.to_str().ok()?.split_once(' '));
+        let (_, key) = given.filter(|(scheme, _)| scheme.eq_ignore_ascii_case("bearer")).ok_or_else(|| {
+            Error::new(
+                ErrorKind::Unauthenticated,
+                "Send an API key as `Authorization: Bearer KEY`. Keys are made in the dashboard.",
+            )
+        })?;
+        Ok(Self(services.clone(), services.authenticate_key(key.trim()).await?))
+    }
+}
+
+/// The `{code}` of the path.
+pub struct Code(pub String);
+
+impl<S: Send + Sync> FromRequestParts<S> for Code {
+    type Rejection = Problem;
+
+    async fn from_request_parts(parts: &mut Parts, state: &S) -> Result<Self, Problem> {
+        let path = Path::from_request_parts(parts, state).await;
+        Ok(Self(path.map_err(|_| Error::not_found("You have no link with this code."))?.0))
+    }
+}
+
+pub struct Params<T>(pub T);
+
+impl<S: Sync, T: DeserializeOwned> FromRequestParts<S> for Params<T> {
+    type Rejection = Problem;
+
+    async fn from_request_parts(parts: &mut Parts, _: &S) -> Result<Self, Problem> {
+        // Templates leave `?tag=&limit=` behind, which means the same as leaving them out.
+        let pairs = parts
+            .uri
+            .query()
+            .unwrap_or_default()
+            .split('&')
+            .filter(|pair| pair.split_once('=').is_some_and(|(_, value)| !value.is_empty()));
+        let uri = format!("/?{}", pairs.collect::<Vec<&str>>().join("&")).parse().unwrap_or_default();
+        Ok(Self(Query::try_from_uri(&uri).map_err(|error| Error::new(ErrorKind::Invalid, error.body_text()))?.0))
+    }
+}
+
+/// A JSON object, whatever `Content-Type` says: `curl -d` calls it a form, and no cookie makes that a risk.
+pub struct Body<T>(pub T);
+
+impl<S: Send + Sync, T: DeserializeOwned> FromRequest<S> for Body<T> {
+    type Rejection = Problem;
+
+    async fn from_request(request: Request, state: &S) -> Result<Self, Problem> {
+        let unreadable = |cause: &dyn std::fmt::Display| {
+            Error::new(ErrorKind::Unreadable, format!("The body must be a JSON object: {cause}."))
+        };
+        let bytes = axum::body::Bytes::from_request(request, state).await.map_err(|error| unreadable(&error))?;
+        let object: serde_json::Map<String, serde_json::Value> =
+            serde_json::from_slice(&bytes).map_err(|error| unreadable(&error))?;
+        Ok(Self(serde_path_to_error::deserialize(serde_json::Value::Object(object)).map_err(|error| {
+            let field = error.path().iter().next().map(ToString::to_string);
+            Error { field, ..Error::new(ErrorKind::Invalid, format!("The body has a bad value: {error}.")) }
+        })?))
+    }
+}
+
+pub fn timestamp(field: &str, text: &str) -> Result<Timestamp> {
+    // jiff's calendar ends a day early, and this is a common way of saying "never".
+    let parsed = text.parse().ok().or_else(|| text.starts_with("9999-12-31T").then_some(Timestamp::MAX));
+    parsed.ok_or_else(|| {
+        Error::invalid(field, format!("Give {field} in RFC 3339, with its offset, such as 2030-12-31T18:00:00Z."))
+    })
+}
+
+pub fn day(field: &str, text: Option<&str>) -> Result<Option<Date>> {
+    let parse = |text: &str| {
+        text.parse().ok().or_else(|| text.get(..10).filter(|_| text.parse::<Timestamp>().is_ok())?.parse().ok())
+    };
+    text.map(|text| {
+        parse(text).ok_or_else(|| Error::invalid(field, format!("Give {field} as a day, such as 2030-12-31.")))
+    })
+    .transpose()
+}

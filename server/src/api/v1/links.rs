@@ -1,0 +1,190 @@
+use axum::{
+    Json,
+    http::{HeaderMap, StatusCode, header},
+    response::IntoResponse,
+};
+use linkwren_domain::{
+    Error, ErrorKind,
+    links::{LinkPatch, LinkQuery, LinkView, NewLink, Sort, Status},
+    paging::Paged,
+};
+use serde::{Deserialize, Deserializer};
+use utoipa::{IntoParams, ToSchema};
+use utoipa_axum::routes;
+
+use super::extract::{Body, Caller, Code, Params, Routes, timestamp};
+use crate::api::problem::Reply;
+
+pub fn routes() -> Routes {
+    Routes::new().routes(routes!(create_link, list_links)).routes(routes!(get_link, update_link, delete_link))
+}
+
+#[derive(Deserialize, ToSchema)]
+#[serde(deny_unknown_fields)]
+struct CreateLink {
+    /// Required. An absolute `http` or `https` URL of at most 8,192 bytes.
+    long_url: Option<String>,
+    /// A code of your choice: letters, digits, `-` and `_`; 8 to 64 characters, or 3 to 7 with a hyphen.
+    alias: Option<String>,
+    /// When the link stops working.
+    #[schema(format = DateTime)]
+    expires_at: Option<String>,
+    /// At most 500 characters.
+    title: Option<String>,
+    /// At most 20, of 200 characters each.
+    tags: Option<Vec<String>>,
+    /// Another name for `long_url`.
+    url: Option<String>,
+    /// Another name for `alias`.
+    name: Option<String>,
+}
+
+fn either(names: [&str; 2], first: Option<String>, second: Option<String>) -> Result<Option<String>, Error> {
+    match (first, second) {
+        (Some(first), Some(second)) if first != second => Err(Error::invalid(
+            names[0],
+            format!("{} and {} are one field, but they differ. Give one.", names[0], names[1]),
+        )),
+        (first, second) => Ok(first.or(second)),
+    }
+}
+
+/// Create a link
+///
+/// The reply comes once the link is on disk. The same destination twice gives two links.
+#[utoipa::path(
+    post, path = "/v1/links", tag = "links",
+    params(("Idempotency-Key" = Option<String>, Header, description = "Makes a retry safe: for 24 hours, the same key and body give the same link.")),
+    request_body(content = CreateLink, example = json!({"long_url": "https://example.com/spring", "alias": "spring-sale", "tags": ["print"]})),
+    responses(
+        (status = 201, description = "The new link", body = LinkView),
+        (status = 409, description = "The alias is taken"),
+        (status = 422, description = "A bad value, or a key that was used with another body"),
+        (status = 429, description = "Too many links for now; see `Retry-After`"),
+    ),
+)]
+async fn create_link(
+    Caller(services, actor): Caller,
+    headers: HeaderMap,
+    Body(body): Body<CreateLink>,
+) -> Reply<impl IntoResponse> {
+    let key = headers.get("idempotency-key").map(|key| key.to_str()).transpose();
+    let key = key.map_err(|_| Error::new(ErrorKind::Unreadable, "An Idempotency-Key is printable ASCII."))?;
+    let new = NewLink {
+        long_url: either(["long_url", "url"], body.long_url, body.url)?
+            .ok_or_else(|| Error::invalid("long_url", "Give the URL to shorten as long_url."))?,
+        alias: either(["alias", "name"], body.alias, body.name)?,
+        expires_at: body.expires_at.map(|at| timestamp("expires_at", &at)).transpose()?,
+        lifetime_hours: None,
+        title: body.title,
+        tags: body.tags.unwrap_or_default(),
+    };
+    let link = services.create_link(&actor, new, key.map(|key| key.trim_matches('"'))).await?;
+    Ok((StatusCode::CREATED, [(header::LOCATION, format!("/v1/links/{}", link.code))], Json(link)))
+}
+
+#[derive(Deserialize, IntoParams)]
+#[into_params(parameter_in = Query)]
+struct Filters {
+    /// Words that must all occur in the code, title or destination, in any case.
+    q: Option<String>,
+    /// Only links with this tag.
+    tag: Option<String>,
+    /// Only links with this status. Deleted links are listed only when asked for.
+    status: Option<Status>,
+    /// The order; `newest` by default.
+    sort: Option<Sort>,
+    /// The `next_cursor` of the page before.
+    cursor: Option<String>,
+    /// Links on a page; 50 by default.
+    #[param(minimum = 1, maximum = 1000)]
+    limit: Option<u32>,
+}
+
+/// List your links
+#[utoipa::path(get, path = "/v1/links", tag = "links", params(Filters),
+    responses((status = 200, description = "A page of links", body = Paged<LinkView>)))]
+async fn list_links(Caller(services, actor): Caller, Params(filters): Params<Filters>) -> Reply<Json<Paged<LinkView>>> {
+    let Filters { q, tag, status, sort, cursor, limit } = filters;
+    Ok(Json(
+        services
+            .links(&actor, LinkQuery { search: q, tag, status, sort: sort.unwrap_or_default(), cursor, limit })
+            .await?,
+    ))
+}
+
+/// Read a link
+#[utoipa::path(
+    get, path = "/v1/links/{code}", tag = "links", params(("code" = String, Path)),
+    responses((status = 200, description = "The link", body = LinkView),
+        (status = 404, description = "You have no such link")),
+)]
+async fn get_link(Caller(services, actor): Caller, Code(code): Code) -> Reply<Json<LinkView>> {
+    Ok(Json(services.link(&actor, &code).await?))
+}
+
+/// Tells a null from a field that is left out.
+fn present<'de, D: Deserializer<'de>, T: Deserialize<'de>>(deserializer: D) -> Result<Option<T>, D::Error> {
+    T::deserialize(deserializer).map(Some)
+}
+
+#[derive(Deserialize, ToSchema)]
+#[serde(deny_unknown_fields)]
+struct UpdateLink {
+    /// A new destination. The short link stays the same.
+    long_url: Option<String>,
+    /// Switches the link off, or on again.
+    disabled: Option<bool>,
+    /// Null removes the expiry.
+    #[serde(default, deserialize_with = "present")]
+    #[schema(value_type = Option<String>, format = DateTime)]
+    expires_at: Option<Option<String>>,
+    /// Null removes the title.
+    #[serde(default, deserialize_with = "present")]
+    #[schema(value_type = Option<String>)]
+    title: Option<Option<String>>,
+    /// Replaces all the tags.
+    #[serde(default, deserialize_with = "present")]
+    #[schema(value_type = Option<Vec<String>>)]
+    tags: Option<Option<Vec<String>>>,
+}
+
+/// Change a link
+///
+/// Fields that are left out stay as they are. The change holds from the next click. It never lifts a moderator's decision.
+#[utoipa::path(
+    patch, path = "/v1/links/{code}", tag = "links", params(("code" = String, Path)),
+    request_body(content = UpdateLink, example = json!({"long_url": "https://example.com/summer", "expires_at": null})),
+    responses(
+        (status = 200, description = "The link as it is now", body = LinkView),
+        (status = 404, description = "You have no such link"),
+        (status = 409, description = "The link was deleted"),
+        (status = 422, description = "A bad value"),
+    ),
+)]
+async fn update_link(
+    Caller(services, actor): Caller,
+    Code(code): Code,
+    Body(body): Body<UpdateLink>,
+) -> Reply<Json<LinkView>> {
+    let patch = LinkPatch {
+        disabled: body.disabled,
+        expires_at: body.expires_at.map(|at| at.map(|at| timestamp("expires_at", &at)).transpose()).transpose()?,
+        title: body.title.map(Option::unwrap_or_default),
+        tags: body.tags.map(Option::unwrap_or_default),
+        long_url: body.long_url,
+    };
+    Ok(Json(services.update_link(&actor, &code, patch).await?))
+}
+
+/// Delete a link
+///
+/// Erases the destination for good. The code stays claimed and answers 410.
+#[utoipa::path(
+    delete, path = "/v1/links/{code}", tag = "links", params(("code" = String, Path)),
+    responses((status = 204, description = "Deleted"), (status = 404, description = "You have no such link")),
+)]
+async fn delete_link(Caller(services, actor): Caller, Code(code): Code) -> Reply<StatusCode> {
+    services.delete_link(&actor, &code).await?;
+    Ok(StatusCode::NO_CONTENT)
+}

@@ -1,0 +1,25 @@
+//! Linkwren's own REST API.
+
+mod analytics;
+mod export;
+mod extract;
+mod links;
+mod moderation;
+mod openapi;
+mod qr;
+
+use std::sync::Arc;
+
+use axum::{Json, Router, routing::get};
+use linkwren_domain::urls::BaseUrls;
+use linkwren_services::Services;
+
+use self::extract::Routes;
+
+pub fn router(urls: &BaseUrls) -> anyhow::Result<(Router<Arc<Services>>, serde_json::Value)> {
+    let routes = [links::routes(), analytics::routes(), qr::routes(), export::routes(), moderation::routes()];
+    let (router, paths) = routes.into_iter().fold(Routes::new(), Routes::merge).split_for_parts();
+    let document = openapi::complete(paths, urls)?;
+    let served = document.clone();
+    Ok((router.route("/v1/openapi.json", get(async move || Json(served))), document))
+}

@@ -1,0 +1,120 @@
+//! Answers the plainest HTTP/1.1 requests to the short host without hyper, whose generality costs more than all the
+//! rest of a redirect. At the first request of any other kind, the connection goes to hyper, with nothing consumed.
+
+use std::{cell::RefCell, io::Write, net::IpAddr};
+
+use axum::{body::Bytes, response::Response};
+use jiff::Timestamp;
+use linkwren_clicks::RequestHead;
+use tokio::io::{AsyncRead, AsyncReadExt, AsyncWrite, AsyncWriteExt};
+use tokio_util::sync::CancellationToken;
+
+use super::{activity::Activity, handler::Handler};
+
+const MAX_HEAD_BYTES: usize = 8 << 10;
+const MAX_HEADERS: usize = 32;
+/// Any of these means a body, or a change of protocol.
+const NOT_PLAIN: [&str; 4] = ["content-length", "imports-encoding", "expect", "upgrade"];
+
+enum Parsed<'a> {
+    /// With its length, and whether it is the connection's last.
+    Plain(RequestHead<'a>, usize, bool),
+    Partial,
+    Other,
+}
+
+fn parse<'a>(input: &'a [u8], headers: &'a mut [(&'a str, &'a [u8]); MAX_HEADERS]) -> Parsed<'a> {
+    let mut parsed = [httparse::EMPTY_HEADER; MAX_HEADERS];
+    let mut request = httparse::Request::new(&mut parsed);
+    let length = match request.parse(input) {
+        Ok(httparse::Status::Complete(length)) => length,
+        Ok(httparse::Status::Partial) if input.len() < MAX_HEAD_BYTES => return Parsed::Partial,
+        _ => return Parsed::Other,
+    };
+    let (Some(method @ ("GET" | "HEAD")), Some(target), Some(1)) = (request.method, request.path, request.version)
+    else {
+        return Parsed::Other;
+    };
+    std::iter::zip(&mut *headers, &*request.headers).for_each(|(slot, header)| *slot = (header.name, header.value));
+    let path = &target[..target.bytes().position(|byte| matches!(byte, b'?' | b'#')).unwrap_or(target.len())];
+    let head = RequestHead { method, path, headers: &headers[..request.headers.len()] };
+    let is_last = head.values("connection").any(|value| value.eq_ignore_ascii_case(b"close"));
+    let is_plain = path.starts_with('/')
+        && head.values("host").count() == 1
+        && NOT_PLAIN.iter().all(|name| head.values(name).next().is_none())
+        && (is_last || head.values("connection").all(|value| value.eq_ignore_ascii_case(b"keep-alive")));
+    if is_plain { Parsed::Plain(head, length, is_last) } else { Parsed::Other }
+}
+
+fn write_date(output: &mut Vec<u8>) {
+    thread_local!(static LINE: RefCell<(i64, String)> = const { RefCell::new((0, String::new())) });
+    let now = Timestamp::now();
+    LINE.with_borrow_mut(|(second, line)| {
+        if std::mem::replace(second, now.as_second()) != now.as_second() {
+            *line = now.strftime("date: %a, %d %b %Y %H:%M:%S GMT\r\n").to_string();
+        }
+        output.extend_from_slice(line.as_bytes());
+    });
+}
+
+/// A header's value cannot hold a line break, as its type makes sure.
+fn encode(response: &Response<Bytes>, with_body: bool, is_last: bool, output: &mut Vec<u8>) {
+    let (status, body) = (response.status(), response.body());
+    for piece in ["HTTP/1.1 ", status.as_str(), " ", status.canonical_reason().unwrap_or_default(), "\r\n"] {
+        output.extend_from_slice(piece.as_bytes());
+    }
+    for (name, value) in response.headers() {
+        [name.as_ref(), &b": "[..], value.as_bytes(), b"\r\n"]
+            .into_iter()
+            .for_each(|piece| output.extend_from_slice(piece));
+    }
+    write_date(output);
+    if is_last {
+        output.extend_from_slice(b"connection: close\r\n");
+    }
+    // Writing to memory does not fail.
+    let _ = write!(output, "content-length: {}\r\n\r\n", body.len());
+    if with_body {
+        output.extend_from_slice(body);
+    }
+}
+
+/// Returns what has been read and not answered, unless the connection is over.
+pub(super) async fn serve<I: AsyncRead + AsyncWrite + Unpin>(
+    io: &mut I,
+    site: &impl Handler,
+    peer: IpAddr,
+    activity: &Activity,
+    stop: &CancellationToken,
+) -> Option<Vec<u8>> {
+    let (mut input, mut output) = (Vec::with_capacity(1024), Vec::with_capacity(512));
+    let (mut silence, mut stopping) = (std::pin::pin!(activity.falls_silent()), std::pin::pin!(stop.cancelled()));
+    loop {
+        let mut headers = [("", &[][..]); MAX_HEADERS];
+        match if input.is_empty() { Parsed::Partial } else { parse(&input, &mut headers) } {
+            Parsed::Other => return Some(input),
+            Parsed::Partial => tokio::select! {
+                biased;
+                read = io.read_buf(&mut input) => read.is_ok_and(|length| length > 0).then_some(())?,
+                () = &mut silence => return None,
+                () = &mut stopping => return Some(input),
+            },
+            Parsed::Plain(head, length, is_last) => {
+                let Some(response) = site.answer_short_host(head, peer).await else { return Some(input) };
+                activity.note_progress();
+                output.clear();
+                encode(&response, head.method == "GET", is_last, &mut output);
+                let send = async {
+                    io.write_all(&output).await?;
+                    if is_last { io.shutdown().await } else { io.flush().await }
+                };
+                tokio::select! {
+                    biased;
+                    sent = send => sent.ok().filter(|()| !is_last)?,
+                    () = &mut silence => return None,
+                }
+                input.drain(..length);
+            }
+        }
+    }
+}

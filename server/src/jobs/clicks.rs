@@ -1,0 +1,87 @@
+//! The click path's part of a server.
+
+use std::{sync::Arc, time::Duration};
+
+use anyhow::{Context, Result};
+use jiff::{Timestamp, civil::Date};
+use linkwren_clicks::{
+    Anonymiser, Archive, ArchiveLocation, Calendar, ClickLog, Countries, CrawlerRanges, Pipeline, Rebuilder,
+};
+use linkwren_domain::analytics::shift;
+use linkwren_store::Store;
+use parking_lot::Mutex;
+
+use super::{lists::List, runner::Jobs};
+use crate::settings::{NodeRole, Settings};
+
+const UPKEEP_EVERY: Duration = Duration::from_secs(900);
+/// How far back the usual search for days that lost events goes. A worker's first covers the whole archive.
+const REPAIR_DAYS: i64 = 7;
+
+pub async fn start_pipeline(
+    settings: &Settings,
+    store: &Store,
+    archive: Archive,
+    log: Option<ClickLog>,
+    jobs: &Jobs,
+) -> Result<Arc<Pipeline>> {
+    let countries = settings.clicks.geoip_db.as_deref().map(Countries::from_file).transpose().context("`geoip_db`")?;
+    let crawlers = Arc::new(CrawlerRanges::default());
+    for (index, source) in settings.clicks.crawler_ranges.iter().enumerate() {
+        let crawlers = crawlers.clone();
+        let list = List::new(source.clone(), &settings.data_dir, move |json| crawlers.load(index, json));
+        let tried = list.start("crawler_ranges", settings.feed_refresh, jobs).await?;
+        // Redirects matter more than a few misjudged clicks, so a slow source is not waited for long.
+        let _ = tokio::time::timeout(Duration::from_secs(1), tried.cancelled()).await;
+    }
+    let anonymiser = Anonymiser::new(store.secret("visitors").await?, countries.unwrap_or_default(), crawlers);
+    let (calendar, header) = (Calendar(settings.time_zone.clone()), settings.clicks.country_header.clone());
+    let pipeline = Arc::new(Pipeline::new(store.clone(), archive, calendar, anonymiser, header, log));
+    let running = pipeline.clone();
+    jobs.with_clean_up("clicks", move |stop| running.clone().run(stop));
+    Ok(pipeline)
+}
+
+/// Connects to the click log, if there is one. Every worker takes a share of both its consumers.
+pub async fn start_log(settings: &Settings, store: &Store, archive: &Archive, jobs: &Jobs) -> Result<Option<ClickLog>> {
+    if settings.cluster.nats_urls.is_empty() {
+        return Ok(None);
+    }
+    let log = ClickLog::connect(&settings.cluster.nats_urls).await.context("`nats_url`")?;
+    if settings.runs(NodeRole::Worker) {
+        let (parts, pause) = (
+            (log.clone(), store.clone(), archive.clone(), Calendar(settings.time_zone.clone())),
+            Duration::from_millis(300),
+        );
+        jobs.every("click rollups", pause, &parts, |(log, store, _, calendar)| async move {
+            log.roll_up(store, calendar).await
+        });
+        jobs.every("click archiving", pause, &parts, |(log, store, archive, calendar)| async move {
+            log.archive(store, archive, calendar).await
+        });
+    }
+    Ok(Some(log))
+}
+
+/// Rebuilds closed days that lost events, and drops the archive's oldest days.
+pub fn start_upkeep(settings: &Settings, store: &Store, archive: &Archive, jobs: &Jobs) {
+    let calendar = Calendar(settings.time_zone.clone());
+    let repairing =
+        (Rebuilder::new(store.clone(), archive.clone(), calendar.clone()), calendar.clone(), Mutex::new(Date::MIN));
+    jobs.scheduled("click repair", UPKEEP_EVERY, &Arc::new(repairing), |state| async move {
+        let (rebuilder, calendar, since) = &*state;
+        let first = *since.lock();
+        rebuilder.repair(first).await.map(|()| *since.lock() = shift(calendar.day(Timestamp::now()), -REPAIR_DAYS))
+    });
+
+    let keeping = (archive.clone(), calendar, i64::from(settings.clicks.archive_days));
+    let prune = |(archive, calendar, days): (Archive, Calendar, i64)| async move {
+        archive.drop_days_before(shift(calendar.day(Timestamp::now()), -days)).await
+    };
+    match settings.clicks.archive {
+        _ if settings.clicks.archive_days == 0 => {}
+        // No other node can prune a folder on this one.
+        ArchiveLocation::Folder(_) => jobs.every("click retention", UPKEEP_EVERY, &keeping, prune),
+        ArchiveLocation::S3(_) => jobs.scheduled("click retention", UPKEEP_EVERY, &keeping, prune),
+    }
+}

@@ -1,0 +1,76 @@
+//! Tells a cache in front to forget each link that changes. It follows the change feed from a position kept in the
+//! database, which moves only once a purge has succeeded, so none is skipped through failures or restarts.
+
+use std::{sync::Arc, time::Duration};
+
+use anyhow::{Context, Result};
+use linkwren_redirect::purge_key;
+use linkwren_store::Store;
+use reqwest::Client;
+
+use super::runner::Jobs;
+use crate::settings::Purge;
+
+/// With more changes than this waiting, everything is purged at once.
+const MOST_PURGES: usize = 200;
+/// For a redirect that was on its way to the cache when the change came.
+const IN_FLIGHT: Duration = Duration::from_millis(250);
+
+struct Purger {
+    store: Store,
+    client: Client,
+    purge: Purge,
+    url: String,
+    /// The name under which this cache's position is kept.
+    position: String,
+}
+
+pub fn start(purge: &Purge, store: &Store, jobs: &Jobs) -> Result<()> {
+    let client = Client::builder().user_agent(linkwren_domain::USER_AGENT).timeout(Duration::from_secs(10)).build()?;
+    // Each on its own, so that one which is down holds no other up.
+    for (index, url) in purge.urls.iter().cloned().enumerate() {
+        let (store, client, purge, position) =
+            (store.clone(), client.clone(), purge.clone(), format!("edge_purged:{index}"));
+        jobs.scheduled(
+            "edge purge",
+            Duration::from_millis(200),
+            &Arc::new(Purger { store, client, purge, url, position }),
+            Purger::run,
+        );
+    }
+    Ok(())
+}
+
+impl Purger {
+    async fn run(self: Arc<Self>) -> Result<()> {
+        let mut conn = self.store.read().await?;
+        let (done, newest) = (conn.option(&self.position).await?.unwrap_or_default(), conn.newest_change().await?);
+        let name = |change: &linkwren_store::Change| format!("{} {}", change.seq, change.nonce);
+        if done == name(&newest) {
+            return Ok(());
+        }
+        let from = done.split(' ').next().and_then(|seq| seq.parse().ok()).unwrap_or(0);
+        let changes = conn.changes_from(from, MOST_PURGES).await?;
+        drop(conn);
+        // If our place is not in the feed, it was restored or pruned, and anything may have changed.
+        let known = changes.split_first().filter(|(ours, _)| name(ours) == done && changes.len() < MOST_PURGES);
+        let links: Vec<Option<i64>> =
+            known.map_or(vec![None], |(_, rest)| rest.iter().map(|change| change.link_id).collect());
+
+        // First the nodes, or the cache would fetch the old answer again.
+        self.store.wait_until_enforced(newest.seq).await;
+        tokio::time::sleep(IN_FLIGHT).await;
+        for link in links {
+            self.send(&purge_key(link)).await.map_err(reqwest::Error::without_url).context("the purge failed")?;
+        }
+        let mut tx = self.store.begin().await?;
+        tx.set_option(&self.position, &name(&newest)).await?;
+        Ok(tx.commit().await?)
+    }
+
+    async fn send(&self, key: &str) -> reqwest::Result<()> {
+        let request =
+            self.client.request(self.purge.method.clone(), self.url.replace("{key}", key)).header("surrogate-key", key);
+        request.headers(self.purge.header.clone().into_iter().collect()).send().await?.error_for_status().map(drop)
+    }
+}

@@ -1,0 +1,11 @@
+//! Background work, one file for each kind, and the runner that keeps it going.
+
+pub mod backups;
+pub mod clicks;
+pub mod edge_purge;
+pub mod leader;
+pub mod lists;
+mod runner;
+pub mod screening;
+
+pub use self::runner::Jobs;

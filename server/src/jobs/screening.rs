@@ -1,0 +1,47 @@
+//! Abuse control's part of a server: feeds, rescans and the webhook.
+
+use std::{sync::Arc, time::Duration};
+
+use anyhow::Result;
+use linkwren_services::Services;
+
+use super::{lists::List, runner::Jobs};
+use crate::settings::{NodeRole, Settings};
+
+pub async fn start(settings: &Settings, services: &Arc<Services>, jobs: &Jobs) -> Result<()> {
+    let mut first_tries = Vec::new();
+    for list in List::threat_feeds(settings, services) {
+        first_tries.push(list.start("threat_feeds", settings.feed_refresh, jobs).await?);
+    }
+    // Creation waits for the downloads. Redirects do not.
+    let waiting = services.clone();
+    tokio::spawn(async move {
+        for tried in first_tries {
+            tried.cancelled().await;
+        }
+        waiting.feeds_are_loaded();
+    });
+
+    // On every node that loads feeds, since each does so at its own time.
+    jobs.every(
+        "feed sweep",
+        Duration::from_millis(500),
+        services,
+        |services| async move { services.sweep_feeds().await },
+    );
+    if settings.runs(NodeRole::Worker) {
+        jobs.scheduled("rule sweep", Duration::from_secs(3), services, |services| async move {
+            services.sweep_rules().await
+        });
+        jobs.scheduled("rescans", Duration::from_secs(2), services, |services| async move {
+            services.recheck_links().await
+        });
+        if let Some(webhook) = settings.screening.webhook.clone() {
+            let both = (services.clone(), webhook);
+            jobs.scheduled("webhook", Duration::from_secs(2), &both, |(services, url)| async move {
+                services.announce_cases(&url).await
+            });
+        }
+    }
+    Ok(())
+}
