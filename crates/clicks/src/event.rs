@@ -72,11 +72,11 @@ impl Batch {
 #[cfg(test)]
 impl Batch {
     /// One person's click on a link for each time given.
-    pub fn of(id: u64, clicks: &[(LinkId, &str)]) -> Self {
-        let event = |(index, (link_id, time)): (usize, &(LinkId, &str))| Event {
+    pub fn of(id: u64, clicks: &[(i64, &str)]) -> Self {
+        let event = |(index, (link_id, time)): (usize, &(i64, &str))| Event {
             id: EventId { batch: id, index: index as u32 },
             time: time.parse().unwrap(),
-            link_id: *link_id,
+            link_id: LinkId(*link_id),
             code: "a-b".into(),
             visitor: index as i64,
             country: Some("SE".into()),

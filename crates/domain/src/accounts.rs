@@ -4,7 +4,7 @@ use jiff::Timestamp;
 
 use crate::{
     error::{Error, Result},
-    ids::AccountId,
+    ids::{AccountId, ApiKeyId, OneTimeLinkId},
 };
 
 pub const PASSWORD_LENGTH: RangeInclusive<usize> = 10..=256;
@@ -98,7 +98,7 @@ pub struct Actor {
 impl Actor {
     /// Someone with a shell on the server. No account has this id.
     pub fn operator() -> Self {
-        Self { id: 0, name: "command line".to_owned(), role: Role::Admin, signed_up_at: None }
+        Self { id: AccountId(0), name: "command line".to_owned(), role: Role::Admin, signed_up_at: None }
     }
 
     pub fn require(&self, role: Role) -> Result<()> {
@@ -121,7 +121,7 @@ crate::named_enum! {
 /// An open one-time link, without its secret.
 #[derive(Clone, Debug)]
 pub struct OneTimeLink {
-    pub id: i64,
+    pub id: OneTimeLinkId,
     pub purpose: Purpose,
     /// Whose it is. The set-up link is nobody's yet.
     pub email: Option<String>,
@@ -132,7 +132,8 @@ pub struct OneTimeLink {
 /// An API key, without its secret.
 #[derive(Clone, Debug)]
 pub struct ApiKey {
-    pub id: i64,
+    pub id: ApiKeyId,
+    pub owner: AccountId,
     pub name: String,
     /// Its last characters, to tell it from the others.
     pub hint: String,

@@ -1,3 +1,54 @@
-/// A counter value. It is never used twice, not even after a restore.
-pub type LinkId = i64;
-pub type AccountId = i64;
+//! Each kind of id is a type of its own, so that one cannot be passed for another.
+
+use std::{fmt, num::ParseIntError, str::FromStr};
+
+use serde::{Deserialize, Serialize};
+
+macro_rules! id {
+    ($(#[$doc:meta])* $name:ident) => {
+        $(#[$doc])*
+        #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]
+        #[serde(transparent)]
+        pub struct $name(pub i64);
+
+        impl fmt::Display for $name {
+            fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+                self.0.fmt(f)
+            }
+        }
+
+        impl FromStr for $name {
+            type Err = ParseIntError;
+
+            fn from_str(text: &str) -> Result<Self, ParseIntError> {
+                text.parse().map(Self)
+            }
+        }
+    };
+}
+
+id!(AccountId);
+id!(ApiKeyId);
+id!(AuditEntryId);
+id!(CaseId);
+id!(OneTimeLinkId);
+id! {
+    /// A counter value. It is never used twice, not even after a restore.
+    LinkId
+}
+
+impl LinkId {
+    /// Comes before every link. The counter starts at 1.
+    pub const NONE: Self = Self(0);
+}
+
+/// Random text.
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(transparent)]
+pub struct UploadId(pub String);
+
+impl fmt::Display for UploadId {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.write_str(&self.0)
+    }
+}

@@ -7,7 +7,7 @@ use serde::Serialize;
 
 use crate::{
     error::Error,
-    ids::{AccountId, LinkId},
+    ids::{AccountId, CaseId, LinkId},
     links::{Status, Verdict},
 };
 
@@ -142,7 +142,8 @@ pub struct Report {
 #[derive(Clone, Debug, Serialize)]
 #[cfg_attr(feature = "openapi", derive(utoipa::ToSchema))]
 pub struct Case {
-    pub id: i64,
+    #[cfg_attr(feature = "openapi", schema(value_type = i64))]
+    pub id: CaseId,
     /// `link:`, `account:` or `entry:`, and which.
     pub subject: String,
     /// The link's code. Null for a case about an account, or about a list entry that matched very many links.

@@ -3,10 +3,7 @@
 
 use linkwren_domain::{
     canonical::Canonical,
-    links::{
-        code,
-        destination::{Destination, with_scheme},
-    },
+    links::{Destination, code, destination::with_scheme},
 };
 use rand::prelude::*;
 

@@ -3,7 +3,7 @@
 use jiff::{Timestamp, tz::TimeZone};
 use linkwren_domain::{
     accounts::Role,
-    links::{LinkState, Verdict, alias::Alias, code, destination::with_scheme},
+    links::{Alias, LinkState, Verdict, code, destination::with_scheme},
 };
 
 use crate::{

@@ -173,13 +173,14 @@ impl Caches {
 mod tests {
     use super::*;
 
-    fn change(seq: i64, link_id: Option<LinkId>) -> Change {
-        Change { seq, nonce: 0, link_id }
+    fn change(seq: i64, link: Option<i64>) -> Change {
+        Change { seq, nonce: 0, link_id: link.map(LinkId) }
     }
 
     fn link(state: Option<LinkState>) -> Resolved {
         let original = Some("https://example.com/".to_owned());
-        Route { id: 7, code: "My-Link".into(), original, created_at: Timestamp::UNIX_EPOCH, state, as_of: 0 }.into()
+        Route { id: LinkId(7), code: "My-Link".into(), original, created_at: Timestamp::UNIX_EPOCH, state, as_of: 0 }
+            .into()
     }
 
     #[test]

@@ -7,10 +7,7 @@ use http::{HeaderValue, Response, StatusCode, header};
 use jiff::Timestamp;
 use linkwren_clicks::{Buffer, Origin, RawClick, RequestHead};
 use linkwren_domain::{
-    links::{
-        Status, code,
-        destination::{Destination, has_web_scheme},
-    },
+    links::{Destination, Status, code, destination::has_web_scheme},
     urls::BaseUrls,
 };
 

@@ -19,6 +19,6 @@ pub use self::{
     db::{Batcher, Conn, Disk, Lock, Result, Space, Store, StoreError, Tx},
     imports::{Lookalike, StoredUpload, UploadFile},
     links::{IdempotencyRecord, ListingFilter, Route},
-    moderation::{FindingsOf, NewCase},
+    moderation::{AliasGrant, FindingsOf, NewCase, QueuePosition},
     ops::{Location, back_up, create_private_dir, restore},
 };

@@ -4,6 +4,7 @@
 use std::{sync::Arc, time::Duration};
 
 use anyhow::{Context, Result};
+use linkwren_domain::ids::LinkId;
 use linkwren_redirect::purge_key;
 use linkwren_store::Store;
 use reqwest::Client;
@@ -54,7 +55,7 @@ impl Purger {
         drop(conn);
         // If our place is not in the feed, it was restored or pruned, and anything may have changed.
         let known = changes.split_first().filter(|(ours, _)| name(ours) == done && changes.len() < MOST_PURGES);
-        let links: Vec<Option<i64>> =
+        let links: Vec<Option<LinkId>> =
             known.map_or(vec![None], |(_, rest)| rest.iter().map(|change| change.link_id).collect());
 
         // First the nodes, or the cache would fetch the old answer again.

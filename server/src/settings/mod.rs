@@ -8,10 +8,6 @@ mod screening;
 mod source;
 mod values;
 
-use crate::settings::values::database;
-use crate::settings::values::network;
-use crate::settings::values::socket_address;
-use crate::settings::values::time_zone;
 use std::{
     net::{Ipv4Addr, SocketAddr},
     path::PathBuf,
@@ -22,13 +18,17 @@ use anyhow::{Context, Result, ensure};
 use ipnet::IpNet;
 use jiff::tz::TimeZone;
 use linkwren_domain::{
-    links::destination::Destination,
+    links::Destination,
     urls::{BaseUrls, hostname},
 };
 use linkwren_services::Policy;
 use linkwren_store::{Disk, Location, create_private_dir};
 
-use self::{clicks::ClickSettings, screening::ScreeningSettings, values::origin};
+use self::{
+    clicks::ClickSettings,
+    screening::ScreeningSettings,
+    values::{database, network, origin, socket_address, time_zone},
+};
 pub use self::{
     cluster::{ClusterSettings, Purge},
     list_source::ListSource,

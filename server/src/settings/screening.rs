@@ -1,9 +1,12 @@
-use crate::settings::values::web_url;
 use anyhow::Result;
 use linkwren_services::{GoogleApi, GoogleService, ScreeningPolicy};
 use url::Url;
 
-use super::{list_source::ListSource, source::Source, values::origin};
+use super::{
+    list_source::ListSource,
+    source::Source,
+    values::{origin, web_url},
+};
 
 pub struct ScreeningSettings {
     pub feeds: Vec<ListSource>,

@@ -5,7 +5,7 @@ use std::net::{IpAddr, SocketAddr};
 use anyhow::{Result, anyhow, bail};
 use ipnet::IpNet;
 use jiff::tz::TimeZone;
-use linkwren_domain::links::destination::Destination;
+use linkwren_domain::links::Destination;
 use linkwren_store::Location;
 use url::Url;
 

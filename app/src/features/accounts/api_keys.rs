@@ -1,5 +1,5 @@
 use leptos::prelude::*;
-use linkwren_domain::accounts::ApiKey;
+use linkwren_domain::{accounts::ApiKey, ids::ApiKeyId};
 
 use crate::{
     ui::{Ago, Confirm, Empty, Field, ForgetPost, Form, FormAction, Hidden, Icon, IconKind, Panel, Revealed},
@@ -97,7 +97,7 @@ pub async fn create_key(name: String) -> Result<FormOutcome, Problem> {
 }
 
 #[server(prefix = "/fn", endpoint = "revoke_key")]
-pub async fn revoke_key(id: i64) -> Result<FormOutcome, Problem> {
+pub async fn revoke_key(id: ApiKeyId) -> Result<FormOutcome, Problem> {
     let (services, actor) = current_user()?;
     services.revoke_key(&actor, id).await?;
     Ok(FormOutcome::notice("Key revoked."))

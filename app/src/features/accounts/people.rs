@@ -1,5 +1,8 @@
 use leptos::prelude::*;
-use linkwren_domain::accounts::{Account, OneTimeLink, Role};
+use linkwren_domain::{
+    accounts::{Account, OneTimeLink, Role},
+    ids::OneTimeLinkId,
+};
 
 use crate::{
     ui::{Ago, Empty, Field, Form, FormAction, Hidden, Pager, Panel, Revealed, Search, SearchBar, Select, When, href},
@@ -101,7 +104,7 @@ pub async fn invite(email: String, role: Role) -> Result<FormOutcome, Problem> {
 }
 
 #[server(prefix = "/fn", endpoint = "withdraw_invitation")]
-pub async fn withdraw_invitation(id: i64) -> Result<FormOutcome, Problem> {
+pub async fn withdraw_invitation(id: OneTimeLinkId) -> Result<FormOutcome, Problem> {
     let (services, actor) = current_user()?;
     services.withdraw_invitation(&actor, id).await?;
     Ok(FormOutcome::notice("Invitation withdrawn."))

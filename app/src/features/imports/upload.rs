@@ -6,7 +6,10 @@ use axum::{
 };
 use leptos::prelude::*;
 use leptos_axum::ResponseOptions;
-use linkwren_domain::text::{count, grouped};
+use linkwren_domain::{
+    ids::UploadId,
+    text::{count, grouped},
+};
 use linkwren_services::{DateOrder, ExportFormat, ImportSummary, ReadOptions, Stage, Upload};
 
 use super::{export::attachment, rows::Rows};
@@ -39,7 +42,7 @@ pub fn stage_label(stage: Stage) -> &'static str {
 }
 
 pub async fn show(CurrentUser(services, actor): CurrentUser, Segment(id): Segment) -> PageResult {
-    let upload = services.upload(&actor, &id).await?;
+    let upload = services.upload(&actor, &UploadId(id)).await?;
     Ok(Page::new(Section::Import, format!("{}: {}", stage_label(upload.stage), upload.name), move || {
         let name = upload.name.clone();
         let body = match upload.stage {
@@ -58,7 +61,7 @@ pub async fn show(CurrentUser(services, actor): CurrentUser, Segment(id): Segmen
 }
 
 pub async fn result(CurrentUser(services, actor): CurrentUser, Segment(id): Segment) -> Result<Response, Problem> {
-    Ok(attachment("import-result", ExportFormat::Csv, services.result_sheet(&actor, &id).await?))
+    Ok(attachment("import-result", ExportFormat::Csv, services.result_sheet(&actor, &UploadId(id)).await?))
 }
 
 /// The page loads itself again, which needs no script.
@@ -161,14 +164,14 @@ fn ready(Upload { id, stage, report, .. }: Upload) -> impl IntoView {
 }
 
 #[component]
-fn SheetButton(id: String, label: &'static str, #[prop(optional)] primary: bool) -> impl IntoView {
+fn SheetButton(id: UploadId, label: &'static str, #[prop(optional)] primary: bool) -> impl IntoView {
     view! {
         <a class="button" class:primary=primary href=format!("/import/{id}/result.csv") download><Icon kind=IconKind::Download />{label}</a>
     }
 }
 
 #[component]
-fn Discard(id: String, label: &'static str) -> impl IntoView {
+fn Discard(id: UploadId, label: &'static str) -> impl IntoView {
     view! {
         <Form action={FormAction::of::<DiscardUpload>()}><Hidden name="id" value=id /><button class="button">{label}</button></Form>
     }
@@ -176,7 +179,7 @@ fn Discard(id: String, label: &'static str) -> impl IntoView {
 
 /// How the file is to be read.
 #[component]
-fn ReadSettings(id: String, options: ReadOptions, #[prop(optional)] primary: bool) -> impl IntoView {
+fn ReadSettings(id: UploadId, options: ReadOptions, #[prop(optional)] primary: bool) -> impl IntoView {
     let pairs = |pairs: &[(&str, &str)]| {
         pairs.iter().map(|(value, label)| ((*value).to_owned(), (*label).to_owned())).collect()
     };
@@ -198,7 +201,7 @@ fn ReadSettings(id: String, options: ReadOptions, #[prop(optional)] primary: boo
 
 #[server(prefix = "/fn", endpoint = "preview_upload")]
 pub async fn preview_upload(
-    id: String,
+    id: UploadId,
     date_order: Option<String>,
     encoding: Option<String>,
 ) -> Result<FormOutcome, Problem> {
@@ -213,14 +216,14 @@ pub async fn preview_upload(
 }
 
 #[server(prefix = "/fn", endpoint = "import_upload")]
-pub async fn import_upload(id: String) -> Result<FormOutcome, Problem> {
+pub async fn import_upload(id: UploadId) -> Result<FormOutcome, Problem> {
     let (services, actor) = current_user()?;
     services.import_upload(&actor, &id).await?;
     Ok(FormOutcome::redirect(format!("/import/{id}")))
 }
 
 #[server(prefix = "/fn", endpoint = "discard_upload")]
-pub async fn discard_upload(id: String) -> Result<FormOutcome, Problem> {
+pub async fn discard_upload(id: UploadId) -> Result<FormOutcome, Problem> {
     let (services, actor) = current_user()?;
     services.discard_upload(&actor, &id).await?;
     Ok(FormOutcome::redirect_with_notice("/import", "The file was discarded."))

@@ -3,7 +3,7 @@ use std::time::Duration;
 use leptos::{prelude::*, task::spawn_local};
 use linkwren_domain::{
     accounts::Role,
-    links::alias::{Alias, RULE},
+    links::{Alias, alias::RULE},
 };
 
 use crate::web::Problem;

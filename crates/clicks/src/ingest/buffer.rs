@@ -134,8 +134,9 @@ mod tests {
         let buffer = Buffer::new(None, drops.clone());
         let request = RequestHead { method: "GET", path: "/a-b", headers: &[("Referer", &[b'r'; 600])] };
         let origin = Origin { address: [192, 0, 2, 1].into(), peer: [192, 0, 2, 1].into(), via_trusted_proxy: false };
-        (0..MAX_BATCH_EVENTS)
-            .for_each(|_| buffer.record(RawClick { link: 1, code: "a-b", at: Timestamp::UNIX_EPOCH, request, origin }));
+        (0..MAX_BATCH_EVENTS).for_each(|_| {
+            buffer.record(RawClick { link: LinkId(1), code: "a-b", at: Timestamp::UNIX_EPOCH, request, origin })
+        });
         let kept = buffer.drain().unwrap();
         assert_eq!(kept.iter().last().unwrap().1.map(<[u8]>::len), [3, 0, MAX_HEADER]);
         assert!(kept.clicks.len() < MAX_BATCH_EVENTS && buffer.drain().is_none());

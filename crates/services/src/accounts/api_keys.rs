@@ -4,6 +4,7 @@ use jiff::{SignedDuration, Timestamp};
 use linkwren_domain::{
     Error, ErrorKind, Result,
     accounts::{Actor, ApiKey},
+    ids::ApiKeyId,
     text,
 };
 use linkwren_store::{KeyHolder, Lock, Store};
@@ -33,7 +34,7 @@ impl Services {
     }
 
     pub async fn keys(&self, actor: &Actor) -> Result<Vec<ApiKey>> {
-        Ok(self.store.read().await?.keys(actor.id).await?)
+        Ok(self.store.read().await?.api_keys(actor.id).await?)
     }
 
     /// Returns the key. It cannot be read again.
@@ -42,7 +43,7 @@ impl Services {
             .ok_or_else(|| Error::invalid("name", "Name the key after what will use it."))?;
         let key = format!("lw_{}", secret::generate());
         let mut tx = self.store.begin_with(Lock::Accounts).await?;
-        if tx.keys(actor.id).await?.len() >= MAX_KEYS {
+        if tx.api_keys(actor.id).await?.len() >= MAX_KEYS {
             return Err(Error::invalid("name", format!("An account has at most {MAX_KEYS} keys. Revoke one first.")));
         }
         tx.insert_key(actor.id, &secret::digest(&key), &name, &key[key.len() - 4..]).await?;
@@ -50,11 +51,11 @@ impl Services {
         Ok(key)
     }
 
-    pub async fn revoke_key(&self, actor: &Actor, id: i64) -> Result<()> {
+    pub async fn revoke_key(&self, actor: &Actor, id: ApiKeyId) -> Result<()> {
+        let key = self.store.read().await?.api_key(id).await?.filter(|key| key.owner == actor.id);
+        let key = key.ok_or_else(|| Error::not_found("You have no such key."))?;
         let mut tx = self.store.begin().await?;
-        if !tx.delete_key(actor.id, id).await? {
-            return Err(Error::not_found("You have no such key."));
-        }
+        tx.delete_key(key.id).await?;
         Ok(tx.commit().await?)
     }
 }

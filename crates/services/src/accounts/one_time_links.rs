@@ -4,6 +4,7 @@ use jiff::{SignedDuration, Timestamp};
 use linkwren_domain::{
     Error, Result,
     accounts::{Account, Actor, Email, OneTimeLink, Purpose, Role},
+    ids::OneTimeLinkId,
 };
 use linkwren_store::{Lock, Tx};
 
@@ -38,7 +39,7 @@ impl Services {
         self.issue(tx, actor, Purpose::Invite, (Some(email.as_str()), role)).await
     }
 
-    pub async fn withdraw_invitation(&self, actor: &Actor, id: i64) -> Result<()> {
+    pub async fn withdraw_invitation(&self, actor: &Actor, id: OneTimeLinkId) -> Result<()> {
         actor.require(Role::Admin)?;
         let mut tx = self.store.begin().await?;
         tx.delete_one_time_link(id).await?;

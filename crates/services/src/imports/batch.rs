@@ -5,7 +5,8 @@ use jiff::Timestamp;
 use linkwren_domain::{
     Error, ErrorKind, Result,
     accounts::{Actor, Role},
-    links::{Link, Status, Verdict, alias::Alias, code, destination::Destination},
+    ids::LinkId,
+    links::{Alias, Destination, Link, Status, Verdict, code},
     text::grouped,
 };
 use linkwren_formats::{ImportedCode, ImportedLink, Row};
@@ -109,7 +110,7 @@ impl<'a> Importer<'a> {
             // A row's clicks are not counted twice.
             let clicks = if nth == 0 { imported.clicks } else { 0 };
             let link = Link {
-                id: 0,
+                id: LinkId::NONE,
                 code: name.map(|name| name.code.clone()).unwrap_or_default(),
                 is_alias: name.is_some_and(|name| name.ignores_case || !self.is_trusted),
                 original: destination.as_ref().map(|destination| destination.as_str().to_owned()),

@@ -7,7 +7,7 @@ use std::{
 
 use linkwren_domain::{
     accounts::Role,
-    links::{Link, alias::Alias, code},
+    links::{Alias, Link, code},
 };
 
 /// About 70 MB. A dry run that gets this far forgets its earlier rows.

@@ -4,7 +4,7 @@ use std::{fs::File, sync::Arc, time::Duration};
 
 use futures_util::TryStreamExt;
 use jiff::Timestamp;
-use linkwren_domain::{Error, ErrorKind, Result, accounts::Actor, links::Status, text::grouped};
+use linkwren_domain::{Error, ErrorKind, Result, accounts::Actor, ids::UploadId, links::Status, text::grouped};
 use linkwren_formats::{ReadOptions, ResultSheet};
 use linkwren_store::UploadFile;
 use parking_lot::Mutex;
@@ -80,7 +80,7 @@ impl UploadReport {
 }
 
 impl Services {
-    pub(super) async fn run_upload(self: Arc<Self>, actor: Actor, id: String, stage: Stage, report: UploadReport) {
+    pub(super) async fn run_upload(self: Arc<Self>, actor: Actor, id: UploadId, stage: Stage, report: UploadReport) {
         let report = Mutex::new(UploadReport { is_import: stage == Stage::Importing, ..report });
         let until_discarded = async {
             while self.save_report(&id, stage, &report).await != Ok(false) {
@@ -101,7 +101,7 @@ impl Services {
         let _ = self.save_report(&id, ending, &report).await;
     }
 
-    async fn save_report(&self, id: &str, stage: Stage, report: &Mutex<UploadReport>) -> Result<bool> {
+    async fn save_report(&self, id: &UploadId, stage: Stage, report: &Mutex<UploadReport>) -> Result<bool> {
         let json = report.lock().to_json();
         let mut tx = self.store.begin().await?;
         let exists = tx.update_upload(id, stage.as_str(), json).await?;
@@ -112,7 +112,7 @@ impl Services {
         Ok(exists)
     }
 
-    async fn work_through(self: &Arc<Self>, actor: &Actor, id: &str, report: &Mutex<UploadReport>) -> Result<()> {
+    async fn work_through(self: &Arc<Self>, actor: &Actor, id: &UploadId, report: &Mutex<UploadReport>) -> Result<()> {
         let _turn = self.upload_turns.acquire().await.map_err(failed)?;
         let UploadReport { options, is_import, .. } = report.lock().clone();
         let mut import = self.open_import(actor, &actor.name, self.unpack(id).await?, options, !is_import).await?;
@@ -139,9 +139,9 @@ impl Services {
     }
 
     /// Into a temporary file that has no name, so that nothing is left behind.
-    async fn unpack(self: &Arc<Self>, id: &str) -> Result<File> {
+    async fn unpack(self: &Arc<Self>, id: &UploadId) -> Result<File> {
         let mut file = tokio::fs::File::from_std(tempfile::tempfile().map_err(failed)?);
-        let mut parts = self.clone().read_parts(id.to_owned(), UploadFile::Original);
+        let mut parts = self.clone().read_parts(id.clone(), UploadFile::Original);
         while let Some(part) = parts.try_next().await? {
             file.write_all(&part).await.map_err(failed)?;
         }

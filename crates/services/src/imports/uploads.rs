@@ -7,10 +7,11 @@ use std::{
 
 use flate2::{Compression, read::DeflateDecoder, write::DeflateEncoder};
 use futures_util::{StreamExt, stream::try_unfold};
-use jiff::Timestamp;
+use jiff::{SignedDuration, Timestamp};
 use linkwren_domain::{
     Error, ErrorKind, Result,
     accounts::{Actor, Role},
+    ids::UploadId,
 };
 use linkwren_formats::ReadOptions;
 use linkwren_store::{Conn, Lock, StoredUpload, UploadFile};
@@ -24,7 +25,7 @@ const KEPT_PER_ACCOUNT: usize = 5;
 /// Of all accounts together, as stored. An admin's upload is taken even so.
 const MAX_KEPT: (i64, i64) = (1000, 4 << 30);
 /// A node reports on its work every second.
-const SILENT_MS: i64 = 30_000;
+const INTERRUPTED_AFTER: SignedDuration = SignedDuration::from_secs(30);
 
 linkwren_domain::named_enum! {
     pub enum Stage {
@@ -45,7 +46,7 @@ impl Stage {
 }
 
 pub struct Upload {
-    pub id: String,
+    pub id: UploadId,
     pub name: String,
     pub at: Timestamp,
     pub stage: Stage,
@@ -56,12 +57,12 @@ impl From<StoredUpload> for Upload {
     fn from(stored: StoredUpload) -> Self {
         let mut report: UploadReport = serde_json::from_str(&stored.report).unwrap_or_default();
         let mut stage = stored.stage.parse().unwrap_or(Stage::Stopped);
-        if stage.is_under_way() && Timestamp::now().as_millisecond() - stored.updated_at > SILENT_MS {
+        if stage.is_under_way() && stored.updated_at.duration_until(Timestamp::now()) > INTERRUPTED_AFTER {
             (report.incomplete, stage) = (stage == Stage::Receiving, Stage::Stopped);
             report.error = Some(Error::unavailable("This was interrupted, probably by a restart of the server."));
         }
-        let at = Timestamp::from_millisecond(stored.created_at).unwrap_or_default();
-        Self { id: stored.id, name: stored.name, at, stage, report }
+
+        Self { id: stored.id, name: stored.name, at: stored.created_at, stage, report }
     }
 }
 
@@ -69,15 +70,15 @@ pub(super) fn gone() -> Error {
     Error::not_found("You have no such upload. One is kept for a day.")
 }
 
-async fn own(conn: &mut Conn, actor: &Actor, id: &str) -> Result<Upload> {
-    conn.uploads(actor.id).await?.into_iter().find(|upload| upload.id == id).map(Upload::from).ok_or_else(gone)
+async fn own(conn: &mut Conn, actor: &Actor, id: &UploadId) -> Result<Upload> {
+    conn.uploads(actor.id).await?.into_iter().find(|upload| upload.id == *id).map(Upload::from).ok_or_else(gone)
 }
 
 /// An upload that is arriving.
 pub struct UploadWriter {
     services: Arc<Services>,
     actor: Actor,
-    pub id: String,
+    pub id: UploadId,
     pending: Vec<u8>,
     received: usize,
 }
@@ -113,7 +114,7 @@ impl Services {
     pub async fn begin_upload(self: &Arc<Self>, actor: &Actor, name: &str) -> Result<UploadWriter> {
         self.limits.previews.check_rate(&actor.id)?;
         self.require_upload_room(actor).await?;
-        let (id, mut tx) = (secret::generate(), self.store.begin_with(Lock::Accounts).await?);
+        let (id, mut tx) = (UploadId(secret::generate()), self.store.begin_with(Lock::Accounts).await?);
         for old in tx.uploads(actor.id).await?.into_iter().skip(KEPT_PER_ACCOUNT - 1).map(Upload::from) {
             if old.stage == Stage::Importing {
                 return Err(Error::conflict(format!("Wait until the import of {} has ended.", old.name)));
@@ -140,7 +141,7 @@ impl Services {
         Ok(self.store.read().await?.uploads(actor.id).await?.into_iter().map(Upload::from).collect())
     }
 
-    pub async fn upload(&self, actor: &Actor, id: &str) -> Result<Upload> {
+    pub async fn upload(&self, actor: &Actor, id: &UploadId) -> Result<Upload> {
         own(&mut self.store.read().await?, actor, id).await
     }
 
@@ -149,7 +150,7 @@ impl Services {
         (actor.role < Role::Admin).then_some(self.policy.import_rows_per_day)
     }
 
-    pub async fn preview_upload(self: &Arc<Self>, actor: &Actor, id: &str, options: ReadOptions) -> Result<()> {
+    pub async fn preview_upload(self: &Arc<Self>, actor: &Actor, id: &UploadId, options: ReadOptions) -> Result<()> {
         self.limits.previews.check_rate(&actor.id)?;
         self.start_run(actor, id, Stage::Previewing, |upload| match upload.stage {
             _ if upload.report.incomplete => Err(Error::conflict("The file did not arrive whole. Upload it again.")),
@@ -160,7 +161,7 @@ impl Services {
     }
 
     /// Imports it as it was previewed. It goes on after this returns.
-    pub async fn import_upload(self: &Arc<Self>, actor: &Actor, id: &str) -> Result<()> {
+    pub async fn import_upload(self: &Arc<Self>, actor: &Actor, id: &UploadId) -> Result<()> {
         self.start_run(actor, id, Stage::Importing, |upload| match upload.stage {
             Stage::Previewed => Ok(upload.report.options),
             Stage::Importing | Stage::Imported => Err(Error::conflict("This import has been started already.")),
@@ -173,7 +174,7 @@ impl Services {
     async fn start_run(
         self: &Arc<Self>,
         actor: &Actor,
-        id: &str,
+        id: &UploadId,
         stage: Stage,
         options: impl FnOnce(Upload) -> Result<ReadOptions>,
     ) -> Result<()> {
@@ -182,12 +183,12 @@ impl Services {
         tx.update_upload(id, stage.as_str(), report.to_json()).await?;
         tx.delete_upload_file(id, UploadFile::Result).await?;
         tx.commit().await?;
-        tokio::spawn(self.clone().run_upload(actor.clone(), id.to_owned(), stage, report));
+        tokio::spawn(self.clone().run_upload(actor.clone(), id.clone(), stage, report));
         Ok(())
     }
 
     /// Also stops any work on it. The links that it has made stay.
-    pub async fn discard_upload(&self, actor: &Actor, id: &str) -> Result<()> {
+    pub async fn discard_upload(&self, actor: &Actor, id: &UploadId) -> Result<()> {
         let mut tx = self.store.begin().await?;
         own(&mut tx, actor, id).await?;
         tx.delete_upload(id).await?;
@@ -195,14 +196,14 @@ impl Services {
     }
 
     /// The sheet as CSV, with what became of each row, or after a preview, would.
-    pub async fn result_sheet(self: &Arc<Self>, actor: &Actor, id: &str) -> Result<Download> {
+    pub async fn result_sheet(self: &Arc<Self>, actor: &Actor, id: &UploadId) -> Result<Download> {
         if self.upload(actor, id).await?.stage.is_under_way() {
             return Err(Error::conflict("The sheet is not ready yet."));
         }
-        Ok(self.clone().read_parts(id.to_owned(), UploadFile::Result))
+        Ok(self.clone().read_parts(id.clone(), UploadFile::Result))
     }
 
-    pub(super) fn read_parts(self: Arc<Self>, id: String, file: UploadFile) -> Download {
+    pub(super) fn read_parts(self: Arc<Self>, id: UploadId, file: UploadFile) -> Download {
         try_unfold((self, id, 0), move |(services, id, part)| async move {
             let Some(packed) = services.store.read().await?.upload_part(&id, file, part).await? else {
                 return Ok(None);
@@ -216,7 +217,7 @@ impl Services {
         .boxed()
     }
 
-    pub(super) async fn append_part(&self, id: &str, file: UploadFile, bytes: Vec<u8>) -> Result<()> {
+    pub(super) async fn append_part(&self, id: &UploadId, file: UploadFile, bytes: Vec<u8>) -> Result<()> {
         let pack = move || {
             let mut packer = DeflateEncoder::new(Vec::new(), Compression::fast());
             packer.write_all(&bytes).and_then(|()| packer.finish()).map_err(failed)

@@ -3,7 +3,7 @@ use linkwren_domain::{
     Error, ErrorKind, Result,
     accounts::Actor,
     ids::LinkId,
-    links::{Link, LinkState, LinkView, NewLink, alias::Alias},
+    links::{Alias, Link, LinkState, LinkView, NewLink},
     text,
 };
 use linkwren_store::{IdempotencyRecord, Lock};
@@ -59,7 +59,7 @@ impl Services {
         self.limits.create.check_rate(&actor.id)?;
         let screened = self.screen(actor, &destination).await?;
         let mut link = Link {
-            id: 0,
+            id: LinkId::NONE,
             code: String::new(),
             is_alias: alias.is_some(),
             original: Some(destination.as_str().to_owned()),
@@ -86,7 +86,7 @@ impl Services {
     /// A new id, with the chosen code or else the one that is generated from it.
     pub(crate) async fn next_code(&self, chosen: Option<&str>) -> Result<(LinkId, String)> {
         let id = self.ids.next().await?;
-        let code = chosen.map(str::to_owned).or_else(|| self.cipher.encode(id));
+        let code = chosen.map(str::to_owned).or_else(|| self.cipher.encode(id.0));
         Ok((id, code.ok_or_else(|| Error::new(ErrorKind::Internal, "Every code has been used. Aliases still work."))?))
     }
 

@@ -47,7 +47,7 @@ impl IdAllocator {
         }
         loop {
             if let Some(id) = state.block.next() {
-                return Ok(id);
+                return Ok(LinkId(id));
             }
             match self.update(&mut state.incarnation, Counter::lease).await? {
                 Lease::Granted(block) => (state.block, state.confirmed) = (block, Timestamp::now()),

@@ -9,7 +9,7 @@ use jiff::Timestamp;
 use linkwren_domain::{
     Error, Result,
     accounts::{Actor, Role},
-    links::{Link, LinkView, destination::Destination},
+    links::{Destination, Link, LinkView},
 };
 use linkwren_store::Conn;
 

@@ -6,7 +6,7 @@ use jiff::Timestamp;
 use linkwren_domain::{
     Error, Result,
     accounts::Actor,
-    links::{Link, destination::Destination},
+    links::{Destination, Link},
     moderation::{Finding, Severity, Subject},
 };
 use linkwren_store::{Lock, NewCase, Tx};

@@ -6,6 +6,7 @@ use linkwren_domain::{
     Error, Result,
     accounts::{Account, Actor, Role},
     canonical::Canonical,
+    ids::{AccountId, LinkId},
     links::{EditKind, Link, LinkView, Verdict},
     moderation::{Decision, Subject},
     text,
@@ -45,7 +46,7 @@ fn action(decision: Decision) -> &'static str {
 #[derive(Default)]
 struct DecisionScope {
     domains: BTreeSet<String>,
-    accounts: BTreeSet<i64>,
+    accounts: BTreeSet<AccountId>,
     entries: BTreeSet<String>,
 }
 
@@ -161,7 +162,7 @@ impl Services {
         for SelectedCase { subject, revision } in cases {
             let case = tx.case(subject).await?;
             if revision.is_some_and(|seen| seen != case.as_ref().map_or(0, |case| case.revision)) {
-                let last = tx.audit(Some(subject), &[], i64::MAX, 1).await?.pop();
+                let last = tx.audit(Some(subject), &[], None, 1).await?.pop();
                 let news = last
                     .map(|(_, last)| format!(" Last, {} {} {}.", last.by, last.action, last.title))
                     .unwrap_or_default();
@@ -222,7 +223,7 @@ impl Services {
     }
 }
 
-async fn decide_on_link(tx: &mut Tx, link: i64, decision: Decision, audit: AuditContext<'_>) -> Result<Option<i64>> {
+async fn decide_on_link(tx: &mut Tx, link: LinkId, decision: Decision, audit: AuditContext<'_>) -> Result<Option<i64>> {
     let old = tx.link_by_id(link).await?.ok_or_else(gone)?;
     if decision == Decision::Reinstate && old.state.suspended && sanction(&old.state).is_none() {
         return Err(Error::conflict(

@@ -2,10 +2,11 @@
 
 use linkwren_domain::{
     Result,
+    ids::{CaseId, LinkId},
     links::{EditKind, Link, LinkState, Verdict},
     moderation::{Case, Category, Effect, Finding, Severity, Subject},
 };
-use linkwren_store::{NewCase, Tx};
+use linkwren_store::{Conn, NewCase, Tx};
 
 use super::{AuditContext, SCREENING};
 
@@ -39,7 +40,7 @@ pub(super) fn opening<'a>(subject: Subject, title: &'a str, finding: &'a Finding
 }
 
 /// After a finding has gone: closes the link's case, or gives it the gravest reason that still stands.
-pub(super) async fn review_case(tx: &mut Tx, link: i64) -> Result<()> {
+pub(super) async fn review_case(tx: &mut Tx, link: LinkId) -> Result<()> {
     tx.close_case_if_groundless(&Subject::Link(link)).await?;
     let Some(case) = tx.case(&Subject::Link(link)).await?.filter(|case| case.is_open) else { return Ok(()) };
     let reports = tx.reports(case.id, REPORTS_REVIEWED).await?.into_iter().filter(|report| !report.settled);
@@ -59,7 +60,7 @@ pub(super) async fn is_known(tx: &mut Tx, link: &Link, name: &str) -> Result<boo
 }
 
 /// The names of the link's findings that a moderator has cleared.
-pub(super) async fn cleared(conn: &mut linkwren_store::Conn, link: i64) -> Result<Vec<String>> {
+pub(super) async fn cleared(conn: &mut Conn, link: LinkId) -> Result<Vec<String>> {
     Ok(conn.findings(link).await?.into_iter().filter(|filed| filed.cleared).map(|filed| filed.finding.name).collect())
 }
 
@@ -96,7 +97,7 @@ pub(crate) async fn file(tx: &mut Tx, link: &mut Link, finding: &Finding) -> Res
     attach(tx, link, finding, case).await
 }
 
-pub(super) async fn attach(tx: &mut Tx, link: &mut Link, finding: &Finding, case: i64) -> Result<()> {
+pub(super) async fn attach(tx: &mut Tx, link: &mut Link, finding: &Finding, case: CaseId) -> Result<()> {
     tx.add_finding(link.id, case, finding, link.destination().unwrap_or_default()).await?;
     tx.outdate_case(link.id).await?;
     let imposed = finding.effect.sanction();

@@ -131,7 +131,7 @@ impl Services {
     pub async fn alias_lists(&self, actor: &Actor) -> Result<AliasLists> {
         actor.require(Role::Admin)?;
         let mut conn = self.store.read().await?;
-        let grants = conn.alias_grants().await?.into_iter().map(|(name, _, email)| (name, email)).collect();
+        let grants = conn.alias_grants().await?.into_iter().map(|grant| (grant.name, grant.email)).collect();
         Ok(AliasLists { words: conn.alias_words().await?, grants })
     }
 

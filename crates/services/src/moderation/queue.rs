@@ -6,12 +6,12 @@ use linkwren_domain::{
     accounts::{Account, Actor, Role},
     analytics::{DayCount, DayRange, fill_days},
     canonical::Canonical,
-    ids::LinkId,
+    ids::{CaseId, LinkId},
     links::{HistoryEntry, Link, LinkView, Sort, Status, code},
     moderation::{AuditEntry, Case, FiledFinding, Report, Subject},
     paging::Paged,
 };
-use linkwren_store::{Conn, ListingFilter, Scope};
+use linkwren_store::{Conn, ListingFilter, QueuePosition, Scope};
 
 use crate::{
     Services,
@@ -62,6 +62,12 @@ pub fn queue_cursor(case: &Case) -> String {
     format!("{}.{}.{}.{}", case.severity as i64, case.reporters, case.recent_clicks, case.id)
 }
 
+fn parse_queue_cursor(cursor: &str) -> Option<QueuePosition> {
+    let numbers: Vec<i64> = cursor.split('.').map(|part| part.parse().ok()).collect::<Option<_>>()?;
+    let [severity, reporters, recent_clicks, case] = numbers.try_into().ok()?;
+    Some(QueuePosition { severity, reporters, recent_clicks, case: CaseId(case) })
+}
+
 fn bad_cursor() -> Error {
     Error::invalid("cursor", "Use a next_cursor that this list gave.")
 }
@@ -82,8 +88,8 @@ impl Services {
         actor.require(Role::Moderator)?;
         let words = search_words(search)?;
         let limit = crate::links::page_size(limit)?;
-        let parse = || cursor.split('.').map(|part| part.parse().ok()).collect::<Option<Vec<i64>>>()?.try_into().ok();
-        let after = (!cursor.is_empty()).then(|| parse().ok_or_else(bad_cursor)).transpose()?;
+
+        let after = (!cursor.is_empty()).then(|| parse_queue_cursor(cursor).ok_or_else(bad_cursor)).transpose()?;
         let cases = self.store.read().await?.queue(&words, after, limit + 1).await?;
         Ok(Paged::from_overfetch(cases, limit, queue_cursor))
     }
@@ -92,8 +98,7 @@ impl Services {
         actor.require(Role::Moderator)?;
         let lists = self.screening.lists.current().await?;
         let (mut conn, missing) = (self.store.read().await?, || Error::not_found("There is no such case."));
-        let decisions =
-            conn.audit(Some(subject), &[], i64::MAX, PAGE).await?.into_iter().map(|(_, entry)| entry).collect();
+        let decisions = conn.audit(Some(subject), &[], None, PAGE).await?.into_iter().map(|(_, entry)| entry).collect();
         let mut file = CaseFile { case: conn.case(subject).await?, decisions, ..CaseFile::default() };
         if let Some(case) = &file.case {
             file.reports = conn.reports(case.id, PAGE).await?;
@@ -101,7 +106,7 @@ impl Services {
         let owner = match subject {
             Subject::Account(account) => *account,
             Subject::Entry(name) => {
-                let ids = conn.links_with_finding(name, 0, RELATED).await?;
+                let ids = conn.links_with_finding(name, LinkId::NONE, RELATED).await?;
                 file.dismissal_releases = !ids.is_empty();
                 file.related = (self.views_of(&mut conn, &ids).await?, conn.count_findings(name).await?);
                 return if file.case.is_some() { Ok(file) } else { Err(missing()) };
@@ -186,8 +191,7 @@ impl Services {
     pub async fn audit_log(&self, actor: &Actor, search: &str, cursor: &str) -> Result<Paged<AuditEntry>> {
         actor.require(Role::Moderator)?;
         let words = search_words(search)?;
-        let before = if cursor.is_empty() { i64::MAX } else { cursor.parse().map_err(|_| bad_cursor())? };
-
+        let before = (!cursor.is_empty()).then(|| cursor.parse().map_err(|_| bad_cursor())).transpose()?;
         let entries = self.store.read().await?.audit(None, &words, before, PAGE + 1).await?;
         Ok(Paged::from_overfetch(entries, PAGE, |(id, _)| id.to_string()).map(|(_, entry)| entry))
     }

@@ -6,7 +6,7 @@ use linkwren_domain::{
     Error, Result,
     canonical::Canonical,
     ids::LinkId,
-    links::{Advisory, Link, Status, destination::Destination},
+    links::{Advisory, Destination, Link, Status},
     moderation::{Effect, Finding},
 };
 
@@ -74,10 +74,10 @@ impl Services {
             links = self.store.read().await?.clicked_and_unchecked(now - CLICKED_EVERY, room(paced * 8 / 10)).await?;
         }
         if links.is_empty() && room(paced * 4 / 10) > 0 && self.stored_number(REST_UNTIL, "").await? < now.as_second() {
-            let cursor = self.stored_number(CURSOR, "").await?;
+            let cursor = LinkId(self.stored_number(CURSOR, "").await?);
             links = self.store.read().await?.unchecked_after(cursor, now - OTHERS_EVERY, room(paced * 4 / 10)).await?;
             let mut tx = self.store.begin().await?;
-            tx.set_option(CURSOR, &links.last().copied().unwrap_or(0).to_string()).await?;
+            tx.set_option(CURSOR, &links.last().copied().unwrap_or(LinkId::NONE).to_string()).await?;
             // At the end of the links, rest: looking for one that is due means reading them all.
             tx.set_option(REST_UNTIL, &(now.as_second() + if links.is_empty() { 3600 } else { 0 }).to_string()).await?;
             tx.commit().await?;

@@ -6,6 +6,7 @@ use std::{collections::BTreeMap, ops::Range, time::Duration};
 use linkwren_domain::{
     Result,
     canonical::Canonical,
+    ids::LinkId,
     links::{Link, Verdict},
     moderation::{Effect, Finding, Subject},
     text,
@@ -132,7 +133,7 @@ impl Services {
         change: FindingChange,
         audit: AuditContext<'_>,
     ) -> Result<()> {
-        let (mut after, mut newest) = (Some(0), None);
+        let (mut after, mut newest) = (Some(LinkId::NONE), None);
         while let Some(last) = after {
             let mut tx = self.store.begin_change(true).await?;
             let page = tx.links_with_finding(name, last, PAGE).await?;

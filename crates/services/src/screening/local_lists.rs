@@ -11,7 +11,7 @@ use linkwren_domain::{
     Error, Result,
     canonical::Canonical,
     ids::AccountId,
-    links::destination::Destination,
+    links::Destination,
     moderation::{Rule, WordKind},
 };
 use linkwren_store::Store;
@@ -69,7 +69,7 @@ impl LocalLists {
                 for rule in conn.rules().await? {
                     rules.entry(Canonical::of(&rule.pattern).host).or_default().push(rule);
                 }
-                let grants = conn.alias_grants().await?.into_iter().map(|(name, account, _)| (account, name)).collect();
+                let grants = conn.alias_grants().await?.into_iter().map(|grant| (grant.account, grant.name)).collect();
                 Arc::new(ListsSnapshot { version, rules, words: conn.alias_words().await?, grants })
             }
         };

@@ -16,7 +16,7 @@ use linkwren_domain::{
     Error, Result,
     accounts::Actor,
     canonical::Canonical,
-    links::{Advisory, alias::Alias, destination::Destination},
+    links::{Advisory, Alias, Destination},
     moderation::{Effect, Finding},
 };
 use linkwren_store::Store;

@@ -6,7 +6,7 @@ use std::{
 };
 
 use ipnet::IpNet;
-use linkwren_domain::{USER_AGENT, links::destination::Destination};
+use linkwren_domain::{USER_AGENT, links::Destination};
 use reqwest::{Client, header::LOCATION, redirect::Policy};
 use url::Host;
 

@@ -48,7 +48,7 @@ mod tests {
         let alarms = |account: i64, hosts: u64, pause: u64| {
             (0..120)
                 .filter_map(|n| {
-                    volume.observe(account, &(n % hosts).to_string(), start + Duration::from_secs(n * pause))
+                    volume.observe(AccountId(account), &(n % hosts).to_string(), start + Duration::from_secs(n * pause))
                 })
                 .count()
         };

@@ -4,17 +4,11 @@ use futures_util::FutureExt;
 use jiff::Timestamp;
 use linkwren_domain::{
     accounts::{Account, ApiKey},
-    ids::AccountId,
+    ids::{AccountId, ApiKeyId},
 };
-use sqlx::FromRow;
 
-use super::records::AccountRow;
-use crate::db::{
-    BatchedRead, Batcher, Conn, Result, Store, Tx,
-    sql::{
-        sql, {self},
-    },
-};
+use super::records::account;
+use crate::db::{BatchedRead, Batcher, Conn, Result, Row, Store, Tx, sql::sql};
 
 #[derive(Clone)]
 pub struct KeyHolder {
@@ -23,12 +17,23 @@ pub struct KeyHolder {
     pub last_used_at: Option<Timestamp>,
 }
 
-#[derive(FromRow)]
-struct HolderRow {
-    secret_hash: Vec<u8>,
-    #[sqlx(flatten)]
-    account: AccountRow,
-    last_used_at: Option<i64>,
+fn key_holder(row: &Row) -> Result<KeyHolder> {
+    Ok(KeyHolder {
+        secret_hash: row.get("secret_hash")?,
+        account: account(row)?,
+        last_used_at: row.get("last_used_at")?,
+    })
+}
+
+fn api_key(row: &Row) -> Result<ApiKey> {
+    Ok(ApiKey {
+        id: row.get("id")?,
+        owner: row.get("account_id")?,
+        name: row.get("name")?,
+        hint: row.get("hint")?,
+        created_at: row.get("created_at")?,
+        last_used_at: row.get("last_used_at")?,
+    })
 }
 
 impl Conn {
@@ -38,26 +43,15 @@ impl Conn {
             WHERE k.secret_hash IN "
         );
         query.list(BTreeSet::from_iter(secret_hashes).into_iter().map(|hash| &hash[..]));
-        let holder = |HolderRow { secret_hash, account, last_used_at }| {
-            let last_used_at = last_used_at.map(sql::timestamp).transpose()?;
-            Ok(KeyHolder { secret_hash, account: account.try_into()?, last_used_at })
-        };
-        query.all(self).await?.into_iter().map(holder).collect()
+        query.all(self, key_holder).await
     }
 
-    pub async fn keys(&mut self, account: AccountId) -> Result<Vec<ApiKey>> {
-        let rows: Vec<(i64, String, String, i64, Option<i64>)> = sql!(
-            "SELECT id, name, hint, created_at, last_used_at FROM api_keys WHERE account_id = $1 ORDER BY id DESC",
-            account
-        )
-        .all(self)
-        .await?;
-        rows.into_iter()
-            .map(|(id, name, hint, created_at, used)| {
-                let last_used_at = used.map(sql::timestamp).transpose()?;
-                Ok(ApiKey { id, name, hint, created_at: sql::timestamp(created_at)?, last_used_at })
-            })
-            .collect()
+    pub async fn api_keys(&mut self, account: AccountId) -> Result<Vec<ApiKey>> {
+        sql!("SELECT * FROM api_keys WHERE account_id = $1 ORDER BY id DESC", account).all(self, api_key).await
+    }
+
+    pub async fn api_key(&mut self, id: ApiKeyId) -> Result<Option<ApiKey>> {
+        sql!("SELECT * FROM api_keys WHERE id = $1", id).optional(self, api_key).await
     }
 }
 
@@ -80,9 +74,8 @@ impl Tx {
         sql!("UPDATE api_keys SET last_used_at = $2 WHERE secret_hash = $1", secret_hash, at).run(self).await.map(drop)
     }
 
-    /// Returns whether the account had that key.
-    pub async fn delete_key(&mut self, account: AccountId, id: i64) -> Result<bool> {
-        Ok(sql!("DELETE FROM api_keys WHERE account_id = $1 AND id = $2", account, id).run(self).await? == 1)
+    pub async fn delete_key(&mut self, id: ApiKeyId) -> Result<()> {
+        sql!("DELETE FROM api_keys WHERE id = $1", id).run(self).await.map(drop)
     }
 }
 

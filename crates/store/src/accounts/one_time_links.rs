@@ -1,51 +1,32 @@
-//! One-time links.
+//! One-time links, in the table `passes`.
 
 use jiff::Timestamp;
 use linkwren_domain::{
     accounts::{OneTimeLink, Purpose, Role},
-    ids::AccountId,
-};
-use sqlx::FromRow;
-
-use crate::db::{
-    Conn, Result, StoreError, Tx,
-    sql::{
-        sql, {self},
-    },
+    ids::{AccountId, OneTimeLinkId},
 };
 
-#[derive(FromRow)]
-struct OneTimeLinkRow {
-    id: i64,
-    purpose: String,
-    email: Option<String>,
-    role: String,
-    expires_at: i64,
-}
+use crate::db::{Conn, Result, Row, Tx, sql::sql};
 
-impl TryFrom<OneTimeLinkRow> for OneTimeLink {
-    type Error = StoreError;
-
-    fn try_from(row: OneTimeLinkRow) -> Result<Self> {
-        Ok(Self {
-            id: row.id,
-            purpose: sql::named(&row.purpose)?,
-            email: row.email,
-            role: sql::named(&row.role)?,
-            expires_at: sql::timestamp(row.expires_at)?,
-        })
-    }
+fn one_time_link(row: &Row) -> Result<OneTimeLink> {
+    Ok(OneTimeLink {
+        id: row.get("id")?,
+        purpose: row.get("purpose")?,
+        email: row.get("email")?,
+        role: row.get("role")?,
+        expires_at: row.get("expires_at")?,
+    })
 }
 
 impl Conn {
     pub async fn one_time_link(&mut self, secret_hash: &[u8], now: Timestamp) -> Result<Option<OneTimeLink>> {
         let query = sql!("SELECT * FROM passes WHERE secret_hash = $1 AND expires_at > $2", secret_hash, now);
-        Ok(query.all_as::<OneTimeLinkRow, _>(self).await?.pop())
+        query.optional(self, one_time_link).await
     }
 
     pub async fn open_invitations(&mut self, now: Timestamp, limit: usize) -> Result<Vec<OneTimeLink>> {
         sql!("SELECT * FROM passes WHERE purpose = 'invite' AND expires_at > $1 ORDER BY id DESC LIMIT $2", now, limit)
-            .all_as::<OneTimeLinkRow, _>(self)
+            .all(self, one_time_link)
             .await
     }
 }
@@ -74,7 +55,7 @@ impl Tx {
     }
 
     /// Returns whether it was still there, which is what makes it good for one use.
-    pub async fn delete_one_time_link(&mut self, id: i64) -> Result<bool> {
+    pub async fn delete_one_time_link(&mut self, id: OneTimeLinkId) -> Result<bool> {
         Ok(sql!("DELETE FROM passes WHERE id = $1", id).run(self).await? == 1)
     }
 

@@ -3,59 +3,38 @@ use linkwren_domain::{
     accounts::{Account, Email, Role},
     ids::AccountId,
 };
-use sqlx::FromRow;
 
 use crate::db::{
-    Conn, Result, StoreError, Tx,
+    Conn, Result, Row, Tx,
     sql::{
-        Sql, sql, {self},
+        sql, {self},
     },
 };
 
-#[derive(FromRow)]
-pub(crate) struct AccountRow {
-    id: i64,
-    email: String,
-    role: String,
-    created_at: i64,
-    deactivated: bool,
-    suspended: bool,
-    signed_itself_up: bool,
-    session_epoch: i64,
-}
-
-impl TryFrom<AccountRow> for Account {
-    type Error = StoreError;
-
-    fn try_from(row: AccountRow) -> Result<Self> {
-        Ok(Self {
-            id: row.id,
-            email: row.email,
-            role: sql::named(&row.role)?,
-            created_at: sql::timestamp(row.created_at)?,
-            deactivated: row.deactivated,
-            suspended: row.suspended,
-            signed_itself_up: row.signed_itself_up,
-            session_epoch: row.session_epoch,
-        })
-    }
+pub(super) fn account(row: &Row) -> Result<Account> {
+    Ok(Account {
+        id: row.get("id")?,
+        email: row.get("email")?,
+        role: row.get("role")?,
+        created_at: row.get("created_at")?,
+        deactivated: row.get("deactivated")?,
+        suspended: row.get("suspended")?,
+        signed_itself_up: row.get("signed_itself_up")?,
+        session_epoch: row.get("session_epoch")?,
+    })
 }
 
 impl Conn {
-    async fn one_account(&mut self, query: Sql) -> Result<Option<Account>> {
-        query.optional::<AccountRow>(self).await?.map(Account::try_from).transpose()
-    }
-
     pub async fn account(&mut self, id: AccountId) -> Result<Option<Account>> {
-        self.one_account(sql!("SELECT * FROM accounts WHERE id = $1", id)).await
+        sql!("SELECT * FROM accounts WHERE id = $1", id).optional(self, account).await
     }
 
     pub async fn account_by_email(&mut self, email: &Email) -> Result<Option<Account>> {
-        self.one_account(sql!("SELECT * FROM accounts WHERE email = $1", email.as_str())).await
+        sql!("SELECT * FROM accounts WHERE email = $1", email.as_str()).optional(self, account).await
     }
 
     pub async fn password_hash(&mut self, id: AccountId) -> Result<String> {
-        Ok(sql!("SELECT password_hash FROM accounts WHERE id = $1", id).one::<(String,)>(self).await?.0)
+        sql!("SELECT password_hash FROM accounts WHERE id = $1", id).scalar(self).await
     }
 
     /// Accounts whose address holds `search`, in the order of their addresses.
@@ -66,12 +45,12 @@ impl Conn {
             sql::containing(search),
             limit,
         )
-        .all_as::<AccountRow, _>(self)
+        .all(self, account)
         .await
     }
 
     pub async fn has_accounts(&mut self) -> Result<bool> {
-        Ok(sql!("SELECT id FROM accounts LIMIT 1").optional::<(i64,)>(self).await?.is_some())
+        Ok(sql!("SELECT id FROM accounts LIMIT 1").optional_scalar::<AccountId>(self).await?.is_some())
     }
 
     pub async fn active_admins(&mut self) -> Result<i64> {
@@ -90,7 +69,7 @@ impl Tx {
         role: Role,
         signed_itself_up: bool,
     ) -> Result<Option<Account>> {
-        self.one_account(sql!(
+        sql!(
             "INSERT INTO accounts (email, password_hash, role, created_at, signed_itself_up) VALUES ($1, $2, $3, $4, $5)
              ON CONFLICT DO NOTHING RETURNING *",
             email.as_str(),
@@ -98,7 +77,8 @@ impl Tx {
             role.as_str(),
             Timestamp::now(),
             signed_itself_up,
-        ))
+        )
+        .optional(self, account)
         .await
     }
 
@@ -123,8 +103,7 @@ impl Tx {
             id,
             password_hash,
         )
-        .one::<AccountRow>(self)
-        .await?
-        .try_into()
+        .one(self, account)
+        .await
     }
 }

@@ -6,7 +6,7 @@ impl Conn {
     /// The session's data, and its expiry in Unix milliseconds.
     pub async fn session(&mut self, id_hash: &[u8], now: Timestamp) -> Result<Option<(String, i64)>> {
         sql!("SELECT data, expires_at FROM sessions WHERE id_hash = $1 AND expires_at > $2", id_hash, now)
-            .optional(self)
+            .optional(self, |row| Ok((row.get("data")?, row.get("expires_at")?)))
             .await
     }
 }

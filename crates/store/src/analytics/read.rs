@@ -8,10 +8,8 @@ use linkwren_domain::{
 };
 
 use crate::db::{
-    Conn, Result,
-    sql::{
-        Sql, sql, {self},
-    },
+    Conn, Result, Row,
+    sql::{Sql, sql},
 };
 
 /// Whose clicks to read.
@@ -23,12 +21,25 @@ pub enum Scope {
 }
 
 /// One link's clicks on one day. To the store, the sketch and the detail are bytes.
-#[derive(Clone, Debug, sqlx::FromRow)]
+#[derive(Clone, Debug)]
 pub struct DailyRollup {
     pub clicks: i64,
     pub bots: i64,
     pub visitors: Vec<u8>,
     pub detail: Vec<u8>,
+}
+
+pub(super) fn daily_rollup(row: &Row) -> Result<DailyRollup> {
+    Ok(DailyRollup {
+        clicks: row.get("clicks")?,
+        bots: row.get("bots")?,
+        visitors: row.get("visitors")?,
+        detail: row.get("detail")?,
+    })
+}
+
+fn day_count(row: &Row) -> Result<DayCount> {
+    Ok(DayCount { day: row.get("day")?, clicks: row.get("clicks")?, bots: row.get("bots")? })
 }
 
 /// Finishes `SELECT ...` with the rollups, as `r`, of a scope within a range.
@@ -73,27 +84,25 @@ impl Conn {
             query.push(" AND (r.link_id, r.day) > (").bind(link).push(", ").bind(day).push(")");
         }
         query.push(" ORDER BY r.link_id, r.day LIMIT ").bind(limit);
-        let rows = query.all(self).await?.into_iter();
-        rows.map(|(link, day, clicks, bots, visitors, detail)| {
-            Ok((link, sql::day(day)?, DailyRollup { clicks, bots, visitors, detail }))
-        })
-        .collect()
+        query.all(self, |row| Ok((row.get("link_id")?, row.get("day")?, daily_rollup(row)?))).await
     }
 
     /// In order, leaving out days on which nothing happened.
     pub async fn day_counts(&mut self, scope: &Scope, range: DayRange) -> Result<Vec<DayCount>> {
-        let mut query =
-            scoped("SELECT r.day, CAST(SUM(r.clicks) AS BIGINT), CAST(SUM(r.bots) AS BIGINT)", scope, range);
+        let mut query = scoped(
+            "SELECT r.day, CAST(SUM(r.clicks) AS BIGINT) AS clicks, CAST(SUM(r.bots) AS BIGINT) AS bots",
+            scope,
+            range,
+        );
         query.push(" GROUP BY r.day ORDER BY r.day");
-        let rows: Vec<(i64, i64, i64)> = query.all(self).await?;
-        rows.into_iter().map(|(day, clicks, bots)| Ok(DayCount { day: sql::day(day)?, clicks, bots })).collect()
+        query.all(self, day_count).await
     }
 
     /// The most clicked links of the range, with their clicks in it.
     pub async fn top_links(&mut self, scope: &Scope, range: DayRange, limit: usize) -> Result<Vec<(LinkId, i64)>> {
         let mut query = scoped("SELECT r.link_id, CAST(SUM(r.clicks) AS BIGINT) AS total", scope, range);
         query.push(" AND r.clicks > 0 GROUP BY r.link_id ORDER BY total DESC, r.link_id LIMIT ").bind(limit);
-        query.all(self).await
+        query.all(self, |row| Ok((row.get("link_id")?, row.get("total")?))).await
     }
 
     /// Each link's days, in order.
@@ -104,16 +113,11 @@ impl Conn {
         let mut query =
             sql!("SELECT link_id, day, clicks, bots FROM rollups WHERE day BETWEEN $1 AND $2", range.from, range.to);
         query.push(" AND link_id IN ").list(links.iter().copied()).push(" ORDER BY link_id, day");
-        let rows: Vec<(i64, i64, i64, i64)> = query.all(self).await?;
-        rows.into_iter()
-            .map(|(link, day, clicks, bots)| Ok((link, DayCount { day: sql::day(day)?, clicks, bots })))
-            .collect()
+        query.all(self, |row| Ok((row.get("link_id")?, day_count(row)?))).await
     }
 
     /// When the account's oldest link was made.
     pub async fn first_link_at(&mut self, owner: AccountId) -> Result<Option<Timestamp>> {
-        let (first,): (Option<i64>,) =
-            sql!("SELECT MIN(created_at) FROM listings WHERE owner_id = $1", owner).one(self).await?;
-        first.map(sql::timestamp).transpose()
+        sql!("SELECT MIN(created_at) FROM listings WHERE owner_id = $1", owner).scalar(self).await
     }
 }

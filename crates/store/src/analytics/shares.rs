@@ -4,13 +4,12 @@ use crate::db::{Conn, Result, Tx, sql::sql};
 
 impl Conn {
     pub async fn share_token(&mut self, link: LinkId) -> Result<Option<String>> {
-        let row = sql!("SELECT token FROM shares WHERE link_id = $1", link).optional::<(String,)>(self).await?;
-        Ok(row.map(|(token,)| token))
+        sql!("SELECT token FROM shares WHERE link_id = $1", link).optional_scalar(self).await
     }
 
     pub async fn shared_link(&mut self, token: &str) -> Result<Option<Link>> {
-        match sql!("SELECT link_id FROM shares WHERE token = $1", token).optional(self).await? {
-            Some((link,)) => self.link_by_id(link).await,
+        match sql!("SELECT link_id FROM shares WHERE token = $1", token).optional_scalar(self).await? {
+            Some(link) => self.link_by_id(link).await,
             None => Ok(None),
         }
     }

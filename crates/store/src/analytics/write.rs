@@ -4,15 +4,17 @@ use std::collections::HashMap;
 
 use jiff::{SignedDuration, Timestamp, civil::Date};
 use linkwren_domain::ids::LinkId;
-use sqlx::FromRow;
 
-use super::read::DailyRollup;
+use super::read::{DailyRollup, daily_rollup};
 use crate::db::{
-    Conn, Result, Tx,
+    Conn, Result, Row, Tx,
     sql::{Value, sql},
 };
 
-#[derive(Default, FromRow)]
+/// Longer than the click log keeps a message.
+const BATCH_REMEMBERED_FOR: SignedDuration = SignedDuration::from_hours(48);
+
+#[derive(Default)]
 pub struct ClickDay {
     /// The clicks and bots of all that day's rollups.
     pub counted: i64,
@@ -22,24 +24,25 @@ pub struct ClickDay {
     pub repaired_from: Option<i64>,
 }
 
-#[derive(FromRow)]
-struct LinkRollup {
-    link_id: LinkId,
-    #[sqlx(flatten)]
-    rollup: DailyRollup,
+fn click_day(row: &Row) -> Result<ClickDay> {
+    Ok(ClickDay {
+        counted: row.get("counted")?,
+        rebuilt_through: row.get("rebuilt_through")?,
+        repaired_from: row.get("repaired_from")?,
+    })
 }
 
 impl Conn {
     pub async fn click_day(&mut self, day: Date) -> Result<ClickDay> {
         let query = sql!("SELECT counted, rebuilt_through, repaired_from FROM click_days WHERE day = $1", day);
-        Ok(query.optional(self).await?.unwrap_or_default())
+        Ok(query.optional(self, click_day).await?.unwrap_or_default())
     }
 }
 
 impl Tx {
     /// Returns false if this write has been applied before.
     pub async fn claim_batch(&mut self, id: i64) -> Result<bool> {
-        let expires_at = Timestamp::now() + SignedDuration::from_hours(48);
+        let expires_at = Timestamp::now() + BATCH_REMEMBERED_FOR;
         let claim =
             sql!("INSERT INTO applied_batches (id, expires_at) VALUES ($1, $2) ON CONFLICT DO NOTHING", id, expires_at);
         Ok(claim.run(self).await? == 1)
@@ -48,7 +51,8 @@ impl Tx {
     pub async fn rollups_on(&mut self, day: Date, links: &[LinkId]) -> Result<HashMap<LinkId, DailyRollup>> {
         let mut query = sql!("SELECT link_id, clicks, bots, visitors, detail FROM rollups WHERE day = ");
         query.bind(day).push(" AND link_id IN ").list(links.iter().copied());
-        Ok(query.all::<LinkRollup>(self).await?.into_iter().map(|row| (row.link_id, row.rollup)).collect())
+        let rollups = query.all(self, |row| Ok((row.get("link_id")?, daily_rollup(row)?))).await?;
+        Ok(rollups.into_iter().collect())
     }
 
     /// Puts `new` in the place of `old`, and moves each link's total and the day's by the difference.

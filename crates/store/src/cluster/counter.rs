@@ -5,8 +5,9 @@ use crate::db::{Conn, Result, Store, Tx, sql::sql};
 impl Conn {
     /// `None` until the counter is first used.
     pub async fn counter(&mut self) -> Result<Option<Counter>> {
-        let row = sql!("SELECT next_value, alive_at FROM counter").optional(self).await?;
-        Ok(row.map(|(next, alive_at)| Counter { next, alive_at }))
+        sql!("SELECT next_value, alive_at FROM counter")
+            .optional(self, |row| Ok(Counter { next: row.get("next_value")?, alive_at: row.get("alive_at")? }))
+            .await
     }
 }
 

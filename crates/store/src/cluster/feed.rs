@@ -4,16 +4,17 @@ use std::time::Duration;
 
 use jiff::Timestamp;
 use linkwren_domain::ids::LinkId;
-use sqlx::FromRow;
 use tokio::sync::watch;
 
-use crate::db::{Conn, Lock, Result, Store, Tx, sql::sql};
+use crate::db::{Conn, Lock, Result, Row, Store, Tx, sql::sql};
 
 /// A node that has been silent for longer is not waited for.
 const NODE_LIVES_MS: i64 = 10_000;
+/// A node that has been silent for longer is no longer listed.
+const NODE_LISTED_MS: i64 = 3_600_000;
 const LONGEST_WAIT: Duration = Duration::from_secs(2);
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq, FromRow)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub struct Change {
     pub seq: i64,
     pub nonce: i64,
@@ -21,7 +22,7 @@ pub struct Change {
     pub link_id: Option<LinkId>,
 }
 
-#[derive(Clone, Debug, FromRow)]
+#[derive(Clone, Debug)]
 pub struct NodeReport {
     pub name: String,
     pub seq: i64,
@@ -30,7 +31,27 @@ pub struct NodeReport {
     pub silent_ms: i64,
 }
 
+fn change(row: &Row) -> Result<Change> {
+    Ok(Change { seq: row.get("seq")?, nonce: row.get("nonce")?, link_id: row.get("link_id")? })
+}
+
+fn node_report(row: &Row) -> Result<NodeReport> {
+    Ok(NodeReport {
+        name: row.get("name")?,
+        seq: row.get("seq")?,
+        behind: row.get("behind")?,
+        silent_ms: row.get("silent_ms")?,
+    })
+}
+
 impl Store {
+    /// Returns once a change, if there was one, is in force on every live node, or after 2 s.
+    pub async fn enforce(&self, seq: Option<i64>) {
+        if let Some(seq) = seq {
+            self.wait_until_enforced(seq).await;
+        }
+    }
+
     /// Waits, 2 s at most, until every live node has reached `seq`. Returns whether they all did.
     pub async fn wait_until_enforced(&self, seq: i64) -> bool {
         self.local_feed.published.notify_one();
@@ -76,8 +97,8 @@ impl Conn {
     /// The redirect nodes of the last hour that have not said goodbye. A silent one may be cut off and still serving.
     pub async fn nodes(&mut self) -> Result<Vec<NodeReport>> {
         let query = "SELECT name, seq, (SELECT MAX(seq) FROM changes) - seq AS behind, $1 - seen_at AS silent_ms
-                     FROM nodes WHERE seen_at > $1 - 3600000 ORDER BY name";
-        sql!(query, self.now().await?).all(self).await
+                     FROM nodes WHERE seen_at > $1 - $2 ORDER BY name";
+        sql!(query, self.now().await?, NODE_LISTED_MS).all(self, node_report).await
     }
 
     /// How many nodes have applied the link's latest change, and how many there are.
@@ -90,13 +111,13 @@ impl Conn {
     }
 
     pub async fn newest_change(&mut self) -> Result<Change> {
-        sql!("SELECT seq, nonce, link_id FROM changes ORDER BY seq DESC LIMIT 1").one(self).await
+        sql!("SELECT seq, nonce, link_id FROM changes ORDER BY seq DESC LIMIT 1").one(self, change).await
     }
 
     /// Starts with entry `seq` itself, so that a follower can tell whether the feed is still the one it knew.
     pub async fn changes_from(&mut self, seq: i64, limit: usize) -> Result<Vec<Change>> {
         sql!("SELECT seq, nonce, link_id FROM changes WHERE seq >= $1 ORDER BY seq LIMIT $2", seq, limit)
-            .all(self)
+            .all(self, change)
             .await
     }
 }

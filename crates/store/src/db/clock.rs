@@ -3,9 +3,7 @@
 use jiff::Timestamp;
 
 use super::{conn::Conn, error::Result};
-use crate::db::sql::{
-    sql, {self},
-};
+use crate::db::sql::sql;
 
 impl Conn {
     /// The database's clock, which all nodes share.
@@ -13,7 +11,7 @@ impl Conn {
         if !self.is_postgres() {
             return Ok(Timestamp::now());
         }
-        sql::timestamp(sql!("SELECT CAST(EXTRACT(EPOCH FROM clock_timestamp()) * 1000 AS BIGINT)").number(self).await?)
+        sql!("SELECT CAST(EXTRACT(EPOCH FROM clock_timestamp()) * 1000 AS BIGINT)").scalar(self).await
     }
 
     /// A number that changes when the database server restarts or another takes its place.

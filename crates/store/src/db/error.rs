@@ -48,3 +48,7 @@ impl From<StoreError> for Error {
         })
     }
 }
+
+pub(crate) fn corrupt(error: impl ToString) -> StoreError {
+    StoreError::Corrupt(error.to_string())
+}

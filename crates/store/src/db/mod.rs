@@ -6,6 +6,7 @@ mod conn;
 mod disk;
 mod error;
 mod local_feed;
+mod row;
 pub(crate) mod sql;
 mod store;
 pub(crate) mod tuning;
@@ -22,6 +23,8 @@ pub use self::{
 };
 pub(crate) use self::{
     batching::{BatchedRead, BatchedWrite},
+    error::corrupt,
+    row::Row,
     store::Pools,
     writer::Writer,
 };

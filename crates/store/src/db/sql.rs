@@ -1,13 +1,15 @@
 //! One statement for two databases: text with placeholders, and values that both drivers can bind.
 
-use std::{borrow::Cow, fmt::Write, str::FromStr};
+use std::{borrow::Cow, fmt::Write};
 
 use jiff::{Timestamp, civil::Date};
-use sqlx::{AssertSqlSafe, FromRow, postgres::PgRow, sqlite::SqliteRow};
+use linkwren_domain::ids::{AccountId, ApiKeyId, AuditEntryId, CaseId, LinkId, OneTimeLinkId, UploadId};
+use sqlx::AssertSqlSafe;
 
 use super::{
     conn::{Conn, Native},
     error::{Result, StoreError},
+    row::{Column, Row},
 };
 
 /// `sql!("SELECT ... WHERE a = $1", value)`. The text is always a literal of ours; values only ever travel as binds.
@@ -52,24 +54,15 @@ values! {
     &str => Text(str::to_owned),
     &[u8] => Bytes(<[u8]>::to_vec),
     Vec<u8> => Bytes(std::convert::identity),
+    AccountId => Int(|id| id.0),
+    ApiKeyId => Int(|id| id.0),
+    AuditEntryId => Int(|id| id.0),
+    CaseId => Int(|id| id.0),
+    LinkId => Int(|id| id.0),
+    OneTimeLinkId => Int(|id| id.0),
+    &UploadId => Text(|id| id.0.clone()),
     Timestamp => Int(|at| at.as_millisecond()),
     Date => Int(|day| i64::from(day.year()) * 10_000 + i64::from(day.month()) * 100 + i64::from(day.day())),
-}
-
-pub(crate) fn timestamp(milliseconds: i64) -> Result<Timestamp> {
-    Timestamp::from_millisecond(milliseconds).map_err(corrupt)
-}
-
-pub(crate) fn day(number: i64) -> Result<Date> {
-    Date::new((number / 10_000) as i16, (number / 100 % 100) as i8, (number % 100) as i8).map_err(corrupt)
-}
-
-pub(crate) fn named<T: FromStr<Err: ToString>>(text: &str) -> Result<T> {
-    text.parse().map_err(corrupt)
-}
-
-pub(crate) fn corrupt(error: impl ToString) -> StoreError {
-    StoreError::Corrupt(error.to_string())
 }
 
 /// A pattern for `LIKE $N ESCAPE '\'` that finds `text`, taken literally, anywhere.
@@ -77,8 +70,8 @@ pub(crate) fn containing(text: &str) -> String {
     format!("%{}%", text.replace('\\', "\\\\").replace('%', "\\%").replace('_', "\\_"))
 }
 
-pub(crate) trait Row: for<'r> FromRow<'r, SqliteRow> + for<'r> FromRow<'r, PgRow> + Send + Unpin {}
-impl<T: for<'r> FromRow<'r, SqliteRow> + for<'r> FromRow<'r, PgRow> + Send + Unpin> Row for T {}
+/// Makes a value from a row.
+type ReadRow<T> = fn(&Row) -> Result<T>;
 
 pub(crate) struct Sql {
     /// With `$N` for the first `numbered` values, and a `?` for each of the rest.
@@ -91,25 +84,26 @@ pub(crate) struct Sql {
 const LONGEST_STATEMENT: std::time::Duration = std::time::Duration::from_secs(60);
 
 macro_rules! run {
-    ($sql:ident, $conn:ident, $query:ident, |$bound:ident, $native:ident| $body:expr) => {
+    ($sql:ident, $conn:ident, |$bound:ident, $native:ident, $row:ident| $body:expr) => {
         match $conn.native() {
             Native::Sqlite($native) => {
                 // SQLite takes quadratic time over `$N`, so a long statement should hold nothing but `?`.
                 let $sql = if $sql.numbered == 0 { $sql } else { $sql.with_numbers() };
-                run!(@bind $sql, $query, $bound, $body).await?
+                let $row = Row::Sqlite;
+                run!(@bind $sql, $bound, $body).await?
             }
             Native::Postgres($native, awaiting_reply) => {
-                let $sql = $sql.with_numbers();
+                let ($sql, $row) = ($sql.with_numbers(), Row::Postgres);
                 *awaiting_reply = true;
-                let reply = tokio::time::timeout(LONGEST_STATEMENT, run!(@bind $sql, $query, $bound, $body)).await;
+                let reply = tokio::time::timeout(LONGEST_STATEMENT, run!(@bind $sql, $bound, $body)).await;
                 let reply = reply.map_err(|_| StoreError::Silent)?;
                 *awaiting_reply = false;
                 reply?
             }
         }
     };
-    (@bind $sql:ident, $query:ident, $bound:ident, $body:expr) => {{
-        let $bound = $sql.values.into_iter().fold(sqlx::$query(AssertSqlSafe($sql.text)), |query, value| match value {
+    (@bind $sql:ident, $bound:ident, $body:expr) => {{
+        let $bound = $sql.values.into_iter().fold(sqlx::query(AssertSqlSafe($sql.text)), |query, value| match value {
             Value::Int(value) => query.bind(value),
             Value::Bool(value) => query.bind(value),
             Value::Text(value) => query.bind(value),
@@ -122,6 +116,25 @@ macro_rules! run {
 impl Sql {
     pub fn new(text: impl Into<Cow<'static, str>>, values: Vec<Value>) -> Self {
         Self { text: text.into(), numbered: values.len(), values }
+    }
+
+    /// Inserts rows of named values. Where `key` is there already, it updates all the other columns but those `kept`.
+    /// There must be at least one row.
+    pub fn upsert<const N: usize>(
+        table: &'static str,
+        key: &'static str,
+        kept: &[&str],
+        rows: impl IntoIterator<Item = [(&'static str, Value); N]>,
+    ) -> Self {
+        let mut rows = rows.into_iter().peekable();
+        let names: Vec<&str> = rows.peek().into_iter().flatten().map(|(name, _)| *name).collect();
+        let updated = names.iter().filter(|name| **name != key && !kept.contains(name));
+        let updates: Vec<String> = updated.map(|name| format!("{name} = excluded.{name}")).collect();
+
+        let mut upsert = Self::new(format!("INSERT INTO {table} ({}) VALUES ", names.join(", ")), Vec::new());
+        upsert.rows(rows.map(|row| row.map(|(_, value)| value)));
+        upsert.text.to_mut().push_str(&format!(" ON CONFLICT ({key}) DO UPDATE SET {}", updates.join(", ")));
+        upsert
     }
 
     fn with_numbers(mut self) -> Self {
@@ -169,36 +182,52 @@ impl Sql {
     /// Returns how many rows were touched.
     pub async fn run(self, conn: &mut Conn) -> Result<u64> {
         let sql = self;
-        Ok(run!(sql, conn, query, |query, native| async {
+        Ok(run!(sql, conn, |query, native, _row| async {
             query.execute(native).await.map(|done| done.rows_affected())
         }))
     }
 
-    pub async fn all<T: Row>(self, conn: &mut Conn) -> Result<Vec<T>> {
+    async fn fetch_all(self, conn: &mut Conn) -> Result<Vec<Row>> {
         let sql = self;
-        Ok(run!(sql, conn, query_as, |query, native| query.fetch_all(native)))
+        Ok(run!(sql, conn, |query, native, row| query.map(row).fetch_all(native)))
     }
 
-    pub async fn optional<T: Row>(self, conn: &mut Conn) -> Result<Option<T>> {
-        Ok(self.all(conn).await?.into_iter().next())
+    async fn fetch_first(self, conn: &mut Conn) -> Result<Option<Row>> {
+        let sql = self;
+        Ok(run!(sql, conn, |query, native, row| query.map(row).fetch_optional(native)))
+    }
+
+    pub async fn all<T>(self, conn: &mut Conn, read: ReadRow<T>) -> Result<Vec<T>> {
+        self.fetch_all(conn).await?.iter().map(read).collect()
+    }
+
+    pub async fn optional<T>(self, conn: &mut Conn, read: ReadRow<T>) -> Result<Option<T>> {
+        self.fetch_all(conn).await?.first().map(read).transpose()
     }
 
     /// For a read alone. It stops at the first row, so SQLite's thread wakes the caller only once.
-    pub async fn first<T: Row>(self, conn: &mut Conn) -> Result<Option<T>> {
-        let sql = self;
-        Ok(run!(sql, conn, query_as, |query, native| query.fetch_optional(native)))
+    pub async fn first<T>(self, conn: &mut Conn, read: ReadRow<T>) -> Result<Option<T>> {
+        self.fetch_first(conn).await?.as_ref().map(read).transpose()
     }
 
-    pub async fn one<T: Row>(self, conn: &mut Conn) -> Result<T> {
-        self.optional(conn).await?.ok_or_else(|| sqlx::Error::RowNotFound.into())
+    pub async fn one<T>(self, conn: &mut Conn, read: ReadRow<T>) -> Result<T> {
+        self.optional(conn, read).await?.ok_or_else(|| sqlx::Error::RowNotFound.into())
+    }
+
+    /// For a statement that gives one column.
+    pub async fn scalars<T: Column>(self, conn: &mut Conn) -> Result<Vec<T>> {
+        self.all(conn, Row::scalar).await
+    }
+
+    pub async fn optional_scalar<T: Column>(self, conn: &mut Conn) -> Result<Option<T>> {
+        self.optional(conn, Row::scalar).await
+    }
+
+    pub async fn scalar<T: Column>(self, conn: &mut Conn) -> Result<T> {
+        self.one(conn, Row::scalar).await
     }
 
     pub async fn number(self, conn: &mut Conn) -> Result<i64> {
-        Ok(self.one::<(i64,)>(conn).await?.0)
-    }
-
-    /// Reads rows as `R` and converts each.
-    pub async fn all_as<R: Row, T: TryFrom<R, Error = StoreError>>(self, conn: &mut Conn) -> Result<Vec<T>> {
-        self.all::<R>(conn).await?.into_iter().map(T::try_from).collect()
+        self.scalar(conn).await
     }
 }

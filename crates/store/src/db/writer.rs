@@ -11,7 +11,10 @@ use std::{
 use sqlx::{Connection, SqliteConnection};
 use tokio::sync::{Mutex, OwnedMutexGuard, mpsc, oneshot};
 
-use super::error::{Result, StoreError};
+use super::{
+    error::{Result, StoreError},
+    row::Row,
+};
 
 const MAX_WAITING: usize = 4096;
 const LONGEST_WAIT: Duration = Duration::from_secs(10);
@@ -145,9 +148,8 @@ async fn run_group(
 }
 
 async fn keep_log_short(connection: &mut SqliteConnection) -> Result<()> {
-    let (_, logged, copied): (i64, i64, i64) =
-        sqlx::query_as("PRAGMA wal_checkpoint(NOOP)").fetch_one(&mut *connection).await?;
-    if logged - copied > SHORT_LOG {
+    let pages = Row::Sqlite(sqlx::query("PRAGMA wal_checkpoint(NOOP)").fetch_one(&mut *connection).await?);
+    if pages.get::<i64>("log")? - pages.get::<i64>("checkpointed")? > SHORT_LOG {
         sqlx::query("PRAGMA wal_checkpoint(PASSIVE)").execute(connection).await?;
     }
     Ok(())
@@ -196,9 +198,10 @@ mod tests {
             // A turn comes after whatever the writer was doing.
             drop(store.begin().await.unwrap());
             let mut conn = store.read().await.unwrap();
-            let (_, logged, copied): (i64, i64, i64) =
-                sql!("PRAGMA wal_checkpoint(NOOP)").one(&mut conn).await.unwrap();
-            logged - copied
+            sql!("PRAGMA wal_checkpoint(NOOP)")
+                .one(&mut conn, |row| Ok(row.get::<i64>("log")? - row.get::<i64>("checkpointed")?))
+                .await
+                .unwrap()
         };
         let mut tx = store.begin().await.unwrap();
         tx.set_option("large", &"x".repeat(4 << 20)).await.unwrap();
@@ -220,8 +223,8 @@ mod tests {
         let store = open(&folder).await;
         let mut tx = store.begin().await.unwrap();
         assert_eq!(sql!("PRAGMA synchronous").number(&mut tx).await.unwrap(), 2);
-        assert_eq!(sql!("PRAGMA journal_mode").one::<(String,)>(&mut tx).await.unwrap().0, "wal");
-        let (version,): (String,) = sql!("SELECT sqlite_version()").one(&mut tx).await.unwrap();
+        assert_eq!(sql!("PRAGMA journal_mode").scalar::<String>(&mut tx).await.unwrap(), "wal");
+        let version: String = sql!("SELECT sqlite_version()").scalar(&mut tx).await.unwrap();
         assert!(version.split('.').map(|part| part.parse().unwrap()).collect::<Vec<u32>>() >= vec![3, 51, 3]);
     }
 }

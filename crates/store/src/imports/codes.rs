@@ -1,5 +1,6 @@
 //! The codes that imports bring.
 
+use crate::links::read_link;
 use linkwren_domain::links::{
     Link,
     code::{looks_generated, without_trailing_punctuation},
@@ -10,7 +11,7 @@ use crate::{
         Conn, Result, Tx,
         sql::{MOST_ROWS, sql},
     },
-    links::{LinkRow, SELECT_LINK},
+    links::SELECT_LINK,
 };
 
 /// An imported code that has the shape of a generated one, after the change that announced it.
@@ -26,7 +27,7 @@ impl Conn {
             for values in values.chunks(MOST_ROWS) {
                 let mut query = sql!(SELECT_LINK);
                 query.push("WHERE l.").push(column).push(" IN ").list(values.iter().copied());
-                links.extend(query.all_as::<LinkRow, Link>(self).await?);
+                links.extend(query.all(self, read_link).await?);
             }
         }
         Ok(links)
@@ -34,7 +35,7 @@ impl Conn {
 
     pub async fn lookalikes_after(&mut self, last: &Lookalike, limit: usize) -> Result<Vec<Lookalike>> {
         let query = "SELECT seq, code FROM lookalikes WHERE (seq, code) > ($1, $2) ORDER BY seq, code LIMIT $3";
-        sql!(query, last.0, last.1.as_str(), limit).all(self).await
+        sql!(query, last.0, last.1.as_str(), limit).all(self, |row| Ok((row.get("seq")?, row.get("code")?))).await
     }
 }
 

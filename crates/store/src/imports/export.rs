@@ -1,10 +1,11 @@
 //! Reading links for an export.
 
+use crate::links::read_link;
 use linkwren_domain::{ids::AccountId, links::Link};
 
 use crate::{
     db::{Conn, Result, sql::sql},
-    links::{LinkRow, SELECT_LINK},
+    links::SELECT_LINK,
 };
 
 impl Conn {
@@ -15,7 +16,7 @@ impl Conn {
         last: Option<&Link>,
         limit: usize,
     ) -> Result<Vec<Link>> {
-        let (made, id) = last.map_or((i64::MIN, i64::MIN), |link| (link.created_at.as_millisecond(), link.id));
+        let (made, id) = last.map_or((i64::MIN, i64::MIN), |link| (link.created_at.as_millisecond(), link.id.0));
         let mut query = sql!(SELECT_LINK);
         match owner {
             None => query.push("WHERE i.link_id > ").bind(id).push(" AND l.id > ").bind(id).push(" ORDER BY i.link_id"),
@@ -29,6 +30,6 @@ impl Conn {
             }
         };
         query.push(" LIMIT ").bind(limit);
-        query.all_as::<LinkRow, _>(self).await
+        query.all(self, read_link).await
     }
 }

@@ -4,55 +4,43 @@ use linkwren_domain::{
     links::{Edit, EditKind, HistoryEntry},
 };
 
-use crate::db::{
-    Conn, Result, Tx,
-    sql::{
-        sql, {self},
-    },
-};
+use crate::db::{Conn, Result, Row, Tx, sql::sql};
 
 /// Edits that no rate limit covers. Destinations and decisions are kept for good.
 const MINOR: [EditKind; 5] = [EditKind::Expiry, EditKind::Title, EditKind::Tags, EditKind::Disabled, EditKind::Enabled];
 const MINOR_EDITS_KEPT: usize = 200;
+const DECISIONS_READ: usize = 50;
+
+fn history_entry(row: &Row) -> Result<HistoryEntry> {
+    let edit = Edit { what: row.get("what")?, before: row.get("old_value")?, after: row.get("new_value")? };
+    Ok(HistoryEntry { at: row.get("at")?, by: row.get("actor")?, edit })
+}
 
 impl Conn {
     /// Newest first.
     pub async fn history(&mut self, link: LinkId, limit: usize) -> Result<Vec<HistoryEntry>> {
-        let rows: Vec<(i64, String, String, _, _)> = sql!(
-            "SELECT at, actor, what, old_value, new_value FROM link_history WHERE link_id = $1 ORDER BY id DESC LIMIT $2",
-            link,
-            limit,
-        )
-        .all(self)
-        .await?;
-        rows.into_iter()
-            .map(|(at, by, what, before, after)| {
-                Ok(HistoryEntry { at: sql::timestamp(at)?, by, edit: Edit { what: sql::named(&what)?, before, after } })
-            })
-            .collect()
+        let query = "SELECT at, actor, what, old_value, new_value FROM link_history WHERE link_id = $1 ORDER BY id DESC LIMIT $2";
+        sql!(query, link, limit).all(self, history_entry).await
     }
 
     /// Each once, the latest first.
     pub async fn earlier_destinations(&mut self, link: LinkId, limit: usize) -> Result<Vec<String>> {
         let query = "SELECT old_value FROM link_history WHERE link_id = $1 AND what = $2 AND old_value IS NOT NULL
             GROUP BY old_value ORDER BY MAX(id) DESC LIMIT $3";
-        let rows: Vec<(String,)> = sql!(query, link, EditKind::Destination.as_str(), limit).all(self).await?;
-        Ok(rows.into_iter().map(|(url,)| url).collect())
+        sql!(query, link, EditKind::Destination.as_str(), limit).scalars(self).await
     }
 
     /// The latest decisions of moderators and screening, with their reasons, newest first.
     pub async fn decisions(&mut self, link: LinkId) -> Result<Vec<(EditKind, String)>> {
-        let mut query =
-            sql!("SELECT what, COALESCE(new_value, '') FROM link_history WHERE link_id = $1 AND what IN ", link);
+        let mut query = sql!(
+            "SELECT what, COALESCE(new_value, '') AS reason FROM link_history WHERE link_id = $1 AND what IN ",
+            link
+        );
         query
             .list(EditKind::ALL.iter().filter(|what| what.is_moderation()).map(|what| what.as_str()))
-            .push(" ORDER BY id DESC LIMIT 50");
-        query
-            .all::<(String, String)>(self)
-            .await?
-            .into_iter()
-            .map(|(what, reason)| Ok((sql::named(&what)?, reason)))
-            .collect()
+            .push(" ORDER BY id DESC LIMIT ")
+            .bind(DECISIONS_READ);
+        query.all(self, |row| Ok((row.get("what")?, row.get("reason")?))).await
     }
 }
 

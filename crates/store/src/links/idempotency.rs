@@ -1,11 +1,9 @@
 use jiff::Timestamp;
 use linkwren_domain::ids::{AccountId, LinkId};
-use sqlx::FromRow;
 
 use crate::db::{Conn, Result, Tx, sql::sql};
 
 /// What an idempotency key was first used for.
-#[derive(FromRow)]
 pub struct IdempotencyRecord {
     pub fingerprint: Vec<u8>,
     pub link_id: LinkId,
@@ -24,7 +22,9 @@ impl Conn {
             key,
             now,
         )
-        .optional(self)
+        .optional(self, |row| {
+            Ok(IdempotencyRecord { fingerprint: row.get("fingerprint")?, link_id: row.get("link_id")? })
+        })
         .await
     }
 }
@@ -35,7 +35,7 @@ impl Tx {
         &mut self,
         account: AccountId,
         key: &str,
-        what: &IdempotencyRecord,
+        record: &IdempotencyRecord,
         valid: std::ops::Range<Timestamp>,
     ) -> Result<bool> {
         let claim = sql!(
@@ -44,8 +44,8 @@ impl Tx {
              WHERE idempotency_keys.expires_at <= $6",
             account,
             key,
-            &what.fingerprint[..],
-            what.link_id,
+            &record.fingerprint[..],
+            record.link_id,
             valid.end,
             valid.start,
         );

@@ -1,5 +1,6 @@
 //! An account's links as a list: what is searched, filtered and sorted.
 
+use crate::links::read_link;
 use jiff::Timestamp;
 use linkwren_domain::{
     canonical::Canonical,
@@ -8,11 +9,11 @@ use linkwren_domain::{
     text::fold,
 };
 
-use super::read::{LinkRow, SELECT_LINK};
+use super::read::SELECT_LINK;
 use crate::db::{
     Conn, Result, Tx,
     sql::{
-        Value, sql, {self},
+        Sql, sql, {self},
     },
 };
 
@@ -54,11 +55,11 @@ impl Conn {
             Sort::Clicks => "clicks",
         };
         if let Some((value, id)) = filter.after {
-            query.push(" AND (").push(key).push(", link_id) < ").list([value, id]);
+            query.push(" AND (").push(key).push(", link_id) < ").list([value, id.0]);
         }
         query.push(" ORDER BY ").push(key).push(" DESC, link_id DESC LIMIT ").bind(filter.limit);
         query.push(") ORDER BY i.").push(key).push(" DESC, i.link_id DESC");
-        query.all_as::<LinkRow, _>(self).await
+        query.all(self, read_link).await
     }
 
     /// Leaving out the deleted.
@@ -68,14 +69,14 @@ impl Conn {
 
     /// How many links the account has, leaving out the deleted, and their clicks.
     pub async fn totals(&mut self, owner: AccountId) -> Result<(i64, i64)> {
-        let query = "SELECT COUNT(*), CAST(COALESCE(SUM(clicks), 0) AS BIGINT) FROM listings
+        let query = "SELECT COUNT(*) AS links, CAST(COALESCE(SUM(clicks), 0) AS BIGINT) AS clicks FROM listings
             WHERE owner_id = $1 AND standing <> 'deleted'";
-        sql!(query, owner).one(self).await
+        sql!(query, owner).one(self, |row| Ok((row.get("links")?, row.get("clicks")?))).await
     }
 
     /// The first of the account's links in an order that has no further pages.
-    pub async fn sample_links(&mut self, owner: AccountId, pick: Sample, limit: usize) -> Result<Vec<Link>> {
-        let order = match pick {
+    pub async fn sample_links(&mut self, owner: AccountId, sample: Sample, limit: usize) -> Result<Vec<Link>> {
+        let order = match sample {
             Sample::MostClicked => "clicks DESC, link_id DESC",
             Sample::LeastClicked => "clicks, link_id",
             Sample::Newest => "i.created_at DESC, link_id DESC",
@@ -84,7 +85,7 @@ impl Conn {
         let mut query = sql!("SELECT link_id FROM listings i WHERE owner_id = $1 AND standing <> 'deleted'", owner);
         query.push(" ORDER BY ").push(order).push(" LIMIT ").bind(limit);
         let mut links = Vec::new();
-        for (id,) in query.all(self).await? {
+        for id in query.scalars(self).await? {
             links.extend(self.link_by_id(id).await?);
         }
         Ok(links)
@@ -94,12 +95,12 @@ impl Conn {
     pub async fn held_links(&mut self, owner: AccountId, limit: usize) -> Result<Vec<Link>> {
         let mut query = sql!(SELECT_LINK, owner, limit);
         query.push("WHERE i.owner_id = $1 AND i.standing IN ('warned', 'taken_down') ORDER BY i.link_id DESC LIMIT $2");
-        query.all_as::<LinkRow, _>(self).await
+        query.all(self, read_link).await
     }
 
     /// The tags in use, folded and in order. Each step seeks the next one, so the number of links does not matter.
     pub async fn tags(&mut self, owner: AccountId, limit: usize) -> Result<Vec<String>> {
-        let rows = sql!(
+        let walk = sql!(
             "WITH RECURSIVE walk (tag) AS (
                  SELECT MIN(folded_tag) FROM link_tags WHERE owner_id = $1
                  UNION ALL
@@ -110,41 +111,33 @@ impl Conn {
             owner,
             limit,
         );
-        Ok(rows.all::<(String,)>(self).await?.into_iter().map(|(tag,)| tag).collect())
+        walk.scalars(self).await
     }
 }
 
 impl Tx {
-    /// The owner, the time and the clicks count only for a link that is new.
     pub(crate) async fn save_listings(&mut self, links: &[&Link]) -> Result<()> {
+        /// These count only for a link that is new.
+        const WRITTEN_ONCE: [&str; 4] = ["owner_id", "created_at", "clicks", "imported_clicks"];
         if links.is_empty() {
             return Ok(());
         }
-        let row = |link: &&Link| -> [Value; 11] {
+        let row = |link: &&Link| {
             [
-                link.id.into(),
-                link.owner.into(),
-                link.created_at.into(),
-                link.clicks.into(),
-                link.imported_clicks.into(),
-                link.state.standing().as_str().into(),
-                link.state.expires_at.into(),
-                link.title.as_deref().into(),
-                link.tags.join("\n").into(),
-                search_text(link).into(),
-                link.destination().map(|url| Canonical::of(url).index_key()).into(),
+                ("link_id", link.id.into()),
+                ("owner_id", link.owner.into()),
+                ("created_at", link.created_at.into()),
+                ("clicks", link.clicks.into()),
+                ("imported_clicks", link.imported_clicks.into()),
+                ("standing", link.state.standing().as_str().into()),
+                ("expires_at", link.state.expires_at.into()),
+                ("title", link.title.as_deref().into()),
+                ("tags", link.tags.join("\n").into()),
+                ("search", search_text(link).into()),
+                ("target", link.destination().map(|url| Canonical::of(url).index_key()).into()),
             ]
         };
-        let mut upsert = sql!(
-            "INSERT INTO listings
-                (link_id, owner_id, created_at, clicks, imported_clicks, standing, expires_at, title, tags, search, target)
-            VALUES "
-        );
-        upsert.rows(links.iter().map(row)).push(
-            " ON CONFLICT (link_id) DO UPDATE SET standing = excluded.standing, expires_at = excluded.expires_at,
-                title = excluded.title, tags = excluded.tags, search = excluded.search, target = excluded.target",
-        );
-        upsert.run(self).await.map(drop)
+        Sql::upsert("listings", "link_id", &WRITTEN_ONCE, links.iter().map(row)).run(self).await.map(drop)
     }
 
     pub(crate) async fn insert_tags(&mut self, links: &[&Link]) -> Result<()> {

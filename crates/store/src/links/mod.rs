@@ -8,5 +8,5 @@ mod probe;
 mod read;
 mod write;
 
-pub(crate) use self::read::{LinkRow, SELECT_LINK};
+pub(crate) use self::read::{SELECT_LINK, read_link};
 pub use self::{idempotency::IdempotencyRecord, listings::ListingFilter, read::Route};

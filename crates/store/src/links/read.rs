@@ -3,15 +3,12 @@
 use jiff::Timestamp;
 use linkwren_domain::{
     ids::LinkId,
-    links::{Advisory, Link, LinkState, code},
+    links::{Advisory, Link, LinkState, Threat, code},
 };
-use sqlx::FromRow;
 
 use crate::db::{
-    Conn, Result, StoreError,
-    sql::{
-        Sql, sql, {self},
-    },
+    Conn, Result, Row,
+    sql::{Sql, sql},
 };
 
 /// The `FROM` clause is part of these, so callers go on with `WHERE`.
@@ -37,94 +34,48 @@ pub struct Route {
     pub as_of: i64,
 }
 
-#[derive(FromRow)]
-struct Mapped {
-    id: i64,
-    code: String,
-    destination: Option<String>,
-    created_at: i64,
-    disabled: Option<bool>,
-    deleted: Option<bool>,
-    expires_at: Option<i64>,
-    verdict: Option<String>,
-    hold: Option<String>,
-    advisory: Option<String>,
-    advisory_until: Option<i64>,
-    suspended: Option<bool>,
-    replacement: Option<String>,
+/// `None` for a link that has no row in `link_state`.
+fn read_state(row: &Row) -> Result<Option<LinkState>> {
+    let Some(disabled) = row.get("disabled")? else { return Ok(None) };
+    let (threat, until): (Option<Threat>, Option<Timestamp>) = (row.get("advisory")?, row.get("advisory_until")?);
+    Ok(Some(LinkState {
+        disabled,
+        deleted: row.get("deleted")?,
+        expires_at: row.get("expires_at")?,
+        verdict: row.get("verdict")?,
+        hold: row.get("hold")?,
+        advisory: threat.zip(until).map(|(threat, until)| Advisory { threat, until }),
+        suspended: row.get("suspended")?,
+        replacement: row.get("replacement")?,
+    }))
 }
 
-impl Mapped {
-    fn take_state(&mut self) -> Result<Option<LinkState>> {
-        let (Some(disabled), Some(deleted)) = (self.disabled, self.deleted) else { return Ok(None) };
-        Ok(Some(LinkState {
-            disabled,
-            deleted,
-            expires_at: self.expires_at.map(sql::timestamp).transpose()?,
-            verdict: self.verdict.as_deref().map(sql::named).transpose()?,
-            hold: self.hold.as_deref().map(sql::named).transpose()?,
-            advisory: match self.advisory.as_deref().zip(self.advisory_until) {
-                Some((threat, until)) => Some(Advisory { threat: sql::named(threat)?, until: sql::timestamp(until)? }),
-                None => None,
-            },
-            suspended: self.suspended == Some(true),
-            replacement: self.replacement.take(),
-        }))
-    }
+fn read_route(row: &Row) -> Result<Route> {
+    Ok(Route {
+        id: row.get("id")?,
+        code: row.get("code")?,
+        original: row.get("destination")?,
+        created_at: row.get("created_at")?,
+        state: read_state(row)?,
+        as_of: row.get("seq")?,
+    })
 }
 
-#[derive(FromRow)]
-struct RouteRow {
-    #[sqlx(flatten)]
-    link: Mapped,
-    seq: i64,
-}
-
-impl TryFrom<RouteRow> for Route {
-    type Error = StoreError;
-
-    fn try_from(RouteRow { mut link, seq }: RouteRow) -> Result<Self> {
-        Ok(Self {
-            state: link.take_state()?,
-            id: link.id,
-            code: link.code,
-            original: link.destination,
-            created_at: sql::timestamp(link.created_at)?,
-            as_of: seq,
-        })
-    }
-}
-
-#[derive(FromRow)]
-pub(crate) struct LinkRow {
-    #[sqlx(flatten)]
-    link: Mapped,
-    owner_id: i64,
-    title: Option<String>,
-    tags: String,
-    clicks: i64,
-    imported_clicks: i64,
-    is_alias: bool,
-}
-
-impl TryFrom<LinkRow> for Link {
-    type Error = StoreError;
-
-    fn try_from(mut row: LinkRow) -> Result<Self> {
-        Ok(Self {
-            state: row.link.take_state()?.unwrap_or_default(),
-            id: row.link.id,
-            code: row.link.code,
-            original: row.link.destination,
-            owner: row.owner_id,
-            created_at: sql::timestamp(row.link.created_at)?,
-            title: row.title,
-            tags: row.tags.lines().map(str::to_owned).collect(),
-            clicks: row.clicks,
-            imported_clicks: row.imported_clicks,
-            is_alias: row.is_alias,
-        })
-    }
+/// Reads a row of [`SELECT_LINK`].
+pub(crate) fn read_link(row: &Row) -> Result<Link> {
+    Ok(Link {
+        id: row.get("id")?,
+        code: row.get("code")?,
+        is_alias: row.get("is_alias")?,
+        original: row.get("destination")?,
+        owner: row.get("owner_id")?,
+        created_at: row.get("created_at")?,
+        title: row.get("title")?,
+        tags: row.get::<String>("tags")?.lines().map(str::to_owned).collect(),
+        clicks: row.get("clicks")?,
+        imported_clicks: row.get("imported_clicks")?,
+        state: read_state(row)?.unwrap_or_default(),
+    })
 }
 
 /// Finds a spelling exactly, or else as an alias in any case.
@@ -138,39 +89,40 @@ fn spelled(select: &'static str, spelling: &str) -> Sql {
 }
 
 impl Conn {
-    async fn first_spelled<R: sql::Row, T: TryFrom<R, Error = StoreError>>(
+    async fn first_spelled<T>(
         &mut self,
         select: &'static str,
         typed: &str,
+        read: fn(&Row) -> Result<T>,
     ) -> Result<Option<T>> {
         for spelling in code::spellings(typed) {
-            if let Some(row) = spelled(select, spelling).optional::<R>(self).await? {
-                return T::try_from(row).map(Some);
+            if let Some(found) = spelled(select, spelling).optional(self, read).await? {
+                return Ok(Some(found));
             }
         }
         Ok(None)
     }
 
     pub async fn route(&mut self, typed: &str) -> Result<Option<Route>> {
-        self.first_spelled::<RouteRow, _>(SELECT_ROUTE, typed).await
+        self.first_spelled(SELECT_ROUTE, typed, read_route).await
     }
 
     pub(crate) async fn routes(&mut self, codes: &[String]) -> Result<Vec<Route>> {
         let mut query = sql!(SELECT_ROUTE);
         query.push("WHERE l.code IN ").list(codes.iter().map(String::as_str));
         match codes {
-            [_] => query.first::<RouteRow>(self).await?.into_iter().map(Route::try_from).collect(),
-            _ => query.all_as::<RouteRow, _>(self).await,
+            [_] => Ok(Vec::from_iter(query.first(self, read_route).await?)),
+            _ => query.all(self, read_route).await,
         }
     }
 
     pub async fn link(&mut self, typed: &str) -> Result<Option<Link>> {
-        self.first_spelled::<LinkRow, _>(SELECT_LINK, typed).await
+        self.first_spelled(SELECT_LINK, typed, read_link).await
     }
 
     pub async fn link_by_id(&mut self, id: LinkId) -> Result<Option<Link>> {
         let mut query = sql!(SELECT_LINK, id);
         query.push("WHERE l.id = $1");
-        query.optional::<LinkRow>(self).await?.map(Link::try_from).transpose()
+        query.optional(self, read_link).await
     }
 }

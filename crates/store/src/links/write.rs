@@ -2,13 +2,13 @@
 
 use linkwren_domain::{
     accounts::Role,
-    ids::LinkId,
-    links::{Link, LinkState, alias::Alias},
+    ids::{AccountId, LinkId},
+    links::{Alias, Link, LinkState, Verdict},
 };
 
 use crate::db::{
     Result, Tx,
-    sql::{MOST_ROWS, Value, sql},
+    sql::{MOST_ROWS, Sql, Value, sql},
 };
 
 impl Tx {
@@ -16,24 +16,9 @@ impl Tx {
     /// been suspended; the database decides any race. Aliases and imported codes need [`crate::Lock::Codes`], and any
     /// other link a share of [`crate::Lock::NewLinks`].
     pub async fn insert_links(&mut self, links: &[Link]) -> Result<Vec<LinkId>> {
-        let row = |link: &Link| -> [Value; 7] {
-            let folded = Alias::parse(&link.code, Role::Admin).ok().map(|alias| alias.folded());
-            let (alias, import) = if link.is_alias { (folded, None) } else { (None, folded) };
-            let (code, original) = (link.code.as_str().into(), link.original.as_deref().into());
-            [link.id.into(), code, alias.into(), import.into(), original, link.owner.into(), link.created_at.into()]
-        };
         let mut written = Vec::with_capacity(links.len());
         for links in links.chunks(MOST_ROWS) {
-            let mut insert = sql!(
-                "INSERT INTO links (id, code, folded_alias, folded_import, destination, creator_id, created_at)
-                SELECT * FROM (VALUES "
-            );
-            insert.rows(links.iter().map(row)).push(
-                ") AS new WHERE EXISTS (SELECT 1 FROM accounts a WHERE a.id = column6 AND NOT a.suspended)
-                AND (column3 IS NULL OR NOT EXISTS (SELECT 1 FROM links WHERE folded_import = column3))
-                ON CONFLICT DO NOTHING RETURNING id",
-            );
-            let ids: Vec<LinkId> = insert.all::<(LinkId,)>(self).await?.into_iter().map(|(id,)| id).collect();
+            let ids = self.insert_mappings(links).await?;
             let links: Vec<&Link> = links.iter().filter(|link| ids.contains(&link.id)).collect();
             self.save_listings(&links).await?;
             self.insert_tags(&links).await?;
@@ -64,7 +49,7 @@ impl Tx {
     }
 
     /// Stops or releases all of an account's links, as one entry of the feed. `None` if that changed nothing.
-    pub async fn set_links_suspended(&mut self, owner: i64, suspended: bool) -> Result<Option<i64>> {
+    pub async fn set_links_suspended(&mut self, owner: AccountId, suspended: bool) -> Result<Option<i64>> {
         let changed = sql!(
             "INSERT INTO link_state (link_id, suspended) SELECT link_id, $2 FROM listings WHERE owner_id = $1
              ON CONFLICT (link_id) DO UPDATE SET suspended = $2 WHERE link_state.suspended <> $2",
@@ -74,37 +59,44 @@ impl Tx {
         if changed.run(self).await? == 0 { Ok(None) } else { self.publish(None).await.map(Some) }
     }
 
+    async fn insert_mappings(&mut self, links: &[Link]) -> Result<Vec<LinkId>> {
+        let row = |link: &Link| -> [Value; 7] {
+            let folded = Alias::parse(&link.code, Role::Admin).ok().map(|alias| alias.folded());
+            let (alias, import) = if link.is_alias { (folded, None) } else { (None, folded) };
+            let (code, original) = (link.code.as_str().into(), link.original.as_deref().into());
+            [link.id.into(), code, alias.into(), import.into(), original, link.owner.into(), link.created_at.into()]
+        };
+        let mut insert =
+            sql!("WITH new (id, code, folded_alias, folded_import, destination, creator_id, created_at) AS (VALUES ");
+        insert.rows(links.iter().map(row)).push(
+            ") INSERT INTO links (id, code, folded_alias, folded_import, destination, creator_id, created_at)
+            SELECT * FROM new WHERE EXISTS (SELECT 1 FROM accounts a WHERE a.id = new.creator_id AND NOT a.suspended)
+            AND (new.folded_alias IS NULL OR NOT EXISTS (SELECT 1 FROM links l WHERE l.folded_import = new.folded_alias))
+            ON CONFLICT DO NOTHING RETURNING id",
+);
+        insert.scalars(self).await
+    }
+
     async fn save_states(&mut self, links: &[&Link]) -> Result<()> {
         if links.is_empty() {
             return Ok(());
         }
-        let row = |link: &&Link| -> [Value; 10] {
+        let row = |link: &&Link| {
             let LinkState { disabled, deleted, expires_at, verdict, hold, advisory, suspended, replacement } =
                 &link.state;
             [
-                link.id.into(),
-                (*disabled).into(),
-                (*deleted).into(),
-                (*expires_at).into(),
-                verdict.map(|verdict| verdict.as_str()).into(),
-                replacement.as_deref().filter(|_| !deleted).into(),
-                hold.map(|hold| hold.as_str()).into(),
-                advisory.map(|advisory| advisory.threat.as_str()).into(),
-                advisory.map(|advisory| advisory.until).into(),
-                (*suspended).into(),
+                ("link_id", link.id.into()),
+                ("disabled", (*disabled).into()),
+                ("deleted", (*deleted).into()),
+                ("expires_at", (*expires_at).into()),
+                ("verdict", verdict.map(Verdict::as_str).into()),
+                ("hold", hold.map(Verdict::as_str).into()),
+                ("advisory", advisory.map(|advisory| advisory.threat.as_str()).into()),
+                ("advisory_until", advisory.map(|advisory| advisory.until).into()),
+                ("suspended", (*suspended).into()),
+                ("replacement", replacement.as_deref().filter(|_| !deleted).into()),
             ]
         };
-        let mut upsert = sql!(
-            "INSERT INTO link_state
-                (link_id, disabled, deleted, expires_at, verdict, replacement, hold, advisory, advisory_until, suspended)
-            VALUES "
-        );
-        upsert.rows(links.iter().map(row)).push(
-            " ON CONFLICT (link_id) DO UPDATE SET disabled = excluded.disabled, deleted = excluded.deleted,
-                expires_at = excluded.expires_at, verdict = excluded.verdict, replacement = excluded.replacement,
-                hold = excluded.hold, advisory = excluded.advisory, advisory_until = excluded.advisory_until,
-                suspended = excluded.suspended",
-        );
-        upsert.run(self).await.map(drop)
+        Sql::upsert("link_state", "link_id", &[], links.iter().map(row)).run(self).await.map(drop)
     }
 }

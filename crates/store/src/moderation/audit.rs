@@ -1,14 +1,27 @@
 use linkwren_domain::{
+    ids::AuditEntryId,
     moderation::{AuditEntry, Subject},
     text::fold,
 };
 
 use crate::db::{
-    Conn, Result, Tx,
+    Conn, Result, Row, Tx,
     sql::{
         sql, {self},
     },
 };
+
+fn audit_entry(row: &Row) -> Result<AuditEntry> {
+    Ok(AuditEntry {
+        at: row.get("at")?,
+        by: row.get("actor")?,
+        action: row.get("deed")?,
+        subject: row.get("subject")?,
+        title: row.get("title")?,
+        destination: row.get("destination")?,
+        reason: row.get("reason")?,
+    })
+}
 
 impl Conn {
     /// Newest first, each with its id. Every word must occur somewhere in the entry.
@@ -16,9 +29,10 @@ impl Conn {
         &mut self,
         subject: Option<&Subject>,
         words: &[String],
-        before: i64,
+        before: Option<AuditEntryId>,
         limit: usize,
-    ) -> Result<Vec<(i64, AuditEntry)>> {
+    ) -> Result<Vec<(AuditEntryId, AuditEntry)>> {
+        let before = before.unwrap_or(AuditEntryId(i64::MAX));
         let mut query =
             sql!("SELECT id, at, actor, deed, subject, title, destination, reason FROM audit WHERE id < $1", before);
         if let Some(subject) = subject {
@@ -28,10 +42,7 @@ impl Conn {
             query.push(" AND search LIKE ").bind(sql::containing(&fold(word))).push(" ESCAPE '\\'");
         }
         query.push(" ORDER BY id DESC LIMIT ").bind(limit);
-        let entry = |(id, at, by, action, subject, title, destination, reason)| {
-            Ok((id, AuditEntry { at: sql::timestamp(at)?, by, action, subject, title, destination, reason }))
-        };
-        query.all(self).await?.into_iter().map(entry).collect()
+        query.all(self, |row| Ok((row.get("id")?, audit_entry(row)?))).await
     }
 }
 

@@ -1,11 +1,13 @@
 //! The queue. Cases are written under [`crate::Lock::Changes`].
 
 use jiff::{SignedDuration, Timestamp};
-use linkwren_domain::moderation::{Case, Severity, Subject};
-use sqlx::FromRow;
+use linkwren_domain::{
+    ids::{CaseId, LinkId},
+    moderation::{Case, Severity, Subject},
+};
 
 use crate::db::{
-    Conn, Result, StoreError, Tx,
+    Conn, Result, Row, Tx,
     sql::{
         Sql, sql, {self},
     },
@@ -19,51 +21,32 @@ pub struct NewCase<'a> {
     pub severity: Severity,
 }
 
-#[derive(FromRow)]
-struct CaseRow {
-    id: i64,
-    subject: String,
-    code: Option<String>,
-    title: String,
-    summary: String,
-    long_url: Option<String>,
-    standing: Option<String>,
-    severity: i64,
-    reporters: i64,
-    recent_clicks: i64,
-    opened_at: i64,
-    is_open: bool,
-    revision: i64,
-    is_appealed: bool,
+/// A place in the queue, just after some case.
+#[derive(Clone, Copy)]
+pub struct QueuePosition {
+    pub severity: i64,
+    pub reporters: i64,
+    pub recent_clicks: i64,
+    pub case: CaseId,
 }
 
-impl TryFrom<CaseRow> for Case {
-    type Error = StoreError;
-
-    fn try_from(row: CaseRow) -> Result<Self> {
-        let CaseRow {
-            id, subject, code, title, summary, long_url, reporters, recent_clicks, is_open, revision, ..
-        } = row;
-        let severity = Severity::ALL.get(row.severity as usize).copied().unwrap_or(Severity::High);
-        let (opened_at, status) =
-            (sql::timestamp(row.opened_at)?, row.standing.as_deref().map(sql::named).transpose()?);
-        Ok(Self {
-            id,
-            subject,
-            code,
-            title,
-            summary,
-            long_url,
-            status,
-            severity,
-            reporters,
-            recent_clicks,
-            opened_at,
-            is_open,
-            revision,
-            is_appealed: row.is_appealed,
-        })
-    }
+fn case(row: &Row) -> Result<Case> {
+    Ok(Case {
+        id: row.get("id")?,
+        subject: row.get("subject")?,
+        code: row.get("code")?,
+        title: row.get("title")?,
+        summary: row.get("summary")?,
+        long_url: row.get("long_url")?,
+        status: row.get("standing")?,
+        severity: row.get("severity")?,
+        reporters: row.get("reporters")?,
+        recent_clicks: row.get("recent_clicks")?,
+        opened_at: row.get("opened_at")?,
+        is_open: row.get("is_open")?,
+        revision: row.get("revision")?,
+        is_appealed: row.get("is_appealed")?,
+    })
 }
 
 /// Callers go on with `WHERE`.
@@ -82,14 +65,13 @@ fn select() -> Sql {
     )
 }
 
-fn link_of(subject: &Subject) -> Option<i64> {
+fn link_of(subject: &Subject) -> Option<LinkId> {
     if let Subject::Link(link) = subject { Some(*link) } else { None }
 }
 
 impl Conn {
-    /// The most urgent first. `after` is the severity, reporters, recent clicks and id of the last case on the page before.
-    /// Each of `words` must be in a case's title, destination, reason or status.
-    pub async fn queue(&mut self, words: &[String], after: Option<[i64; 4]>, limit: usize) -> Result<Vec<Case>> {
+    /// The most urgent first. Each of `words` must be in a case's title, destination, reason or status.
+    pub async fn queue(&mut self, words: &[String], after: Option<QueuePosition>, limit: usize) -> Result<Vec<Case>> {
         let mut query = select();
         query.push("WHERE is_open");
         for word in words {
@@ -99,41 +81,41 @@ impl Conn {
             );
             query.bind(sql::containing(word)).push(") ESCAPE '\\'");
         }
-        if let Some([severity, reporters, clicks, id]) = after {
+        if let Some(QueuePosition { severity, reporters, recent_clicks, case }) = after {
             query.push(" AND (severity, reporters, recent_clicks, -id) < ").list([
                 severity,
                 reporters,
-                clicks,
-                id.saturating_neg(),
+                recent_clicks,
+                case.0.saturating_neg(),
             ]);
         }
         query.push(" ORDER BY severity DESC, reporters DESC, recent_clicks DESC, id LIMIT ").bind(limit);
-        query.all_as::<CaseRow, _>(self).await
+        query.all(self, case).await
     }
 
     pub async fn case(&mut self, subject: &Subject) -> Result<Option<Case>> {
         let mut query = select();
         query.push("WHERE subject = ").bind(subject.to_string());
-        Ok(query.all_as::<CaseRow, _>(self).await?.pop())
+        query.optional(self, case).await
     }
 
     /// How many cases are open, and since when the oldest has been.
     pub async fn open_cases(&mut self) -> Result<(i64, Option<Timestamp>)> {
-        let (count, oldest): (i64, Option<i64>) =
-            sql!("SELECT COUNT(*), MIN(opened_at) FROM cases WHERE is_open").one(self).await?;
-        Ok((count, oldest.map(sql::timestamp).transpose()?))
+        sql!("SELECT COUNT(*) AS cases, MIN(opened_at) AS oldest FROM cases WHERE is_open")
+            .one(self, |row| Ok((row.get("cases")?, row.get("oldest")?)))
+            .await
     }
 
     pub async fn unannounced_cases(&mut self, limit: usize) -> Result<Vec<Case>> {
         let mut query = select();
         query.push("WHERE is_open AND NOT announced ORDER BY id LIMIT ").bind(limit);
-        query.all_as::<CaseRow, _>(self).await
+        query.all(self, case).await
     }
 }
 
 impl Tx {
     /// Opens the subject's case, or adds to the one that is open, which keeps its gravest reason. Returns its id.
-    pub async fn open_case(&mut self, opening: NewCase<'_>) -> Result<i64> {
+    pub async fn open_case(&mut self, new: NewCase<'_>) -> Result<CaseId> {
         sql!(
             "INSERT INTO cases (subject, link_id, title, summary, is_open, severity, opened_at) VALUES ($1, $2, $3, $4, TRUE, $5, $6)
              ON CONFLICT (subject) DO UPDATE SET
@@ -143,20 +125,20 @@ impl Tx {
                  announced = cases.is_open AND cases.announced,
                  is_open = TRUE
              RETURNING id",
-            opening.subject.to_string(),
-            link_of(&opening.subject),
-            opening.title,
-            opening.summary,
-            opening.severity as i64,
+            new.subject.to_string(),
+            link_of(&new.subject),
+            new.title,
+            new.summary,
+            new.severity as i64,
             Timestamp::now(),
         )
-        .number(self)
+        .scalar(self)
         .await
     }
 
     /// Records a decision, making the case if there was none. Returns its id.
-    pub async fn close_case(&mut self, subject: &Subject, title: &str) -> Result<i64> {
-        let id = sql!(
+    pub async fn close_case(&mut self, subject: &Subject, title: &str) -> Result<CaseId> {
+        let close = sql!(
             "INSERT INTO cases (subject, link_id, title, summary, is_open, severity, opened_at, revision)
              VALUES ($1, $2, $3, '', FALSE, 0, $4, 1)
              ON CONFLICT (subject) DO UPDATE SET is_open = FALSE, reporters = 0, revision = cases.revision + 1 RETURNING id",
@@ -165,13 +147,13 @@ impl Tx {
             title,
             Timestamp::now(),
         );
-        let id = id.number(self).await?;
+        let id: CaseId = close.scalar(self).await?;
         sql!("UPDATE reports SET settled = TRUE WHERE case_id = $1 AND NOT settled", id).run(self).await?;
         Ok(id)
     }
 
     /// After news that a moderator must see before deciding: a finding, or another destination.
-    pub async fn outdate_case(&mut self, link: i64) -> Result<()> {
+    pub async fn outdate_case(&mut self, link: LinkId) -> Result<()> {
         sql!("UPDATE cases SET revision = revision + 1 WHERE subject = $1", Subject::Link(link).to_string())
             .run(self)
             .await
@@ -179,7 +161,7 @@ impl Tx {
     }
 
     /// Replaces the reason for a case, even with a less grave one.
-    pub async fn restate_case(&mut self, case: i64, summary: &str, severity: Severity) -> Result<()> {
+    pub async fn restate_case(&mut self, case: CaseId, summary: &str, severity: Severity) -> Result<()> {
         sql!("UPDATE cases SET summary = $2, severity = $3 WHERE id = $1", case, summary, severity as i64)
             .run(self)
             .await
@@ -199,7 +181,7 @@ impl Tx {
         .map(drop)
     }
 
-    pub async fn mark_announced(&mut self, case: i64) -> Result<()> {
+    pub async fn mark_announced(&mut self, case: CaseId) -> Result<()> {
         sql!("UPDATE cases SET announced = TRUE WHERE id = $1", case).run(self).await.map(drop)
     }
 }

@@ -1,25 +1,26 @@
 //! Reports, appeals and findings.
 
+use crate::db::corrupt;
 use jiff::Timestamp;
 use linkwren_domain::{
-    ids::LinkId,
+    ids::{CaseId, LinkId},
     moderation::{Effect, FiledFinding, Finding, Report, Subject},
 };
 
 use crate::db::{
-    Conn, Result, Tx,
-    sql::{
-        Sql, sql, {self},
-    },
+    Conn, Result, Row, Tx,
+    sql::{Sql, sql},
 };
 
 pub(super) const APPEAL: &str = "appeal";
+/// On one case. An appeal is kept even beyond it.
+const MAX_OPEN_REPORTS: i64 = 1000;
 
 /// Which of a link's findings are meant.
 #[derive(Clone, Copy)]
 pub enum FindingsOf<'a> {
     Any,
-    Case(i64),
+    Case(CaseId),
     Name(&'a str),
 }
 
@@ -34,19 +35,35 @@ impl FindingsOf<'_> {
     }
 }
 
+fn report(row: &Row) -> Result<Report> {
+    let category = Some(row.get::<String>("category")?).filter(|category| category != APPEAL);
+    Ok(Report {
+        category: category.map(|name| name.parse()).transpose().map_err(corrupt)?,
+        details: row.get("details")?,
+        destination: row.get("destination")?,
+        at: row.get("at")?,
+        settled: row.get("settled")?,
+    })
+}
+
+fn filed_finding(row: &Row) -> Result<FiledFinding> {
+    Ok(FiledFinding {
+        finding: Finding { name: row.get("name")?, effect: row.get("effect")?, detail: row.get("detail")? },
+        destination: row.get("destination")?,
+        at: row.get("at")?,
+        cleared: row.get("cleared")?,
+    })
+}
+
 impl Conn {
     /// Newest first.
-    pub async fn reports(&mut self, case: i64, limit: usize) -> Result<Vec<Report>> {
+    pub async fn reports(&mut self, case: CaseId, limit: usize) -> Result<Vec<Report>> {
         let query = sql!(
             "SELECT category, details, destination, at, settled FROM reports WHERE case_id = $1 ORDER BY id DESC LIMIT $2",
             case,
             limit
         );
-        let report = |(category, details, destination, at, settled): (String, _, _, _, _)| {
-            let category = (category != APPEAL).then(|| sql::named(&category)).transpose()?;
-            Ok(Report { category, details, destination, at: sql::timestamp(at)?, settled })
-        };
-        query.all(self).await?.into_iter().map(report).collect()
+        query.all(self, report).await
     }
 
     pub async fn has_open_appeal(&mut self, link: LinkId) -> Result<bool> {
@@ -58,7 +75,7 @@ impl Conn {
     pub async fn effects_of_wide_entries(&mut self, link: LinkId) -> Result<Vec<Effect>> {
         let query = "SELECT f.effect FROM findings f JOIN cases c ON c.id = f.case_id
             WHERE f.link_id = $1 AND c.link_id IS NULL AND NOT f.cleared";
-        sql!(query, link).all::<(String,)>(self).await?.iter().map(|(effect,)| sql::named(effect)).collect()
+        sql!(query, link).scalars(self).await
     }
 
     /// Newest first.
@@ -67,18 +84,14 @@ impl Conn {
             "SELECT name, effect, detail, destination, at, cleared FROM findings WHERE link_id = $1 ORDER BY at DESC",
             link
         );
-        let finding = |(name, effect, detail, destination, at, cleared): (_, String, _, _, _, _)| {
-            let finding = Finding { name, effect: sql::named(&effect)?, detail };
-            Ok(FiledFinding { finding, destination, at: sql::timestamp(at)?, cleared })
-        };
-        query.all(self).await?.into_iter().map(finding).collect()
+        query.all(self, filed_finding).await
     }
 
     /// The links, in order, on which such a finding stands.
     pub async fn links_with_finding(&mut self, name: &str, after: LinkId, limit: usize) -> Result<Vec<LinkId>> {
         let query =
             "SELECT link_id FROM findings WHERE name = $1 AND link_id > $2 AND NOT cleared ORDER BY link_id LIMIT $3";
-        Ok(sql!(query, name, after, limit).all::<(i64,)>(self).await?.into_iter().map(|(link,)| link).collect())
+        sql!(query, name, after, limit).scalars(self).await
     }
 
     pub async fn count_findings(&mut self, name: &str) -> Result<i64> {
@@ -88,10 +101,10 @@ impl Conn {
 
 impl Tx {
     /// Keeps a report unless the case has very many, or the same one from the same reporter, and counts the reporters.
-    pub async fn add_report(&mut self, case: i64, reporter: &[u8], report: Report) -> Result<()> {
+    pub async fn add_report(&mut self, case: CaseId, reporter: &[u8], report: Report) -> Result<()> {
         sql!(
             "INSERT INTO reports (case_id, reporter, category, details, destination, at) SELECT $1, $2, $3, $4, $5, $6
-             WHERE ($3 = $7 OR (SELECT COUNT(*) FROM reports WHERE case_id = $1 AND NOT settled) < 1000) AND NOT EXISTS (
+             WHERE ($3 = $7 OR (SELECT COUNT(*) FROM reports WHERE case_id = $1 AND NOT settled) < $8) AND NOT EXISTS (
                  SELECT 1 FROM reports WHERE case_id = $1 AND NOT settled AND reporter = $2 AND category = $3
                  AND COALESCE(details, '') = COALESCE($4, '')
              )",
@@ -102,6 +115,7 @@ impl Tx {
             report.destination,
             report.at,
             APPEAL,
+            MAX_OPEN_REPORTS,
         )
         .run(self)
         .await?;
@@ -110,7 +124,13 @@ impl Tx {
         sql!(count, case, APPEAL).run(self).await.map(drop)
     }
 
-    pub async fn add_finding(&mut self, link: LinkId, case: i64, finding: &Finding, destination: &str) -> Result<()> {
+    pub async fn add_finding(
+        &mut self,
+        link: LinkId,
+        case: CaseId,
+        finding: &Finding,
+        destination: &str,
+    ) -> Result<()> {
         sql!(
             "INSERT INTO findings (link_id, name, case_id, effect, detail, destination, at) VALUES ($1, $2, $3, $4, $5, $6, $7)",
             link,

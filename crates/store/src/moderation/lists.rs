@@ -6,40 +6,51 @@ use linkwren_domain::{
 };
 
 use crate::db::{
-    Conn, Result, Tx,
+    Conn, Result, Row, Tx,
     sql::{
         sql, {self},
     },
 };
 
+/// Lets an account use a listed word, or one whole alias.
+pub struct AliasGrant {
+    pub name: String,
+    pub account: AccountId,
+    pub email: String,
+}
+
+fn rule(row: &Row) -> Result<Rule> {
+    Ok(Rule {
+        pattern: row.get("pattern")?,
+        allows: row.get("allows")?,
+        reason: row.get("reason")?,
+        by: row.get("actor")?,
+        at: row.get("at")?,
+    })
+}
+
 impl Conn {
     /// Newest first.
     pub async fn rules(&mut self) -> Result<Vec<Rule>> {
-        let rule =
-            |(pattern, allows, reason, by, at)| Ok(Rule { pattern, allows, reason, by, at: sql::timestamp(at)? });
-        sql!("SELECT pattern, allows, reason, actor, at FROM rules ORDER BY at DESC")
-            .all(self)
-            .await?
-            .into_iter()
-            .map(rule)
-            .collect()
+        sql!("SELECT pattern, allows, reason, actor, at FROM rules ORDER BY at DESC").all(self, rule).await
     }
 
     /// The patterns that were added before a time and have not had their final sweep.
     pub async fn unswept_rules(&mut self, before: jiff::Timestamp) -> Result<Vec<String>> {
-        let rows = sql!("SELECT pattern FROM rules WHERE NOT swept AND at < $1", before).all::<(String,)>(self).await?;
-        Ok(rows.into_iter().map(|(pattern,)| pattern).collect())
+        sql!("SELECT pattern FROM rules WHERE NOT swept AND at < $1", before).scalars(self).await
     }
 
     pub async fn alias_words(&mut self) -> Result<Vec<(String, WordKind)>> {
-        let rows = sql!("SELECT word, kind FROM alias_words ORDER BY word").all::<(String, String)>(self).await?;
-        rows.into_iter().map(|(word, kind)| Ok((word, sql::named(&kind)?))).collect()
+        sql!("SELECT word, kind FROM alias_words ORDER BY word")
+            .all(self, |row| Ok((row.get("word")?, row.get("kind")?)))
+            .await
     }
 
-    /// Each name with the id and address of the account that may use it.
-    pub async fn alias_grants(&mut self) -> Result<Vec<(String, AccountId, String)>> {
+    pub async fn alias_grants(&mut self) -> Result<Vec<AliasGrant>> {
         sql!("SELECT g.name, a.id, a.email FROM alias_grants g JOIN accounts a ON a.id = g.account_id ORDER BY g.name")
-            .all(self)
+            .all(self, |row| {
+                Ok(AliasGrant { name: row.get("name")?, account: row.get("id")?, email: row.get("email")? })
+            })
             .await
     }
 

@@ -7,4 +7,8 @@ mod lists;
 mod rescans;
 mod traffic;
 
-pub use self::{cases::NewCase, evidence::FindingsOf};
+pub use self::{
+    cases::{NewCase, QueuePosition},
+    evidence::FindingsOf,
+    lists::AliasGrant,
+};

@@ -1,16 +1,14 @@
 //! Finding the links to screen again, without reading them all.
 
+use crate::links::read_link;
 use std::ops::Range;
 
 use jiff::Timestamp;
 use linkwren_domain::{canonical::Canonical, ids::LinkId, links::Link};
 
 use crate::{
-    db::{
-        Conn, Result, Tx,
-        sql::{Sql, sql},
-    },
-    links::{LinkRow, SELECT_LINK},
+    db::{Conn, Result, Tx, sql::sql},
+    links::SELECT_LINK,
 };
 
 impl Conn {
@@ -26,7 +24,7 @@ impl Conn {
         query.push(
             ") AS ranges WHERE (SELECT 1 FROM listings WHERE target >= column2 AND target < column3 LIMIT 1) = 1",
         );
-        Ok(query.all::<(i64,)>(self).await?.into_iter().map(|(at,)| at as usize).collect())
+        Ok(query.scalars::<i64>(self).await?.into_iter().map(|at| at as usize).collect())
     }
 
     /// A page of the links whose destinations are in a range. `after` is the last link of the page before.
@@ -38,51 +36,50 @@ impl Conn {
     ) -> Result<Vec<Link>> {
         let (from, id) = match after {
             Some(link) => (Canonical::of(link.destination().unwrap_or_default()).index_key(), link.id),
-            None => (keys.start.clone(), 0),
+            None => (keys.start.clone(), LinkId::NONE),
         };
         let mut query = sql!(SELECT_LINK, from, id, keys.end.as_str(), limit);
         query.push("WHERE (i.target, i.link_id) > ($1, $2) AND i.target < $3 ORDER BY i.target, i.link_id LIMIT $4");
-        query.all_as::<LinkRow, _>(self).await
-    }
-
-    async fn link_ids(&mut self, query: Sql) -> Result<Vec<LinkId>> {
-        Ok(query.all::<(i64,)>(self).await?.into_iter().map(|(link,)| link).collect())
+        query.all(self, read_link).await
     }
 
     /// Of the links that have an advisory to renew, or of the others.
     pub async fn checks_due(&mut self, now: Timestamp, advised: bool, limit: usize) -> Result<Vec<LinkId>> {
-        self.link_ids(sql!(
+        sql!(
             "SELECT c.link_id FROM link_checks c LEFT JOIN link_state s ON s.link_id = c.link_id
              WHERE due_at <= $1 AND (s.advisory IS NOT NULL) = $3 ORDER BY due_at LIMIT $2",
             now,
             limit,
             advised
-        ))
+        )
+        .scalars(self)
         .await
     }
 
     /// The most recently clicked first.
     pub async fn clicked_and_unchecked(&mut self, since: Timestamp, limit: usize) -> Result<Vec<LinkId>> {
-        self.link_ids(sql!(
+        sql!(
             "SELECT link_id FROM traffic t
              WHERE NOT EXISTS (SELECT 1 FROM link_checks WHERE link_id = t.link_id AND checked_at > $1)
              GROUP BY link_id ORDER BY MAX(at) DESC, SUM(clicks) DESC LIMIT $2",
             since,
             limit,
-        ))
+        )
+        .scalars(self)
         .await
     }
 
     /// In the order of their ids.
     pub async fn unchecked_after(&mut self, after: LinkId, since: Timestamp, limit: usize) -> Result<Vec<LinkId>> {
-        self.link_ids(sql!(
+        sql!(
             "SELECT link_id FROM listings i WHERE link_id > $1 AND standing IN ('live', 'warned')
              AND NOT EXISTS (SELECT 1 FROM link_checks WHERE link_id = i.link_id AND checked_at > $2)
              ORDER BY link_id LIMIT $3",
             after,
             since,
             limit,
-        ))
+        )
+        .scalars(self)
         .await
     }
 }

@@ -11,7 +11,7 @@ impl Conn {
     pub async fn busiest_links(&mut self, since: Timestamp, limit: usize) -> Result<Vec<(LinkId, i64)>> {
         let query = "SELECT link_id, CAST(SUM(clicks) AS BIGINT) AS total FROM traffic WHERE at > $1
                      GROUP BY link_id ORDER BY total DESC, link_id LIMIT $2";
-        sql!(query, since, limit).all(self).await
+        sql!(query, since, limit).all(self, |row| Ok((row.get("link_id")?, row.get("total")?))).await
     }
 }
 

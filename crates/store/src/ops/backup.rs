@@ -12,7 +12,7 @@ use std::{
 use sqlx::{ConnectOptions, Connection, SqliteConnection, sqlite::SqliteConnectOptions};
 
 use super::{files::create_private_dir, migrations::SQLITE_MIGRATIONS, recovery::RESTORED};
-use crate::db::{Disk, Result, StoreError, tuning};
+use crate::db::{Disk, Result, Row, StoreError, tuning};
 
 /// A tenth of a busy core: little enough not to be felt, and enough to finish.
 #[cfg(target_os = "linux")]
@@ -39,8 +39,10 @@ async fn verify(path: &Path, connection: &mut SqliteConnection) -> Result<i64> {
     if verdict != "ok" {
         return Err(unsound(&verdict));
     }
-    let query = sqlx::query_as("SELECT MAX(version), (SELECT COUNT(*) FROM links) FROM _sqlx_migrations");
-    let (version, links): (i64, i64) = query.fetch_one(connection).await.map_err(|error| unsound(&error))?;
+    let query =
+        sqlx::query("SELECT MAX(version) AS version, (SELECT COUNT(*) FROM links) AS links FROM _sqlx_migrations");
+    let row = Row::Sqlite(query.fetch_one(connection).await.map_err(|error| unsound(&error))?);
+    let (version, links) = (row.get("version").map_err(|error| unsound(&error))?, row.get("links")?);
     if SQLITE_MIGRATIONS.version_exists(version) { Ok(links) } else { Err(StoreError::NewerVersion(version)) }
 }
 

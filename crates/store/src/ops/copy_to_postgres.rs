@@ -13,8 +13,12 @@ const ROWS_PER_INSERT: usize = 500;
 const TABLES: &str = "SELECT name FROM sqlite_master WHERE type = 'table' AND substr(name, 1, 1) <> '_'
                       AND name NOT LIKE 'sqlite%' AND name NOT IN ('nodes', 'leases', 'uploads', 'upload_parts') ORDER BY name <> 'accounts', name";
 
-/// A name, a Postgres type, and whether the database numbers it.
-type Column = (String, String, bool);
+struct Column {
+    name: String,
+    postgres_type: String,
+    /// The database numbers it.
+    is_identity: bool,
+}
 
 fn refused(cause: &str) -> StoreError {
     StoreError::Open(cause.to_owned())
@@ -47,15 +51,18 @@ impl Store {
 }
 
 async fn copy_table(source: &mut SqliteConnection, tx: &mut Tx, table: &str) -> Result<u64> {
-    let describe =
-        "SELECT CAST(column_name AS TEXT), CAST(data_type AS TEXT), is_identity = 'YES' FROM information_schema.columns
-                    WHERE table_schema = current_schema() AND table_name = $1 ORDER BY ordinal_position";
-    let columns: Vec<Column> = sql!(describe, table).all(tx).await?;
+    let describe = "SELECT CAST(column_name AS TEXT) AS name, CAST(data_type AS TEXT) AS type, is_identity = 'YES' AS is_identity
+        FROM information_schema.columns WHERE table_schema = current_schema() AND table_name = $1 ORDER BY ordinal_position";
+    let columns = sql!(describe, table)
+        .all(tx, |row| {
+            Ok(Column { name: row.get("name")?, postgres_type: row.get("type")?, is_identity: row.get("is_identity")? })
+        })
+        .await?;
     if columns.is_empty() {
         return Err(refused(&format!("the SQLite database has a table that is not Linkwren's: {table}")));
     }
     // From here on the table's and columns' names are those of our own migrations.
-    let names = columns.iter().map(|(name, ..)| name.as_str()).collect::<Vec<&str>>().join(", ");
+    let names = columns.iter().map(|column| column.name.as_str()).collect::<Vec<&str>>().join(", ");
     if sql!(format!("SELECT COUNT(*) FROM {table}")).number(tx).await? > 0 {
         // What a migration put there.
         sql!(format!("DELETE FROM {table}")).run(tx).await?;
@@ -69,7 +76,7 @@ async fn copy_table(source: &mut SqliteConnection, tx: &mut Tx, table: &str) -> 
         }
         copied += insert.run(tx).await?;
     }
-    for (name, ..) in columns.iter().filter(|(.., numbered)| *numbered) {
+    for Column { name, .. } in columns.iter().filter(|column| column.is_identity) {
         sql!(format!("SELECT setval(pg_get_serial_sequence('{table}', '{name}'), MAX({name})) FROM {table}"))
             .run(tx)
             .await?;
@@ -78,11 +85,11 @@ async fn copy_table(source: &mut SqliteConnection, tx: &mut Tx, table: &str) -> 
 }
 
 fn values(row: &SqliteRow, columns: &[Column]) -> sqlx::Result<Vec<Value>> {
-    let value = |(index, (_, kind, _)): (usize, &Column)| match kind.as_str() {
-        "bigint" => row.try_get(index).map(Value::Int),
-        "boolean" => row.try_get(index).map(Value::Bool),
-        "bytea" => row.try_get(index).map(Value::Bytes),
-        _ => row.try_get(index).map(Value::Text),
+    let value = |Column { name, postgres_type, .. }: &Column| match postgres_type.as_str() {
+        "bigint" => row.try_get(name.as_str()).map(Value::Int),
+        "boolean" => row.try_get(name.as_str()).map(Value::Bool),
+        "bytea" => row.try_get(name.as_str()).map(Value::Bytes),
+        _ => row.try_get(name.as_str()).map(Value::Text),
     };
-    columns.iter().enumerate().map(value).collect()
+    columns.iter().map(value).collect()
 }

@@ -1,26 +1,23 @@
 //! Single values that belong to the whole installation.
 
-use crate::db::{
-    Conn, Result, Store, Tx,
-    sql::{corrupt, sql},
-};
+use crate::db::{Conn, Result, Store, Tx, corrupt, sql::sql};
 
 impl Store {
     /// A random key, made the first time that any node asks for it. It lives in the database, so a backup has it.
     pub async fn secret(&self, name: &str) -> Result<[u8; 32]> {
         let select = || sql!("SELECT value FROM secrets WHERE name = $1", name);
-        let known = select().optional::<(Vec<u8>,)>(&mut self.read().await?).await?;
-        let (value,) = match known {
-            Some(row) => row,
+        let known = select().optional_scalar(&mut self.read().await?).await?;
+        let value: Vec<u8> = match known {
+            Some(value) => value,
             None => {
                 let fresh: [u8; 32] = rand::random();
                 let mut tx = self.begin().await?;
                 sql!("INSERT INTO secrets (name, value) VALUES ($1, $2) ON CONFLICT DO NOTHING", name, &fresh[..])
                     .run(&mut tx)
                     .await?;
-                let row = select().one(&mut tx).await?;
+                let value = select().scalar(&mut tx).await?;
                 tx.commit().await?;
-                row
+                value
             }
         };
         value.try_into().map_err(|_| corrupt(format!("the {name} key is not 32 bytes long")))
@@ -29,8 +26,7 @@ impl Store {
 
 impl Conn {
     pub async fn option(&mut self, name: &str) -> Result<Option<String>> {
-        let row = sql!("SELECT value FROM options WHERE name = $1", name).optional::<(String,)>(self).await?;
-        Ok(row.map(|(value,)| value))
+        sql!("SELECT value FROM options WHERE name = $1", name).optional_scalar(self).await
     }
 }
 

@@ -68,7 +68,7 @@ impl Anonymiser {
 
     fn visitor(&self, click: &BufferedClick, agent: &[u8]) -> i64 {
         let mut hasher = self.visitor_hasher;
-        hasher.write(&click.link.to_le_bytes());
+        hasher.write(&click.link.0.to_le_bytes());
         hasher.write(&crawler_ranges::as_number(subscriber(click.address)).to_le_bytes());
         hasher.write(agent);
         // 53 bits, which every JSON reader keeps exactly.

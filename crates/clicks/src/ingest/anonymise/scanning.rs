@@ -56,10 +56,14 @@ mod tests {
     fn only_many_different_links_from_one_address_count_and_not_for_ever() {
         let (mut watch, now) = (ScanWatch::new(), Timestamp::now());
         let (scanner, fan) = (IpAddr::from([192, 0, 2, 1]), IpAddr::from([192, 0, 2, 2]));
-        assert!(!(0..200_000_u32).any(|n| watch.observe(IpAddr::from(n.to_be_bytes()), (n % 5000).into(), now)));
-        assert!(!(0..5000).any(|n| watch.observe(fan, n % 10, now)));
-        assert!((1990..2010).contains(&(0..3000).filter(|link| watch.observe(scanner, *link, now)).count()));
-        assert!(watch.observe(scanner, 1, now + SignedDuration::from_mins(40)));
-        assert!(!watch.observe(scanner, 1, now + SignedDuration::from_hours(3)));
+        assert!(!(0..200_000_u32).any(|n| watch.observe(
+            IpAddr::from(n.to_be_bytes()),
+            LinkId((n % 5000).into()),
+            now
+        )));
+        assert!(!(0..5000).any(|n| watch.observe(fan, LinkId(n % 10), now)));
+        assert!((1990..2010).contains(&(0..3000).filter(|link| watch.observe(scanner, LinkId(*link), now)).count()));
+        assert!(watch.observe(scanner, LinkId(1), now + SignedDuration::from_mins(40)));
+        assert!(!watch.observe(scanner, LinkId(1), now + SignedDuration::from_hours(3)));
     }
 }

@@ -20,6 +20,7 @@ use crate::{
 };
 
 const MAX_BYTES: usize = 128 << 20;
+const FIRST_LINK: LinkId = LinkId(i64::MIN);
 
 #[derive(Debug, PartialEq, Eq)]
 pub enum Rebuilt {
@@ -58,11 +59,11 @@ impl Rebuilder {
         }
         let mut counted = self.store.read().await?.click_day(day).await?.counted;
         let files = self.archive.files(day).await?;
-        let (mut from, mut links_kept) = (LinkId::MIN, 0);
+        let (mut from, mut links_kept) = (FIRST_LINK, 0);
         loop {
             let pass = self.read(&files, from, &mut progress).await?;
             let RebuildPass { events, duplicates, .. } = pass;
-            if from == LinkId::MIN && events < counted && (!partial || events == 0) {
+            if from == FIRST_LINK && events < counted && (!partial || events == 0) {
                 return Ok(Rebuilt::Incomplete { archived: events, counted });
             }
             let Some(latest) = pass.latest else { return Ok(Rebuilt::Empty) };

@@ -54,13 +54,13 @@ impl World {
         writer.flush().await.unwrap();
     }
 
-    async fn stats(&self, link: LinkId, range: DayRange, now: &str) -> Stats {
-        report(&self.rebuilder.store, &self.rebuilder.calendar, &Scope::Link(link), range, now.parse().unwrap())
+    async fn stats(&self, link: i64, range: DayRange, now: &str) -> Stats {
+        report(&self.rebuilder.store, &self.rebuilder.calendar, &Scope::Link(LinkId(link)), range, now.parse().unwrap())
             .await
             .unwrap()
     }
 
-    async fn clicks(&self, link: LinkId) -> i64 {
+    async fn clicks(&self, link: i64) -> i64 {
         self.stats(link, DayRange::ending(DAY, 1), NOON).await.clicks
     }
 
