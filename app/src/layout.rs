@@ -10,10 +10,8 @@ use axum::{
     response::{IntoResponse, Redirect, Response},
 };
 use leptos::prelude::*;
-use linkwren_domain::{
-    Error, ErrorKind,
-    accounts::{Actor, Role},
-};
+use linkwren_domain::{Error, ErrorKind, accounts::Actor};
+use linkwren_services::access::{Action, Resource, can};
 
 use crate::{
     features::accounts::sign_in::SignOut,
@@ -24,16 +22,17 @@ use crate::{
     },
 };
 
-const NAVIGATION: [(Section, &str, &str, IconKind, Role); 9] = [
-    (Section::Links, "Links", "/", IconKind::Link, Role::Creator),
-    (Section::Overview, "Overview", "/overview", IconKind::Chart, Role::Creator),
-    (Section::Import, "Import", "/import", IconKind::Transfer, Role::Creator),
-    (Section::Keys, "API keys", "/keys", IconKind::Key, Role::Creator),
-    (Section::Docs, "API docs", "/docs", IconKind::Book, Role::Creator),
-    (Section::Moderation, "Moderation", "/moderation", IconKind::Shield, Role::Moderator),
-    (Section::People, "People", "/people", IconKind::People, Role::Admin),
-    (Section::System, "System", "/system", IconKind::Pulse, Role::Admin),
-    (Section::Account, "Account", "/account", IconKind::Person, Role::Creator),
+/// Each entry with its label, its path, its icon, and what someone must be allowed in order to see it.
+const NAVIGATION: [(Section, &str, &str, IconKind, Option<Action>); 9] = [
+    (Section::Links, "Links", "/", IconKind::Link, None),
+    (Section::Overview, "Overview", "/overview", IconKind::Chart, None),
+    (Section::Import, "Import", "/import", IconKind::Transfer, None),
+    (Section::Keys, "API keys", "/keys", IconKind::Key, None),
+    (Section::Docs, "API docs", "/docs", IconKind::Book, None),
+    (Section::Moderation, "Moderation", "/moderation", IconKind::Shield, Some(Action::Moderate)),
+    (Section::People, "People", "/people", IconKind::People, Some(Action::ManageAccounts)),
+    (Section::System, "System", "/system", IconKind::Pulse, Some(Action::ManageSystem)),
+    (Section::Account, "Account", "/account", IconKind::Person, None),
 ];
 
 /// Middleware that puts the document around what a page handler returned, or around its error.
@@ -60,7 +59,7 @@ pub async fn frame(
         (None, None) => return response,
     };
 
-    let open_cases = async { context.services.open_cases(&context.actor()?).await }.await.unwrap_or(0);
+    let open_cases = async { context.services.moderation.open_cases(&context.actor()?).await }.await.unwrap_or(0);
     let (had_notice, is_demo) = (notice.is_some(), state.is_demo);
     let provide = move || {
         provide_context(context.clone());
@@ -156,11 +155,14 @@ fn Shell(
 
 #[component]
 fn Navigation(actor: Actor, section: Section, open_cases: i64) -> impl IntoView {
-    let entries = NAVIGATION.into_iter().filter(|entry| actor.role >= entry.4).map(|(entry, label, path, kind, _)| {
-        let count = (entry == Section::Moderation && open_cases > 0)
-            .then(|| view! { <span class="count">{open_cases}<span class="unseen">" open"</span></span> });
-        view! { <a href=path aria-current=(entry == section).then_some("page")><Icon kind />{label}{count}</a> }
-    });
+    let entries = NAVIGATION
+        .into_iter()
+        .filter(|(.., needs)| needs.is_none_or(|action| can(&actor, action, Resource::Site)))
+        .map(|(entry, label, path, kind, _)| {
+            let count = (entry == Section::Moderation && open_cases > 0)
+                .then(|| view! { <span class="count">{open_cases}<span class="unseen">" open"</span></span> });
+            view! { <a href=path aria-current=(entry == section).then_some("page")><Icon kind />{label}{count}</a> }
+        });
     view! {
         <nav aria-label="Main">{entries.collect_view()}</nav>
         <Form action={FormAction::of::<SignOut>()} class="whoami">

@@ -122,7 +122,7 @@ impl<'a> Reference<'a> {
 
 pub async fn show(State(state): State<Arc<AppState>>, CurrentUser(services, _): CurrentUser) -> Page {
     Page::new(Section::Docs, "API docs", move || {
-        let reference = Reference { document: &state.openapi, origin: services.urls().api_url("") };
+        let reference = Reference { document: &state.openapi, origin: services.config.urls.api_url("") };
         let operations: Vec<(String, &String, &Value)> = entries(&state.openapi["paths"])
             .flat_map(|(path, methods)| {
                 entries(methods).map(move |(method, operation)| (method.to_uppercase(), path, operation))
@@ -132,7 +132,7 @@ pub async fn show(State(state): State<Arc<AppState>>, CurrentUser(services, _): 
             view! { <li><a href=format!("#{}", text(&operation["operationId"]))>{text(&operation["summary"])}</a></li> }
         });
         let (contents, about) = (contents.collect_view(), prose(&state.openapi["info"]["description"]));
-        let document = services.urls().api_url("/v1/openapi.json");
+        let document = services.config.urls.api_url("/v1/openapi.json");
         view! {
             <header class="heading"><h1>"API docs"</h1></header>
             <Panel title="Getting started">

@@ -11,7 +11,7 @@ use crate::{
 };
 
 pub async fn show(State(state): State<Arc<AppState>>, CurrentUser(services, actor): CurrentUser) -> PageResult {
-    let paused = services.aliases_paused(&actor).await?;
+    let paused = services.links.aliases_paused(&actor).await?;
     let status_items = (state.status_items)().await;
     let troubles = status_items.iter().filter(|item| !item.good).count();
     let tile = |StatusItem { name, value, note, good }: StatusItem| {
@@ -50,6 +50,6 @@ pub async fn show(State(state): State<Arc<AppState>>, CurrentUser(services, acto
 #[server(prefix = "/fn", endpoint = "resume_aliases")]
 pub async fn resume_aliases() -> Result<FormOutcome, Problem> {
     let (services, actor) = current_user()?;
-    services.resume_aliases(&actor).await?;
+    services.links.resume_aliases(&actor).await?;
     Ok(FormOutcome::notice("Aliases can be claimed again."))
 }

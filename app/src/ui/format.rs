@@ -28,7 +28,7 @@ pub fn without_scheme(url: &str) -> String {
 }
 
 fn zone() -> TimeZone {
-    request_context().map_or(TimeZone::UTC, |context| context.services.time_zone().clone())
+    request_context().map_or(TimeZone::UTC, |context| context.services.config.time_zone.clone())
 }
 
 /// The installation's time zone, in which every time is shown and read.

@@ -49,7 +49,7 @@ impl RequestContext {
     pub(super) async fn resume(services: Arc<Services>, session: Session, client: IpAddr) -> Self {
         let actor = async {
             let Some(signed_in) = session.get::<SignedIn>(KEY).await.map_err(session_failed)? else { return Ok(None) };
-            let actor = services.resume_session(signed_in.id, signed_in.epoch).await?;
+            let actor = services.accounts.resume_session(signed_in.id, signed_in.epoch).await?;
             // A session's expiry moves only when it is saved, and saving on every page would be a waste.
             let now = Timestamp::now().as_second();
             if actor.is_some() && now - signed_in.renewed > RENEW_AFTER_SECS {

@@ -8,7 +8,7 @@ use crate::{
 };
 
 pub const PASSWORD_LENGTH: RangeInclusive<usize> = 10..=256;
-const MAX_EMAIL: usize = 254;
+pub const MAX_EMAIL: usize = 254;
 
 crate::named_enum! {
     /// Each role may do all that the ones before it may.
@@ -99,13 +99,6 @@ impl Actor {
     /// Someone with a shell on the server. No account has this id.
     pub fn operator() -> Self {
         Self { id: AccountId(0), name: "command line".to_owned(), role: Role::Admin, signed_up_at: None }
-    }
-
-    pub fn require(&self, role: Role) -> Result<()> {
-        if self.role >= role {
-            return Ok(());
-        }
-        Err(Error::forbidden(format!("This needs the {role} role, and your role is {}.", self.role)))
     }
 }
 

@@ -2,9 +2,6 @@
 
 use crate::error::{Error, Result};
 
-pub const MAX_TITLE: usize = 500;
-pub const MAX_TAG: usize = 200;
-pub const MAX_TAGS: usize = 20;
 pub const MAX_REASON: usize = 1000;
 
 /// One trimmed line of at most `max` characters, or `None` if it is blank.
@@ -33,31 +30,9 @@ fn within(field: &str, text: &str, max: usize) -> Result<Option<String>> {
     }
 }
 
-pub fn title(text: &str) -> Result<Option<String>> {
-    line("title", text, MAX_TITLE)
-}
-
 /// The reason that every moderation decision needs.
 pub fn reason(text: &str) -> Result<String> {
     paragraph("reason", text, MAX_REASON)?.ok_or_else(|| Error::invalid("reason", "Give a reason."))
-}
-
-/// Trims tags and drops blanks and repeats. Tags keep their spelling and are compared by [`fold`].
-pub fn tags<'a>(given: impl IntoIterator<Item = &'a String>) -> Result<Vec<String>> {
-    let mut kept: Vec<String> = Vec::new();
-    for tag in given {
-        let Some(tag) = line("tag", tag, MAX_TAG).map_err(|error| error.on("tags"))? else { continue };
-        if tag.contains([',', '|']) {
-            return Err(Error::invalid("tags", "A tag cannot hold a comma or a |, which separate tags."));
-        }
-        if !kept.iter().any(|known| fold(known) == fold(&tag)) {
-            kept.push(tag);
-        }
-        if kept.len() > MAX_TAGS {
-            return Err(Error::invalid("tags", format!("A link has at most {MAX_TAGS} tags.")));
-        }
-    }
-    Ok(kept)
 }
 
 /// The form in which text is compared when case is ignored. The two databases would disagree, so it is done here.
@@ -103,20 +78,6 @@ pub fn ago(seconds: i64) -> String {
 #[cfg(test)]
 mod tests {
     use super::*;
-
-    #[test]
-    fn tags_are_trimmed_and_repeats_dropped() {
-        let given = [" Ads ", "", "ads", "Über", "über"].map(String::from);
-        assert_eq!(tags(&given).unwrap(), ["Ads", "Über"]);
-    }
-
-    #[test]
-    fn limits_count_characters_and_name_the_field() {
-        assert!(title(&"🐦".repeat(MAX_TITLE)).is_ok());
-        assert_eq!(title(&"a".repeat(MAX_TITLE + 1)).unwrap_err().field.unwrap(), "title");
-        assert_eq!(tags(&["a\0b".to_owned()]).unwrap_err().field.unwrap(), "tags");
-        assert!(tags(&(0..=MAX_TAGS).map(|n| n.to_string()).collect::<Vec<_>>()).is_err());
-    }
 
     #[test]
     fn numbers_read_well() {

@@ -55,7 +55,7 @@ pub fn name_in_host_header(header: &str) -> &str {
 }
 
 /// One IPv4 address or one IPv6 /64, since that is what a single subscriber has.
-pub fn subscriber(address: IpAddr) -> IpAddr {
+pub fn client_network(address: IpAddr) -> IpAddr {
     match address.to_canonical() {
         IpAddr::V6(address) => Ipv6Addr::from_bits(address.to_bits() >> 64 << 64).into(),
         address => address,

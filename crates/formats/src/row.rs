@@ -3,7 +3,7 @@
 use jiff::{Timestamp, tz::TimeZone};
 use linkwren_domain::{
     accounts::Role,
-    links::{Alias, LinkState, Verdict, code, destination::with_scheme},
+    links::{Alias, LinkInput, LinkState, Verdict, code, destination::with_scheme},
 };
 
 use crate::{
@@ -14,7 +14,10 @@ use crate::{
     values::{flag, has_password, quoted, unguarded},
 };
 
-const MAX_NAMES: usize = 10;
+const MAX_CODES: usize = 10;
+const TAG_SEPARATORS: [char; 3] = ['|', ',', ';'];
+/// In another shortener's export, a semicolon is part of a tag.
+const EXPORT_TAG_SEPARATORS: [char; 2] = ['|', ','];
 
 pub struct Row {
     pub place: Place,
@@ -30,19 +33,31 @@ pub struct ImportedCode {
     pub ignores_case: bool,
 }
 
-/// A link as its row tells it. Its destination and codes have not been judged yet.
+/// A link as its row tells it. Its fields and codes have not been judged yet.
 #[derive(Clone, Debug, Default, PartialEq, Eq)]
 pub struct ImportedLink {
     /// Each becomes a link. With none, a code is generated.
-    pub names: Vec<ImportedCode>,
-    pub long_url: String,
-    pub title: Option<String>,
-    pub tags: Vec<String>,
+    pub codes: Vec<ImportedCode>,
+    pub input: LinkInput,
     pub created_at: Option<Timestamp>,
     pub clicks: i64,
-    pub state: LinkState,
+    pub verdict: Option<Verdict>,
+    pub deleted: bool,
     /// The title or the tags were cut to fit.
-    pub shortened: bool,
+    pub truncated: bool,
+}
+
+impl ImportedLink {
+    /// How it answered where it came from.
+    pub fn state(&self) -> LinkState {
+        LinkState {
+            disabled: self.input.disabled == Some(true),
+            expires_at: self.input.expires_at.flatten(),
+            verdict: self.verdict,
+            deleted: self.deleted,
+            ..LinkState::default()
+        }
+    }
 }
 
 pub(crate) struct RowReader {
@@ -84,18 +99,20 @@ impl RowReader {
         let cell = |field: Field| self.text(cells, field);
         let clicks = values::count(cell(Field::Clicks))
             .ok_or_else(|| format!("{} is not a number of clicks.", quoted(cell(Field::Clicks))))?;
-        let (separators, mut shortened) =
-            (&['|', ',', ';'][..if self.columns.origin.is_some() { 2 } else { 3 }], false);
-        Ok(ImportedLink {
-            names: self.names(cells)?,
-            long_url: destination(cell(Field::Destination))?,
-            title: values::title(cell(Field::Title), &mut shortened),
-            tags: values::tags(cell(Field::Tags), separators, &mut shortened),
-            created_at: self.time(cells, Field::Created)?,
-            clicks,
-            state: self.state(cells)?,
-            shortened,
-        })
+        let codes = self.codes(cells)?;
+        let long_url = destination(cell(Field::Destination))?;
+        let created_at = self.time(cells, Field::Created)?;
+        let LinkState { expires_at, disabled, verdict, deleted, .. } = self.state(cells)?;
+        let separators: &[char] = if self.columns.origin.is_some() { &EXPORT_TAG_SEPARATORS } else { &TAG_SEPARATORS };
+        let mut input = LinkInput {
+            long_url: Some(long_url),
+            title: Some(cell(Field::Title).to_owned()),
+            tags: Some(cell(Field::Tags).split(separators).map(str::to_owned).collect()),
+            expires_at: Some(expires_at),
+            disabled: Some(disabled),
+        };
+        let truncated = input.truncate_to_fit();
+        Ok(ImportedLink { codes, input, created_at, clicks, verdict, deleted, truncated })
     }
 
     fn time(&self, cells: &[String], field: Field) -> Result<Option<Timestamp>, String> {
@@ -130,7 +147,7 @@ impl RowReader {
         Ok(state)
     }
 
-    fn names(&self, cells: &[String]) -> Result<Vec<ImportedCode>, String> {
+    fn codes(&self, cells: &[String]) -> Result<Vec<ImportedCode>, String> {
         let cell = |field: Field| self.text(cells, field);
         let (code, alias, short_url) = (cell(Field::Code), cell(Field::Alias), cell(Field::ShortUrl));
         if !code.is_empty() && !alias.is_empty() && code != alias {
@@ -151,7 +168,7 @@ impl RowReader {
                 _ => !text.is_empty(),
             });
         let others = cell(Field::CustomUrls).split([',', '|', ' ', '\n']).filter(|text| !text.is_empty());
-        let mut names: Vec<ImportedCode> = Vec::new();
+        let mut codes: Vec<ImportedCode> = Vec::new();
         for (field, text) in first.into_iter().chain(others.map(|text| (Field::CustomUrls, text))) {
             let code =
                 if self.columns.is_own() && field == Field::Code { text.to_owned() } else { code_in(field, text)? };
@@ -159,12 +176,12 @@ impl RowReader {
                 true => flag(cell(Field::IgnoresCase))? == Some(true) && Alias::parse(&code, Role::Admin).is_ok(),
                 false => field == Field::Alias && Alias::parse(&code, Role::Creator).is_ok(),
             };
-            if names.len() == MAX_NAMES {
-                return Err(format!("A row has at most {MAX_NAMES} short links."));
+            if codes.len() == MAX_CODES {
+                return Err(format!("A row has at most {MAX_CODES} short links."));
             }
-            names.extend(names.iter().all(|name| name.code != code).then_some(ImportedCode { code, ignores_case }));
+            codes.extend(codes.iter().all(|known| known.code != code).then_some(ImportedCode { code, ignores_case }));
         }
-        Ok(names)
+        Ok(codes)
     }
 }
 

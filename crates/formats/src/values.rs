@@ -1,9 +1,6 @@
 //! Cells other than dates.
 
-use linkwren_domain::{
-    links::destination::{has_web_scheme, with_scheme},
-    text::{MAX_TAG, MAX_TAGS, MAX_TITLE, fold},
-};
+use linkwren_domain::links::destination::{has_web_scheme, with_scheme};
 
 const MAX_CLICKS: f64 = 1e12;
 
@@ -71,29 +68,6 @@ pub(crate) fn is_url(cell: &str) -> bool {
 /// Safe for a terminal, and not too long.
 pub(crate) fn quoted(cell: &str) -> String {
     format!("{:?}", format!("{cell:.60}"))
-}
-
-/// On one line, and cut to fit. The flag is raised if anything had to go.
-fn fitted(text: &str, length: usize, cut: &mut bool) -> String {
-    let line = text.split(char::is_control).filter(|part| !part.is_empty()).collect::<Vec<&str>>().join(" ");
-    *cut |= line.trim().chars().count() > length;
-    format!("{:.length$}", line.trim()).trim_end().to_owned()
-}
-
-pub(crate) fn title(cell: &str, cut: &mut bool) -> Option<String> {
-    Some(fitted(cell, MAX_TITLE, cut)).filter(|title| !title.is_empty())
-}
-
-pub(crate) fn tags(cell: &str, separators: &[char], cut: &mut bool) -> Vec<String> {
-    let mut tags: Vec<String> = Vec::new();
-    for tag in cell.split(separators) {
-        let tag = fitted(tag, MAX_TAG, cut);
-        if !tag.is_empty() && !tags.iter().any(|known| fold(known) == fold(&tag)) {
-            *cut |= tags.len() == MAX_TAGS;
-            tags.extend((tags.len() < MAX_TAGS).then_some(tag));
-        }
-    }
-    tags
 }
 
 #[cfg(test)]

@@ -84,7 +84,7 @@ fn however_a_sheet_is_saved_it_reads_the_same() {
         json.into(),
         workbook(WORKBOOK),
     ];
-    assert_eq!(links(CLEAN)[0].title.as_deref(), Some("Größe, Maß"));
+    assert_eq!(links(CLEAN)[0].input.title.as_deref(), Some("Größe, Maß"));
     for file in files {
         assert_eq!(links(&file), links(CLEAN), "{}", String::from_utf8_lossy(&file));
     }
@@ -116,20 +116,20 @@ fn each_export_is_known_and_gives_its_codes() {
     ] {
         let link = links(content).remove(0);
         assert_eq!(read(content).unwrap().0.kind(), format!("a {kind} export"));
-        assert_eq!(link.names.iter().map(|name| name.code.as_str()).collect::<Vec<_>>().join(" "), codes);
-        assert_eq!((link.long_url.as_str(), link.state), ("https://a.example", Default::default()));
+        assert_eq!(link.codes.iter().map(|name| name.code.as_str()).collect::<Vec<_>>().join(" "), codes);
+        assert_eq!((link.input.long_url.as_deref().unwrap(), link.state()), ("https://a.example", Default::default()));
     }
 }
 
 #[test]
 fn what_was_closed_there_is_not_open_here() {
     let closed = links("url,banned,password,status\na.example,true,,\na.example,,$2b$x,\na.example,0,no,Inactive");
-    assert_eq!(closed[0].state.verdict, Some(Verdict::TakenDown));
-    assert!(closed[1].state.disabled && closed[2].state.disabled);
-    assert!(links("url,password,has password\na.example,,true")[0].state.disabled);
-    assert!(links("url,active\na.example,ONWAAR")[0].state.disabled);
+    assert_eq!(closed[0].state().verdict, Some(Verdict::TakenDown));
+    assert!(closed[1].state().disabled && closed[2].state().disabled);
+    assert!(links("url,password,has password\na.example,,true")[0].state().disabled);
+    assert!(links("url,active\na.example,ONWAAR")[0].state().disabled);
     assert!(
-        links("url,status,expires\na.example,expired,2999-01-01")[0].state.expires_at <= Some(jiff::Timestamp::now())
+        links("url,status,expires\na.example,expired,2999-01-01")[0].state().expires_at <= Some(jiff::Timestamp::now())
     );
     assert!(read("url,active\na.example,perhaps").unwrap().1[0].1.is_err());
 }
@@ -143,12 +143,12 @@ fn no_row_vanishes_and_no_code_is_changed_in_silence() {
     assert_eq!(lines("title,url\n\"Two\nlines\",a.example"), [(2, true)]);
     assert_eq!(lines("a.example\nb.example\nWebsite\nc.example").len(), 4);
     assert_eq!(lines("keyword,url,alias\nred shoes,a.example,red-shoes"), [(2, false)]);
-    assert_eq!(links("shortCode,shortUrl,longUrl\n123,https://s.example/00123,a.example")[0].names[0].code, "00123");
+    assert_eq!(links("shortCode,shortUrl,longUrl\n123,https://s.example/00123,a.example")[0].codes[0].code, "00123");
     assert!(refusal("url,expires\na.example,27-01-15").contains("ambiguous"));
     assert_eq!(lines("a.example\nhttps://b.example https://c.example"), [(1, true), (2, false)]);
-    assert!(links("Link,URL\nSpring menu,a.example")[0].names.is_empty());
+    assert!(links("Link,URL\nSpring menu,a.example")[0].codes.is_empty());
     let dotted = links("url,expires (UTC+9)\na.example,03.04.2031 09:00\na.example,12/25/2031");
-    assert_eq!(dotted[0].state.expires_at.unwrap().to_string(), "2031-04-03T00:00:00Z");
+    assert_eq!(dotted[0].state().expires_at.unwrap().to_string(), "2031-04-03T00:00:00Z");
     for (cell, is_read) in [(r#"><f>A1</f><v></v>"#, false), (r#" t="str"><f>A1</f><v></v>"#, true)] {
         let sheet = WORKBOOK.replace(r#" s="1"><v>47848</v>"#, cell);
         assert_eq!(read(workbook(&sheet)).unwrap().1[0].1.is_ok(), is_read, "{cell}");
@@ -159,7 +159,7 @@ fn no_row_vanishes_and_no_code_is_changed_in_silence() {
 fn a_list_keeps_its_commas_and_a_table_without_a_header_is_not_taken_for_one() {
     let list = links("My links\n\nhttps://a.example/x,y;z\n# later\nb.example\n");
     assert_eq!(
-        list.iter().map(|link| &link.long_url).collect::<Vec<_>>(),
+        list.iter().map(|link| link.input.long_url.as_deref().unwrap()).collect::<Vec<_>>(),
         ["https://a.example/x,y;z", "https://b.example"]
     );
     assert!(refusal("https://a.example/,one-alias\nhttps://b.example/,other-alias").contains("column names"));
@@ -181,13 +181,13 @@ fn a_bad_row_is_refused_alone_under_the_line_that_an_editor_shows() {
         rows.iter().map(|(line, link)| (*line, link.is_ok())).collect::<Vec<_>>(),
         [(3, true), (5, false), (6, false), (7, false), (8, false), (9, true)]
     );
-    assert_eq!(rows[5].1.as_ref().unwrap().title.as_deref(), Some("\"Big\" sale"));
+    assert_eq!(rows[5].1.as_ref().unwrap().input.title.as_deref(), Some("\"Big\" sale"));
 }
 
 #[test]
 fn a_date_that_could_be_two_is_settled_by_the_file_or_by_the_caller() {
     let (doubtful, expiry) = ("url,expires\na.example,03/04/2031\n", |links: Vec<ImportedLink>| {
-        links[0].state.expires_at.unwrap().to_string()
+        links[0].state().expires_at.unwrap().to_string()
     });
     assert!(refusal(doubtful).contains("\"03/04/2031\" on line 2"));
     assert_eq!(expiry(links(format!("{doubtful}a.example,13/04/2031"))), "2031-04-03T00:00:00Z");
@@ -200,7 +200,7 @@ fn a_date_that_could_be_two_is_settled_by_the_file_or_by_the_caller() {
 #[test]
 fn one_damaged_byte_costs_one_row() {
     let rows = read(["url,title\na.example,Größe\na.example,".as_bytes(), b"\xff"].concat()).unwrap().1;
-    assert!(rows[0].1.as_ref().is_ok_and(|link| link.title.as_deref() == Some("Größe")) && rows[1].1.is_err());
+    assert!(rows[0].1.as_ref().is_ok_and(|link| link.input.title.as_deref() == Some("Größe")) && rows[1].1.is_err());
 }
 
 #[test]

@@ -3,38 +3,12 @@
 use std::{hash::Hash, net::IpAddr, num::NonZeroU32, sync::Arc, time::Duration};
 
 use governor::{DefaultDirectRateLimiter, Quota, RateLimiter, clock::Clock};
-use linkwren_domain::{Error, Result, ids::AccountId};
+use linkwren_domain::{Error, Result, urls::client_network};
 use quick_cache::sync::Cache;
 
 const KEYS_REMEMBERED: usize = 50_000;
-const MINUTE: Duration = Duration::from_secs(60);
-const HOUR: Duration = Duration::from_secs(3600);
-
-pub(crate) struct Limits {
-    pub create: Limit<AccountId>,
-    pub sign_in_by_address: Limit<Network>,
-    pub sign_in_by_account: Limit<String>,
-    pub sign_up: Limit<Network>,
-    pub report: Limit<Network>,
-    pub appeal: Limit<AccountId>,
-    pub previews: Limit<AccountId>,
-    pub refusals_logged: Limit<AccountId>,
-}
-
-impl Limits {
-    pub fn new(create_per_minute: u32) -> Self {
-        Self {
-            create: Limit::new(create_per_minute, MINUTE, format!("You can make {create_per_minute} links a minute.")),
-            sign_in_by_address: Limit::new(30, MINUTE, "Too many sign-ins from your address."),
-            sign_in_by_account: Limit::new(10, 5 * MINUTE, "Too many wrong passwords for this account."),
-            sign_up: Limit::new(5, HOUR, "Too many sign-ups from your address."),
-            report: Limit::new(20, HOUR, "Too many reports from your address."),
-            appeal: Limit::new(20, HOUR, "Too many appeals."),
-            previews: Limit::new(60, HOUR, "Too many uploads and previews."),
-            refusals_logged: Limit::new(600, HOUR, ""),
-        }
-    }
-}
+pub(crate) const MINUTE: Duration = Duration::from_secs(60);
+pub(crate) const HOUR: Duration = Duration::from_secs(3600);
 
 /// A visitor's address, widened to all that one subscriber has.
 #[derive(Clone, Copy, PartialEq, Eq, Hash)]
@@ -42,20 +16,20 @@ pub(crate) struct Network(pub IpAddr);
 
 impl From<IpAddr> for Network {
     fn from(address: IpAddr) -> Self {
-        Self(linkwren_domain::urls::subscriber(address))
+        Self(client_network(address))
     }
 }
 
 /// A limiter for each key. They sit in a cache because governor's own keyed map has no bound.
-pub(crate) struct Limit<K> {
+pub(crate) struct RateLimit<K> {
     quota: Option<Quota>,
     cause: String,
     limiters: Cache<K, Arc<DefaultDirectRateLimiter>>,
 }
 
-impl<K: Clone + Eq + Hash> Limit<K> {
+impl<K: Clone + Eq + Hash> RateLimit<K> {
     /// A `count` of 0 means no limit.
-    fn new(count: u32, period: Duration, cause: impl Into<String>) -> Self {
+    pub fn new(count: u32, period: Duration, cause: impl Into<String>) -> Self {
         let quota =
             NonZeroU32::new(count).and_then(|burst| Some(Quota::with_period(period / count)?.allow_burst(burst)));
         Self { quota, cause: cause.into(), limiters: Cache::new(KEYS_REMEMBERED) }
@@ -80,7 +54,7 @@ mod tests {
 
     #[test]
     fn a_whole_ipv6_subnet_shares_one_allowance() {
-        let limit = Limit::<Network>::new(1, HOUR, "Stop.");
+        let limit = RateLimit::<Network>::new(1, HOUR, "Stop.");
         let is_allowed = |address: &str| limit.check_rate(&address.parse::<IpAddr>().unwrap().into()).is_ok();
         assert_eq!(["2001:db8::1", "2001:db8::2", "2001:db8:0:1::1"].map(is_allowed), [true, false, true]);
         assert_eq!(["192.0.2.1", "::ffff:192.0.2.1", "192.0.2.2"].map(is_allowed), [true, false, true]);

@@ -19,7 +19,7 @@ pub fn owns(path: &str) -> bool {
 
 /// The router, and the OpenAPI document made from its handlers.
 pub fn router(services: Arc<Services>) -> anyhow::Result<(Router, serde_json::Value)> {
-    let (router, document) = v1::router(services.urls())?;
+    let (router, document) = v1::router(&services.config.urls)?;
     let router = router
         .route(yourls::PATH, get(yourls::answer).post(yourls::answer))
         .fallback(async || Problem(Error::not_found("The API has no such route. /v1/openapi.json lists them.")))

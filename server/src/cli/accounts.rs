@@ -3,7 +3,7 @@ use std::io::{BufRead, IsTerminal, Read};
 use anyhow::{Context, Result, ensure};
 use clap::{Args, Subcommand};
 use linkwren_domain::accounts::{Actor, Role};
-use linkwren_services::{Credentials, Services};
+use linkwren_services::{Services, accounts::Credentials};
 
 use crate::output::print_line;
 
@@ -65,17 +65,17 @@ impl User {
         let operator = Actor::operator();
         match self {
             Self::Add { who, role } => {
-                let account = services.add_account(&operator, who.credentials()?, role).await?;
+                let account = services.accounts.add(&operator, who.credentials()?, role).await?;
                 print_line(format!("Added {} as {role}", account.email))
             }
             Self::ResetPassword(who) => {
-                let account = services.reset_password(&operator, who.credentials()?).await?;
+                let account = services.accounts.reset_password(&operator, who.credentials()?).await?;
                 print_line(format!("Changed the password of {}", account.email))
             }
             Self::List => {
                 let mut cursor = Some(String::new());
                 while let Some(after) = cursor {
-                    let page = services.people(&operator, "", &after).await?.accounts;
+                    let page = services.accounts.people(&operator, "", &after).await?.accounts;
                     for account in page.items {
                         print_line(format!(
                             "{}\t{}\t{}",
@@ -95,13 +95,13 @@ impl User {
 impl Key {
     pub async fn run(self, services: &Services) -> Result<()> {
         let Self::Add { email, name } = self;
-        let account = services.account(&Actor::operator(), &email).await?;
+        let account = services.accounts.get(&Actor::operator(), &email).await?;
         ensure!(
             account.blocked_reason().is_none(),
             "{} is {}, so a key would not work",
             account.email,
             account.blocked_reason().unwrap_or_default()
         );
-        print_line(services.create_key(&account.actor(), &name).await?)
+        print_line(services.accounts.create_api_key(&account.actor(), &name).await?)
     }
 }

@@ -10,7 +10,10 @@ use clap::Args;
 use futures_util::TryStreamExt;
 use indicatif::{ProgressBar, ProgressStyle};
 use linkwren_domain::{accounts::Actor, text::count};
-use linkwren_services::{DateOrder, ExportFormat, ImportSummary, ReadOptions, ResultSheet, Services};
+use linkwren_services::{
+    Services,
+    imports::{DateOrder, ExportFormat, ImportSummary, ReadOptions, ResultSheet},
+};
 use linkwren_store::Store;
 
 use crate::{jobs::lists::List, output::print_line, settings::Settings};
@@ -80,9 +83,11 @@ impl Import {
         for list in List::threat_feeds(settings, services) {
             list.load_once().await.context("`threat_feeds`: rows cannot be screened")?;
         }
-        services.feeds_are_loaded();
+        services.screening.mark_feeds_loaded();
         let options = ReadOptions { date_order: self.date_order, encoding: self.encoding };
-        let opened = services.open_import(&Actor::operator(), &self.owner, file, options, self.dry_run).await;
+        let operator = Actor::operator();
+        let owner = services.accounts.get(&operator, &self.owner).await?;
+        let opened = services.imports.open(&operator, owner.id, file, options, self.dry_run).await;
         let mut import = opened.map_err(|error| match error.field.as_deref() {
             Some("date_order") => anyhow!("{error} Use --date-order with dmy, mdy or ymd."),
             _ => error.into(),
@@ -122,10 +127,11 @@ impl Import {
 impl Export {
     pub async fn run(self, services: &Arc<Services>) -> Result<()> {
         let operator = Actor::operator();
-        let mut pieces = match &self.owner {
-            Some(email) => services.export(&services.account(&operator, email).await?.actor(), self.format),
-            None => services.export_all(&operator, self.format)?,
+        let owner = match &self.owner {
+            Some(email) => Some(services.accounts.get(&operator, email).await?.id),
+            None => None,
         };
+        let mut pieces = services.imports.export(&operator, owner, self.format)?;
         while let Some(piece) = pieces.try_next().await? {
             match std::io::stdout().write_all(&piece) {
                 Err(error) if error.kind() == ErrorKind::BrokenPipe => break,

@@ -10,7 +10,6 @@ use std::{path::PathBuf, sync::Arc};
 use anyhow::Result;
 use clap::{Args, CommandFactory, Parser, Subcommand};
 use linkwren_domain::{accounts::Actor, links::code, moderation::Decision};
-use linkwren_services::Services;
 use linkwren_store::Store;
 
 use crate::{
@@ -159,7 +158,7 @@ pub async fn run(Arguments { command, flags }: Arguments) -> Result<()> {
 }
 
 async fn perform(task: Task, settings: &Settings, store: Store) -> Result<()> {
-    let services = Arc::new(Services::new(store.clone(), settings.policy()).await?);
+    let services = Arc::new(settings.services(store.clone()).await?);
     match task {
         Task::User(command) => command.run(&services).await,
         Task::Key(command) => command.run(&services).await,
@@ -171,6 +170,7 @@ async fn perform(task: Task, settings: &Settings, store: Store) -> Result<()> {
         Task::Clicks(command) => command.run(settings, store).await,
         Task::Takedown { code, reason } => {
             let link = services
+                .moderation
                 .decide_link(&Actor::operator(), &code::from_short_url(&code), Decision::TakeDown, &reason)
                 .await?;
             print_line(format!("Took down {}", link.short_url))

@@ -26,6 +26,7 @@ impl Recovery {
         match self {
             Self::Begin => store.begin_recovery().await.map(|()| print_line(AFTERMATH))?,
             Self::End => services
+                .links
                 .resume_aliases(&Actor::operator())
                 .await
                 .map(|()| print_line("Aliases can be claimed again."))?,

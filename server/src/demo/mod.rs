@@ -8,10 +8,11 @@ use anyhow::{Context, Result, ensure};
 use jiff::{SignedDuration, Timestamp};
 use linkwren_domain::{
     accounts::{Actor, Role},
+    ids::AccountId,
     links::LinkQuery,
     moderation::{Category, Decision},
 };
-use linkwren_services::{Credentials, NewReport, ReadOptions, Services};
+use linkwren_services::{Services, accounts::Credentials, imports::ReadOptions, moderation::NewReport};
 use linkwren_store::Store;
 use rand::distr::{Alphanumeric, SampleString};
 
@@ -70,13 +71,13 @@ fn settings(source: Source, folder: &Path) -> Result<Settings> {
 }
 
 async fn fill(settings: &Settings, store: &Store, password: &str) -> Result<()> {
-    let (services, operator) = (Services::new(store.clone(), settings.policy()).await?, Actor::operator());
+    let (services, operator) = (settings.services(store.clone()).await?, Actor::operator());
     let mut links = Vec::new();
     for (email, role, samples) in [(ADMIN, Role::Admin, CAMPAIGN), (SUSPECT, Role::Creator, ABUSE)] {
         let credentials = Credentials { email: email.to_owned(), password: password.to_owned() };
-        let owner = services.add_account(&operator, credentials, role).await?.actor();
-        import(&services, email, samples).await?;
-        links.extend(services.links(&owner, LinkQuery::default()).await?.items.into_iter().rev());
+        let owner = services.accounts.add(&operator, credentials, role).await?.actor();
+        import(&services, owner.id, samples).await?;
+        links.extend(services.links.list(&owner, LinkQuery::default()).await?.items.into_iter().rev());
     }
     traffic::record(settings, store, &links).await?;
     for (link, category, reporters) in [("parcel-notice", Category::Phishing, 3), ("cheap-watches", Category::Spam, 1)]
@@ -84,16 +85,20 @@ async fn fill(settings: &Settings, store: &Store, password: &str) -> Result<()> 
         for reporter in 0..reporters {
             let details = Some("A sample report: this came in a text message.".to_owned());
             services
+                .moderation
                 .report(NewReport { link: link.to_owned(), category, details }, [192, 0, 2, reporter].into())
                 .await?;
         }
     }
-    services.decide_link(&operator, "free-codec", Decision::TakeDown, "A sample takedown: it served malware.").await?;
+    services
+        .moderation
+        .decide_link(&operator, "free-codec", Decision::TakeDown, "A sample takedown: it served malware.")
+        .await?;
     Ok(())
 }
 
 /// An import, since only that can give a link an age.
-async fn import(services: &Services, owner: &str, samples: &[Sample]) -> Result<()> {
+async fn import(services: &Services, owner: AccountId, samples: &[Sample]) -> Result<()> {
     let mut file = tempfile::tempfile()?;
     writeln!(file, "alias,url,title,tags,created")?;
     for (alias, url, title, tags, days) in samples {
@@ -103,7 +108,7 @@ async fn import(services: &Services, owner: &str, samples: &[Sample]) -> Result<
             Timestamp::now() - SignedDuration::from_hours(24 * days)
         )?;
     }
-    let mut import = services.open_import(&Actor::operator(), owner, file, ReadOptions::default(), false).await?;
+    let mut import = services.imports.open(&Actor::operator(), owner, file, ReadOptions::default(), false).await?;
     while import.next_batch().await?.is_some() {}
     ensure!(import.summary.rows_refused == 0, "a sample link was refused");
     Ok(())

@@ -1,5 +1,7 @@
 //! Made-up visits, sent down the real click path.
 
+use std::sync::Arc;
+
 use anyhow::Result;
 use jiff::{SignedDuration, Timestamp};
 use linkwren_clicks::{Archive, Origin, RawClick, RequestHead};
@@ -41,7 +43,8 @@ pub async fn record(settings: &Settings, store: &Store, links: &[LinkView]) -> R
         }
     }
     clicks.sort_by_key(|(at, _)| *at);
-    let pipeline = start_pipeline(settings, store, Archive::open(&settings.clicks.archive)?, None, &jobs).await?;
+    let pipeline =
+        start_pipeline(settings, store, Archive::open(&settings.clicks.archive)?, None, &Arc::default(), &jobs).await?;
     for (at, link) in clicks {
         let headers = [("user-agent", pick(&AGENTS).as_bytes()), ("referer", pick(&REFERRERS).as_bytes())];
         let ([a, b], request) = (pick(&NETWORKS), RequestHead { method: "GET", path: "", headers: &headers });

@@ -8,6 +8,7 @@ use linkwren_clicks::{
     Anonymiser, Archive, ArchiveLocation, Calendar, ClickLog, Countries, CrawlerRanges, Pipeline, Rebuilder,
 };
 use linkwren_domain::analytics::shift;
+use linkwren_services::outbound::Outbound;
 use linkwren_store::Store;
 use parking_lot::Mutex;
 
@@ -23,13 +24,15 @@ pub async fn start_pipeline(
     store: &Store,
     archive: Archive,
     log: Option<ClickLog>,
+    outbound: &Arc<Outbound>,
     jobs: &Jobs,
 ) -> Result<Arc<Pipeline>> {
     let countries = settings.clicks.geoip_db.as_deref().map(Countries::from_file).transpose().context("`geoip_db`")?;
     let crawlers = Arc::new(CrawlerRanges::default());
     for (index, source) in settings.clicks.crawler_ranges.iter().enumerate() {
         let crawlers = crawlers.clone();
-        let list = List::new(source.clone(), &settings.data_dir, move |json| crawlers.load(index, json));
+        let list =
+            List::new(source.clone(), &settings.data_dir, outbound.clone(), move |json| crawlers.load(index, json));
         let tried = list.start("crawler_ranges", settings.feed_refresh, jobs).await?;
         // Redirects matter more than a few misjudged clicks, so a slow source is not waited for long.
         let _ = tokio::time::timeout(Duration::from_secs(1), tried.cancelled()).await;

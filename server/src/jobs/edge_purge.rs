@@ -6,40 +6,34 @@ use std::{sync::Arc, time::Duration};
 use anyhow::{Context, Result};
 use linkwren_domain::ids::LinkId;
 use linkwren_redirect::purge_key;
+use linkwren_services::outbound::{Outbound, Target, send};
 use linkwren_store::Store;
-use reqwest::Client;
 
 use super::runner::Jobs;
 use crate::settings::Purge;
 
 /// With more changes than this waiting, everything is purged at once.
 const MOST_PURGES: usize = 200;
+const POLL: Duration = Duration::from_millis(200);
 /// For a redirect that was on its way to the cache when the change came.
 const IN_FLIGHT: Duration = Duration::from_millis(250);
 
 struct Purger {
     store: Store,
-    client: Client,
+    outbound: Arc<Outbound>,
     purge: Purge,
     url: String,
     /// The name under which this cache's position is kept.
     position: String,
 }
 
-pub fn start(purge: &Purge, store: &Store, jobs: &Jobs) -> Result<()> {
-    let client = Client::builder().user_agent(linkwren_domain::USER_AGENT).timeout(Duration::from_secs(10)).build()?;
+pub fn start(purge: &Purge, store: &Store, outbound: &Arc<Outbound>, jobs: &Jobs) {
     // Each on its own, so that one which is down holds no other up.
     for (index, url) in purge.urls.iter().cloned().enumerate() {
-        let (store, client, purge, position) =
-            (store.clone(), client.clone(), purge.clone(), format!("edge_purged:{index}"));
-        jobs.scheduled(
-            "edge purge",
-            Duration::from_millis(200),
-            &Arc::new(Purger { store, client, purge, url, position }),
-            Purger::run,
-        );
+        let (store, outbound, purge, position) =
+            (store.clone(), outbound.clone(), purge.clone(), format!("edge_purged:{index}"));
+        jobs.scheduled("edge purge", POLL, &Arc::new(Purger { store, outbound, purge, url, position }), Purger::run);
     }
-    Ok(())
 }
 
 impl Purger {
@@ -62,16 +56,17 @@ impl Purger {
         self.store.wait_until_enforced(newest.seq).await;
         tokio::time::sleep(IN_FLIGHT).await;
         for link in links {
-            self.send(&purge_key(link)).await.map_err(reqwest::Error::without_url).context("the purge failed")?;
+            self.purge(&purge_key(link)).await.context("the purge failed")?;
         }
         let mut tx = self.store.begin().await?;
         tx.set_option(&self.position, &name(&newest)).await?;
         Ok(tx.commit().await?)
     }
 
-    async fn send(&self, key: &str) -> reqwest::Result<()> {
-        let request =
-            self.client.request(self.purge.method.clone(), self.url.replace("{key}", key)).header("surrogate-key", key);
-        request.headers(self.purge.header.clone().into_iter().collect()).send().await?.error_for_status().map(drop)
+    async fn purge(&self, key: &str) -> Result<()> {
+        let url = self.url.replace("{key}", key).parse()?;
+        let request = self.outbound.request(Target::Configured, self.purge.method.clone(), url)?;
+        send(request.header("surrogate-key", key).headers(self.purge.header.clone().into_iter().collect())).await?;
+        Ok(())
     }
 }

@@ -7,7 +7,11 @@ use std::{
 };
 
 use anyhow::{Context, Result, anyhow, ensure};
-use linkwren_services::{Services, digest, download};
+use axum::http::Method;
+use linkwren_services::{
+    Services, digest,
+    outbound::{Outbound, Target, download},
+};
 use tokio::{io::AsyncReadExt, sync::Mutex};
 use tokio_util::sync::CancellationToken;
 
@@ -22,6 +26,7 @@ type Load = Arc<dyn Fn(&[u8]) -> Result<usize, String> + Send + Sync>;
 
 pub struct List {
     source: ListSource,
+    outbound: Arc<Outbound>,
     /// The last content that loaded, for a start at which the source is down.
     last_good: PathBuf,
     load: Load,
@@ -34,6 +39,7 @@ impl List {
     pub fn new(
         source: ListSource,
         data_dir: &Path,
+        outbound: Arc<Outbound>,
         load: impl Fn(&[u8]) -> Result<usize, String> + Send + Sync + 'static,
     ) -> Self {
         let address = match &source {
@@ -44,6 +50,7 @@ impl List {
         Self {
             last_good: data_dir.join("lists").join(name),
             source,
+            outbound,
             load: Arc::new(load),
             on_refresh: Box::new(|| ()),
             loaded: Mutex::new(None),
@@ -52,8 +59,10 @@ impl List {
 
     pub fn threat_feeds(settings: &Settings, services: &Arc<Services>) -> Vec<Self> {
         let feed = |(index, source): (usize, &ListSource)| {
-            let (loading, noting) = (services.clone(), services.clone());
-            let list = Self::new(source.clone(), &settings.data_dir, move |content| loading.load_feed(index, content));
+            let (loading, noting) = (services.screening.clone(), services.screening.clone());
+            let list = Self::new(source.clone(), &settings.data_dir, services.outbound.clone(), move |content| {
+                loading.load_feed(index, content)
+            });
             Self { on_refresh: Box::new(move || noting.note_feed_refresh(index)), ..list }
         };
         settings.screening.feeds.iter().enumerate().map(feed).collect()
@@ -105,7 +114,7 @@ impl List {
     }
 
     async fn refresh(&self) -> Result<()> {
-        let adopted = async { self.adopt(read(&self.source).await?).await };
+        let adopted = async { self.adopt(read(&self.source, &self.outbound).await?).await };
         let adopted = adopted.await.with_context(|| format!("cannot load {}", self.source))?;
         (self.on_refresh)();
         let Some(content) = adopted else { return Ok(()) };
@@ -136,7 +145,7 @@ impl List {
     }
 }
 
-async fn read(source: &ListSource) -> Result<Vec<u8>> {
+async fn read(source: &ListSource, outbound: &Outbound) -> Result<Vec<u8>> {
     match source {
         ListSource::File(path) => {
             let mut content = Vec::new();
@@ -145,9 +154,8 @@ async fn read(source: &ListSource) -> Result<Vec<u8>> {
             Ok(content)
         }
         ListSource::Url(url) => {
-            let client = reqwest::Client::builder().user_agent(linkwren_domain::USER_AGENT);
-            let client = client.connect_timeout(Duration::from_secs(10)).timeout(LONGEST_DOWNLOAD).build()?;
-            download(client.get(url.clone()), MAX_MIB).await.map_err(|cause| anyhow!(cause))
+            let request = outbound.request(Target::Configured, Method::GET, url.clone())?;
+            Ok(download(request.timeout(LONGEST_DOWNLOAD), MAX_MIB).await?)
         }
     }
 }

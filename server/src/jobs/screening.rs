@@ -19,27 +19,24 @@ pub async fn start(settings: &Settings, services: &Arc<Services>, jobs: &Jobs) -
         for tried in first_tries {
             tried.cancelled().await;
         }
-        waiting.feeds_are_loaded();
+        waiting.screening.mark_feeds_loaded();
     });
 
     // On every node that loads feeds, since each does so at its own time.
-    jobs.every(
-        "feed sweep",
-        Duration::from_millis(500),
-        services,
-        |services| async move { services.sweep_feeds().await },
-    );
+    jobs.every("feed sweep", Duration::from_millis(500), services, |services| async move {
+        services.moderation.sweep_feeds().await
+    });
     if settings.runs(NodeRole::Worker) {
         jobs.scheduled("rule sweep", Duration::from_secs(3), services, |services| async move {
-            services.sweep_rules().await
+            services.moderation.sweep_rules().await
         });
         jobs.scheduled("rescans", Duration::from_secs(2), services, |services| async move {
-            services.recheck_links().await
+            services.moderation.recheck_links().await
         });
         if let Some(webhook) = settings.screening.webhook.clone() {
             let both = (services.clone(), webhook);
             jobs.scheduled("webhook", Duration::from_secs(2), &both, |(services, url)| async move {
-                services.announce_cases(&url).await
+                services.moderation.announce_cases(&url).await
             });
         }
     }

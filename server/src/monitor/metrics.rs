@@ -80,7 +80,7 @@ impl Monitor {
         }
 
         let ages = Family::<Labels, Gauge<f64, AtomicU64>>::default();
-        for (index, feed) in self.services.screening_status().feeds.into_iter().enumerate() {
+        for (index, feed) in self.services.screening.status().feeds.into_iter().enumerate() {
             let name = feed.name.replace(|c: char| !c.is_alphanumeric() && !".-_".contains(c), "_");
             ages.get_or_create(&vec![("feed", name), ("position", index.to_string())])
                 .set(self.feed_age(feed.refreshed_at).as_secs_f64());

@@ -72,7 +72,7 @@ impl Default for Observations {
 impl Monitor {
     /// The counter's heartbeat, which is also how this node knows that it can write.
     pub async fn heartbeat(self: Arc<Self>) -> linkwren_domain::Result<()> {
-        self.services.heartbeat().await?;
+        self.services.links.heartbeat().await?;
         *self.observed.written_at.lock() = Instant::now();
         Ok(())
     }

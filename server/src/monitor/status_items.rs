@@ -58,7 +58,7 @@ impl Monitor {
                 oldest < Some(DAY),
             ),
         ];
-        let screening = self.services.screening_status();
+        let screening = self.services.screening.status();
         status_items.extend(
             screening
                 .is_unconfigured()

@@ -2,6 +2,7 @@
 
 use anyhow::Result;
 use linkwren_domain::urls::origin;
+use linkwren_services::screening::ScreeningStatus;
 
 use crate::{
     http::assets,
@@ -38,11 +39,11 @@ pub fn print(settings: &Settings, setup_link: Option<&str>) -> Result<()> {
                      For those, run `rustup target add wasm32-unknown-unknown` and build again.\n";
         }
     }
-    let screening = &settings.screening.policy;
+    let screening = &settings.screening.config;
     if settings.runs(NodeRole::Web) && screening.feeds.is_empty() && screening.google.is_empty() && !settings.is_demo {
         text += "\nNo threat feed or screening service is configured, so known phishing pages can be shortened.\n\
                  Add one or both of these lines to linkwren.toml (their terms are in docs/moderation.md):\n";
-        text.extend(linkwren_services::ScreeningStatus::SUGGESTION.lines().map(|line| format!("  {line}\n")));
+        text.extend(ScreeningStatus::SUGGESTION.lines().map(|line| format!("  {line}\n")));
     }
     if let Some(link) = setup_link {
         text += &format!("\nThere is no account yet. Open this one-time link to create the first admin:\n  {link}\n");

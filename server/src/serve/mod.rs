@@ -11,7 +11,7 @@ use jiff::Timestamp;
 use linkwren_app::AppState;
 use linkwren_clicks::{Archive, ClickLog};
 use linkwren_redirect::Resolver;
-use linkwren_services::Services;
+use linkwren_services::outbound::Outbound;
 use linkwren_store::{Disk, Location, Space, Store};
 
 use self::ports::Ports;
@@ -42,13 +42,13 @@ pub async fn run(settings: &Settings, shutdown: Shutdown) -> Result<()> {
 }
 
 async fn serve(settings: &Settings, store: &Store, disk: Arc<Disk>, jobs: &Jobs, shutdown: Shutdown) -> Result<()> {
-    let services = Arc::new(Services::new(store.clone(), settings.policy()).await?);
+    let services = Arc::new(settings.services(store.clone()).await?);
     // Before anything reads the counter, since this may be a restored copy. If it cannot be written, redirects must
     // still start; no code is issued until it has been.
-    if let Err(error) = services.heartbeat().await {
+    if let Err(error) = services.links.heartbeat().await {
         tracing::error!(%error, "starting without being able to write");
     }
-    let setup_link = if settings.runs(NodeRole::Web) { services.setup_link().await? } else { None };
+    let setup_link = if settings.runs(NodeRole::Web) { services.accounts.setup_link().await? } else { None };
     if settings.runs(NodeRole::Web) || settings.runs(NodeRole::Worker) {
         screening::start(settings, &services, jobs).await?;
     }
@@ -60,11 +60,11 @@ async fn serve(settings: &Settings, store: &Store, disk: Arc<Disk>, jobs: &Jobs,
     if settings.runs(NodeRole::Worker) {
         leader::start(store, settings.node_name(), jobs);
         if !settings.cluster.purge.urls.is_empty() {
-            edge_purge::start(&settings.cluster.purge, store, jobs)?;
+            edge_purge::start(&settings.cluster.purge, store, &services.outbound, jobs);
         }
     }
     let redirecting = match settings.runs(NodeRole::Redirect) {
-        true => Some(start_redirects(settings, store, archive, log.clone(), jobs).await?),
+        true => Some(start_redirects(settings, store, archive, log.clone(), &services.outbound, jobs).await?),
         false => None,
     };
     let redirects = redirecting.as_ref().map(|node| short_host(settings, node));
@@ -135,9 +135,10 @@ async fn start_redirects(
     store: &Store,
     archive: Archive,
     log: Option<ClickLog>,
+    outbound: &Arc<Outbound>,
     jobs: &Jobs,
 ) -> Result<Redirecting> {
-    let clicks = clicks::start_pipeline(settings, store, archive, log, jobs).await?;
+    let clicks = clicks::start_pipeline(settings, store, archive, log, outbound, jobs).await?;
     let resolver = Arc::new(Resolver::new(store.clone()).await?);
     let node = settings.node_name();
     // Before it serves, so that no change can be confirmed without it.

@@ -21,8 +21,8 @@ use linkwren_domain::{
     links::Destination,
     urls::{BaseUrls, hostname},
 };
-use linkwren_services::Policy;
-use linkwren_store::{Disk, Location, create_private_dir};
+use linkwren_services::{Config, Services};
+use linkwren_store::{Disk, Location, Store, create_private_dir};
 
 use self::{
     clicks::ClickSettings,
@@ -124,14 +124,14 @@ impl Settings {
         disk.with_context(|| format!("`data_dir`: cannot use {}", self.data_dir.display()))
     }
 
-    pub fn policy(&self) -> Policy {
-        Policy {
+    pub async fn services(&self, store: Store) -> Result<Services> {
+        let config = Config {
             urls: self.urls.clone(),
             time_zone: self.time_zone.clone(),
             create_per_minute: self.create_per_minute,
             import_rows_per_day: self.import_rows_per_day,
-            screening: self.screening.policy.clone(),
-        }
+        };
+        Ok(Services::new(store, config, self.screening.config.clone()).await?)
     }
 }
 

@@ -1,5 +1,5 @@
 use anyhow::Result;
-use linkwren_services::{GoogleApi, GoogleService, ScreeningPolicy};
+use linkwren_services::screening::{GoogleApi, GoogleService, ScreeningConfig};
 use url::Url;
 
 use super::{
@@ -11,7 +11,7 @@ use super::{
 pub struct ScreeningSettings {
     pub feeds: Vec<ListSource>,
     pub webhook: Option<Url>,
-    pub policy: ScreeningPolicy,
+    pub config: ScreeningConfig,
 }
 
 impl ScreeningSettings {
@@ -25,12 +25,12 @@ impl ScreeningSettings {
             let origin = source.with(&format!("{name}_url"), origin)?.map_or_else(|| origin(default), Ok)?;
             google.extend(source.value(&format!("{name}_key"))?.map(|key| GoogleService { kind, origin, key }));
         }
-        let policy = ScreeningPolicy {
+        let config = ScreeningConfig {
             feeds: feeds.iter().map(ListSource::to_string).collect(),
             google,
             rescans_per_day: source.number("rescans_per_day", 0..=100_000_000, 2000)?,
             follow_redirects: source.flag("follow_redirects")?,
         };
-        Ok(Self { feeds, webhook: source.with("moderation_webhook", web_url)?, policy })
+        Ok(Self { feeds, webhook: source.with("moderation_webhook", web_url)?, config })
     }
 }

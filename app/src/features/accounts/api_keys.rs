@@ -7,9 +7,9 @@ use crate::{
 };
 
 pub async fn show(CurrentUser(services, actor): CurrentUser) -> PageResult {
-    let keys = services.keys(&actor).await?;
+    let keys = services.accounts.api_keys(&actor).await?;
     let action = FormAction::of::<CreateKey>();
-    let endpoint = services.urls().api_url("/yourls-api.php");
+    let endpoint = services.config.urls.api_url("/yourls-api.php");
     Ok(Page::new(Section::Keys, "API keys", move || {
         let list = if keys.is_empty() {
             view! { <Empty title="No keys yet">"Make one above, then see the "<a href="/docs">"API docs"</a>"."
@@ -93,18 +93,18 @@ fn KeyRow(key: ApiKey) -> impl IntoView {
 #[server(prefix = "/fn", endpoint = "create_key")]
 pub async fn create_key(name: String) -> Result<FormOutcome, Problem> {
     let (services, actor) = current_user()?;
-    Ok(FormOutcome::Reveal(services.create_key(&actor, &name).await?))
+    Ok(FormOutcome::Reveal(services.accounts.create_api_key(&actor, &name).await?))
 }
 
 #[server(prefix = "/fn", endpoint = "revoke_key")]
 pub async fn revoke_key(id: ApiKeyId) -> Result<FormOutcome, Problem> {
     let (services, actor) = current_user()?;
-    services.revoke_key(&actor, id).await?;
+    services.accounts.revoke_api_key(&actor, id).await?;
     Ok(FormOutcome::notice("Key revoked."))
 }
 
 #[server(prefix = "/fn", endpoint = "configure_sharex")]
 pub async fn configure_sharex() -> Result<FormOutcome, Problem> {
     let (services, actor) = current_user()?;
-    Ok(FormOutcome::Reveal(services.create_key(&actor, "ShareX").await?))
+    Ok(FormOutcome::Reveal(services.accounts.create_api_key(&actor, "ShareX").await?))
 }

@@ -21,7 +21,7 @@ pub fn RoleSelect(#[prop(into)] value: String) -> impl IntoView {
 }
 
 pub async fn show(CurrentUser(services, actor): CurrentUser, Params(search): Params<Search>) -> PageResult {
-    let people = services.people(&actor, &search.q, &search.cursor).await?;
+    let people = services.accounts.people(&actor, &search.q, &search.cursor).await?;
     let (first, next) = search.pages("/people", people.accounts.next_cursor.as_deref());
     let (action, open) = (FormAction::of::<Invite>(), people.sign_up_open);
     let sign_up = if open {
@@ -100,19 +100,19 @@ fn invitation_row(invitation: OneTimeLink) -> impl IntoView {
 #[server(prefix = "/fn", endpoint = "invite")]
 pub async fn invite(email: String, role: Role) -> Result<FormOutcome, Problem> {
     let (services, actor) = current_user()?;
-    Ok(FormOutcome::Reveal(services.invite(&actor, &email, role).await?))
+    Ok(FormOutcome::Reveal(services.accounts.invite(&actor, &email, role).await?))
 }
 
 #[server(prefix = "/fn", endpoint = "withdraw_invitation")]
 pub async fn withdraw_invitation(id: OneTimeLinkId) -> Result<FormOutcome, Problem> {
     let (services, actor) = current_user()?;
-    services.withdraw_invitation(&actor, id).await?;
+    services.accounts.withdraw_invitation(&actor, id).await?;
     Ok(FormOutcome::notice("Invitation withdrawn."))
 }
 
 #[server(prefix = "/fn", endpoint = "set_sign_up")]
 pub async fn set_sign_up(open: bool) -> Result<FormOutcome, Problem> {
     let (services, actor) = current_user()?;
-    services.set_sign_up_open(&actor, open).await?;
+    services.accounts.set_sign_up_open(&actor, open).await?;
     Ok(FormOutcome::notice(if open { "Sign-up is open." } else { "Sign-up is closed." }))
 }

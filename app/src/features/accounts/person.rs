@@ -17,7 +17,7 @@ pub struct Who {
 }
 
 pub async fn show(CurrentUser(services, actor): CurrentUser, Params(who): Params<Who>) -> PageResult {
-    let account = services.account(&actor, &who.email).await?;
+    let account = services.accounts.get(&actor, &who.email).await?;
     let (reset, hand_over) = (FormAction::of::<IssueResetLink>(), FormAction::of::<HandOverLinks>());
     Ok(Page::new(Section::People, account.email.clone(), move || {
         let email = StoredValue::new(account.email);
@@ -68,7 +68,7 @@ pub async fn show(CurrentUser(services, actor): CurrentUser, Params(who): Params
 #[server(prefix = "/fn", endpoint = "set_role")]
 pub async fn set_role(email: String, role: Role) -> Result<FormOutcome, Problem> {
     let (services, actor) = current_user()?;
-    services.set_role(&actor, &email, role).await?;
+    services.accounts.set_role(&actor, &email, role).await?;
     let notice = format!("The role of {email} is now {role}.");
     Ok(if email == actor.name && role != Role::Admin {
         FormOutcome::redirect_with_notice("/", notice)
@@ -80,13 +80,13 @@ pub async fn set_role(email: String, role: Role) -> Result<FormOutcome, Problem>
 #[server(prefix = "/fn", endpoint = "issue_reset_link")]
 pub async fn issue_reset_link(email: String) -> Result<FormOutcome, Problem> {
     let (services, actor) = current_user()?;
-    Ok(FormOutcome::Reveal(services.password_reset_link(&actor, &email).await?))
+    Ok(FormOutcome::Reveal(services.accounts.password_reset_link(&actor, &email).await?))
 }
 
 #[server(prefix = "/fn", endpoint = "set_deactivated")]
 pub async fn set_deactivated(email: String, deactivated: bool) -> Result<FormOutcome, Problem> {
     let (services, actor) = current_user()?;
-    services.set_deactivated(&actor, &email, deactivated).await?;
+    services.accounts.set_deactivated(&actor, &email, deactivated).await?;
     Ok(FormOutcome::notice(if deactivated {
         "Account deactivated. Its links keep working."
     } else {
@@ -97,6 +97,6 @@ pub async fn set_deactivated(email: String, deactivated: bool) -> Result<FormOut
 #[server(prefix = "/fn", endpoint = "hand_over_links")]
 pub async fn hand_over_links(email: String, to: String) -> Result<FormOutcome, Problem> {
     let (services, actor) = current_user()?;
-    let moved = services.hand_over_links(&actor, &email, &to).await?;
+    let moved = services.accounts.hand_over_links(&actor, &email, &to).await?;
     Ok(FormOutcome::notice(format!("Handed {} to {}.", count(moved, "link"), to.trim())))
 }

@@ -9,7 +9,7 @@ use crate::{
 pub async fn show(CurrentUser(services, actor): CurrentUser) -> Page {
     let bookmarklet = format!(
         "javascript:void(window.open('{}'+encodeURIComponent(location.href)+'&title='+encodeURIComponent(document.title)))",
-        services.urls().dashboard_url("/?url="),
+        services.config.urls.dashboard_url("/?url="),
     );
     let action = FormAction::of::<ChangePassword>();
     Page::new(Section::Account, "Account", move || {
@@ -38,6 +38,6 @@ pub async fn show(CurrentUser(services, actor): CurrentUser) -> Page {
 #[server(prefix = "/fn", endpoint = "change_password")]
 pub async fn change_password(current: String, password: String) -> Result<FormOutcome, Problem> {
     let context = request_context()?;
-    context.sign_in(&context.services.change_password(&context.actor()?, &current, &password).await?).await?;
+    context.sign_in(&context.services.accounts.change_password(&context.actor()?, &current, &password).await?).await?;
     Ok(FormOutcome::notice("Password changed. Your other sessions have ended."))
 }

@@ -6,7 +6,7 @@ use linkwren_domain::{
     Error,
     accounts::{PASSWORD_LENGTH, Purpose},
 };
-use linkwren_services::Credentials;
+use linkwren_services::accounts::Credentials;
 use serde::Deserialize;
 
 use crate::{
@@ -25,7 +25,8 @@ pub async fn sign_in_page(context: RequestContext, Params(arrival): Params<Arriv
     if context.actor().is_ok() {
         return Ok(Redirect::to(local_path(&arrival.next)).into_response());
     }
-    let (fresh, open) = (context.services.needs_setup().await?, context.services.sign_up_is_open().await?);
+    let (fresh, open) =
+        (context.services.accounts.needs_setup().await?, context.services.accounts.sign_up_is_open().await?);
     let action = FormAction::of::<SignIn>();
     let page = Page::new(Section::Outside, "Sign in", move || {
         view! {
@@ -58,7 +59,7 @@ pub fn NewPassword(action: FormAction, label: &'static str, #[prop(optional)] au
 }
 
 pub async fn sign_up_page(context: RequestContext) -> PageResult {
-    if !context.services.sign_up_is_open().await? {
+    if !context.services.accounts.sign_up_is_open().await? {
         return Err(Error::forbidden("Sign-up is closed. Ask an admin for an invitation.").into());
     }
     let action = FormAction::of::<SignUp>();
@@ -78,7 +79,7 @@ pub async fn sign_up_page(context: RequestContext) -> PageResult {
 
 /// Where a one-time link leads.
 pub async fn redeem_page(context: RequestContext, Params(arrival): Params<Arrival>) -> PageResult {
-    let link = context.services.one_time_link(&arrival.token).await?;
+    let link = context.services.accounts.one_time_link(&arrival.token).await?;
     let holder = link.email.unwrap_or_default();
     let (title, lead, button) = match link.purpose {
         Purpose::Setup => {
@@ -117,21 +118,21 @@ pub async fn redeem_page(context: RequestContext, Params(arrival): Params<Arriva
 #[server(prefix = "/fn", endpoint = "sign_in")]
 pub async fn sign_in(email: String, password: String, #[server(default)] next: String) -> Result<FormOutcome, Problem> {
     let context = request_context()?;
-    context.sign_in(&context.services.sign_in(Credentials { email, password }, context.client).await?).await?;
+    context.sign_in(&context.services.accounts.sign_in(Credentials { email, password }, context.client).await?).await?;
     Ok(FormOutcome::redirect(local_path(&next)))
 }
 
 #[server(prefix = "/fn", endpoint = "sign_up")]
 pub async fn sign_up(email: String, password: String) -> Result<FormOutcome, Problem> {
     let context = request_context()?;
-    context.sign_in(&context.services.sign_up(Credentials { email, password }, context.client).await?).await?;
+    context.sign_in(&context.services.accounts.sign_up(Credentials { email, password }, context.client).await?).await?;
     Ok(FormOutcome::redirect("/"))
 }
 
 #[server(prefix = "/fn", endpoint = "redeem")]
 pub async fn redeem(token: String, #[server(default)] email: String, password: String) -> Result<FormOutcome, Problem> {
     let context = request_context()?;
-    context.sign_in(&context.services.redeem(&token, Credentials { email, password }).await?).await?;
+    context.sign_in(&context.services.accounts.redeem(&token, Credentials { email, password }).await?).await?;
     Ok(FormOutcome::redirect("/"))
 }
 

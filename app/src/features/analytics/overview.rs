@@ -24,8 +24,8 @@ pub async fn show(
     Params(Campaign { tag }): Params<Campaign>,
     Params(range): Params<RangeParams>,
 ) -> PageResult {
-    let overview = services.overview(&actor, Some(&tag), range.ends(services.today())).await?;
-    let tags = services.tags(&actor).await?;
+    let overview = services.analytics.overview(&actor, Some(&tag), range.ends(services.config.today())).await?;
+    let tags = services.links.tags(&actor).await?;
     Ok(Page::new(Section::Overview, "Overview", move || {
         let kept = range
             .pairs()
@@ -56,7 +56,7 @@ pub async fn csv(
     Params(Campaign { tag }): Params<Campaign>,
     Params(range): Params<RangeParams>,
 ) -> Result<Response, Problem> {
-    let overview = services.overview(&actor, Some(&tag), range.ends(services.today())).await?;
+    let overview = services.analytics.overview(&actor, Some(&tag), range.ends(services.config.today())).await?;
     Ok(csv_file(if tag.is_empty() { "all" } else { &tag }, &overview.stats))
 }
 

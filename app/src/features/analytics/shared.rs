@@ -10,7 +10,7 @@ use crate::{
 };
 
 pub async fn show(context: RequestContext, Segment(token): Segment, Params(range): Params<RangeParams>) -> PageResult {
-    let shared = context.services.shared_stats(&token, range.ends(context.services.today())).await?;
+    let shared = context.services.analytics.shared_stats(&token, range.ends(context.services.config.today())).await?;
     Ok(Page::new(Section::Outside, "Shared figures", move || {
         let shown = shared.stats.range();
         view! {
@@ -32,6 +32,6 @@ pub async fn csv(
     Segment(token): Segment,
     Params(range): Params<RangeParams>,
 ) -> Result<Response, Problem> {
-    let shared = context.services.shared_stats(&token, range.ends(context.services.today())).await?;
+    let shared = context.services.analytics.shared_stats(&token, range.ends(context.services.config.today())).await?;
     Ok(csv_file(&linkwren_domain::links::code::from_short_url(&shared.short_url), &shared.stats))
 }

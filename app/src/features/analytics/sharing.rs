@@ -30,6 +30,6 @@ pub fn Sharing(code: String, url: Option<String>) -> impl IntoView {
 #[server(prefix = "/fn", endpoint = "set_shared")]
 pub async fn set_shared(code: String, shared: bool) -> Result<FormOutcome, Problem> {
     let (services, actor) = current_user()?;
-    services.set_shared(&actor, &code, shared).await?;
+    services.analytics.set_shared(&actor, &code, shared).await?;
     Ok(FormOutcome::notice(if shared { "The share link is ready." } else { "The share link no longer works." }))
 }

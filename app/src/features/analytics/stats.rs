@@ -10,6 +10,7 @@ use linkwren_domain::{
     analytics::{BreakdownRow, Breakdowns, DayRange, Stats},
     text::{count, grouped},
 };
+use linkwren_services::analytics::stats_csv;
 
 use crate::ui::{
     Chart, ChartKeys, Icon, IconKind, Live, Panel, RankedRow, columns_by_day, columns_by_hour, href, zone_name,
@@ -161,7 +162,7 @@ pub fn csv_file(subject: &str, stats: &Stats) -> Response {
         format!("attachment; filename=\"clicks-{subject}-{}-to-{}.csv\"", stats.range().from, stats.range().to);
     let headers =
         [(header::CONTENT_TYPE, "text/csv; charset=utf-8".to_owned()), (header::CONTENT_DISPOSITION, disposition)];
-    (headers, linkwren_services::stats_csv(stats)).into_response()
+    (headers, stats_csv(stats)).into_response()
 }
 
 #[cfg(test)]

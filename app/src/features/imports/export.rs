@@ -5,10 +5,10 @@ use axum::{
     http::header,
     response::{IntoResponse, Response},
 };
-use linkwren_services::{Download, ExportFormat};
+use linkwren_services::imports::{Download, ExportFormat, for_spreadsheets};
 use serde::Deserialize;
 
-use crate::web::{CurrentUser, Params};
+use crate::web::{CurrentUser, Params, Problem};
 
 #[derive(Deserialize)]
 pub struct Choice {
@@ -19,10 +19,10 @@ pub struct Choice {
 pub async fn download(
     CurrentUser(services, actor): CurrentUser,
     Params(Choice { format }): Params<Choice>,
-) -> Response {
-    let file = services.export(&actor, format);
-    let file = if format == ExportFormat::Csv { linkwren_services::for_spreadsheets(file) } else { file };
-    attachment(&format!("links-{}", services.today()), format, file)
+) -> Result<Response, Problem> {
+    let file = services.imports.export(&actor, Some(actor.id), format)?;
+    let file = if format == ExportFormat::Csv { for_spreadsheets(file) } else { file };
+    Ok(attachment(&format!("links-{}", services.config.today()), format, file))
 }
 
 pub(super) fn attachment(name: &str, format: ExportFormat, file: Download) -> Response {

@@ -2,7 +2,7 @@
 
 use leptos::prelude::*;
 use linkwren_domain::text::count;
-use linkwren_services::{MAX_UPLOAD_BYTES, Upload, UploadWriter};
+use linkwren_services::imports::{MAX_UPLOAD_BYTES, Upload, UploadWriter};
 
 use super::upload::stage_label;
 use crate::{
@@ -11,8 +11,8 @@ use crate::{
 };
 
 pub async fn show(CurrentUser(services, actor): CurrentUser) -> PageResult {
-    let uploads = services.uploads(&actor).await?;
-    let rules = match services.import_quota(&actor) {
+    let uploads = services.imports.uploads(&actor).await?;
+    let rules = match services.imports.quota(&actor) {
         None => "Codes are kept exactly as they are, so printed links go on working.".to_owned(),
         Some(quota) => format!(
             "You can import {} a day. Their codes follow the rules for aliases; an admin can import any code as it is.",

@@ -10,7 +10,7 @@ use axum::{
     response::Response,
 };
 use linkwren_domain::{Error, ErrorKind, Result};
-use linkwren_services::{MAX_UPLOAD_BYTES, UploadWriter};
+use linkwren_services::imports::{MAX_UPLOAD_BYTES, UploadWriter};
 use multer::{Constraints, Field, Multipart, SizeLimit};
 use tokio::time::timeout;
 
@@ -57,9 +57,9 @@ async fn receive(request: &Parts, body: Body) -> Result<FormOutcome> {
     let mut form = Multipart::with_constraints(body.into_data_stream(), boundary(request).unwrap_or_default(), limits);
     let file = in_time(form.next_field()).await?.filter(|field| field.file_name().is_some_and(|name| !name.is_empty()));
     let file = file.ok_or_else(|| Error::invalid("file", "Choose a file first."))?;
-    let mut upload = context.services.begin_upload(&actor, file.file_name().unwrap_or_default()).await?;
+    let mut upload = context.services.imports.begin_upload(&actor, file.file_name().unwrap_or_default()).await?;
     if let Err(error) = copy(file, &mut upload).await {
-        context.services.discard_upload(&actor, &upload.id).await?;
+        context.services.imports.discard_upload(&actor, &upload.id).await?;
         return Err(error);
     }
     Ok(FormOutcome::redirect(format!("/import/{}", upload.id)))

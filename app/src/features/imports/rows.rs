@@ -2,7 +2,7 @@
 
 use leptos::prelude::*;
 use linkwren_domain::text::{count, grouped};
-use linkwren_services::RowPreview;
+use linkwren_services::imports::RowPreview;
 
 use crate::ui::{StatusBadge, When, without_scheme};
 

@@ -10,7 +10,7 @@ use linkwren_domain::{
     ids::UploadId,
     text::{count, grouped},
 };
-use linkwren_services::{DateOrder, ExportFormat, ImportSummary, ReadOptions, Stage, Upload};
+use linkwren_services::imports::{DateOrder, ExportFormat, ImportSummary, ReadOptions, Stage, Upload};
 
 use super::{export::attachment, rows::Rows};
 use crate::{
@@ -42,7 +42,7 @@ pub fn stage_label(stage: Stage) -> &'static str {
 }
 
 pub async fn show(CurrentUser(services, actor): CurrentUser, Segment(id): Segment) -> PageResult {
-    let upload = services.upload(&actor, &UploadId(id)).await?;
+    let upload = services.imports.upload(&actor, &UploadId(id)).await?;
     Ok(Page::new(Section::Import, format!("{}: {}", stage_label(upload.stage), upload.name), move || {
         let name = upload.name.clone();
         let body = match upload.stage {
@@ -61,7 +61,7 @@ pub async fn show(CurrentUser(services, actor): CurrentUser, Segment(id): Segmen
 }
 
 pub async fn result(CurrentUser(services, actor): CurrentUser, Segment(id): Segment) -> Result<Response, Problem> {
-    Ok(attachment("import-result", ExportFormat::Csv, services.result_sheet(&actor, &UploadId(id)).await?))
+    Ok(attachment("import-result", ExportFormat::Csv, services.imports.result_sheet(&actor, &UploadId(id)).await?))
 }
 
 /// The page loads itself again, which needs no script.
@@ -211,20 +211,20 @@ pub async fn preview_upload(
         date_order: chosen(date_order).map(|order| order.parse()).transpose()?,
         encoding: chosen(encoding),
     };
-    services.preview_upload(&actor, &id, options).await?;
+    services.imports.preview_upload(&actor, &id, options).await?;
     Ok(FormOutcome::redirect(format!("/import/{id}")))
 }
 
 #[server(prefix = "/fn", endpoint = "import_upload")]
 pub async fn import_upload(id: UploadId) -> Result<FormOutcome, Problem> {
     let (services, actor) = current_user()?;
-    services.import_upload(&actor, &id).await?;
+    services.imports.import_upload(&actor, &id).await?;
     Ok(FormOutcome::redirect(format!("/import/{id}")))
 }
 
 #[server(prefix = "/fn", endpoint = "discard_upload")]
 pub async fn discard_upload(id: UploadId) -> Result<FormOutcome, Problem> {
     let (services, actor) = current_user()?;
-    services.discard_upload(&actor, &id).await?;
+    services.imports.discard_upload(&actor, &id).await?;
     Ok(FormOutcome::redirect_with_notice("/import", "The file was discarded."))
 }

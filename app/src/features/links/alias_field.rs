@@ -14,7 +14,7 @@ const PAUSE: Duration = Duration::from_millis(200);
 #[server(prefix = "/fn", endpoint = "check_alias")]
 async fn check_alias(alias: String) -> Result<Option<String>, Problem> {
     let (services, actor) = crate::web::current_user()?;
-    match services.check_alias(&actor, &alias).await {
+    match services.links.check_alias(&actor, &alias).await {
         Err(error) if error.field.is_none() => Err(error.into()),
         verdict => Ok(verdict.err().map(|refusal| refusal.message)),
     }

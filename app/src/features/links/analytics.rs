@@ -16,8 +16,9 @@ pub async fn show(
     Segment(code): Segment,
     Params(range): Params<RangeParams>,
 ) -> PageResult {
-    let (link, sanction) = (services.link(&actor, &code).await?, services.sanction(&actor, &code).await?);
-    let stats = services.link_stats(&actor, &code, range.ends(services.today())).await?;
+    let (link, sanction) =
+        (services.links.get(&actor, &code).await?, services.moderation.sanction(&actor, &code).await?);
+    let stats = services.analytics.link_stats(&actor, &code, range.ends(services.config.today())).await?;
     Ok(Page::new(Section::Links, link.code.clone(), move || {
         let never_clicked = link.clicks == 0 && link.status == Status::Live;
         let advice = never_clicked.then(|| {
@@ -26,7 +27,7 @@ pub async fn show(
             .into_any()
         });
         view! {
-            <LinkHeader link=link.clone() sanction role=actor.role tab="" />
+            <LinkHeader link=link.clone() sanction actor tab="" />
             <div class="controls">
                 <RangePicker params=range path=link_path(&link.code, "") shown=stats.range() />
                 <CsvButton path=link_path(&link.code, "/stats.csv") shown=stats.range() />
@@ -44,5 +45,5 @@ pub async fn csv(
     Segment(code): Segment,
     Params(range): Params<RangeParams>,
 ) -> Result<Response, Problem> {
-    Ok(csv_file(&code, &services.link_stats(&actor, &code, range.ends(services.today())).await?))
+    Ok(csv_file(&code, &services.analytics.link_stats(&actor, &code, range.ends(services.config.today())).await?))
 }

@@ -2,11 +2,14 @@
 
 use leptos::prelude::*;
 use linkwren_domain::{
-    accounts::Role,
+    accounts::Actor,
     links::{LinkView, Status},
     moderation::Subject,
 };
-use linkwren_services::Sanction;
+use linkwren_services::{
+    access::{Action, Resource, can},
+    moderation::Sanction,
+};
 
 use crate::{
     features::moderation::SanctionBanner,
@@ -16,9 +19,12 @@ use crate::{
 const TABS: [(&str, &str); 3] = [("Analytics", ""), ("Settings", "/settings"), ("QR code", "/qr")];
 
 #[component]
-pub fn LinkHeader(link: LinkView, sanction: Option<Sanction>, role: Role, tab: &'static str) -> impl IntoView {
+pub fn LinkHeader(link: LinkView, sanction: Option<Sanction>, actor: Actor, tab: &'static str) -> impl IntoView {
     let mut tabs = TABS.map(|(label, rest)| (label, link_path(&link.code, rest), rest == tab)).to_vec();
-    tabs.extend((role >= Role::Moderator).then(|| ("Moderate", case_path(&Subject::Link(link.id).to_string()), false)));
+    tabs.extend(
+        can(&actor, Action::Moderate, Resource::Site)
+            .then(|| ("Moderate", case_path(&Subject::Link(link.id).to_string()), false)),
+    );
     let banner =
         sanction.map(|sanction| view! { <SanctionBanner code=link.code.clone() status=link.status sanction /> });
     let ends = if link.status == Status::Expired { " · expired " } else { " · expires " };

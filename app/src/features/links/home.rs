@@ -6,7 +6,7 @@ use leptos::prelude::*;
 use linkwren_domain::{
     Error,
     accounts::Role,
-    links::{LinkQuery, LinkView, NewLink, Sort, Status},
+    links::{LinkInput, LinkQuery, LinkView, NewLink, Sort, Status},
     text::fold,
 };
 use serde::Deserialize;
@@ -61,10 +61,11 @@ pub async fn show(CurrentUser(services, actor): CurrentUser, Params(filters): Pa
         cursor: Some(filters.cursor.clone()),
         limit: Some(25),
     };
-    let (rows, tags) = (services.link_rows(&actor, query).await?, services.tags(&actor).await?);
-    let created = if filters.created.is_empty() { None } else { services.link(&actor, &filters.created).await.ok() };
-    let sanctioned = services.sanctioned_links(&actor).await?;
-    let short_host = without_scheme(services.urls().short.as_str());
+    let (rows, tags) = (services.links.list_with_clicks(&actor, query).await?, services.links.tags(&actor).await?);
+    let created =
+        if filters.created.is_empty() { None } else { services.links.get(&actor, &filters.created).await.ok() };
+    let sanctioned = services.moderation.sanctioned_links(&actor).await?;
+    let short_host = without_scheme(services.config.urls.short.as_str());
     let first = (!filters.cursor.is_empty()).then(|| filters.page(""));
     let next = rows.next_cursor.as_deref().map(|cursor| filters.page(cursor));
 
@@ -172,7 +173,7 @@ pub async fn create_link(
     let (services, actor) = current_user()?;
     let (expires_at, lifetime_hours) = match draft.expiry.as_str() {
         "" => (None, None),
-        "date" => (Some(parse_expiry(&draft.expires_at, services.time_zone())?), None),
+        "date" => (Some(parse_expiry(&draft.expires_at, &services.config.time_zone)?), None),
         hours => {
             (None, Some(hours.parse().map_err(|_| Error::invalid("expires_at", "Choose an expiry from the list."))?))
         }
@@ -181,14 +182,14 @@ pub async fn create_link(
     let mut typed = DefaultHasher::new();
     format!("{draft:?}").hash(&mut typed);
     let key = (!once.is_empty()).then(|| format!("form:{once}:{:x}", typed.finish()));
-    let new = NewLink {
-        long_url: draft.destination(),
-        tags: split_tags(&draft.tags),
-        alias: Some(draft.alias),
+    let input = LinkInput {
+        long_url: Some(draft.destination()),
         title: Some(draft.title),
-        expires_at,
-        lifetime_hours,
+        tags: Some(split_tags(&draft.tags)),
+        expires_at: Some(expires_at),
+        disabled: None,
     };
-    let link = services.create_link(&actor, new, key.as_deref()).await?;
+    let new = NewLink { input, alias: Some(draft.alias), lifetime_hours };
+    let link = services.links.create(&actor, new, key.as_deref()).await?;
     Ok(FormOutcome::redirect(href("/", [("created", link.code.as_str())])))
 }

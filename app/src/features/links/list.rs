@@ -4,7 +4,7 @@ use linkwren_domain::{
     links::Status,
     text::{count, grouped},
 };
-use linkwren_services::{BulkAction, LinkRow};
+use linkwren_services::links::{BulkAction, LinkRow};
 
 use super::parse::split_tags;
 use crate::{
@@ -100,6 +100,6 @@ pub async fn update_links(
         "delete" => (BulkAction::Delete, "Deleted"),
         _ => return Err(Error::invalid("what", "Choose what to do with the selected links.").into()),
     };
-    services.update_links(&actor, &codes, action).await?;
+    services.links.update_many(&actor, &codes, action).await?;
     Ok(FormOutcome::notice(format!("{done} {}.", count(codes.len() as u64, "link"))))
 }

@@ -11,7 +11,8 @@ use crate::{
 };
 
 pub async fn show(CurrentUser(services, actor): CurrentUser, Segment(code): Segment) -> PageResult {
-    let (link, sanction) = (services.link(&actor, &code).await?, services.sanction(&actor, &code).await?);
+    let (link, sanction) =
+        (services.links.get(&actor, &code).await?, services.moderation.sanction(&actor, &code).await?);
     Ok(Page::new(Section::Links, format!("QR code of {}", link.code), move || {
         let download = |(extension, label): (&str, &'static str)| {
             view! {
@@ -22,7 +23,7 @@ pub async fn show(CurrentUser(services, actor): CurrentUser, Segment(code): Segm
             }
         };
         view! {
-            <LinkHeader link=link.clone() sanction role=actor.role tab="/qr" />
+            <LinkHeader link=link.clone() sanction actor tab="/qr" />
             <section class="card qr">
                 <img src=link_path(&link.code, "/qr.svg") width="240" height="240"
                     alt=format!("QR code for {}", link.short_url) />
@@ -40,9 +41,9 @@ pub async fn show(CurrentUser(services, actor): CurrentUser, Segment(code): Segm
 }
 
 pub async fn svg(CurrentUser(services, actor): CurrentUser, Segment(code): Segment) -> Result<Response, Problem> {
-    Ok(([(header::CONTENT_TYPE, "image/svg+xml")], services.qr_code(&actor, &code).await?.svg()).into_response())
+    Ok(([(header::CONTENT_TYPE, "image/svg+xml")], services.links.qr_code(&actor, &code).await?.svg()).into_response())
 }
 
 pub async fn png(CurrentUser(services, actor): CurrentUser, Segment(code): Segment) -> Result<Response, Problem> {
-    Ok(([(header::CONTENT_TYPE, "image/png")], services.qr_code(&actor, &code).await?.png(None)?).into_response())
+    Ok(([(header::CONTENT_TYPE, "image/png")], services.links.qr_code(&actor, &code).await?.png(None)?).into_response())
 }

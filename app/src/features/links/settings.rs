@@ -1,5 +1,5 @@
 use leptos::prelude::*;
-use linkwren_domain::links::{LinkPatch, LinkView, Status, destination::with_scheme};
+use linkwren_domain::links::{LinkInput, LinkView, Status, destination::with_scheme};
 
 use super::{
     header::LinkHeader,
@@ -12,14 +12,14 @@ use crate::{
 };
 
 pub async fn show(CurrentUser(services, actor): CurrentUser, Segment(code): Segment) -> PageResult {
-    let detail = services.link_detail(&actor, &code).await?;
-    let (link, sanction) = (detail.link, services.sanction(&actor, &code).await?);
-    let share_url = if detail.editable { services.share_url(&actor, &code).await? } else { None };
+    let detail = services.links.detail(&actor, &code).await?;
+    let (link, sanction) = (detail.link, services.moderation.sanction(&actor, &code).await?);
+    let share_url = if detail.editable { services.analytics.share_url(&actor, &code).await? } else { None };
     Ok(Page::new(Section::Links, format!("Settings of {}", link.code), move || {
         let editable = detail.editable && link.status != Status::Deleted;
         let created_at = link.created_at;
         view! {
-            <LinkHeader link=link.clone() sanction role=actor.role tab="/settings" />
+            <LinkHeader link=link.clone() sanction actor tab="/settings" />
             <div class="columns">
                 {editable.then(|| view! { <div class="stack"><Editors link=link.clone() /></div> })}
                 <div class="stack">
@@ -92,14 +92,14 @@ pub async fn describe_link(
     #[server(default)] title: String,
     #[server(default)] tags: String,
 ) -> Result<FormOutcome, Problem> {
-    let patch = LinkPatch { title: Some(title), tags: Some(split_tags(&tags)), ..LinkPatch::default() };
-    update(&code, patch, "Title and tags saved.").await
+    let input = LinkInput { title: Some(title), tags: Some(split_tags(&tags)), ..LinkInput::default() };
+    update(&code, input, "Title and tags saved.").await
 }
 
 #[server(prefix = "/fn", endpoint = "change_destination")]
 pub async fn change_destination(code: String, #[server(default)] long_url: String) -> Result<FormOutcome, Problem> {
-    let patch = LinkPatch { long_url: Some(with_scheme(&long_url).into_owned()), ..LinkPatch::default() };
-    update(&code, patch, "Destination changed. The next visitor goes there.").await
+    let input = LinkInput { long_url: Some(with_scheme(&long_url).into_owned()), ..LinkInput::default() };
+    update(&code, input, "Destination changed. The next visitor goes there.").await
 }
 
 #[server(prefix = "/fn", endpoint = "change_expiry")]
@@ -109,26 +109,26 @@ pub async fn change_expiry(
     #[server(default)] never: bool,
 ) -> Result<FormOutcome, Problem> {
     let (services, _) = current_user()?;
-    let expiry = (!never).then(|| parse_expiry(&expires_at, services.time_zone())).transpose()?;
-    let patch = LinkPatch { expires_at: Some(expiry), ..LinkPatch::default() };
-    update(&code, patch, if never { "The link no longer expires." } else { "Expiry saved." }).await
+    let expiry = (!never).then(|| parse_expiry(&expires_at, &services.config.time_zone)).transpose()?;
+    let input = LinkInput { expires_at: Some(expiry), ..LinkInput::default() };
+    update(&code, input, if never { "The link no longer expires." } else { "Expiry saved." }).await
 }
 
 #[server(prefix = "/fn", endpoint = "set_disabled")]
 pub async fn set_disabled(code: String, disabled: bool) -> Result<FormOutcome, Problem> {
-    let patch = LinkPatch { disabled: Some(disabled), ..LinkPatch::default() };
-    update(&code, patch, if disabled { "Link disabled." } else { "Link enabled." }).await
+    let input = LinkInput { disabled: Some(disabled), ..LinkInput::default() };
+    update(&code, input, if disabled { "Link disabled." } else { "Link enabled." }).await
 }
 
-async fn update(code: &str, patch: LinkPatch, notice: &str) -> Result<FormOutcome, Problem> {
+async fn update(code: &str, input: LinkInput, notice: &str) -> Result<FormOutcome, Problem> {
     let (services, actor) = current_user()?;
-    services.update_link(&actor, code, patch).await?;
+    services.links.update(&actor, code, input).await?;
     Ok(FormOutcome::notice(notice))
 }
 
 #[server(prefix = "/fn", endpoint = "delete_link")]
 pub async fn delete_link(code: String) -> Result<FormOutcome, Problem> {
     let (services, actor) = current_user()?;
-    services.delete_link(&actor, &code).await?;
+    services.links.delete(&actor, &code).await?;
     Ok(FormOutcome::redirect_with_notice("/", "Link deleted."))
 }

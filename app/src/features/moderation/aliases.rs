@@ -19,7 +19,7 @@ fn label(kind: WordKind) -> &'static str {
 }
 
 pub async fn show(CurrentUser(services, actor): CurrentUser) -> PageResult {
-    let lists = services.alias_lists(&actor).await?;
+    let lists = services.moderation.alias_lists(&actor).await?;
     let (list, grant) = (FormAction::of::<ListWord>(), FormAction::of::<GrantName>());
     Ok(Page::new(Section::Moderation, "Aliases", move || {
         let options = WordKind::ALL.iter().map(|kind| (kind.to_string(), label(*kind).to_owned())).collect();
@@ -51,7 +51,7 @@ pub async fn show(CurrentUser(services, actor): CurrentUser) -> PageResult {
         });
         let (groups, grants) = (groups.collect_view(), grants.collect_view());
         view! {
-            <Heading role=actor.role current="Aliases" />
+            <Heading actor current="Aliases" />
             <Panel title="Listed words"
                 lead="Lookalike digits are seen through. Aliases that exist already are not affected.">
                 <Form action=list class="inline">
@@ -76,20 +76,20 @@ pub async fn show(CurrentUser(services, actor): CurrentUser) -> PageResult {
 #[server(prefix = "/fn", endpoint = "list_word")]
 pub async fn list_word(word: String, kind: WordKind) -> Result<FormOutcome, Problem> {
     let (services, actor) = current_user()?;
-    services.set_alias_word(&actor, &word, Some(kind)).await?;
+    services.moderation.set_alias_word(&actor, &word, Some(kind)).await?;
     Ok(FormOutcome::notice("Word listed."))
 }
 
 #[server(prefix = "/fn", endpoint = "unlist_word")]
 pub async fn unlist_word(word: String) -> Result<FormOutcome, Problem> {
     let (services, actor) = current_user()?;
-    services.set_alias_word(&actor, &word, None).await?;
+    services.moderation.set_alias_word(&actor, &word, None).await?;
     Ok(FormOutcome::notice(format!("“{word}” is off the list.")))
 }
 
 #[server(prefix = "/fn", endpoint = "grant_name")]
 pub async fn grant_name(name: String, email: String, granted: bool) -> Result<FormOutcome, Problem> {
     let (services, actor) = current_user()?;
-    services.set_alias_grant(&actor, &name, &email, granted).await?;
+    services.moderation.set_alias_grant(&actor, &name, &email, granted).await?;
     Ok(FormOutcome::notice(if granted { "Name granted." } else { "Grant withdrawn." }))
 }

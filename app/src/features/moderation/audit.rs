@@ -8,7 +8,7 @@ use crate::{
 };
 
 pub async fn show(CurrentUser(services, actor): CurrentUser, Params(search): Params<Search>) -> PageResult {
-    let log = services.audit_log(&actor, &search.q, &search.cursor).await?;
+    let log = services.moderation.audit_log(&actor, &search.q, &search.cursor).await?;
     let (first, next) = search.pages("/moderation/audit", log.next_cursor.as_deref());
     Ok(Page::new(Section::Moderation, "Audit log", move || {
         let list = if log.items.is_empty() {
@@ -19,7 +19,7 @@ pub async fn show(CurrentUser(services, actor): CurrentUser, Params(search): Par
             .into_any()
         };
         view! {
-            <Heading role=actor.role current="Audit log" />
+            <Heading actor current="Audit log" />
             <section class="card" aria-label="Audit log"><SearchBar label="Person, code, domain or reason"
                 value=search.q />{list}</section>
             <Pager first next />

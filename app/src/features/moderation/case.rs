@@ -2,10 +2,14 @@
 
 use leptos::prelude::*;
 use linkwren_domain::{
-    accounts::{Account, Role},
+    accounts::Account,
     links::{LinkView, Status},
     moderation::{Decision, Subject},
     text::count,
+};
+use linkwren_services::{
+    access::{Action, Resource, authorize},
+    moderation::queue_cursor,
 };
 use serde::Deserialize;
 
@@ -30,9 +34,9 @@ pub struct Which {
 }
 
 pub async fn show(CurrentUser(services, actor): CurrentUser, Params(which): Params<Which>) -> PageResult {
-    actor.require(Role::Moderator)?;
+    authorize(&actor, Action::Moderate, Resource::Site)?;
     let subject: Subject = which.subject.parse()?;
-    let file = services.case_file(&actor, &subject).await?;
+    let file = services.moderation.case_file(&actor, &subject).await?;
     let named = file.link.as_ref().map(|link| &link.code).or(file.owner.as_ref().map(|owner| &owner.email));
     let title = named.or(file.case.as_ref().map(|case| &case.title)).cloned().unwrap_or_default();
     let (revision, open) = (file.case.as_ref().map_or(0, |case| case.revision), file.case.filter(|case| case.is_open));
@@ -48,7 +52,7 @@ pub async fn show(CurrentUser(services, actor): CurrentUser, Params(which): Para
     // The one after this, so that a case which was skipped does not keep coming back.
     let mut next = String::new();
     if let Some(case) = &open {
-        let following = services.queue(&actor, "", &linkwren_services::queue_cursor(case), Some(1)).await?.items.pop();
+        let following = services.moderation.queue(&actor, "", &queue_cursor(case), Some(1)).await?.items.pop();
         next = following.map_or("/moderation".to_owned(), |case| case_path(&case.subject));
     }
     let (related, total) = file.related;

@@ -1,6 +1,6 @@
 use leptos::prelude::*;
 use linkwren_domain::{Error, moderation::Decision, text::count};
-use linkwren_services::SelectedCase;
+use linkwren_services::moderation::SelectedCase;
 
 use crate::{
     ui::{AskFirst, Field, FormAction, Shortcuts},
@@ -92,10 +92,11 @@ pub async fn decide(
         Ok(SelectedCase { subject: subject.parse()?, revision: Some(revision.parse().unwrap_or(-1)) })
     };
     let cases = cases.iter().map(seen).collect::<Result<Vec<SelectedCase>, Error>>()?;
-    if !confirmed && let Some(impact) = services.impact(&actor, &cases, decision).await? {
+    if !confirmed && let Some(impact) = services.moderation.impact(&actor, &cases, decision).await? {
         return Ok(FormOutcome::Reveal(impact));
     }
     services
+        .moderation
         .decide(&actor, &cases, decision, if reason.trim().is_empty() { stock_reason(decision) } else { &reason })
         .await?;
     let what = if title.is_empty() { count(cases.len() as u64, "case") } else { format!("{title:.80}") };

@@ -14,6 +14,7 @@ pub async fn show(CurrentUser(services, actor): CurrentUser, Params(search): Par
     let (links, cursor): (Vec<_>, _) = if browsing {
         (
             services
+                .moderation
                 .busiest_links(&actor)
                 .await?
                 .into_iter()
@@ -22,7 +23,7 @@ pub async fn show(CurrentUser(services, actor): CurrentUser, Params(search): Par
             None,
         )
     } else {
-        let page = services.look_up(&actor, &search.q, &search.cursor).await?;
+        let page = services.moderation.look_up(&actor, &search.q, &search.cursor).await?;
         (page.items.into_iter().map(|link| (link, None)).collect(), page.next_cursor)
     };
     let (first, next) = search.pages("/moderation/links", cursor.as_deref());
@@ -43,7 +44,7 @@ pub async fn show(CurrentUser(services, actor): CurrentUser, Params(search): Par
             .into_any(),
         };
         view! {
-            <Heading role=actor.role current="Links" />
+            <Heading actor current="Links" />
             <section class="card" aria-label="Links"><SearchBar label="Code, short URL or domain" value=search.q />
                 {list}</section>
             <Pager first next />

@@ -1,23 +1,24 @@
 //! What several of the moderators' pages show.
 
 use leptos::prelude::*;
-use linkwren_domain::{accounts::Role, links::LinkView, moderation::Subject};
+use linkwren_domain::{accounts::Actor, links::LinkView, moderation::Subject};
+use linkwren_services::access::{Action, Resource, can};
 
 use crate::ui::{Ago, StatusBadge, Tabs, case_path};
 
-const TABS: [(&str, &str, Role); 5] = [
-    ("Queue", "/moderation", Role::Moderator),
-    ("Links", "/moderation/links", Role::Moderator),
-    ("Rules", "/moderation/rules", Role::Moderator),
-    ("Aliases", "/moderation/aliases", Role::Admin),
-    ("Audit log", "/moderation/audit", Role::Moderator),
+const TABS: [(&str, &str, Action); 5] = [
+    ("Queue", "/moderation", Action::Moderate),
+    ("Links", "/moderation/links", Action::Moderate),
+    ("Rules", "/moderation/rules", Action::Moderate),
+    ("Aliases", "/moderation/aliases", Action::ManageAliasWords),
+    ("Audit log", "/moderation/audit", Action::Moderate),
 ];
 
 #[component]
-pub fn Heading(role: Role, current: &'static str) -> impl IntoView {
+pub fn Heading(actor: Actor, current: &'static str) -> impl IntoView {
     let tabs = TABS
         .iter()
-        .filter(|tab| role >= tab.2)
+        .filter(|(.., needs)| can(&actor, *needs, Resource::Site))
         .map(|(label, path, _)| (*label, (*path).to_owned(), *label == current))
         .collect();
     view! {

@@ -3,7 +3,7 @@ use linkwren_domain::{
     moderation::{Case, Decision},
     text::count,
 };
-use linkwren_services::{FeedStatus, ScreeningStatus};
+use linkwren_services::screening::{FeedStatus, ScreeningStatus};
 
 use super::{
     decisions::{ConfirmDecision, Decide, Decisions},
@@ -15,9 +15,9 @@ use crate::{
 };
 
 pub async fn show(CurrentUser(services, actor): CurrentUser, Params(search): Params<Search>) -> PageResult {
-    let cases = services.queue(&actor, &search.q, &search.cursor, None).await?;
+    let cases = services.moderation.queue(&actor, &search.q, &search.cursor, None).await?;
     let ((first, next), screening) =
-        (search.pages("/moderation", cases.next_cursor.as_deref()), services.screening_status());
+        (search.pages("/moderation", cases.next_cursor.as_deref()), services.screening.status());
     let action = FormAction::of::<Decide>();
     Ok(Page::new(Section::Moderation, "Moderation", move || {
         let is_searching = !search.q.trim().is_empty();
@@ -44,7 +44,7 @@ pub async fn show(CurrentUser(services, actor): CurrentUser, Params(search): Par
             .into_any()
         };
         view! {
-            <Heading role=actor.role current="Queue" />
+            <Heading actor current="Queue" />
             <Screening status=screening />
             <ConfirmDecision />
             <section class="card" aria-label="Open cases">{bar}{list}</section>

@@ -2,7 +2,7 @@
 
 use leptos::prelude::*;
 use linkwren_domain::moderation::Category;
-use linkwren_services::NewReport;
+use linkwren_services::moderation::NewReport;
 use serde::Deserialize;
 
 use crate::{
@@ -58,6 +58,6 @@ pub async fn report_link(
     #[server(default)] details: String,
 ) -> Result<FormOutcome, Problem> {
     let context = request_context()?;
-    context.services.report(NewReport { link, category, details: Some(details) }, context.client).await?;
+    context.services.moderation.report(NewReport { link, category, details: Some(details) }, context.client).await?;
     Ok(FormOutcome::redirect(href("/report", [("sent", "true")])))
 }

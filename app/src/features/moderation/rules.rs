@@ -10,7 +10,7 @@ use crate::{
 const SHOWN: usize = 200;
 
 pub async fn show(CurrentUser(services, actor): CurrentUser, Params(search): Params<Search>) -> PageResult {
-    let mut rules = services.rules(&actor).await?;
+    let mut rules = services.moderation.rules(&actor).await?;
     rules.retain(|rule| rule.pattern.to_lowercase().contains(&search.q.trim().to_lowercase()));
     let more = rules.len() > SHOWN;
     let (add, remove) = (FormAction::of::<AddRule>(), FormAction::of::<RemoveRule>());
@@ -24,7 +24,7 @@ pub async fn show(CurrentUser(services, actor): CurrentUser, Params(search): Par
                 .into_any()
         };
         view! {
-            <Heading role=actor.role current="Rules" />
+            <Heading actor current="Rules" />
             <AskFirst action=add question="Block it?" />
             <AskFirst action=remove question="Remove the rule?" />
             <Shortcuts />
@@ -69,9 +69,9 @@ pub async fn add_rule(
 ) -> Result<FormOutcome, Problem> {
     let (services, actor) = current_user()?;
     if !allows && !confirmed {
-        return Ok(FormOutcome::Reveal(services.rule_impact(&actor, &pattern).await?));
+        return Ok(FormOutcome::Reveal(services.moderation.rule_impact(&actor, &pattern).await?));
     }
-    services.add_rule(&actor, &pattern, allows, &reason).await?;
+    services.moderation.add_rule(&actor, &pattern, allows, &reason).await?;
     Ok(FormOutcome::notice("Rule added."))
 }
 
@@ -79,8 +79,8 @@ pub async fn add_rule(
 pub async fn remove_rule(pattern: String, #[server(default)] confirmed: bool) -> Result<FormOutcome, Problem> {
     let (services, actor) = current_user()?;
     if !confirmed {
-        return Ok(FormOutcome::Reveal(services.rule_impact(&actor, &pattern).await?));
+        return Ok(FormOutcome::Reveal(services.moderation.rule_impact(&actor, &pattern).await?));
     }
-    services.remove_rule(&actor, &pattern, "The rule no longer applies").await?;
+    services.moderation.remove_rule(&actor, &pattern, "The rule no longer applies").await?;
     Ok(FormOutcome::notice("Rule removed."))
 }

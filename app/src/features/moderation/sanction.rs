@@ -2,7 +2,7 @@
 
 use leptos::prelude::*;
 use linkwren_domain::links::Status;
-use linkwren_services::Sanction;
+use linkwren_services::moderation::Sanction;
 
 use crate::{
     ui::{Field, Form, FormAction, Hidden},
@@ -44,6 +44,6 @@ pub fn SanctionBanner(code: String, status: Status, sanction: Sanction) -> impl 
 #[server(prefix = "/fn", endpoint = "appeal")]
 pub async fn appeal(code: String, #[server(default)] details: String) -> Result<FormOutcome, Problem> {
     let (services, actor) = current_user()?;
-    services.appeal(&actor, &code, &details).await?;
+    services.moderation.appeal(&actor, &code, &details).await?;
     Ok(FormOutcome::notice("Appeal sent."))
 }

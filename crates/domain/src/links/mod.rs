@@ -17,7 +17,7 @@ mod view;
 pub use self::{
     alias::Alias,
     destination::Destination,
-    fields::{LinkPatch, NewLink},
+    fields::{LinkFields, LinkInput, MAX_TAG, NewLink, parse_tags},
     history::{Edit, EditKind, HistoryEntry, edits_between},
     model::Link,
     query::{LinkQuery, Sample, Sort},

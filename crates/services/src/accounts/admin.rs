@@ -3,17 +3,18 @@
 use jiff::Timestamp;
 use linkwren_domain::{
     Error, Result,
-    accounts::{Account, Actor, Email, OneTimeLink, Role},
+    accounts::{Account, Actor, Email, MAX_EMAIL, OneTimeLink, Role},
     paging::Paged,
     text,
 };
 use linkwren_store::Lock;
 
 use super::{
-    by_email, insert,
-    sign_in::{Credentials, SIGN_UP_OPTION},
+    Accounts,
+    records::{Credentials, by_email, insert_account},
+    sign_in::SIGN_UP_OPTION,
 };
-use crate::Services;
+use crate::access::{Action, Resource, authorize};
 
 const PAGE: usize = 50;
 const INVITATIONS_SHOWN: usize = 200;
@@ -28,21 +29,21 @@ fn is_active_admin(account: &Account) -> bool {
     account.role == Role::Admin && account.blocked_reason().is_none()
 }
 
-impl Services {
-    pub async fn add_account(&self, actor: &Actor, credentials: Credentials, role: Role) -> Result<Account> {
-        actor.require(Role::Admin)?;
+impl Accounts {
+    pub async fn add(&self, actor: &Actor, credentials: Credentials, role: Role) -> Result<Account> {
+        authorize(actor, Action::ManageAccounts, Resource::Site)?;
         let email = Email::parse(&credentials.email)?;
         let hash = self.passwords.hash(&credentials.password).await?;
         let mut tx = self.store.begin_with(Lock::Accounts).await?;
-        let account = insert(&mut tx, &email, &hash, role, false).await?;
+        let account = insert_account(&mut tx, &email, &hash, role, false).await?;
         tx.commit().await?;
         Ok(account)
     }
 
     pub async fn people(&self, actor: &Actor, search: &str, cursor: &str) -> Result<People> {
-        actor.require(Role::Admin)?;
-        let search = text::fold(&text::line("search", search, 254)?.unwrap_or_default());
-        let cursor = text::line("cursor", cursor, 254)?.unwrap_or_default();
+        authorize(actor, Action::ManageAccounts, Resource::Site)?;
+        let search = text::fold(&text::line("search", search, MAX_EMAIL)?.unwrap_or_default());
+        let cursor = text::line("cursor", cursor, MAX_EMAIL)?.unwrap_or_default();
         let sign_up_open = self.sign_up_is_open().await?;
         let mut conn = self.store.read().await?;
         Ok(People {
@@ -54,8 +55,8 @@ impl Services {
         })
     }
 
-    pub async fn account(&self, actor: &Actor, email: &str) -> Result<Account> {
-        actor.require(Role::Admin)?;
+    pub async fn get(&self, actor: &Actor, email: &str) -> Result<Account> {
+        authorize(actor, Action::ManageAccounts, Resource::Site)?;
         by_email(&mut self.store.read().await?, email).await
     }
 
@@ -73,7 +74,7 @@ impl Services {
     }
 
     async fn alter_account(&self, actor: &Actor, email: &str, change: impl FnOnce(&mut Account)) -> Result<()> {
-        actor.require(Role::Admin)?;
+        authorize(actor, Action::ManageAccounts, Resource::Site)?;
         let mut tx = self.store.begin_with(Lock::Accounts).await?;
         let mut account = by_email(&mut tx, email).await?;
         let was_admin = is_active_admin(&account);
@@ -94,7 +95,7 @@ impl Services {
 
     /// Returns how many links changed hands.
     pub async fn hand_over_links(&self, actor: &Actor, from: &str, to: &str) -> Result<u64> {
-        actor.require(Role::Admin)?;
+        authorize(actor, Action::ManageAccounts, Resource::Site)?;
         let mut tx = self.store.begin_change(true).await?;
         let from = by_email(&mut tx, from).await?;
         let to = by_email(&mut tx, to).await.map_err(|error| error.on("to"))?;
@@ -110,7 +111,7 @@ impl Services {
     }
 
     pub async fn set_sign_up_open(&self, actor: &Actor, open: bool) -> Result<()> {
-        actor.require(Role::Admin)?;
+        authorize(actor, Action::ManageAccounts, Resource::Site)?;
         let mut tx = self.store.begin().await?;
         tx.set_option(SIGN_UP_OPTION, &open.to_string()).await?;
         Ok(tx.commit().await?)

@@ -9,14 +9,20 @@ use linkwren_domain::{
 };
 use linkwren_store::{KeyHolder, Lock, Store};
 
-use crate::{Services, secret};
+use super::Accounts;
+use crate::{
+    access::{Action, Resource, authorize, find_api_key},
+    secret,
+};
 
 const MAX_KEYS: usize = 100;
 const MAX_NAME: usize = 100;
+/// The end of a key that is kept, to tell it from the others.
+const HINT_LENGTH: usize = 4;
 /// How exact "last used" is. Noting every use would turn each read into a write.
 const USE_NOTED_EVERY: SignedDuration = SignedDuration::from_mins(1);
 
-impl Services {
+impl Accounts {
     pub async fn authenticate_key(&self, key: &str) -> Result<Actor> {
         let refuse = |message: &str| Error::new(ErrorKind::Unauthenticated, message);
         let hash = secret::digest(key);
@@ -33,12 +39,14 @@ impl Services {
         Ok(account.actor())
     }
 
-    pub async fn keys(&self, actor: &Actor) -> Result<Vec<ApiKey>> {
+    pub async fn api_keys(&self, actor: &Actor) -> Result<Vec<ApiKey>> {
+        authorize(actor, Action::ManageApiKeys, Resource::Account(actor.id))?;
         Ok(self.store.read().await?.api_keys(actor.id).await?)
     }
 
     /// Returns the key. It cannot be read again.
-    pub async fn create_key(&self, actor: &Actor, name: &str) -> Result<String> {
+    pub async fn create_api_key(&self, actor: &Actor, name: &str) -> Result<String> {
+        authorize(actor, Action::ManageApiKeys, Resource::Account(actor.id))?;
         let name = text::line("name", name, MAX_NAME)?
             .ok_or_else(|| Error::invalid("name", "Name the key after what will use it."))?;
         let key = format!("lw_{}", secret::generate());
@@ -46,14 +54,13 @@ impl Services {
         if tx.api_keys(actor.id).await?.len() >= MAX_KEYS {
             return Err(Error::invalid("name", format!("An account has at most {MAX_KEYS} keys. Revoke one first.")));
         }
-        tx.insert_key(actor.id, &secret::digest(&key), &name, &key[key.len() - 4..]).await?;
+        tx.insert_key(actor.id, &secret::digest(&key), &name, &key[key.len() - HINT_LENGTH..]).await?;
         tx.commit().await?;
         Ok(key)
     }
 
-    pub async fn revoke_key(&self, actor: &Actor, id: ApiKeyId) -> Result<()> {
-        let key = self.store.read().await?.api_key(id).await?.filter(|key| key.owner == actor.id);
-        let key = key.ok_or_else(|| Error::not_found("You have no such key."))?;
+    pub async fn revoke_api_key(&self, actor: &Actor, id: ApiKeyId) -> Result<()> {
+        let key = find_api_key(&mut self.store.read().await?, actor, id).await?;
         let mut tx = self.store.begin().await?;
         tx.delete_key(key.id).await?;
         Ok(tx.commit().await?)

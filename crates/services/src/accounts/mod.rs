@@ -1,43 +1,44 @@
+//! Accounts, and the ways into them: passwords, API keys and one-time links.
+
 mod admin;
 mod api_keys;
 mod one_time_links;
 mod passwords;
+mod records;
 mod sign_in;
 
-use linkwren_domain::{
-    Error, Result,
-    accounts::{Account, Email, Role},
+use std::sync::Arc;
+
+use linkwren_store::{Batcher, KeyHolder, Store};
+
+use self::passwords::Passwords;
+pub(crate) use self::records::by_email;
+pub use self::{admin::People, records::Credentials};
+use crate::{
+    config::Config,
+    rate_limit::{HOUR, MINUTE, Network, RateLimit},
 };
-use linkwren_store::{Conn, Tx};
 
-pub(crate) use self::passwords::Passwords;
-pub use self::{admin::People, sign_in::Credentials};
-
-pub(crate) async fn by_email(conn: &mut Conn, email: &str) -> Result<Account> {
-    let email = Email::parse(email)?;
-    let account = conn.account_by_email(&email).await?;
-    account.ok_or_else(|| Error::not_found(format!("There is no account for {}.", email.as_str())).on("email"))
+pub struct Accounts {
+    store: Store,
+    config: Arc<Config>,
+    passwords: Passwords,
+    key_reader: Batcher<[u8; 32], Option<KeyHolder>>,
+    sign_ins_by_address: RateLimit<Network>,
+    sign_ins_by_account: RateLimit<String>,
+    sign_ups: RateLimit<Network>,
 }
 
-fn already_exists(email: &Email) -> Error {
-    Error::conflict(format!("{} already has an account.", email.as_str())).on("email")
-}
-
-async fn insert(
-    tx: &mut Tx,
-    email: &Email,
-    password_hash: &str,
-    role: Role,
-    signed_itself_up: bool,
-) -> Result<Account> {
-    let account =
-        tx.insert_account(email, password_hash, role, signed_itself_up).await?.ok_or_else(|| already_exists(email))?;
-    tx.delete_one_time_links_for(email.as_str()).await?;
-    Ok(account)
-}
-
-/// Ends the account's sessions, and any link that could reset its password again.
-async fn replace_password(tx: &mut Tx, account: &Account, password_hash: &str) -> Result<Account> {
-    tx.delete_one_time_links_for(&account.email).await?;
-    Ok(tx.set_password(account.id, password_hash).await?)
+impl Accounts {
+    pub(crate) fn new(store: Store, config: Arc<Config>) -> Self {
+        Self {
+            passwords: Passwords::new(),
+            key_reader: store.key_reader(),
+            sign_ins_by_address: RateLimit::new(30, MINUTE, "Too many sign-ins from your address."),
+            sign_ins_by_account: RateLimit::new(10, 5 * MINUTE, "Too many wrong passwords for this account."),
+            sign_ups: RateLimit::new(5, HOUR, "Too many sign-ups from your address."),
+            store,
+            config,
+        }
+    }
 }

@@ -9,37 +9,31 @@ use linkwren_domain::{
 };
 use linkwren_store::Lock;
 
-use super::{by_email, insert, replace_password};
-use crate::Services;
+use super::{
+    Accounts,
+    records::{Credentials, by_email, insert_account, replace_password, require_active},
+};
+use crate::{
+    access::{Action, Resource, authorize},
+    disk_space::require_space,
+};
 
 pub(super) const SIGN_UP_OPTION: &str = "sign_up_open";
 
-pub struct Credentials {
-    pub email: String,
-    pub password: String,
-}
-
-pub(super) fn admitted(account: Account) -> Result<Account> {
-    match account.blocked_reason() {
-        Some(state) => Err(Error::forbidden(format!("This account is {state}. Ask an admin."))),
-        None => Ok(account),
-    }
-}
-
-impl Services {
+impl Accounts {
     pub async fn sign_in(&self, credentials: Credentials, client: IpAddr) -> Result<Account> {
-        self.limits.sign_in_by_address.check_rate(&client.into())?;
-        let account = self.prove(&Email::parse(&credentials.email)?, &credentials.password).await?;
+        self.sign_ins_by_address.check_rate(&client.into())?;
+        let account = self.verify_password(&Email::parse(&credentials.email)?, &credentials.password).await?;
         match account {
-            Some(account) => admitted(account),
+            Some(account) => require_active(account),
             None => Err(Error::new(ErrorKind::Unauthenticated, "The email address or the password is wrong.")),
         }
     }
 
     /// The account, if this is its password. An unknown address is throttled and timed like a known one.
-    async fn prove(&self, email: &Email, password: &str) -> Result<Option<Account>> {
+    async fn verify_password(&self, email: &Email, password: &str) -> Result<Option<Account>> {
         let name = email.as_str().to_owned();
-        self.limits.sign_in_by_account.check_rate(&name)?;
+        self.sign_ins_by_account.check_rate(&name)?;
         let mut conn = self.store.read().await?;
         let account = conn.account_by_email(email).await?;
         let hash = match &account {
@@ -50,7 +44,7 @@ impl Services {
         if !self.passwords.verify(password, hash).await? {
             return Ok(None);
         }
-        self.limits.sign_in_by_account.reset(&name);
+        self.sign_ins_by_account.reset(&name);
         Ok(account)
     }
 
@@ -72,25 +66,26 @@ impl Services {
         }
         let email = Email::parse(&credentials.email)?;
         NewPassword::parse(&credentials.password)?;
-        self.require_space()?;
-        self.limits.sign_up.check_rate(&client.into())?;
+        require_space(&self.store)?;
+        self.sign_ups.check_rate(&client.into())?;
         let hash = self.passwords.hash(&credentials.password).await?;
         let mut tx = self.store.begin_with(Lock::Accounts).await?;
-        let account = insert(&mut tx, &email, &hash, Role::Creator, true).await?;
+        let account = insert_account(&mut tx, &email, &hash, Role::Creator, true).await?;
         tx.commit().await?;
         Ok(account)
     }
 
     /// Ends every session of the account. The caller starts a new one from what is returned.
     pub async fn change_password(&self, actor: &Actor, current: &str, new: &str) -> Result<Account> {
-        if self.prove(&Email::parse(&actor.name)?, current).await?.is_none() {
+        authorize(actor, Action::ChangePassword, Resource::Account(actor.id))?;
+        if self.verify_password(&Email::parse(&actor.name)?, current).await?.is_none() {
             return Err(Error::invalid("current", "This is not your current password."));
         }
         self.store_password(&actor.name, new).await
     }
 
     pub async fn reset_password(&self, actor: &Actor, credentials: Credentials) -> Result<Account> {
-        actor.require(Role::Admin)?;
+        authorize(actor, Action::ManageAccounts, Resource::Site)?;
         self.store_password(&credentials.email, &credentials.password).await
     }
 

@@ -2,8 +2,11 @@
 
 use linkwren_domain::{Error, Result, accounts::Actor, analytics::Stats};
 
-use super::Days;
-use crate::{Services, links::editable, secret};
+use super::{Analytics, stats::Days};
+use crate::{
+    access::{Action, find_link},
+    secret,
+};
 
 /// All that the holder of a share link sees. The destination is not part of it.
 pub struct SharedStats {
@@ -12,17 +15,19 @@ pub struct SharedStats {
     pub stats: Stats,
 }
 
-impl Services {
+impl Analytics {
     pub async fn share_url(&self, actor: &Actor, code: &str) -> Result<Option<String>> {
         let mut conn = self.store.read().await?;
-        let link = editable(&mut conn, actor, code).await?;
-        Ok(conn.share_token(link.id).await?.map(|token| self.urls().dashboard_url(&format!("/shared/{token}"))))
+        let link = find_link(&mut conn, actor, Action::EditLink, code).await?;
+        Ok(conn.share_token(link.id).await?.map(|token| self.config.urls.dashboard_url(&format!("/shared/{token}"))))
     }
 
     /// Sharing again after a revocation gives a new link.
     pub async fn set_shared(&self, actor: &Actor, code: &str, shared: bool) -> Result<()> {
+        find_link(&mut self.store.read().await?, actor, Action::EditLink, code).await?;
         let mut tx = self.store.begin().await?;
-        let link = editable(&mut tx, actor, code).await?;
+        // Again, or a former owner could share a link that has just been handed over.
+        let link = find_link(&mut tx, actor, Action::EditLink, code).await?;
         if shared {
             tx.share(link.id, &secret::generate()).await?
         } else {
@@ -37,7 +42,7 @@ impl Services {
         let link = link.ok_or_else(|| Error::not_found("These figures are no longer shared. Ask for a new link."))?;
         Ok(SharedStats {
             stats: self.stats_of(&link, days).await?,
-            short_url: self.urls().short_url(&link.code),
+            short_url: self.config.urls.short_url(&link.code),
             title: link.title,
         })
     }

@@ -4,21 +4,22 @@ use futures_util::{FutureExt, StreamExt, stream};
 use jiff::Timestamp;
 use linkwren_domain::{
     Error, ErrorKind, Result,
-    accounts::{Actor, Role},
-    ids::LinkId,
-    links::{Alias, Destination, Link, Status, Verdict, code},
+    accounts::Actor,
+    links::{Alias, Destination, Link, LinkFields, LinkInput, Status, Verdict, code},
     text::grouped,
 };
 use linkwren_formats::{ImportedCode, ImportedLink, Row};
 use linkwren_store::{Conn, Lock, Tx};
 
 use super::{
-    import::{CodeOutcome, RowOutcome},
+    Imports,
+    outcome::{CodeOutcome, RowOutcome},
     taken_codes::{Availability, TakenCodes, spellings},
 };
 use crate::{
-    Services,
-    links::{CODE_ATTEMPTS, ScreeningResult, to_milliseconds},
+    access::{Action, Resource, can},
+    disk_space::require_space,
+    links::{CODE_ATTEMPTS, ScreeningMode, ScreeningResult},
     moderation::{AuditContext, edit_for},
 };
 
@@ -39,7 +40,7 @@ struct Candidate {
 }
 
 pub(super) struct Importer<'a> {
-    services: &'a Services,
+    imports: &'a Imports,
     owner: Actor,
     /// The operator or an admin, for whom there is no quota and no rule for aliases.
     is_trusted: bool,
@@ -48,7 +49,7 @@ pub(super) struct Importer<'a> {
     newest_change: Option<i64>,
 }
 
-fn open(candidates: &mut [Candidate]) -> impl Iterator<Item = &mut Candidate> {
+fn undecided(candidates: &mut [Candidate]) -> impl Iterator<Item = &mut Candidate> {
     candidates.iter_mut().filter(|candidate| candidate.outcome.is_none())
 }
 
@@ -58,26 +59,24 @@ fn refused(error: Error) -> Result<Option<CodeOutcome>> {
 }
 
 impl<'a> Importer<'a> {
-    pub fn new(services: &'a Services, actor: &Actor, owner: Actor, dry_run: bool) -> Self {
+    pub fn new(imports: &'a Imports, actor: &Actor, owner: Actor, dry_run: bool) -> Self {
+        let is_trusted = can(actor, Action::ImportWithoutLimits, Resource::Site);
         let dry_run_state = dry_run.then(Default::default);
-        Self { services, owner, is_trusted: actor.role == Role::Admin, dry_run_state, newest_change: None }
+        Self { imports, owner, is_trusted, dry_run_state, newest_change: None }
     }
 
     pub async fn enforce(&self) {
-        self.services.enforce(self.newest_change).await;
+        self.imports.store.enforce(self.newest_change).await;
     }
 
     pub async fn take(&mut self, rows: Vec<Row>) -> Result<Vec<RowOutcome>> {
         let (mut results, mut candidates) = (Vec::with_capacity(rows.len()), Vec::with_capacity(rows.len()));
         for (row, Row { place, cells, link }) in rows.into_iter().enumerate() {
-            let asked = link.as_ref().map_err(String::clone).and_then(|link| self.candidates(row, link));
-            let outcomes = asked.map_or_else(
-                |cause| vec![CodeOutcome::Refused(cause)],
-                |asked| {
-                    candidates.extend(asked);
-                    Vec::new()
-                },
-            );
+            let mut outcomes = Vec::new();
+            match link.as_ref().map_err(String::clone).and_then(|link| self.candidates(row, link)) {
+                Ok(asked) => candidates.extend(asked),
+                Err(cause) => outcomes.push(CodeOutcome::Refused(cause)),
+            }
             results.push(RowOutcome { place, cells, link: link.ok(), outcomes });
         }
         self.precheck(&mut candidates).await?;
@@ -91,46 +90,51 @@ impl<'a> Importer<'a> {
         Ok(results)
     }
 
-    fn candidates(&self, row: usize, imported: &ImportedLink) -> Result<Vec<Candidate>, String> {
-        let mut state = imported.state.clone();
-        let destination = match self.services.destination(&imported.long_url) {
-            _ if state.deleted && imported.names.is_empty() => {
-                return Err("The link was deleted, and the row has no code to keep.".to_owned());
-            }
-            Ok(destination) => Some(destination).filter(|_| !state.deleted),
+    /// A link that can never open comes in without a destination, only to keep its code.
+    fn fields(&self, imported: &ImportedLink) -> Result<LinkFields, String> {
+        let parse =
+            |input: &LinkInput| LinkFields::parse(input, &self.imports.config.urls).map_err(|error| error.message);
+        let code_only = || parse(&LinkInput { long_url: None, ..imported.input.clone() });
+        let has_code = !imported.codes.is_empty();
+        match imported.deleted {
+            true if has_code => code_only(),
+            true => Err("The link was deleted, and the row has no code to keep.".to_owned()),
             // Its code must stay retired, whatever it led to.
-            Err(_) if state.deleted || (state.verdict == Some(Verdict::TakenDown) && !imported.names.is_empty()) => {
-                None
+            false if has_code && imported.verdict == Some(Verdict::TakenDown) => {
+                parse(&imported.input).or_else(|_| code_only())
             }
-            Err(error) => return Err(error.message),
-        };
-        state.deleted = destination.is_none();
-        let now = to_milliseconds(Timestamp::now());
-        let candidate = |(nth, name): (usize, Option<&ImportedCode>)| {
-            // A row's clicks are not counted twice.
-            let clicks = if nth == 0 { imported.clicks } else { 0 };
-            let link = Link {
-                id: LinkId::NONE,
-                code: name.map(|name| name.code.clone()).unwrap_or_default(),
-                is_alias: name.is_some_and(|name| name.ignores_case || !self.is_trusted),
-                original: destination.as_ref().map(|destination| destination.as_str().to_owned()),
-                owner: self.owner.id,
-                created_at: imported.created_at.map_or(now, |created| created.min(now)),
-                title: imported.title.clone(),
-                tags: imported.tags.clone(),
-                clicks,
-                imported_clicks: clicks,
-                state: state.clone(),
-            };
-            let to_screen = destination.clone().filter(|_| state.verdict != Some(Verdict::TakenDown));
-            let outcome = name.and_then(|name| code::unservable(&name.code)).map(CodeOutcome::Refused);
-            Candidate { row, link, is_named: name.is_some(), to_screen, screened: ScreeningResult::default(), outcome }
-        };
-        let names = imported.names.iter().map(Some).chain(imported.names.is_empty().then_some(None));
-        Ok(names.enumerate().map(candidate).collect())
+            false => parse(&imported.input),
+        }
     }
 
-    /// Adds the links that bear on the open candidates' codes to `taken`, and returns how many more the quota allows.
+    /// One for each of the row's codes, or one whose code is to be generated.
+    fn candidates(&self, row: usize, imported: &ImportedLink) -> Result<Vec<Candidate>, String> {
+        let (fields, now) = (self.fields(imported)?, Timestamp::now());
+        let candidate = |(nth, given): (usize, Option<&ImportedCode>)| {
+            let mut link = fields.new_link(self.owner.id, imported.created_at.map_or(now, |created| created.min(now)));
+            link.state.verdict = imported.verdict;
+            link.state.deleted = fields.destination().is_none();
+            // A row's clicks are not counted twice.
+            if nth == 0 {
+                (link.clicks, link.imported_clicks) = (imported.clicks, imported.clicks);
+            }
+            if let Some(given) = given {
+                (link.code, link.is_alias) = (given.code.clone(), given.ignores_case || !self.is_trusted);
+            }
+            Candidate {
+                row,
+                link,
+                is_named: given.is_some(),
+                to_screen: fields.destination().filter(|_| imported.verdict != Some(Verdict::TakenDown)).cloned(),
+                screened: ScreeningResult::default(),
+                outcome: given.and_then(|given| code::unservable(&given.code)).map(CodeOutcome::Refused),
+            }
+        };
+        let codes = imported.codes.iter().map(Some).chain(imported.codes.is_empty().then_some(None));
+        Ok(codes.enumerate().map(candidate).collect())
+    }
+
+    /// Adds the links that bear on the undecided candidates' codes to `taken`, and returns how many more the quota allows.
     async fn load_taken_codes(&self, conn: &mut Conn, candidates: &[Candidate], taken: &mut TakenCodes) -> Result<i64> {
         let named = candidates.iter().filter(|candidate| candidate.is_named && candidate.outcome.is_none());
         let wanted: Vec<&str> = named.flat_map(|candidate| spellings(&candidate.link.code)).collect();
@@ -141,18 +145,18 @@ impl<'a> Importer<'a> {
         if self.is_trusted {
             return Ok(i64::MAX);
         }
-        Ok(self.quota() - conn.imported_on(self.owner.id, self.services.today()).await?)
+        Ok(self.quota() - conn.imported_on(self.owner.id, self.imports.config.today()).await?)
     }
 
     fn quota(&self) -> i64 {
-        self.services.policy.import_rows_per_day.into()
+        self.imports.config.import_rows_per_day.into()
     }
 
     /// What the links that exist, and the quota, have to say. Taking a place uses up `room`.
     fn obstacle(&self, candidate: &Candidate, taken: &TakenCodes, room: &mut i64) -> Option<CodeOutcome> {
         let code = &candidate.link.code;
         let cause = match if candidate.is_named { taken.availability(&candidate.link) } else { Availability::Free } {
-            Availability::Already => return Some(CodeOutcome::Already(self.services.urls().short_url(code))),
+            Availability::Already => return Some(CodeOutcome::Already(self.imports.config.urls.short_url(code))),
             Availability::Taken => format!("The code “{code:.80}” belongs to another link."),
             Availability::Captures => format!(
                 "The code “{code:.80}” would take the visitors of another link, whose code it ends differently."
@@ -174,10 +178,10 @@ impl<'a> Importer<'a> {
     /// Settles what can be settled before screening, which may cost a question to an outside service.
     async fn precheck(&self, candidates: &mut [Candidate]) -> Result<()> {
         let mut taken = TakenCodes::default();
-        let room = self.load_taken_codes(&mut self.services.store.read().await?, candidates, &mut taken).await?;
+        let room = self.load_taken_codes(&mut self.imports.store.read().await?, candidates, &mut taken).await?;
         let room = room - self.dry_run_state.as_ref().map_or(0, |(_, added)| *added);
         let mut aliases = Vec::new();
-        for candidate in open(candidates) {
+        for candidate in undecided(candidates) {
             candidate.outcome = self.obstacle(candidate, &taken, &mut room.clone());
             // Whatever else is the matter, so that a creator cannot learn which generated codes are in use.
             if !self.is_trusted && candidate.is_named && !matches!(candidate.outcome, Some(CodeOutcome::Already(_))) {
@@ -185,7 +189,7 @@ impl<'a> Importer<'a> {
             }
         }
         if !aliases.is_empty() {
-            self.services.require_alias_claims().await?;
+            self.imports.links.require_aliases_open().await?;
         }
         for candidate in aliases {
             if let Err(error) = self.judge_alias(&candidate.link.code).await {
@@ -202,21 +206,22 @@ impl<'a> Importer<'a> {
                 format!("Only an admin can import the code “{code:.80}” as it is. {}", error.message),
             )
         })?;
-        self.services.screening.alias(&self.owner, &alias).await
+        self.imports.links.screen_alias(&self.owner, &alias).await
     }
 
     async fn screen(&self, candidates: &mut [Candidate]) -> Result<()> {
-        let each = open(candidates).map(|candidate| self.screen_one(candidate).boxed()).collect::<Vec<_>>();
+        let each = undecided(candidates).map(|candidate| self.screen_one(candidate).boxed()).collect::<Vec<_>>();
         stream::iter(each).buffer_unordered(SCREENED_TOGETHER).collect::<Vec<Result<()>>>().await.into_iter().collect()
     }
 
     async fn screen_one(&self, candidate: &mut Candidate) -> Result<()> {
         let Some(destination) = &candidate.to_screen else { return Ok(()) };
-        let screened = match (&self.dry_run_state, self.is_trusted) {
-            (Some(_), _) => self.services.screen_dry_run(&self.owner, destination).await,
-            (None, true) => self.services.screen_unwatched(&self.owner, destination).await,
-            (None, false) => self.services.screen(&self.owner, destination).await,
+        let mode = match (&self.dry_run_state, self.is_trusted) {
+            (Some(_), _) => ScreeningMode::DryRun,
+            (None, true) => ScreeningMode::Trusted,
+            (None, false) => ScreeningMode::Full,
         };
+        let screened = self.imports.links.screen(&self.owner, destination, mode).await;
         let is_closed = matches!(candidate.link.state.status(Timestamp::now()), Status::Disabled | Status::Expired);
         match screened {
             Ok(screened) => candidate.screened = screened,
@@ -237,7 +242,7 @@ impl<'a> Importer<'a> {
                     taken.hold(&candidate.link, true, false);
                 }
                 let code = Some(&candidate.link.code).filter(|code| !code.is_empty());
-                CodeOutcome::Added(code.map(|code| self.services.urls().short_url(code)))
+                CodeOutcome::Added(code.map(|code| self.imports.config.urls.short_url(code)))
             })
         };
         candidates.iter().map(outcome).collect()
@@ -250,7 +255,7 @@ impl<'a> Importer<'a> {
     ) -> Result<Vec<CodeOutcome>> {
         taken.keep_within_bounds();
         let before =
-            self.load_taken_codes(&mut self.services.store.read().await?, candidates, &mut taken).await? - added;
+            self.load_taken_codes(&mut self.imports.store.read().await?, candidates, &mut taken).await? - added;
         let mut room = before;
         let outcomes = self.decide(candidates, &mut taken, &mut room);
         self.dry_run_state = Some((taken, added + (before - room)));
@@ -258,16 +263,16 @@ impl<'a> Importer<'a> {
     }
 
     async fn write(&mut self, candidates: &mut [Candidate]) -> Result<Vec<CodeOutcome>> {
-        if open(candidates).next().is_none() {
+        if undecided(candidates).next().is_none() {
             return Ok(self.decide(candidates, &mut TakenCodes::default(), &mut 0));
         }
-        self.services.require_space()?;
+        require_space(&self.imports.store)?;
         // An earlier import may hold one of the generated codes.
         for _ in 0..CODE_ATTEMPTS {
-            for Candidate { link, is_named, .. } in open(candidates) {
-                (link.id, link.code) = self.services.next_code(is_named.then_some(&link.code)).await?;
+            for Candidate { link, is_named, .. } in undecided(candidates) {
+                (link.id, link.code) = self.imports.links.next_code(is_named.then_some(&link.code)).await?;
             }
-            let (mut tx, mut taken) = (self.services.store.begin_with(Lock::Codes).await?, TakenCodes::default());
+            let (mut tx, mut taken) = (self.imports.store.begin_with(Lock::Codes).await?, TakenCodes::default());
             let mut room = self.load_taken_codes(&mut tx, candidates, &mut taken).await?;
             let outcomes = self.decide(candidates, &mut taken, &mut room);
             let added =
@@ -277,7 +282,7 @@ impl<'a> Importer<'a> {
                 continue;
             }
             if !self.is_trusted {
-                tx.set_imported_on(self.owner.id, self.services.today(), self.quota() - room).await?;
+                tx.set_imported_on(self.owner.id, self.imports.config.today(), self.quota() - room).await?;
             }
             let named: Vec<&Link> = added.iter().filter(|added| added.is_named).map(|added| &added.link).collect();
             let change = tx.announce_imports(&named).await?;

@@ -2,39 +2,30 @@ use std::{collections::HashMap, sync::Arc};
 
 use futures_util::{StreamExt, stream::try_unfold};
 use jiff::Timestamp;
-use linkwren_domain::{
-    Result,
-    accounts::{Actor, Role},
-    ids::AccountId,
-    links::Link,
-};
+use linkwren_domain::{Result, accounts::Actor, ids::AccountId, links::Link};
 use linkwren_formats::{ExportFormat, ExportWriter, Exported};
 
-use super::Download;
-use crate::Services;
+use super::{Imports, files::Download};
+use crate::access::{Action, Resource, authorize};
 
 const PAGE: usize = 500;
 
-impl Services {
-    /// The actor's own links, the deleted among them.
-    pub fn export(self: &Arc<Self>, actor: &Actor, format: ExportFormat) -> Download {
-        self.clone().export_pages(Some(actor.id), format)
-    }
-
-    pub fn export_all(self: &Arc<Self>, actor: &Actor, format: ExportFormat) -> Result<Download> {
-        actor.require(Role::Admin)?;
-        Ok(self.clone().export_pages(None, format))
+impl Imports {
+    /// An account's links, or everyone's, the deleted among them.
+    pub fn export(self: &Arc<Self>, actor: &Actor, owner: Option<AccountId>, format: ExportFormat) -> Result<Download> {
+        authorize(actor, Action::ExportLinks, owner.map_or(Resource::Site, Resource::Account))?;
+        Ok(self.clone().export_pages(owner, format))
     }
 
     /// No connection is held between pages, so a slow reader costs nothing.
     fn export_pages(self: Arc<Self>, owner: Option<AccountId>, format: ExportFormat) -> Download {
         let start: Option<(Arc<Self>, ExportWriter, Option<Link>)> = Some((self, ExportWriter::new(format), None));
         try_unfold(start, move |state| async move {
-            let Some((services, mut writer, last)) = state else { return Ok(None) };
-            let links = services.store.read().await?.links_after(owner, last.as_ref(), PAGE).await?;
+            let Some((imports, mut writer, last)) = state else { return Ok(None) };
+            let links = imports.store.read().await?.links_after(owner, last.as_ref(), PAGE).await?;
             let last = links.last().filter(|_| links.len() == PAGE).cloned();
-            let bytes = writer.page(services.exported(links).await?, last.is_none());
-            Ok(Some((bytes, last.is_some().then_some((services, writer, last)))))
+            let bytes = writer.page(imports.exported(links).await?, last.is_none());
+            Ok(Some((bytes, last.is_some().then_some((imports, writer, last)))))
         })
         .boxed()
     }
@@ -46,7 +37,7 @@ impl Services {
             email.extend(conn.account(*id).await?.map(|account| account.email));
         }
         let exported = |link: Link| Exported {
-            short_url: self.urls().short_url(&link.code),
+            short_url: self.config.urls.short_url(&link.code),
             long_url: link.destination().map(str::to_owned),
             owner: owners.get(&link.owner).cloned().unwrap_or_default(),
             code: link.code,

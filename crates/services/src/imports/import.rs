@@ -2,89 +2,27 @@
 
 use std::{fs::File, ops::ControlFlow};
 
-use linkwren_domain::{
-    Error, Result,
-    accounts::{Actor, Role},
-    text::count,
-};
-use linkwren_formats::{Place, ReadOptions, Row, Sheet};
-use serde::{Deserialize, Serialize};
+use linkwren_domain::{Error, Result, accounts::Actor, ids::AccountId, text::count};
+use linkwren_formats::{ReadOptions, Row, Sheet};
 use tokio::{sync::mpsc, task::JoinHandle};
 
-use super::{batch::Importer, failed, run_blocking};
-use crate::Services;
+use super::{
+    Imports,
+    batch::Importer,
+    files::{failed, run_blocking},
+    outcome::{CodeOutcome, ImportSummary, RowOutcome},
+};
+use crate::access::{Action, Resource, authorize};
 
 /// One transaction, which other writers wait for.
 const BATCH_ROWS: usize = 2000;
 const BATCH_BYTES: usize = 2 << 20;
 
-/// What became of one code of a row, or in a dry run, would.
-#[derive(Clone, Debug, PartialEq, Eq)]
-pub enum CodeOutcome {
-    /// With its short link, which a dry run does not know of a generated code.
-    Added(Option<String>),
-    Already(String),
-    Refused(String),
-}
-
-pub struct RowOutcome {
-    pub place: Place,
-    pub cells: Vec<String>,
-    /// As it was read, if it could be.
-    pub link: Option<linkwren_formats::ImportedLink>,
-    pub outcomes: Vec<CodeOutcome>,
-}
-
-impl RowOutcome {
-    pub fn short_links(&self) -> String {
-        let links = self.outcomes.iter().filter_map(|outcome| match outcome {
-            CodeOutcome::Added(url) => url.as_deref(),
-            CodeOutcome::Already(url) => Some(url),
-            CodeOutcome::Refused(_) => None,
-        });
-        links.collect::<Vec<&str>>().join(" ")
-    }
-
-    pub fn refusal(&self) -> Option<String> {
-        let causes = self
-            .outcomes
-            .iter()
-            .filter_map(|outcome| if let CodeOutcome::Refused(cause) = outcome { Some(&**cause) } else { None });
-        let mut causes: Vec<&str> = causes.collect();
-        causes.dedup();
-        (!causes.is_empty()).then(|| causes.join(" "))
-    }
-
-    /// For a result sheet.
-    pub fn result(&self, dry_run: bool) -> String {
-        match self.refusal() {
-            Some(cause) => format!("Refused: {cause}"),
-            None if self.outcomes.iter().any(|outcome| matches!(outcome, CodeOutcome::Added(_))) => {
-                if dry_run { "Would be added" } else { "Added" }.to_owned()
-            }
-            None => "Here already".to_owned(),
-        }
-    }
-}
-
-#[derive(Clone, Debug, Default, Serialize, Deserialize)]
-pub struct ImportSummary {
-    /// Such as "a Bitly export".
-    pub kind: String,
-    /// What was assumed or left out.
-    pub notes: Vec<String>,
-    pub rows: u64,
-    pub rows_done: u64,
-    pub rows_refused: u64,
-    pub links_added: u64,
-    pub links_already: u64,
-}
-
 pub struct Import<'a> {
     importer: Importer<'a>,
     batches: mpsc::Receiver<Vec<Row>>,
     reader: Option<JoinHandle<Result<()>>>,
-    shortened: u64,
+    truncated: u64,
     pub header: Vec<String>,
     pub summary: ImportSummary,
 }
@@ -104,26 +42,25 @@ fn read_in_batches(sheet: &Sheet, batches: &mpsc::Sender<Vec<Row>>) -> Result<()
     Ok(())
 }
 
-impl Services {
+impl Imports {
     /// Reads the file through, and refuses it if it cannot be used as a whole. No link is made yet.
-    pub async fn open_import(
+    pub async fn open(
         &self,
         actor: &Actor,
-        owner: &str,
+        owner: AccountId,
         file: File,
         options: ReadOptions,
         dry_run: bool,
     ) -> Result<Import<'_>> {
-        if owner != actor.name {
-            actor.require(Role::Admin)?;
-        }
-        let owner = crate::accounts::by_email(&mut self.store.read().await?, owner).await?;
+        authorize(actor, Action::ImportLinks, Resource::Account(owner))?;
+        let owner = self.store.read().await?.account(owner).await?;
+        let owner = owner.ok_or_else(|| Error::not_found("There is no such account."))?;
         if owner.suspended {
             return Err(Error::conflict(format!("{} is suspended, and can have no new links.", owner.email)));
         }
-        let zone = self.time_zone().clone();
+        let zone = self.config.time_zone.clone();
         // The permit goes with the thread, which carries on even if the caller gives up.
-        let permit = self.import_readers.clone().acquire_owned().await.map_err(failed)?;
+        let permit = self.readers.clone().acquire_owned().await.map_err(failed)?;
         let (sheet, permit) = run_blocking(move || Ok((Sheet::open(file, &options, zone)?, permit))).await?;
         let (kind, notes, header) = (sheet.kind().to_owned(), sheet.notes.clone(), sheet.header().to_vec());
         let summary = ImportSummary { kind, notes, rows: sheet.rows, ..ImportSummary::default() };
@@ -133,7 +70,7 @@ impl Services {
             read_in_batches(&sheet, &sender)
         }));
         let importer = Importer::new(self, actor, owner.actor(), dry_run);
-        Ok(Import { importer, batches, reader, shortened: 0, header, summary })
+        Ok(Import { importer, batches, reader, truncated: 0, header, summary })
     }
 }
 
@@ -150,7 +87,7 @@ impl Import<'_> {
             self.summary.links_added += added;
             self.summary.links_already += among(|outcome| matches!(outcome, CodeOutcome::Already(_)));
             self.summary.rows_refused += among(|outcome| matches!(outcome, CodeOutcome::Refused(_))).min(1);
-            self.shortened += u64::from(added > 0 && outcome.link.as_ref().is_some_and(|link| link.shortened));
+            self.truncated += u64::from(added > 0 && outcome.link.as_ref().is_some_and(|link| link.truncated));
         }
         Ok(Some(outcomes))
     }
@@ -158,8 +95,8 @@ impl Import<'_> {
     async fn finish(&mut self) -> Result<()> {
         let Some(reader) = self.reader.take() else { return Ok(()) };
         self.importer.enforce().await;
-        let note = format!("The title or the tags of {} had to be cut to fit.", count(self.shortened, "row"));
-        self.summary.notes.extend((self.shortened > 0).then_some(note));
+        let note = format!("The title or the tags of {} had to be cut to fit.", count(self.truncated, "row"));
+        self.summary.notes.extend((self.truncated > 0).then_some(note));
         reader.await.map_err(failed)?
     }
 }

@@ -2,33 +2,57 @@
 
 mod batch;
 mod export;
+mod files;
 mod import;
+mod outcome;
 mod taken_codes;
 mod upload_run;
+mod upload_status;
 mod uploads;
 
-use futures_util::stream::{self, BoxStream, StreamExt};
-use linkwren_domain::{Error, ErrorKind, Result};
+use std::sync::Arc;
+
+use linkwren_domain::ids::AccountId;
+pub use linkwren_formats::{DateOrder, ExportFormat, ReadOptions, ResultSheet};
+use linkwren_store::Store;
+use tokio::sync::Semaphore;
 
 pub use self::{
-    import::{CodeOutcome, Import, ImportSummary, RowOutcome},
-    upload_run::{RowPreview, UploadReport},
-    uploads::{MAX_UPLOAD_BYTES, Stage, Upload, UploadWriter},
+    files::{Download, for_spreadsheets},
+    import::Import,
+    outcome::{CodeOutcome, ImportSummary, RowOutcome},
+    upload_status::{RowPreview, Stage, Upload, UploadReport},
+    uploads::{MAX_UPLOAD_BYTES, UploadWriter},
+};
+use crate::{
+    config::Config,
+    links::Links,
+    rate_limit::{HOUR, RateLimit},
 };
 
-/// A file, a piece at a time.
-pub type Download = BoxStream<'static, Result<Vec<u8>>>;
+const UPLOADS_AT_ONCE: usize = 2;
+const READERS_AT_ONCE: usize = 2;
 
-/// Marks a CSV file as UTF-8, which Excel does not assume and many programs trip over.
-pub fn for_spreadsheets(file: Download) -> Download {
-    stream::iter([Ok("\u{feff}".into())]).chain(file).boxed()
+pub struct Imports {
+    store: Store,
+    config: Arc<Config>,
+    links: Arc<Links>,
+    /// For the uploads that are being previewed or imported.
+    upload_turns: Semaphore,
+    /// For the threads that read files.
+    readers: Arc<Semaphore>,
+    preview_limit: RateLimit<AccountId>,
 }
 
-fn failed(error: impl std::fmt::Display) -> Error {
-    Error::new(ErrorKind::Internal, format!("The file could not be handled: {error}."))
-}
-
-/// Runs slow work on a thread that serves no requests.
-async fn run_blocking<T: Send + 'static>(work: impl FnOnce() -> Result<T> + Send + 'static) -> Result<T> {
-    tokio::task::spawn_blocking(work).await.map_err(failed)?
+impl Imports {
+    pub(crate) fn new(store: Store, config: Arc<Config>, links: Arc<Links>) -> Self {
+        Self {
+            store,
+            config,
+            links,
+            upload_turns: Semaphore::new(UPLOADS_AT_ONCE),
+            readers: Semaphore::new(READERS_AT_ONCE).into(),
+            preview_limit: RateLimit::new(60, HOUR, "Too many uploads and previews."),
+        }
+    }
 }

@@ -3,83 +3,21 @@
 use std::{fs::File, sync::Arc, time::Duration};
 
 use futures_util::TryStreamExt;
-use jiff::Timestamp;
-use linkwren_domain::{Error, ErrorKind, Result, accounts::Actor, ids::UploadId, links::Status, text::grouped};
-use linkwren_formats::{ReadOptions, ResultSheet};
+use linkwren_domain::{Error, ErrorKind, Result, accounts::Actor, ids::UploadId, text::grouped};
+use linkwren_formats::ResultSheet;
 use linkwren_store::UploadFile;
 use parking_lot::Mutex;
-use serde::{Deserialize, Serialize};
 use tokio::io::AsyncWriteExt;
 
 use super::{
-    failed,
-    import::{ImportSummary, RowOutcome},
-    uploads::Stage,
+    Imports,
+    files::failed,
+    upload_status::{Stage, UploadReport},
 };
-use crate::Services;
 
 const MAX_ROWS: u64 = 5_000_000;
-const ROWS_SHOWN: usize = 10;
-const REFUSALS_SHOWN: usize = 50;
 
-/// One row, for showing.
-#[derive(Clone, Serialize, Deserialize)]
-pub struct RowPreview {
-    pub place: String,
-    pub short_links: String,
-    pub long_url: String,
-    pub title: Option<String>,
-    pub tags: Vec<String>,
-    pub created_at: Option<Timestamp>,
-    pub expires_at: Option<Timestamp>,
-    pub clicks: i64,
-    pub status: Status,
-    pub refusal: Option<String>,
-}
-
-#[derive(Clone, Default, Serialize, Deserialize)]
-#[serde(default)]
-pub struct UploadReport {
-    pub options: ReadOptions,
-    pub summary: ImportSummary,
-    /// The first rows that get in, and the first that do not.
-    pub accepted: Vec<RowPreview>,
-    pub refused: Vec<RowPreview>,
-    pub error: Option<Error>,
-    /// Whether links have been written, or it was only a preview.
-    pub is_import: bool,
-    /// The file never arrived whole.
-    pub incomplete: bool,
-}
-
-impl UploadReport {
-    pub(super) fn to_json(&self) -> String {
-        serde_json::to_string(self).unwrap_or_default()
-    }
-
-    fn note(&mut self, outcome: RowOutcome) {
-        let (refusal, short_links) = (outcome.refusal(), outcome.short_links());
-        let (list, most) =
-            if refusal.is_some() { (&mut self.refused, REFUSALS_SHOWN) } else { (&mut self.accepted, ROWS_SHOWN) };
-        if list.len() < most {
-            let link = outcome.link.unwrap_or_default();
-            list.push(RowPreview {
-                place: outcome.place.to_string(),
-                short_links,
-                long_url: format!("{:.300}", link.long_url),
-                title: link.title,
-                tags: link.tags,
-                created_at: link.created_at,
-                expires_at: link.state.expires_at,
-                clicks: link.clicks,
-                status: link.state.status(Timestamp::now()),
-                refusal,
-            });
-        }
-    }
-}
-
-impl Services {
+impl Imports {
     pub(super) async fn run_upload(self: Arc<Self>, actor: Actor, id: UploadId, stage: Stage, report: UploadReport) {
         let report = Mutex::new(UploadReport { is_import: stage == Stage::Importing, ..report });
         let until_discarded = async {
@@ -115,7 +53,7 @@ impl Services {
     async fn work_through(self: &Arc<Self>, actor: &Actor, id: &UploadId, report: &Mutex<UploadReport>) -> Result<()> {
         let _turn = self.upload_turns.acquire().await.map_err(failed)?;
         let UploadReport { options, is_import, .. } = report.lock().clone();
-        let mut import = self.open_import(actor, &actor.name, self.unpack(id).await?, options, !is_import).await?;
+        let mut import = self.open(actor, actor.id, self.unpack(id).await?, options, !is_import).await?;
         if import.summary.rows > MAX_ROWS {
             let limit =
                 format!("An upload has at most {} rows. Split it, or use `linkwren import`.", grouped(MAX_ROWS));

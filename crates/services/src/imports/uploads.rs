@@ -7,76 +7,32 @@ use std::{
 
 use flate2::{Compression, read::DeflateDecoder, write::DeflateEncoder};
 use futures_util::{StreamExt, stream::try_unfold};
-use jiff::{SignedDuration, Timestamp};
-use linkwren_domain::{
-    Error, ErrorKind, Result,
-    accounts::{Actor, Role},
-    ids::UploadId,
-};
+use linkwren_domain::{Error, ErrorKind, Result, accounts::Actor, ids::UploadId};
 use linkwren_formats::ReadOptions;
-use linkwren_store::{Conn, Lock, StoredUpload, UploadFile};
+use linkwren_store::{Lock, UploadFile};
 
-use super::{Download, failed, run_blocking, upload_run::UploadReport};
-use crate::{Services, secret};
+use super::{
+    Imports,
+    files::{Download, failed, run_blocking},
+    upload_status::{Stage, Upload, UploadReport},
+};
+use crate::{
+    access::{Action, Resource, authorize, can, find_upload, no_such_upload},
+    disk_space::require_space,
+    secret,
+};
 
 pub const MAX_UPLOAD_BYTES: usize = 256 << 20;
 const PART_BYTES: usize = 1 << 20;
 const KEPT_PER_ACCOUNT: usize = 5;
 /// Of all accounts together, as stored. An admin's upload is taken even so.
-const MAX_KEPT: (i64, i64) = (1000, 4 << 30);
-/// A node reports on its work every second.
-const INTERRUPTED_AFTER: SignedDuration = SignedDuration::from_secs(30);
-
-linkwren_domain::named_enum! {
-    pub enum Stage {
-        Receiving = "receiving",
-        Previewing = "previewing",
-        Previewed = "previewed",
-        Importing = "importing",
-        Imported = "imported",
-        /// The report says why. Another preview starts it over.
-        Stopped = "stopped",
-    }
-}
-
-impl Stage {
-    pub fn is_under_way(self) -> bool {
-        matches!(self, Self::Receiving | Self::Previewing | Self::Importing)
-    }
-}
-
-pub struct Upload {
-    pub id: UploadId,
-    pub name: String,
-    pub at: Timestamp,
-    pub stage: Stage,
-    pub report: UploadReport,
-}
-
-impl From<StoredUpload> for Upload {
-    fn from(stored: StoredUpload) -> Self {
-        let mut report: UploadReport = serde_json::from_str(&stored.report).unwrap_or_default();
-        let mut stage = stored.stage.parse().unwrap_or(Stage::Stopped);
-        if stage.is_under_way() && stored.updated_at.duration_until(Timestamp::now()) > INTERRUPTED_AFTER {
-            (report.incomplete, stage) = (stage == Stage::Receiving, Stage::Stopped);
-            report.error = Some(Error::unavailable("This was interrupted, probably by a restart of the server."));
-        }
-
-        Self { id: stored.id, name: stored.name, at: stored.created_at, stage, report }
-    }
-}
-
-pub(super) fn gone() -> Error {
-    Error::not_found("You have no such upload. One is kept for a day.")
-}
-
-async fn own(conn: &mut Conn, actor: &Actor, id: &UploadId) -> Result<Upload> {
-    conn.uploads(actor.id).await?.into_iter().find(|upload| upload.id == *id).map(Upload::from).ok_or_else(gone)
-}
+const MAX_KEPT_UPLOADS: i64 = 1000;
+const MAX_KEPT_BYTES: i64 = 4 << 30;
+const MAX_NAME: usize = 200;
 
 /// An upload that is arriving.
 pub struct UploadWriter {
-    services: Arc<Services>,
+    imports: Arc<Imports>,
     actor: Actor,
     pub id: UploadId,
     pending: Vec<u8>,
@@ -98,21 +54,22 @@ impl UploadWriter {
     }
 
     async fn save(&mut self) -> Result<()> {
-        self.services.require_upload_room(&self.actor).await?;
-        self.services.append_part(&self.id, UploadFile::Original, std::mem::take(&mut self.pending)).await
+        self.imports.require_upload_room(&self.actor).await?;
+        self.imports.append_part(&self.id, UploadFile::Original, std::mem::take(&mut self.pending)).await
     }
 
     /// Starts the preview.
     pub async fn finish(&mut self) -> Result<()> {
         self.save().await?;
-        self.services.start_run(&self.actor, &self.id, Stage::Previewing, |_| Ok(ReadOptions::default())).await
+        self.imports.start_run(&self.actor, &self.id, Stage::Previewing, |_| Ok(ReadOptions::default())).await
     }
 }
 
-impl Services {
+impl Imports {
     /// The oldest of the account's uploads make room for it.
     pub async fn begin_upload(self: &Arc<Self>, actor: &Actor, name: &str) -> Result<UploadWriter> {
-        self.limits.previews.check_rate(&actor.id)?;
+        authorize(actor, Action::ManageUploads, Resource::Account(actor.id))?;
+        self.preview_limit.check_rate(&actor.id)?;
         self.require_upload_room(actor).await?;
         let (id, mut tx) = (UploadId(secret::generate()), self.store.begin_with(Lock::Accounts).await?);
         for old in tx.uploads(actor.id).await?.into_iter().skip(KEPT_PER_ACCOUNT - 1).map(Upload::from) {
@@ -121,16 +78,18 @@ impl Services {
             }
             tx.delete_upload(&old.id).await?;
         }
-        let name: String = name.chars().filter(|c| !c.is_control()).take(200).collect();
+        let name: String = name.chars().filter(|c| !c.is_control()).take(MAX_NAME).collect();
         tx.insert_upload(actor.id, &id, &name, Stage::Receiving.as_str()).await?;
         tx.commit().await?;
-        Ok(UploadWriter { services: self.clone(), actor: actor.clone(), id, pending: Vec::new(), received: 0 })
+        Ok(UploadWriter { imports: self.clone(), actor: actor.clone(), id, pending: Vec::new(), received: 0 })
     }
 
     pub(super) async fn require_upload_room(&self, actor: &Actor) -> Result<()> {
-        self.require_space()?;
+        require_space(&self.store)?;
         let (uploads, bytes) = self.store.read().await?.upload_totals().await?;
-        if actor.role < Role::Admin && (uploads > MAX_KEPT.0 || bytes > MAX_KEPT.1) {
+        if !can(actor, Action::ImportWithoutLimits, Resource::Site)
+            && (uploads > MAX_KEPT_UPLOADS || bytes > MAX_KEPT_BYTES)
+        {
             return Err(Error::unavailable("The server holds too many uploads. Each is removed after a day."));
         }
         Ok(())
@@ -138,20 +97,21 @@ impl Services {
 
     /// Newest first.
     pub async fn uploads(&self, actor: &Actor) -> Result<Vec<Upload>> {
+        authorize(actor, Action::ManageUploads, Resource::Account(actor.id))?;
         Ok(self.store.read().await?.uploads(actor.id).await?.into_iter().map(Upload::from).collect())
     }
 
     pub async fn upload(&self, actor: &Actor, id: &UploadId) -> Result<Upload> {
-        own(&mut self.store.read().await?, actor, id).await
+        Ok(find_upload(&mut self.store.read().await?, actor, id).await?.into())
     }
 
     /// How many links a day the actor may import, if there is a limit.
-    pub fn import_quota(&self, actor: &Actor) -> Option<u32> {
-        (actor.role < Role::Admin).then_some(self.policy.import_rows_per_day)
+    pub fn quota(&self, actor: &Actor) -> Option<u32> {
+        (!can(actor, Action::ImportWithoutLimits, Resource::Site)).then_some(self.config.import_rows_per_day)
     }
 
     pub async fn preview_upload(self: &Arc<Self>, actor: &Actor, id: &UploadId, options: ReadOptions) -> Result<()> {
-        self.limits.previews.check_rate(&actor.id)?;
+        self.preview_limit.check_rate(&actor.id)?;
         self.start_run(actor, id, Stage::Previewing, |upload| match upload.stage {
             _ if upload.report.incomplete => Err(Error::conflict("The file did not arrive whole. Upload it again.")),
             Stage::Previewed | Stage::Stopped => Ok(options),
@@ -178,8 +138,10 @@ impl Services {
         stage: Stage,
         options: impl FnOnce(Upload) -> Result<ReadOptions>,
     ) -> Result<()> {
+        find_upload(&mut self.store.read().await?, actor, id).await?;
         let mut tx = self.store.begin_with(Lock::Accounts).await?;
-        let report = UploadReport { options: options(own(&mut tx, actor, id).await?)?, ..UploadReport::default() };
+        let upload = tx.upload(id).await?.ok_or_else(no_such_upload)?;
+        let report = UploadReport { options: options(upload.into())?, ..UploadReport::default() };
         tx.update_upload(id, stage.as_str(), report.to_json()).await?;
         tx.delete_upload_file(id, UploadFile::Result).await?;
         tx.commit().await?;
@@ -189,8 +151,8 @@ impl Services {
 
     /// Also stops any work on it. The links that it has made stay.
     pub async fn discard_upload(&self, actor: &Actor, id: &UploadId) -> Result<()> {
+        find_upload(&mut self.store.read().await?, actor, id).await?;
         let mut tx = self.store.begin().await?;
-        own(&mut tx, actor, id).await?;
         tx.delete_upload(id).await?;
         Ok(tx.commit().await?)
     }
@@ -204,15 +166,15 @@ impl Services {
     }
 
     pub(super) fn read_parts(self: Arc<Self>, id: UploadId, file: UploadFile) -> Download {
-        try_unfold((self, id, 0), move |(services, id, part)| async move {
-            let Some(packed) = services.store.read().await?.upload_part(&id, file, part).await? else {
+        try_unfold((self, id, 0), move |(imports, id, part)| async move {
+            let Some(packed) = imports.store.read().await?.upload_part(&id, file, part).await? else {
                 return Ok(None);
             };
             let unpack = move || {
                 let mut bytes = Vec::new();
                 DeflateDecoder::new(&packed[..]).read_to_end(&mut bytes).map(|_| bytes).map_err(failed)
             };
-            Ok(Some((run_blocking(unpack).await?, (services, id, part + 1))))
+            Ok(Some((run_blocking(unpack).await?, (imports, id, part + 1))))
         })
         .boxed()
     }
@@ -224,7 +186,7 @@ impl Services {
         };
         let (packed, mut tx) = (run_blocking(pack).await?, self.store.begin().await?);
         if !tx.append_upload_part(id, file, packed).await? {
-            return Err(gone());
+            return Err(no_such_upload());
         }
         Ok(tx.commit().await?)
     }

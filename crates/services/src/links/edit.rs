@@ -2,12 +2,20 @@ use jiff::Timestamp;
 use linkwren_domain::{
     Error, Result,
     accounts::Actor,
-    links::{Link, LinkPatch, LinkView, edits_between},
+    links::{Link, LinkFields, LinkInput, LinkView, edits_between, parse_tags},
     text,
 };
+use linkwren_store::Tx;
 
-use super::{editable, future_expiry, screen::ScreeningResult};
-use crate::Services;
+use super::{
+    Links,
+    screen::{ScreeningMode, ScreeningResult},
+};
+use crate::{
+    access::{Action, find_link, no_such_link},
+    disk_space::require_space,
+    moderation::keep_evidence,
+};
 
 const MAX_SELECTED: usize = 200;
 
@@ -19,75 +27,67 @@ pub enum BulkAction {
     Delete,
 }
 
-fn delete(link: &mut Link) -> Result<()> {
-    link.state.deleted = true;
-    Ok(())
+impl BulkAction {
+    fn apply_to(&self, link: &mut Link) -> Result<()> {
+        match self {
+            _ if link.state.deleted => {}
+            Self::AddTags(tags) => link.tags = parse_tags(link.tags.iter().chain(tags))?,
+            Self::RemoveTags(tags) => {
+                link.tags.retain(|tag| !tags.iter().any(|gone| text::fold(gone.trim()) == text::fold(tag)));
+            }
+            Self::Disable => link.state.disabled = true,
+            Self::Enable => link.state.disabled = false,
+            Self::Delete => link.state.deleted = true,
+        }
+        Ok(())
+    }
 }
 
-impl Services {
-    pub async fn update_link(&self, actor: &Actor, code: &str, patch: LinkPatch) -> Result<LinkView> {
-        let destination = patch.long_url.as_deref().map(|url| self.destination(url)).transpose()?;
-        let title = patch.title.as_deref().map(text::title).transpose()?;
-        let tags = patch.tags.as_ref().map(text::tags).transpose()?;
+impl Links {
+    /// Fields that are left out stay as they are.
+    pub async fn update(&self, actor: &Actor, code: &str, input: LinkInput) -> Result<LinkView> {
+        let fields = LinkFields::parse(&input, &self.config.urls)?;
+        let current = find_link(&mut self.store.read().await?, actor, Action::EditLink, code).await?;
         // A destination that is sent back unchanged is not a new one, and is not judged again.
-        let current = editable(&mut self.store.read().await?, actor, code).await?;
-        let destination = destination.filter(|new| Some(new.as_str()) != current.destination());
-        let screened = match &destination {
-            Some(destination) => {
-                self.limits.create.check_rate(&actor.id)?;
-                Some(self.screen(actor, destination).await?)
-            }
-            None => None,
-        };
+        let fields = fields.without_destination_of(&current);
+        let mut screened = None;
+        if let Some(destination) = fields.destination() {
+            self.create_limit.check_rate(&actor.id)?;
+            screened = Some(self.screen(actor, destination, ScreeningMode::Full).await?);
+        }
         let change = |link: &mut Link| {
             if link.state.deleted {
                 return Err(Error::conflict("This link was deleted, and cannot be changed any more."));
             }
-            if let Some(url) = destination.as_ref().map(|destination| destination.as_str()) {
-                link.state.replacement = (link.original.as_deref() != Some(url)).then(|| url.to_owned());
-            }
-            // An expiry that has passed may be sent back unchanged along with other fields.
-            if let Some(expiry) = patch.expires_at.filter(|expiry| *expiry != link.state.expires_at) {
-                link.state.expires_at = future_expiry(expiry, Timestamp::now())?;
-            }
-            link.state.disabled = patch.disabled.unwrap_or(link.state.disabled);
-            link.title = title.clone().unwrap_or(link.title.take());
-            link.tags = tags.clone().unwrap_or(std::mem::take(&mut link.tags));
+            fields.require_future_expiry(link.state.expires_at, Timestamp::now())?;
+            fields.apply_to(link);
             Ok(())
         };
-        let edited = self.edit(actor, &[code.to_owned()], screened, change).await?.pop();
-        edited.map(|link| self.view(link)).ok_or_else(|| Error::not_found("You have no link with this code."))
+        let edited = self.edit(actor, &[current.code], screened, change).await?.pop();
+        Ok(self.config.view(edited.ok_or_else(|| no_such_link(actor))?))
     }
 
     /// Erases the destination for good. The code stays claimed.
-    pub async fn delete_link(&self, actor: &Actor, code: &str) -> Result<()> {
-        self.edit(actor, &[code.to_owned()], None, delete).await.map(drop)
+    pub async fn delete(&self, actor: &Actor, code: &str) -> Result<()> {
+        self.update_many(actor, &[code.to_owned()], BulkAction::Delete).await
     }
 
     /// Changes all the links or none. Those that are deleted are left as they are.
-    pub async fn update_links(&self, actor: &Actor, codes: &[String], action: BulkAction) -> Result<()> {
+    pub async fn update_many(&self, actor: &Actor, codes: &[String], action: BulkAction) -> Result<()> {
         if !(1..=MAX_SELECTED).contains(&codes.len()) {
             return Err(Error::invalid("codes", format!("Select 1 to {MAX_SELECTED} links first.")));
         }
         if let BulkAction::AddTags(tags) | BulkAction::RemoveTags(tags) = &action
-            && text::tags(tags)?.is_empty()
+            && parse_tags(tags)?.is_empty()
         {
             return Err(Error::invalid("tags", "Type a tag first."));
         }
-        let change = |link: &mut Link| {
-            match &action {
-                _ if link.state.deleted => {}
-                BulkAction::AddTags(tags) => link.tags = text::tags(link.tags.iter().chain(tags))?,
-                BulkAction::RemoveTags(tags) => {
-                    link.tags.retain(|tag| !tags.iter().any(|gone| text::fold(gone.trim()) == text::fold(tag)));
-                }
-                BulkAction::Disable => link.state.disabled = true,
-                BulkAction::Enable => link.state.disabled = false,
-                BulkAction::Delete => delete(link)?,
-            }
-            Ok(())
-        };
-        self.edit(actor, codes, None, change).await.map(drop)
+        let mut conn = self.store.read().await?;
+        for code in codes {
+            find_link(&mut conn, actor, Action::EditLink, code).await?;
+        }
+        drop(conn);
+        self.edit(actor, codes, None, |link| action.apply_to(link)).await.map(drop)
     }
 
     /// The one way in which owners change links: in a transaction, into the history, and in force on return.
@@ -99,31 +99,43 @@ impl Services {
         change: impl Fn(&mut Link) -> Result<()>,
     ) -> Result<Vec<Link>> {
         let mut tx = self.store.begin_change(codes.len() > 1).await?;
-        let (mut edited, mut newest) = (Vec::new(), None);
+        let (mut edited, mut newest_change) = (Vec::new(), None);
         for code in codes {
-            let old = editable(&mut tx, actor, code).await?;
+            // Again, since the link may have been handed over while the lock was waited for.
+            let old = find_link(&mut tx, actor, Action::EditLink, code).await?;
             let mut new = old.clone();
             change(&mut new)?;
             if (&new.title, &new.tags) != (&old.title, &old.tags) {
-                self.require_space()?;
+                require_space(&self.store)?;
             }
             if new != old {
-                for edit in edits_between(&old, &new) {
-                    tx.record_edit(new.id, &actor.name, Timestamp::now(), edit).await?;
-                }
-                if let Some(screened) = &screened {
-                    screened.record(&mut tx, &mut new).await?;
-                    tx.outdate_case(new.id).await?;
-                }
-                if new.state.deleted {
-                    crate::moderation::keep_evidence(&mut tx, &old, &actor.name).await?;
-                }
-                newest = tx.update_link(&old, &new).await?.or(newest);
+                newest_change = save_edit(&mut tx, actor, &old, &mut new, screened.as_ref()).await?.or(newest_change);
             }
             edited.push(new);
         }
         tx.commit().await?;
-        self.enforce(newest).await;
+        self.store.enforce(newest_change).await;
         Ok(edited)
     }
+}
+
+/// Returns the edit's place in the change feed, if it alters how the link answers.
+async fn save_edit(
+    tx: &mut Tx,
+    actor: &Actor,
+    old: &Link,
+    new: &mut Link,
+    screened: Option<&ScreeningResult>,
+) -> Result<Option<i64>> {
+    for edit in edits_between(old, new) {
+        tx.record_edit(new.id, &actor.name, Timestamp::now(), edit).await?;
+    }
+    if let Some(screened) = screened {
+        screened.record(tx, new).await?;
+        tx.outdate_case(new.id).await?;
+    }
+    if new.state.deleted {
+        keep_evidence(tx, old, &actor.name).await?;
+    }
+    Ok(tx.update_link(old, new).await?)
 }

@@ -1,75 +1,76 @@
+//! Making, changing and finding links.
+
+mod aliases;
 mod create;
 mod edit;
-pub(crate) mod id_allocator;
+mod id_allocator;
+mod idempotency;
 mod qr;
 mod read;
 mod screen;
 
-use jiff::Timestamp;
-use linkwren_domain::{
-    Error, Result,
-    accounts::{Actor, Role},
-    links::{Destination, Link, LinkView},
-};
-use linkwren_store::Conn;
+use std::sync::Arc;
 
+use linkwren_domain::{
+    Error, ErrorKind, Result,
+    ids::{AccountId, LinkId},
+    links::{Link, cipher::CodeCipher},
+};
+use linkwren_store::{Batcher, Store};
+
+use self::id_allocator::IdAllocator;
+pub(crate) use self::screen::{ScreeningMode, ScreeningResult};
 pub use self::{
     edit::BulkAction,
     qr::Qr,
     read::{LinkDetail, LinkRow},
 };
-pub(crate) use self::{
-    read::{page_size, search_words},
-    screen::ScreeningResult,
+use crate::{
+    config::Config,
+    rate_limit::{HOUR, MINUTE, RateLimit},
+    screening::Screening,
 };
-use crate::Services;
 
+/// An import may hold the next generated code, so more than one is tried.
 pub(crate) const CODE_ATTEMPTS: usize = 5;
 
-/// Finds a link that the actor may see: their own, or any for a moderator. Another's looks like no link at all.
-pub(crate) async fn visible(conn: &mut Conn, actor: &Actor, code: &str) -> Result<Link> {
-    let link = conn.link(code).await?.filter(|link| link.owner == actor.id || actor.role >= Role::Moderator);
-    let whose = if actor.role >= Role::Moderator { "There is" } else { "You have" };
-    link.ok_or_else(|| Error::not_found(format!("{whose} no link with this code.")))
+pub struct Links {
+    store: Store,
+    config: Arc<Config>,
+    screening: Arc<Screening>,
+    cipher: CodeCipher,
+    ids: IdAllocator,
+    writer: Batcher<Link, bool>,
+    /// A new destination counts as a new link.
+    create_limit: RateLimit<AccountId>,
+    /// So that nobody can fill the audit log by trying again and again.
+    refusals_logged: RateLimit<AccountId>,
 }
 
-pub(crate) fn may_edit(actor: &Actor, link: &Link) -> bool {
-    link.owner == actor.id || actor.role == Role::Admin
-}
-
-pub(crate) async fn editable(conn: &mut Conn, actor: &Actor, code: &str) -> Result<Link> {
-    let link = visible(conn, actor, code).await?;
-    if !may_edit(actor, &link) {
-        return Err(Error::forbidden("Only its owner or an admin can change this link."));
-    }
-    Ok(link)
-}
-
-/// Cut to the precision that is stored, so that a link reads the same before and after it is saved.
-pub(crate) fn to_milliseconds(at: Timestamp) -> Timestamp {
-    Timestamp::from_millisecond(at.as_millisecond()).unwrap_or(at)
-}
-
-fn future_expiry(at: Option<Timestamp>, now: Timestamp) -> Result<Option<Timestamp>> {
-    match at {
-        Some(at) if at <= now => Err(Error::invalid("expires_at", "The expiry is in the past. Choose a later time.")),
-        at => Ok(at.map(to_milliseconds)),
-    }
-}
-
-impl Services {
-    pub(crate) fn view(&self, link: Link) -> LinkView {
-        LinkView::new(link, self.urls(), Timestamp::now())
+impl Links {
+    pub(crate) async fn new(store: Store, config: Arc<Config>, screening: Arc<Screening>) -> Result<Self> {
+        let per_minute = config.create_per_minute;
+        Ok(Self {
+            cipher: store.code_cipher().await?,
+            ids: IdAllocator::new(store.clone()),
+            writer: store.link_writer(),
+            create_limit: RateLimit::new(per_minute, MINUTE, format!("You can make {per_minute} links a minute.")),
+            refusals_logged: RateLimit::new(600, HOUR, ""),
+            store,
+            config,
+            screening,
+        })
     }
 
-    pub(crate) fn destination(&self, text: &str) -> Result<Destination> {
-        let destination = Destination::parse(text)?;
-        if self.urls().is_short_host(destination.url()) {
-            return Err(Error::invalid(
-                "long_url",
-                "This is already a short link of this service. Give its destination instead.",
-            ));
-        }
-        Ok(destination)
+    /// Records that the database is alive, which keeps the next jump of the counter short. Call it every few seconds.
+    pub async fn heartbeat(&self) -> Result<()> {
+        self.ids.heartbeat().await
+    }
+
+    /// A new id, with the chosen code or else the one that is generated from it.
+    pub(crate) async fn next_code(&self, chosen: Option<&str>) -> Result<(LinkId, String)> {
+        let id = self.ids.next().await?;
+        let code = chosen.map(str::to_owned).or_else(|| self.cipher.encode(id.0));
+        Ok((id, code.ok_or_else(|| Error::new(ErrorKind::Internal, "Every code has been used. Aliases still work."))?))
     }
 }

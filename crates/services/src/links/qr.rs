@@ -1,7 +1,7 @@
 use linkwren_domain::{Error, ErrorKind, Result, accounts::Actor};
 use qrcode::{Color, EcLevel, QrCode, render::svg};
 
-use crate::Services;
+use super::Links;
 
 /// The blank border that the standard asks for, in modules.
 const QUIET_ZONE: usize = 4;
@@ -15,9 +15,9 @@ fn failed(error: impl std::fmt::Display) -> Error {
     Error::new(ErrorKind::Internal, format!("The QR code could not be drawn: {error}."))
 }
 
-impl Services {
+impl Links {
     pub async fn qr_code(&self, actor: &Actor, code: &str) -> Result<Qr> {
-        let link = self.link(actor, code).await?;
+        let link = self.get(actor, code).await?;
         // A quarter of it may be scuffed or covered, as happens in print.
         QrCode::with_error_correction_level(link.short_url, EcLevel::Q).map(Qr).map_err(failed)
     }

@@ -8,40 +8,57 @@ use linkwren_domain::{
     accounts::Actor,
     links::{Destination, Link},
     moderation::{Finding, Severity, Subject},
+    urls::hostname,
 };
 use linkwren_store::{Lock, NewCase, Tx};
 
+use super::Links;
 use crate::{
-    Services,
-    moderation::{AuditContext, SCREENING, file},
+    moderation::{AuditContext, SCREENING, file_finding},
     screening::Screened,
 };
+
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(crate) enum ScreeningMode {
+    Full,
+    /// The destination does not count towards the number of hosts that the account links to.
+    Trusted,
+    /// The same verdict, and nothing is counted or written.
+    DryRun,
+}
+
+/// When outside services were asked about a destination, and when they are to be.
+#[derive(Clone, Copy)]
+struct CheckSchedule {
+    checked_at: Option<Timestamp>,
+    due_at: Option<Timestamp>,
+}
 
 /// What is left to record about a destination that was not refused.
 #[derive(Default)]
 pub(crate) struct ScreeningResult {
     findings: Vec<Finding>,
-    /// When outside services were asked, and when they are to be, if the installation has any.
-    check: Option<(Option<Timestamp>, Option<Timestamp>)>,
+    /// `None` if the installation asks no outside service.
+    schedule: Option<CheckSchedule>,
     /// The account, if this takes it to very many hosts, and what to tell moderators.
-    volume: Option<(Actor, String)>,
+    volume_alarm: Option<(Actor, String)>,
 }
 
 impl ScreeningResult {
     pub fn is_clean(&self) -> bool {
-        self.findings.is_empty() && self.check.is_none() && self.volume.is_none()
+        self.findings.is_empty() && self.schedule.is_none() && self.volume_alarm.is_none()
     }
 
     /// In the transaction that saves the link, which the caller does afterwards.
     pub async fn record(&self, tx: &mut Tx, link: &mut Link) -> Result<()> {
         for finding in &self.findings {
             tx.lock(Lock::Changes).await?;
-            file(tx, link, finding).await?;
+            file_finding(tx, link, finding).await?;
         }
-        if let Some((checked_at, due_at)) = self.check {
+        if let Some(CheckSchedule { checked_at, due_at }) = self.schedule {
             tx.record_check(link.id, checked_at, due_at.or(link.state.advisory.map(|_| Timestamp::now()))).await?;
         }
-        if let Some((actor, summary)) = &self.volume {
+        if let Some((actor, summary)) = &self.volume_alarm {
             let subject = Subject::Account(actor.id);
             tx.lock(Lock::Changes).await?;
             AuditContext { by: SCREENING, reason: summary }
@@ -53,49 +70,47 @@ impl ScreeningResult {
     }
 }
 
-fn refusal(finding: &Finding) -> Error {
-    Error::invalid("long_url", format!("This destination cannot be used. {}", finding.detail))
-}
-
-impl Services {
-    pub(crate) async fn screen(&self, actor: &Actor, destination: &Destination) -> Result<ScreeningResult> {
-        let mut screened = self.screen_unwatched(actor, destination).await?;
-        if self.policy.create_per_minute > 0 {
-            let host = linkwren_domain::urls::hostname(destination.url());
-            screened.volume =
-                self.screening.volume.observe(actor.id, host, Instant::now()).map(|why| (actor.clone(), why));
-        }
-        Ok(screened)
-    }
-
-    /// Without counting towards the number of hosts that the account links to.
-    pub(crate) async fn screen_unwatched(&self, actor: &Actor, destination: &Destination) -> Result<ScreeningResult> {
-        match self.screening.destination(actor, destination).await? {
-            Screened::Accepted { findings, checked } => {
-                let (policy, now) = (&self.policy.screening, Timestamp::now());
-                let check = (checked.then_some(now), (!checked || policy.follow_redirects).then_some(now));
-                let check = (policy.follow_redirects || !policy.google.is_empty()).then_some(check);
-                Ok(ScreeningResult { findings, check, volume: None })
-            }
+impl Links {
+    pub(crate) async fn screen(
+        &self,
+        actor: &Actor,
+        destination: &Destination,
+        mode: ScreeningMode,
+    ) -> Result<ScreeningResult> {
+        let (findings, checked) = match self.screening.destination(actor, destination).await? {
+            Screened::Accepted { findings, checked } => (findings, checked),
             Screened::Refused(finding) => {
-                // Bounded, so that nobody can fill the log by trying again and again.
-                if self.limits.refusals_logged.check_rate(&actor.id).is_ok() {
-                    let (mut tx, subject) = (self.store.begin().await?, Subject::Account(actor.id));
-                    let (audit, url) =
-                        (AuditContext { by: SCREENING, reason: &finding.detail }, Some(destination.as_str()));
-                    audit.log(&mut tx, "refused a destination from", Some(&subject), &actor.name, url).await?;
-                    tx.commit().await?;
+                if mode != ScreeningMode::DryRun {
+                    self.log_refusal(actor, destination, &finding).await?;
                 }
-                Err(refusal(&finding))
+                return Err(Error::invalid("long_url", format!("This destination cannot be used. {}", finding.detail)));
             }
+        };
+        let mut volume_alarm = None;
+        if mode == ScreeningMode::Full && self.config.create_per_minute > 0 {
+            let alarm = self.screening.volume.observe(actor.id, hostname(destination.url()), Instant::now());
+            volume_alarm = alarm.map(|summary| (actor.clone(), summary));
         }
+        Ok(ScreeningResult { findings, schedule: self.schedule(checked), volume_alarm })
     }
 
-    /// For a dry run: the same verdict, and nothing written.
-    pub(crate) async fn screen_dry_run(&self, actor: &Actor, destination: &Destination) -> Result<ScreeningResult> {
-        match self.screening.destination(actor, destination).await? {
-            Screened::Accepted { .. } => Ok(ScreeningResult::default()),
-            Screened::Refused(finding) => Err(refusal(&finding)),
+    fn schedule(&self, checked: bool) -> Option<CheckSchedule> {
+        let (config, now) = (&self.screening.config, Timestamp::now());
+        let is_due = !checked || config.follow_redirects;
+        config
+            .asks_outside()
+            .then(|| CheckSchedule { checked_at: checked.then_some(now), due_at: is_due.then_some(now) })
+    }
+
+    async fn log_refusal(&self, actor: &Actor, destination: &Destination, finding: &Finding) -> Result<()> {
+        if self.refusals_logged.check_rate(&actor.id).is_err() {
+            return Ok(());
         }
+        let (audit, subject) = (AuditContext { by: SCREENING, reason: &finding.detail }, Subject::Account(actor.id));
+        let mut tx = self.store.begin().await?;
+        audit
+            .log(&mut tx, "refused a destination from", Some(&subject), &actor.name, Some(destination.as_str()))
+            .await?;
+        Ok(tx.commit().await?)
     }
 }

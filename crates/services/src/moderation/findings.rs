@@ -8,7 +8,7 @@ use linkwren_domain::{
 };
 use linkwren_store::{Conn, NewCase, Tx};
 
-use super::{AuditContext, SCREENING};
+use super::audit::{AuditContext, SCREENING};
 
 const DESTINATIONS_KEPT: usize = 1000;
 const DESTINATIONS_IN_AN_ENTRY: usize = 50;
@@ -83,7 +83,7 @@ pub(crate) async fn keep_evidence(tx: &mut Tx, link: &Link, by: &str) -> Result<
 }
 
 /// Files a finding in the link's own case, and sets its hold. The caller saves the link.
-pub(crate) async fn file(tx: &mut Tx, link: &mut Link, finding: &Finding) -> Result<()> {
+pub(crate) async fn file_finding(tx: &mut Tx, link: &mut Link, finding: &Finding) -> Result<()> {
     if is_known(tx, link, &finding.name).await? {
         return Ok(());
     }

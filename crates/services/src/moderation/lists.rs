@@ -5,21 +5,24 @@ use std::sync::atomic::{AtomicI64, Ordering};
 use jiff::{SignedDuration, Timestamp};
 use linkwren_domain::{
     Error, Result,
-    accounts::{Actor, Role},
+    accounts::Actor,
     canonical::Canonical,
     moderation::{Rule, WordKind},
     text,
 };
 use linkwren_store::Tx;
 
-use super::{AuditContext, sweep::FindingChange};
+use super::{Moderation, audit::AuditContext, sweep::FindingChange};
 use crate::{
-    Services,
+    access::{Action, Resource, authorize},
+    accounts::by_email,
     screening::{rule_finding_name, rule_keys, rule_pattern},
 };
 
 const MAX_RULES: usize = 10_000;
 const MAX_WORDS: usize = 5_000;
+/// By then every node has seen a new rule.
+const SWEPT_AGAIN_AFTER: SignedDuration = SignedDuration::from_secs(3);
 
 pub struct AliasLists {
     pub words: Vec<(String, WordKind)>,
@@ -55,15 +58,15 @@ fn name(field: &str, typed: &str, also: &[char]) -> Result<String> {
     Err(Error::invalid(field, "Use 2 to 64 letters and digits."))
 }
 
-impl Services {
+impl Moderation {
     pub async fn rules(&self, actor: &Actor) -> Result<Vec<Rule>> {
-        actor.require(Role::Moderator)?;
+        authorize(actor, Action::Moderate, Resource::Site)?;
         Ok(self.store.read().await?.rules().await?)
     }
 
     /// A sentence that says how many links a block rule would touch.
     pub async fn rule_impact(&self, actor: &Actor, typed: &str) -> Result<String> {
-        actor.require(Role::Moderator)?;
+        authorize(actor, Action::Moderate, Resource::Site)?;
         let pattern = rule_pattern(typed)?;
         Ok(format!("This touches {}: {pattern}.", text::count(self.links_under_rule(&pattern).await?, "link")))
     }
@@ -84,7 +87,7 @@ impl Services {
 
     /// A block rule stops the links that it matches before this returns. An allow rule lifts nothing by itself.
     pub async fn add_rule(&self, actor: &Actor, typed: &str, allows: bool, reason: &str) -> Result<()> {
-        actor.require(Role::Moderator)?;
+        authorize(actor, Action::Moderate, Resource::Site)?;
         let (pattern, reason) = (rule_pattern(typed)?, text::reason(reason)?);
         let mut tx = self.store.begin_change(false).await?;
         if !insert_rule(&mut tx, &pattern, allows, AuditContext { by: &actor.name, reason: &reason }).await? {
@@ -101,7 +104,7 @@ impl Services {
 
     /// Sweeps each new rule a second time: for links made on nodes that had not seen it yet, or if the first was cut short.
     pub async fn sweep_rules(&self) -> Result<()> {
-        let patterns = self.store.read().await?.unswept_rules(Timestamp::now() - SignedDuration::from_secs(3)).await?;
+        let patterns = self.store.read().await?.unswept_rules(Timestamp::now() - SWEPT_AGAIN_AFTER).await?;
         for pattern in patterns {
             self.apply_rule(&pattern).await?;
             let mut tx = self.store.begin().await?;
@@ -113,7 +116,7 @@ impl Services {
 
     /// Releases the links that the rule had stopped.
     pub async fn remove_rule(&self, actor: &Actor, pattern: &str, reason: &str) -> Result<()> {
-        actor.require(Role::Moderator)?;
+        authorize(actor, Action::Moderate, Resource::Site)?;
         self.drop_rule(&rule_pattern(pattern)?, AuditContext { by: &actor.name, reason: &text::reason(reason)? }).await
     }
 
@@ -129,7 +132,7 @@ impl Services {
     }
 
     pub async fn alias_lists(&self, actor: &Actor) -> Result<AliasLists> {
-        actor.require(Role::Admin)?;
+        authorize(actor, Action::ManageAliasWords, Resource::Site)?;
         let mut conn = self.store.read().await?;
         let grants = conn.alias_grants().await?.into_iter().map(|grant| (grant.name, grant.email)).collect();
         Ok(AliasLists { words: conn.alias_words().await?, grants })
@@ -137,7 +140,7 @@ impl Services {
 
     /// `None` takes the word off the list. Aliases that exist are not affected either way.
     pub async fn set_alias_word(&self, actor: &Actor, word: &str, kind: Option<WordKind>) -> Result<()> {
-        actor.require(Role::Admin)?;
+        authorize(actor, Action::ManageAliasWords, Resource::Site)?;
         let word = name("word", &word.replace(['-', '_', ' '], ""), &[])?;
         let mut tx = self.store.begin_change(false).await?;
         if kind.is_some() && tx.alias_words().await?.len() >= MAX_WORDS {
@@ -156,7 +159,8 @@ impl Services {
 
     /// Lets an account use a listed word in any alias, or one whole alias.
     pub async fn set_alias_grant(&self, actor: &Actor, granted_name: &str, email: &str, granted: bool) -> Result<()> {
-        let account = self.account(actor, email).await?;
+        authorize(actor, Action::ManageAliasWords, Resource::Site)?;
+        let account = by_email(&mut self.store.read().await?, email).await?;
         let name = name("name", granted_name, &['-', '_'])?;
         let mut tx = self.store.begin_change(false).await?;
         tx.set_alias_grant(&name, account.id, granted).await?;

@@ -1,74 +1,58 @@
 //! Abuse control: evidence comes in as reports and findings, gathers in cases, and moderators decide.
 
+mod audit;
+mod case_file;
 mod decide;
 mod findings;
 mod lists;
 mod queue;
 mod recheck;
 mod reports;
+mod scope;
 mod sweep;
 mod webhook;
 
-use jiff::Timestamp;
-use linkwren_domain::{
-    Result,
-    links::{Edit, EditKind, Link},
-    moderation::{AuditEntry, Subject},
-};
-use linkwren_store::Tx;
+use std::sync::Arc;
 
-pub(crate) use self::findings::{edit_for, file, keep_evidence};
+use linkwren_domain::ids::AccountId;
+use linkwren_store::Store;
+
+pub(crate) use self::{
+    audit::{AuditContext, SCREENING},
+    findings::{edit_for, file_finding, keep_evidence},
+};
 pub use self::{
-    decide::SelectedCase,
+    case_file::CaseFile,
     lists::AliasLists,
-    queue::{CaseFile, ScreeningStatus, queue_cursor},
+    queue::queue_cursor,
     reports::{NewReport, Sanction},
+    scope::SelectedCase,
+};
+use crate::{
+    config::Config,
+    outbound::Outbound,
+    rate_limit::{HOUR, Network, RateLimit},
+    screening::Screening,
 };
 
-/// Who automatic decisions are by.
-pub(crate) const SCREENING: &str = "Screening";
-
-/// Who is deciding, and why.
-#[derive(Clone, Copy)]
-pub(crate) struct AuditContext<'a> {
-    pub by: &'a str,
-    pub reason: &'a str,
+pub struct Moderation {
+    store: Store,
+    config: Arc<Config>,
+    screening: Arc<Screening>,
+    outbound: Arc<Outbound>,
+    report_limit: RateLimit<Network>,
+    appeal_limit: RateLimit<AccountId>,
 }
 
-impl AuditContext<'_> {
-    pub async fn log(
-        self,
-        tx: &mut Tx,
-        action: &str,
-        subject: Option<&Subject>,
-        title: &str,
-        destination: Option<&str>,
-    ) -> Result<()> {
-        let entry = AuditEntry {
-            at: Timestamp::now(),
-            by: self.by.to_owned(),
-            action: action.to_owned(),
-            subject: subject.map(Subject::to_string),
-            title: title.to_owned(),
-            destination: destination.map(str::to_owned),
-            reason: self.reason.to_owned(),
-        };
-        Ok(tx.append_audit(entry).await?)
-    }
-
-    pub async fn log_link(self, tx: &mut Tx, action: &str, link: &Link) -> Result<()> {
-        self.log(tx, action, Some(&Subject::Link(link.id)), &link.code, link.destination()).await
-    }
-
-    /// Into the link's history, which is what its owner reads.
-    pub async fn add_to_history(self, tx: &mut Tx, link: &Link, what: EditKind) -> Result<()> {
-        Ok(tx
-            .record_edit(
-                link.id,
-                self.by,
-                Timestamp::now(),
-                Edit { what, before: None, after: Some(self.reason.to_owned()) },
-            )
-            .await?)
+impl Moderation {
+    pub(crate) fn new(store: Store, config: Arc<Config>, screening: Arc<Screening>, outbound: Arc<Outbound>) -> Self {
+        Self {
+            store,
+            config,
+            screening,
+            outbound,
+            report_limit: RateLimit::new(20, HOUR, "Too many reports from your address."),
+            appeal_limit: RateLimit::new(20, HOUR, "Too many appeals."),
+        }
     }
 }

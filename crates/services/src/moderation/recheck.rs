@@ -4,20 +4,18 @@
 use jiff::{SignedDuration, Timestamp};
 use linkwren_domain::{
     Error, Result,
-    canonical::Canonical,
     ids::LinkId,
-    links::{Advisory, Destination, Link, Status},
-    moderation::{Effect, Finding},
+    links::{Link, Status},
+    moderation::{Effect, FiledFinding, Finding},
 };
+use linkwren_store::Tx;
 
 use super::{
-    AuditContext, SCREENING,
-    findings::{file, reassess, review_case, save_reassessed},
+    Moderation,
+    audit::{AuditContext, SCREENING},
+    findings::{file_finding, reassess, review_case, save_reassessed},
 };
-use crate::{
-    Services,
-    screening::{Listing, advisory_finding, follow, is_public},
-};
+use crate::screening::Recheck;
 
 const PER_ROUND: i64 = 20;
 const CLICKED_EVERY: SignedDuration = SignedDuration::from_hours(1);
@@ -26,27 +24,26 @@ const OTHERS_EVERY: SignedDuration = SignedDuration::from_hours(7 * 24);
 const RENEW_BEFORE: SignedDuration = SignedDuration::from_mins(14);
 /// A link that could not be checked goes to the back of the line, so that it cannot block the others.
 const RETRY_AFTER: SignedDuration = SignedDuration::from_secs(2);
+const DAY_SECS: i64 = 86_400;
+/// The quota is spread over the day, and this much of it may be used ahead of time.
+const HEAD_START_SECS: i64 = 3600;
+/// The shares of the quota at which checks of clicked links stop, and those of all others.
+const CLICKED_PERCENT: i64 = 80;
+const OTHERS_PERCENT: i64 = 40;
+/// At the end of the links the walk rests, since looking for one that is due means reading them all.
+const REST_SECS: i64 = 3600;
 const SPENT: &str = "rescans_spent";
 const CURSOR: &str = "rescans_cursor";
 const REST_UNTIL: &str = "rescans_rest_until";
 
-#[derive(Default)]
-struct Outcome {
-    advisory: Option<Advisory>,
-    findings: Vec<Finding>,
-    /// Why Google could not be asked, if it could not.
-    unknown: Option<String>,
-}
-
-impl Services {
+impl Moderation {
     /// One round. Call it every few seconds.
     pub async fn recheck_links(&self) -> Result<()> {
-        let policy = &self.policy.screening;
-        if policy.google.is_empty() && !policy.follow_redirects {
+        if !self.screening.config.asks_outside() {
             return Ok(());
         }
         let now = Timestamp::now();
-        let today = format!("{}:", now.as_second() / 86_400);
+        let today = format!("{}:", now.as_second() / DAY_SECS);
         let mut spent = self.stored_number(SPENT, &today).await?;
         // Renewals are outside the quota, or a warning could run out for want of it.
         let renewals = self.store.read().await?.checks_due(now, true, PER_ROUND as usize).await?;
@@ -66,101 +63,100 @@ impl Services {
 
     /// Each kind stops at a lower share of the quota, spread over the day, so the more urgent always have some left.
     async fn choose_links(&self, now: Timestamp, spent: i64) -> Result<Vec<LinkId>> {
-        let quota = i64::from(self.policy.screening.rescans_per_day);
+        let quota = i64::from(self.screening.config.rescans_per_day);
+        let paced = quota * (now.as_second() % DAY_SECS + HEAD_START_SECS).min(DAY_SECS) / DAY_SECS;
         let room = |share: i64| (share - spent).clamp(0, PER_ROUND) as usize;
-        let paced = quota * (now.as_second() % 86_400 + 3600).min(86_400) / 86_400;
-        let mut links = self.store.read().await?.checks_due(now, false, room(quota)).await?;
-        if links.is_empty() {
-            links = self.store.read().await?.clicked_and_unchecked(now - CLICKED_EVERY, room(paced * 8 / 10)).await?;
+
+        let due = self.store.read().await?.checks_due(now, false, room(quota)).await?;
+        if !due.is_empty() {
+            return Ok(due);
         }
-        if links.is_empty() && room(paced * 4 / 10) > 0 && self.stored_number(REST_UNTIL, "").await? < now.as_second() {
-            let cursor = LinkId(self.stored_number(CURSOR, "").await?);
-            links = self.store.read().await?.unchecked_after(cursor, now - OTHERS_EVERY, room(paced * 4 / 10)).await?;
-            let mut tx = self.store.begin().await?;
-            tx.set_option(CURSOR, &links.last().copied().unwrap_or(LinkId::NONE).to_string()).await?;
-            // At the end of the links, rest: looking for one that is due means reading them all.
-            tx.set_option(REST_UNTIL, &(now.as_second() + if links.is_empty() { 3600 } else { 0 }).to_string()).await?;
-            tx.commit().await?;
+        let clicked = self
+            .store
+            .read()
+            .await?
+            .clicked_and_unchecked(now - CLICKED_EVERY, room(paced * CLICKED_PERCENT / 100))
+            .await?;
+        if !clicked.is_empty() {
+            return Ok(clicked);
         }
+        self.walk_on(now, room(paced * OTHERS_PERCENT / 100)).await
+    }
+
+    /// The next few of all the links, from where the last round stopped.
+    async fn walk_on(&self, now: Timestamp, limit: usize) -> Result<Vec<LinkId>> {
+        if limit == 0 || self.stored_number(REST_UNTIL, "").await? >= now.as_second() {
+            return Ok(Vec::new());
+        }
+        let cursor = LinkId(self.stored_number(CURSOR, "").await?);
+        let links = self.store.read().await?.unchecked_after(cursor, now - OTHERS_EVERY, limit).await?;
+        let rest_until = now.as_second() + if links.is_empty() { REST_SECS } else { 0 };
+        let mut tx = self.store.begin().await?;
+        tx.set_option(CURSOR, &links.last().unwrap_or(&LinkId::NONE).to_string()).await?;
+        tx.set_option(REST_UNTIL, &rest_until.to_string()).await?;
+        tx.commit().await?;
         Ok(links)
     }
 
     async fn recheck(&self, id: LinkId, spent: &str) -> Result<()> {
         let mut conn = self.store.read().await?;
         let (Some(seen), findings) = (conn.link_by_id(id).await?, conn.findings(id).await?) else { return Ok(()) };
-        let cleared: Vec<String> =
-            findings.iter().filter(|filed| filed.cleared).map(|filed| filed.finding.name.clone()).collect();
         drop(conn);
-        // An advisory is about the URL that earned it, so that changing the destination does not shake it off.
-        let advised = findings.iter().filter(|filed| !filed.cleared && filed.finding.effect == Effect::Advise);
-        let mut urls: Vec<&str> =
-            advised.clone().map(|filed| filed.destination.as_str()).chain(seen.destination()).collect();
-        urls.dedup();
-        urls.retain(|_| !matches!(seen.state.standing(), Status::Deleted | Status::TakenDown));
-        let mut outcome = Outcome::default();
-        for url in urls.iter().filter_map(|url| Destination::parse(url).ok()) {
-            self.examine(url, &cleared, &mut outcome).await?;
-        }
+        let (cleared, mut advised): (Vec<FiledFinding>, Vec<FiledFinding>) =
+            findings.into_iter().partition(|filed| filed.cleared);
+        let cleared: Vec<String> = cleared.into_iter().map(|filed| filed.finding.name).collect();
+        advised.retain(|filed| filed.finding.effect == Effect::Advise);
+        let urls = urls_to_check(&seen, &advised);
+        let recheck = self.screening.recheck(&urls, &cleared).await?;
 
         let mut tx = self.store.begin_change(false).await?;
-
-        let old: Link = tx.link_by_id(id).await?.unwrap_or(seen.clone());
-        let mut link = old.clone();
-        for finding in &outcome.findings {
-            file(&mut tx, &mut link, finding).await?;
-        }
-        link.state.advisory = outcome.advisory.or(link.state.advisory);
-        reassess(&mut tx, &mut link).await?;
+        let old = tx.link_by_id(id).await?.unwrap_or(seen.clone());
+        let link = with_findings(&mut tx, &old, &recheck).await?;
         let mut seq = tx.update_link(&old, &link).await?;
-        for filed in advised.filter(|_| outcome.advisory.is_none() && outcome.unknown.is_none() && !urls.is_empty()) {
-            let audit = AuditContext { by: SCREENING, reason: "Google no longer lists the destination" };
-            tx.forget_finding(id, &filed.finding.name).await?;
-            review_case(&mut tx, id).await?;
-            audit.log_link(&mut tx, "lifted the warning on", &link).await?;
-            seq = save_reassessed(&mut tx, &link, audit).await?.or(seq);
+        let google_finds_nothing = recheck.advisory.is_none() && recheck.unknown.is_none() && !urls.is_empty();
+        for filed in advised.iter().filter(|_| google_finds_nothing) {
+            seq = lift_advisory(&mut tx, &link, &filed.finding).await?.or(seq);
         }
-        let renewal = link.state.advisory.and(outcome.advisory).map(|advisory| advisory.until - RENEW_BEFORE);
-        let edited_meanwhile = (link.destination() != seen.destination()).then(Timestamp::now);
-        if outcome.unknown.is_some() {
+        if recheck.unknown.is_some() {
             tx.record_check(id, None, Some(Timestamp::now() + RETRY_AFTER)).await?;
         } else {
+            let renewal = link.state.advisory.and(recheck.advisory).map(|advisory| advisory.until - RENEW_BEFORE);
+            let edited_meanwhile = (link.destination() != seen.destination()).then(Timestamp::now);
             tx.set_option(SPENT, spent).await?;
             tx.record_check(id, Some(Timestamp::now()), edited_meanwhile.or(renewal)).await?;
         }
         tx.commit().await?;
-        self.enforce(seq).await;
-        outcome.unknown.map_or(Ok(()), |cause| Err(Error::unavailable(cause)))
+        self.store.enforce(seq).await;
+        recheck.unknown.map_or(Ok(()), |cause| Err(Error::unavailable(cause)))
     }
+}
 
-    /// Screens a URL and, if the operator has allowed it, each hop of its redirects.
-    async fn examine(&self, start: Destination, cleared: &[String], outcome: &mut Outcome) -> Result<()> {
-        let lists = self.screening.lists.current().await?;
-        let (mut urls, mut hop) = (vec![start], 0);
-        while let Some(url) = urls.get(hop).cloned() {
-            let canonical = Canonical::of(url.as_str());
-            match self.screening.listing(&lists, &canonical, cleared) {
-                Listing::Allowed => {}
-                Listing::Listed(finding) if hop > 0 => {
-                    outcome.findings.push(Finding {
-                        detail: format!("The destination redirects to {}. {}", url.as_str(), finding.detail),
-                        ..finding
-                    });
-                }
-                Listing::Listed(finding) => outcome.findings.push(finding),
-                Listing::Unlisted => match self.screening.google.check(url.as_str()).await {
-                    Ok(advisory) => {
-                        outcome.findings.extend(advisory.map(|advisory| advisory_finding(advisory, &canonical)));
-                        outcome.advisory = outcome.advisory.or(advisory);
-                    }
-                    Err(unknown) => outcome.unknown = Some(unknown.0),
-                },
-            }
-            // Not while Google is silent: the check is then repeated, and would fetch the destination each time.
-            if hop == 0 && self.policy.screening.follow_redirects && outcome.unknown.is_none() {
-                urls.extend(follow(&url, is_public).await);
-            }
-            hop += 1;
-        }
-        Ok(())
+/// An advisory is about the URL that earned it, so that changing the destination does not shake it off.
+fn urls_to_check<'a>(link: &'a Link, advised: &'a [FiledFinding]) -> Vec<&'a str> {
+    if matches!(link.state.standing(), Status::Deleted | Status::TakenDown) {
+        return Vec::new();
     }
+    let mut urls: Vec<&str> =
+        advised.iter().map(|filed| filed.destination.as_str()).chain(link.destination()).collect();
+    urls.dedup();
+    urls
+}
+
+/// Files what was found, and returns the link as that leaves it.
+async fn with_findings(tx: &mut Tx, old: &Link, recheck: &Recheck) -> Result<Link> {
+    let mut link = old.clone();
+    for finding in &recheck.findings {
+        file_finding(tx, &mut link, finding).await?;
+    }
+    link.state.advisory = recheck.advisory.or(link.state.advisory);
+    reassess(tx, &mut link).await?;
+    Ok(link)
+}
+
+async fn lift_advisory(tx: &mut Tx, link: &Link, finding: &Finding) -> Result<Option<i64>> {
+    let audit = AuditContext { by: SCREENING, reason: "Google no longer lists the destination" };
+    tx.forget_finding(link.id, &finding.name).await?;
+    review_case(tx, link.id).await?;
+    audit.log_link(tx, "lifted the warning on", link).await?;
+    save_reassessed(tx, link, audit).await
 }

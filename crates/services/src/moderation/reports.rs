@@ -1,5 +1,6 @@
 //! What visitors and owners can add to the queue. Neither ever stops a link, or starts one.
 
+use crate::moderation::findings::sanction;
 use std::net::IpAddr;
 
 use jiff::Timestamp;
@@ -12,16 +13,17 @@ use linkwren_domain::{
 };
 use linkwren_store::{NewCase, Tx};
 
-use super::{AuditContext, findings::grounds};
+use super::{Moderation, audit::AuditContext, findings::grounds};
 use crate::{
-    Services,
-    links::{editable, visible},
+    access::{Action, Resource, authorize, find_link},
     rate_limit::Network,
     secret::digest,
 };
 
 const MAX_DETAILS: usize = 2000;
 const HELD_SHOWN: usize = 4;
+/// Of the digest that tells reporters apart.
+const REPORTER_BYTES: usize = 16;
 
 pub struct NewReport {
     /// A short URL or a code.
@@ -40,7 +42,7 @@ pub struct Sanction {
 }
 
 fn is_sanctioned(link: &Link) -> bool {
-    !link.state.deleted && super::findings::sanction(&link.state).is_some()
+    !link.state.deleted && sanction(&link.state).is_some()
 }
 
 async fn add(
@@ -60,11 +62,11 @@ async fn add(
         .await?)
 }
 
-impl Services {
+impl Moderation {
     pub async fn report(&self, report: NewReport, client: IpAddr) -> Result<()> {
         let details = text::paragraph("details", &report.details.unwrap_or_default(), MAX_DETAILS)?;
         // Before the look-up, or this would be a way to try codes.
-        self.limits.report.check_rate(&client.into())?;
+        self.report_limit.check_rate(&client.into())?;
         let typed = code::from_short_url(&report.link);
         let found = self.store.read().await?.link(&typed).await?;
         let link = found
@@ -78,19 +80,20 @@ impl Services {
                 .concat(),
         );
         let mut tx = self.store.begin_change(false).await?;
-        add(&mut tx, &link, &reporter[..16], Some(report.category), details).await?;
+        add(&mut tx, &link, &reporter[..REPORTER_BYTES], Some(report.category), details).await?;
         Ok(tx.commit().await?)
     }
 
     pub async fn appeal(&self, actor: &Actor, code: &str, details: &str) -> Result<()> {
         let details = text::paragraph("details", details, MAX_DETAILS)?
             .ok_or_else(|| Error::invalid("details", "Say why the link should be reinstated."))?;
+        find_link(&mut self.store.read().await?, actor, Action::EditLink, code).await?;
         let mut tx = self.store.begin_change(false).await?;
-        let link = editable(&mut tx, actor, code).await?;
+        let link = find_link(&mut tx, actor, Action::EditLink, code).await?;
         if !is_sanctioned(&link) || tx.has_open_appeal(link.id).await? {
             return Err(Error::conflict("There is nothing to appeal against, or your appeal is waiting already."));
         }
-        self.limits.appeal.check_rate(&actor.id)?;
+        self.appeal_limit.check_rate(&actor.id)?;
         AuditContext { by: &actor.name, reason: &details }.log_link(&mut tx, "appealed for", &link).await?;
         add(&mut tx, &link, &[], None, Some(details)).await?;
         Ok(tx.commit().await?)
@@ -98,7 +101,7 @@ impl Services {
 
     pub async fn sanction(&self, actor: &Actor, code: &str) -> Result<Option<Sanction>> {
         let mut conn = self.store.read().await?;
-        let link = visible(&mut conn, actor, code).await?;
+        let link = find_link(&mut conn, actor, Action::ReadLink, code).await?;
         if !is_sanctioned(&link) {
             return Ok(None);
         }
@@ -116,8 +119,15 @@ impl Services {
 
     /// The newest few of the actor's links that are under warning or taken down.
     pub async fn sanctioned_links(&self, actor: &Actor) -> Result<Vec<LinkView>> {
-        let links =
-            self.store.read().await?.held_links(actor.id, HELD_SHOWN).await?.into_iter().map(|link| self.view(link));
+        authorize(actor, Action::ListLinks, Resource::Account(actor.id))?;
+        let links = self
+            .store
+            .read()
+            .await?
+            .held_links(actor.id, HELD_SHOWN)
+            .await?
+            .into_iter()
+            .map(|link| self.config.view(link));
         Ok(links.filter(|link| matches!(link.status, Status::Warned | Status::TakenDown)).collect())
     }
 }

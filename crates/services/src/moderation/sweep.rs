@@ -14,13 +14,11 @@ use linkwren_domain::{
 use linkwren_store::{FindingsOf, Tx};
 
 use super::{
-    AuditContext, SCREENING,
-    findings::{attach, cleared, file, is_known, opening, review_case, save_reassessed},
+    Moderation,
+    audit::{AuditContext, SCREENING},
+    findings::{attach, cleared, file_finding, is_known, opening, review_case, save_reassessed},
 };
-use crate::{
-    Services,
-    screening::{Entry, Listing},
-};
+use crate::screening::{Entry, Listing};
 
 const PAGE: usize = 100;
 /// An entry that matches more links than this is one case, not one for each.
@@ -39,7 +37,7 @@ pub(super) enum FindingChange {
     HardenToStop,
 }
 
-impl Services {
+impl Moderation {
     /// Compares existing links with the entries that feeds have gained.
     pub async fn sweep_feeds(&self) -> Result<()> {
         let pending = self.screening.feeds.take_unswept();
@@ -101,18 +99,7 @@ impl Services {
     pub(super) async fn sweep(&self, keys: &Range<String>) -> Result<()> {
         let newest = &parking_lot::Mutex::new(None);
         self.walk_range(keys, |page| async move {
-            let (lists, mut matches) =
-                (self.screening.lists.current().await?, BTreeMap::<String, (Finding, Vec<Link>)>::new());
-            for link in page {
-                let url = Canonical::of(link.destination().unwrap_or_default());
-                if let Listing::Listed(_) = self.screening.listing(&lists, &url, &[])
-                    && let cleared = cleared(&mut self.store.read().await?, link.id).await?
-                    && let Listing::Listed(finding) = self.screening.listing(&lists, &url, &cleared)
-                {
-                    matches.entry(finding.name.clone()).or_insert((finding, Vec::new())).1.push(link);
-                }
-            }
-            for (finding, links) in matches.into_values() {
+            for (finding, links) in self.group_by_finding(page).await? {
                 let mut tx = self.store.begin_change(true).await?;
                 let seq = file_on_all(&mut tx, &finding, links).await?;
                 tx.commit().await?;
@@ -123,8 +110,25 @@ impl Services {
         })
         .await?;
         let newest = *newest.lock();
-        self.enforce(newest).await;
+        self.store.enforce(newest).await;
         Ok(())
+    }
+
+    /// The links that are listed, under what lists them.
+    async fn group_by_finding(&self, links: Vec<Link>) -> Result<Vec<(Finding, Vec<Link>)>> {
+        let lists = self.screening.lists.current().await?;
+        let mut groups: BTreeMap<String, (Finding, Vec<Link>)> = BTreeMap::new();
+        for link in links {
+            let url = Canonical::of(link.destination().unwrap_or_default());
+            // What moderators have cleared is read only for a link that is listed at all.
+            if let Listing::Listed(_) = self.screening.listing(&lists, &url, &[])
+                && let cleared = cleared(&mut self.store.read().await?, link.id).await?
+                && let Listing::Listed(finding) = self.screening.listing(&lists, &url, &cleared)
+            {
+                groups.entry(finding.name.clone()).or_insert((finding, Vec::new())).1.push(link);
+            }
+        }
+        Ok(groups.into_values().collect())
     }
 
     pub(super) async fn change_finding_everywhere(
@@ -153,7 +157,7 @@ impl Services {
             tx.commit().await?;
             after = page.last().copied();
         }
-        self.enforce(newest).await;
+        self.store.enforce(newest).await;
         Ok(())
     }
 }
@@ -181,7 +185,7 @@ async fn file_on_all(tx: &mut Tx, finding: &Finding, matched: Vec<Link>) -> Resu
         let mut link = old.clone();
         match shared_case {
             Some(case) => attach(tx, &mut link, finding, case).await?,
-            None => file(tx, &mut link, finding).await?,
+            None => file_finding(tx, &mut link, finding).await?,
         }
         newest = tx.update_link(&old, &link).await?.or(newest);
     }

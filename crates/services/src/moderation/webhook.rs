@@ -1,52 +1,60 @@
 //! Announces new cases. A case is marked only once its announcement has been taken, so none is lost.
 
-use std::time::Duration;
-
-use linkwren_domain::{Error, Result, USER_AGENT};
-use reqwest::{Client, header::CONTENT_TYPE, redirect::Policy};
-use serde_json::json;
+use linkwren_domain::{Error, Result, moderation::Case};
+use reqwest::{Method, StatusCode, header::CONTENT_TYPE};
+use serde_json::{Value, json};
 use url::Url;
 
-use crate::Services;
+use super::Moderation;
+use crate::outbound::{OutboundError, Target};
 
 const PER_ROUND: usize = 10;
 
-impl Services {
+impl Moderation {
     pub async fn announce_cases(&self, webhook: &Url) -> Result<()> {
-        let failed = |error: reqwest::Error| {
-            Error::unavailable(format!("the moderation webhook failed: {}", error.without_url()))
-        };
+        let failed = |cause: String| Error::unavailable(format!("the moderation webhook failed: {cause}"));
         let cases = self.store.read().await?.unannounced_cases(PER_ROUND).await?;
-        if cases.is_empty() {
-            return Ok(());
-        }
-        let client = Client::builder()
-            .user_agent(USER_AGENT)
-            .redirect(Policy::none())
-            .timeout(Duration::from_secs(10))
-            .build()
-            .map_err(failed)?;
         for case in cases {
-            let subject: String = url::form_urlencoded::byte_serialize(case.subject.as_bytes()).collect();
-            let url = self.urls().dashboard_url(&format!("/moderation/case?subject={subject}"));
-            // Slack shows `text` and Discord `content`. Neither holds anything that a creator or a reporter wrote,
-            // which a chat would turn into links and mentions.
-            let text = format!("New moderation case, severity {}: {url}", case.severity);
-            let body = json!({"text": text, "content": text, "url": url, "case": case});
-            let sent = client
-                .post(webhook.clone())
-                .header(CONTENT_TYPE, "application/json")
-                .body(body.to_string())
-                .send()
-                .await;
-            let status = sent.map_err(failed)?.status();
+            let status = self.post(webhook, &self.announcement(&case)).await.map_err(|error| failed(error.0))?;
             if !status.is_success() {
-                return Err(Error::unavailable(format!("the moderation webhook failed: it answered {status}")));
+                return Err(failed(format!("it answered {status}")));
             }
             let mut tx = self.store.begin().await?;
             tx.mark_announced(case.id).await?;
             tx.commit().await?;
         }
         Ok(())
+    }
+
+    async fn post(&self, webhook: &Url, body: &Value) -> Result<StatusCode, OutboundError> {
+        let request = self.outbound.request(Target::ConfiguredNoRedirects, Method::POST, webhook.clone())?;
+        Ok(request.header(CONTENT_TYPE, "application/json").body(body.to_string()).send().await?.status())
+    }
+
+    /// Programs read this, so its fields keep their spelling.
+    fn announcement(&self, case: &Case) -> Value {
+        let subject: String = url::form_urlencoded::byte_serialize(case.subject.as_bytes()).collect();
+        let url = self.config.urls.dashboard_url(&format!("/moderation/case?subject={subject}"));
+        // Slack shows `text` and Discord `content`. Neither holds anything that a creator or a reporter wrote,
+        // which a chat would turn into links and mentions.
+        let text = format!("New moderation case, severity {}: {url}", case.severity);
+        json!({
+            "text": text,
+            "content": text,
+            "url": url,
+            "case": {
+                "id": case.id,
+                "subject": case.subject,
+                "code": case.code,
+                "title": case.title,
+                "summary": case.summary,
+                "long_url": case.long_url,
+                "status": case.status,
+                "severity": case.severity,
+                "reporters": case.reporters,
+                "recent_clicks": case.recent_clicks,
+                "opened_at": case.opened_at,
+            },
+        })
     }
 }

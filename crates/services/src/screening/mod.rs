@@ -1,10 +1,11 @@
-//! Judging destinations and aliases. What is done about a finding is in [`crate::moderation`].
+//! Judging destinations and aliases. It knows nothing of cases: what is done about a finding is for `moderation`.
 
 mod feed_formats;
 mod feeds;
 mod google;
 mod heuristics;
 mod local_lists;
+mod recheck;
 mod redirect_chain;
 mod volume;
 mod words;
@@ -21,17 +22,17 @@ use linkwren_domain::{
 };
 use linkwren_store::Store;
 
+pub(crate) use self::{
+    feeds::Entry,
+    local_lists::{ListsSnapshot, rule_finding_name, rule_keys, rule_pattern},
+    recheck::Recheck,
+};
 pub use self::{
     feeds::FeedStatus,
     google::{GoogleApi, GoogleService},
 };
-pub(crate) use self::{
-    feeds::{Entry, Feeds},
-    google::Google,
-    local_lists::{ListsSnapshot, LocalLists, rule_finding_name, rule_keys, rule_pattern},
-    redirect_chain::{follow, is_public},
-    volume::HostVolume,
-};
+use self::{feeds::Feeds, google::Google, local_lists::LocalLists, volume::HostVolume};
+use crate::outbound::Outbound;
 
 /// What is left of creation's 300 ms, once the link has been written.
 const GOOGLE_BUDGET: Duration = Duration::from_millis(200);
@@ -39,7 +40,7 @@ const GOOGLE_BUDGET: Duration = Duration::from_millis(200);
 const PROBATION: SignedDuration = SignedDuration::from_hours(7 * 24);
 
 #[derive(Clone, Default)]
-pub struct ScreeningPolicy {
+pub struct ScreeningConfig {
     /// The name of each threat feed.
     pub feeds: Vec<String>,
     pub google: Vec<GoogleService>,
@@ -47,11 +48,34 @@ pub struct ScreeningPolicy {
     pub follow_redirects: bool,
 }
 
-pub(crate) struct Screening {
-    pub feeds: Feeds,
-    pub lists: LocalLists,
-    pub google: Arc<Google>,
-    pub volume: HostVolume,
+impl ScreeningConfig {
+    pub(crate) fn asks_outside(&self) -> bool {
+        self.follow_redirects || !self.google.is_empty()
+    }
+}
+
+pub struct ScreeningStatus {
+    pub feeds: Vec<FeedStatus>,
+    pub services: Vec<&'static str>,
+}
+
+impl ScreeningStatus {
+    /// What to add to `linkwren.toml` when there is neither a feed nor a service.
+    pub const SUGGESTION: &str = "threat_feeds = [\"https://raw.githubusercontent.com/openphish/public_feed/main/feed.txt\"]\n\
+                                  safe_browsing_key = \"YOUR-KEY\"  # for commercial use, web_risk_key";
+
+    pub fn is_unconfigured(&self) -> bool {
+        self.feeds.is_empty() && self.services.is_empty()
+    }
+}
+
+pub struct Screening {
+    pub(crate) config: ScreeningConfig,
+    pub(crate) feeds: Feeds,
+    pub(crate) lists: LocalLists,
+    pub(crate) google: Arc<Google>,
+    pub(crate) volume: HostVolume,
+    outbound: Arc<Outbound>,
 }
 
 /// What the lists in memory say of a URL.
@@ -80,13 +104,38 @@ pub(crate) fn advisory_finding(advisory: Advisory, url: &Canonical) -> Finding {
 }
 
 impl Screening {
-    pub fn new(store: Store, policy: &ScreeningPolicy) -> Result<Self> {
-        let google = Arc::new(Google::new(policy.google.clone())?);
-        Ok(Self { feeds: Feeds::new(&policy.feeds), lists: LocalLists::new(store), google, volume: HostVolume::new() })
+    pub(crate) fn new(store: Store, config: ScreeningConfig, outbound: Arc<Outbound>) -> Self {
+        Self {
+            feeds: Feeds::new(&config.feeds),
+            lists: LocalLists::new(store),
+            google: Arc::new(Google::new(config.google.clone(), outbound.clone())),
+            volume: HostVolume::new(),
+            config,
+            outbound,
+        }
+    }
+
+    pub fn status(&self) -> ScreeningStatus {
+        let services = self.config.google.iter().map(|service| service.kind.name()).collect();
+        ScreeningStatus { feeds: self.feeds.statuses(), services }
+    }
+
+    /// Swaps in the content of the threat feed at this position in the settings, and returns its number of entries.
+    pub fn load_feed(&self, index: usize, content: &[u8]) -> Result<usize, String> {
+        self.feeds.load(index, content)
+    }
+
+    pub fn note_feed_refresh(&self, index: usize) {
+        self.feeds.note_refresh(index);
+    }
+
+    /// Until this is called, an installation with threat feeds accepts no link.
+    pub fn mark_feeds_loaded(&self) {
+        self.feeds.settled.cancel();
     }
 
     /// Moderators' rules come before the feeds. A finding that was `cleared` for the link hides no other.
-    pub fn listing(&self, lists: &ListsSnapshot, url: &Canonical, cleared: &[String]) -> Listing {
+    pub(crate) fn listing(&self, lists: &ListsSnapshot, url: &Canonical, cleared: &[String]) -> Listing {
         match lists.rule_for(url, cleared) {
             Some(rule) if rule.allows => Listing::Allowed,
             Some(rule) => {
@@ -97,7 +146,7 @@ impl Screening {
         }
     }
 
-    pub async fn destination(&self, actor: &Actor, destination: &Destination) -> Result<Screened> {
+    pub(crate) async fn destination(&self, actor: &Actor, destination: &Destination) -> Result<Screened> {
         self.feeds.wait_until_loaded().await?;
         let (lists, url) = (self.lists.current().await?, Canonical::of(destination.as_str()));
         match self.listing(&lists, &url, &[]) {
@@ -123,7 +172,7 @@ impl Screening {
         })
     }
 
-    pub async fn alias(&self, actor: &Actor, alias: &Alias) -> Result<()> {
+    pub(crate) async fn alias(&self, actor: &Actor, alias: &Alias) -> Result<()> {
         let lists = self.lists.current().await?;
         let granted = |name: &str| lists.grants.contains(&(actor.id, name.to_owned()));
         match words::objection(alias.as_str(), lists.words.iter().filter(|(word, _)| !granted(word))) {

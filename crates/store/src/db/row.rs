@@ -1,6 +1,5 @@
 //! A row from either database, whose columns are read by name, straight into the domain's types.
 
-use crate::db::corrupt;
 use jiff::{Timestamp, civil::Date};
 use linkwren_domain::{
     accounts::{Purpose, Role},
@@ -10,7 +9,7 @@ use linkwren_domain::{
 };
 use sqlx::{Decode, Postgres, Row as _, Sqlite, Type, postgres::PgRow, sqlite::SqliteRow};
 
-use super::error::Result;
+use super::error::{Result, corrupt};
 
 pub(crate) enum Row {
     Sqlite(SqliteRow),

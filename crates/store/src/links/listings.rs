@@ -1,6 +1,5 @@
 //! An account's links as a list: what is searched, filtered and sorted.
 
-use crate::links::read_link;
 use jiff::Timestamp;
 use linkwren_domain::{
     canonical::Canonical,
@@ -9,7 +8,7 @@ use linkwren_domain::{
     text::fold,
 };
 
-use super::read::SELECT_LINK;
+use super::read::{SELECT_LINK, read_link};
 use crate::db::{
     Conn, Result, Tx,
     sql::{

@@ -1,6 +1,6 @@
 use axum::Json;
 use linkwren_domain::{Result, analytics::Stats};
-use linkwren_services::Days;
+use linkwren_services::analytics::Days;
 use serde::Deserialize;
 use utoipa::IntoParams;
 use utoipa_axum::routes;
@@ -44,7 +44,7 @@ async fn link_stats(
     Code(code): Code,
     Params(range): Params<Range>,
 ) -> Reply<Json<Stats>> {
-    Ok(Json(services.link_stats(&actor, &code, range.days()?).await?))
+    Ok(Json(services.analytics.link_stats(&actor, &code, range.days()?).await?))
 }
 
 #[derive(Deserialize, IntoParams)]
@@ -64,5 +64,5 @@ async fn account_stats(
     Params(campaign): Params<Campaign>,
     Params(range): Params<Range>,
 ) -> Reply<Json<Stats>> {
-    Ok(Json(services.overview(&actor, campaign.tag.as_deref(), range.days()?).await?.stats))
+    Ok(Json(services.analytics.overview(&actor, campaign.tag.as_deref(), range.days()?).await?.stats))
 }

@@ -1,10 +1,11 @@
 use axum::{body::Body, http::header, response::IntoResponse};
-use linkwren_services::ExportFormat;
+use linkwren_services::imports::ExportFormat;
 use serde::Deserialize;
 use utoipa::IntoParams;
 use utoipa_axum::routes;
 
 use super::extract::{Caller, Params, Routes};
+use crate::api::problem::Reply;
 
 pub fn routes() -> Routes {
     Routes::new().routes(routes!(export))
@@ -25,7 +26,8 @@ struct Choice {
     get, path = "/v1/export", tag = "links", params(Choice),
     responses((status = 200, description = "The file", content(("text/csv"), ("application/json")))),
 )]
-async fn export(Caller(services, actor): Caller, Params(choice): Params<Choice>) -> impl IntoResponse {
+async fn export(Caller(services, actor): Caller, Params(choice): Params<Choice>) -> Reply<impl IntoResponse> {
     let format = choice.format.unwrap_or_default();
-    ([(header::CONTENT_TYPE, format.media_type())], Body::from_stream(services.export(&actor, format)))
+    let file = services.imports.export(&actor, Some(actor.id), format)?;
+    Ok(([(header::CONTENT_TYPE, format.media_type())], Body::from_stream(file)))
 }

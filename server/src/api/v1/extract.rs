@@ -30,7 +30,7 @@ impl FromRequestParts<Arc<Services>> for Caller {
                 "Send an API key as `Authorization: Bearer KEY`. Keys are made in the dashboard.",
             )
         })?;
-        Ok(Self(services.clone(), services.authenticate_key(key.trim()).await?))
+        Ok(Self(services.clone(), services.accounts.authenticate_key(key.trim()).await?))
     }
 }
 

@@ -5,7 +5,7 @@ use axum::{
 };
 use linkwren_domain::{
     Error, ErrorKind,
-    links::{LinkPatch, LinkQuery, LinkView, NewLink, Sort, Status},
+    links::{LinkInput, LinkQuery, LinkView, NewLink, Sort, Status},
     paging::Paged,
 };
 use serde::{Deserialize, Deserializer};
@@ -70,16 +70,18 @@ async fn create_link(
 ) -> Reply<impl IntoResponse> {
     let key = headers.get("idempotency-key").map(|key| key.to_str()).transpose();
     let key = key.map_err(|_| Error::new(ErrorKind::Unreadable, "An Idempotency-Key is printable ASCII."))?;
-    let new = NewLink {
-        long_url: either(["long_url", "url"], body.long_url, body.url)?
-            .ok_or_else(|| Error::invalid("long_url", "Give the URL to shorten as long_url."))?,
-        alias: either(["alias", "name"], body.alias, body.name)?,
-        expires_at: body.expires_at.map(|at| timestamp("expires_at", &at)).transpose()?,
-        lifetime_hours: None,
+    let long_url = either(["long_url", "url"], body.long_url, body.url)?
+        .ok_or_else(|| Error::invalid("long_url", "Give the URL to shorten as long_url."))?;
+    let alias = either(["alias", "name"], body.alias, body.name)?;
+    let input = LinkInput {
+        long_url: Some(long_url),
         title: body.title,
-        tags: body.tags.unwrap_or_default(),
+        tags: body.tags,
+        expires_at: Some(body.expires_at.map(|at| timestamp("expires_at", &at)).transpose()?),
+        disabled: None,
     };
-    let link = services.create_link(&actor, new, key.map(|key| key.trim_matches('"'))).await?;
+    let new = NewLink { input, alias, lifetime_hours: None };
+    let link = services.links.create(&actor, new, key.map(|key| key.trim_matches('"'))).await?;
     Ok((StatusCode::CREATED, [(header::LOCATION, format!("/v1/links/{}", link.code))], Json(link)))
 }
 
@@ -108,7 +110,8 @@ async fn list_links(Caller(services, actor): Caller, Params(filters): Params<Fil
     let Filters { q, tag, status, sort, cursor, limit } = filters;
     Ok(Json(
         services
-            .links(&actor, LinkQuery { search: q, tag, status, sort: sort.unwrap_or_default(), cursor, limit })
+            .links
+            .list(&actor, LinkQuery { search: q, tag, status, sort: sort.unwrap_or_default(), cursor, limit })
             .await?,
     ))
 }
@@ -120,7 +123,7 @@ async fn list_links(Caller(services, actor): Caller, Params(filters): Params<Fil
         (status = 404, description = "You have no such link")),
 )]
 async fn get_link(Caller(services, actor): Caller, Code(code): Code) -> Reply<Json<LinkView>> {
-    Ok(Json(services.link(&actor, &code).await?))
+    Ok(Json(services.links.get(&actor, &code).await?))
 }
 
 /// Tells a null from a field that is left out.
@@ -167,14 +170,14 @@ async fn update_link(
     Code(code): Code,
     Body(body): Body<UpdateLink>,
 ) -> Reply<Json<LinkView>> {
-    let patch = LinkPatch {
+    let input = LinkInput {
         disabled: body.disabled,
         expires_at: body.expires_at.map(|at| at.map(|at| timestamp("expires_at", &at)).transpose()).transpose()?,
         title: body.title.map(Option::unwrap_or_default),
         tags: body.tags.map(Option::unwrap_or_default),
         long_url: body.long_url,
     };
-    Ok(Json(services.update_link(&actor, &code, patch).await?))
+    Ok(Json(services.links.update(&actor, &code, input).await?))
 }
 
 /// Delete a link
@@ -185,6 +188,6 @@ async fn update_link(
     responses((status = 204, description = "Deleted"), (status = 404, description = "You have no such link")),
 )]
 async fn delete_link(Caller(services, actor): Caller, Code(code): Code) -> Reply<StatusCode> {
-    services.delete_link(&actor, &code).await?;
+    services.links.delete(&actor, &code).await?;
     Ok(StatusCode::NO_CONTENT)
 }

@@ -1,5 +1,4 @@
 use std::sync::Arc;
-use utoipa_axum::routes;
 
 use axum::{Extension, Json, extract::State, http::StatusCode};
 use linkwren_app::ClientAddress;
@@ -8,9 +7,10 @@ use linkwren_domain::{
     moderation::{Case, Category, Decision},
     paging::Paged,
 };
-use linkwren_services::{NewReport, Services};
+use linkwren_services::{Services, moderation::NewReport};
 use serde::Deserialize;
 use utoipa::{IntoParams, ToSchema};
+use utoipa_axum::routes;
 
 use super::extract::{Body, Caller, Code, Params, Routes};
 use crate::api::problem::Reply;
@@ -48,7 +48,7 @@ async fn report(
     Extension(ClientAddress(client)): Extension<ClientAddress>,
     Body(Report { link, category, details }): Body<Report>,
 ) -> Reply<(StatusCode, Json<serde_json::Value>)> {
-    services.report(NewReport { link, category, details }, client).await?;
+    services.moderation.report(NewReport { link, category, details }, client).await?;
     Ok((StatusCode::ACCEPTED, Json(serde_json::json!({"status": "received"}))))
 }
 
@@ -73,7 +73,7 @@ struct Page {
     ),
 )]
 async fn queue(Caller(services, actor): Caller, Params(page): Params<Page>) -> Reply<Json<Paged<Case>>> {
-    Ok(Json(services.queue(&actor, "", &page.cursor.unwrap_or_default(), page.limit).await?))
+    Ok(Json(services.moderation.queue(&actor, "", &page.cursor.unwrap_or_default(), page.limit).await?))
 }
 
 #[derive(Deserialize, ToSchema)]
@@ -97,7 +97,7 @@ macro_rules! decision {
             ),
         )]
         async fn $name(Caller(services, actor): Caller, Code(code): Code, Body(body): Body<Reason>) -> Reply<Json<LinkView>> {
-            Ok(Json(services.decide_link(&actor, &code, $decision, &body.reason).await?))
+            Ok(Json(services.moderation.decide_link(&actor, &code, $decision, &body.reason).await?))
         }
     };
 }

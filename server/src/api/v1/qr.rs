@@ -17,7 +17,7 @@ pub fn routes() -> Routes {
         (status = 404, description = "You have no such link")),
 )]
 async fn qr_svg(Caller(services, actor): Caller, Code(code): Code) -> Reply<impl IntoResponse> {
-    Ok(([(header::CONTENT_TYPE, "image/svg+xml")], services.qr_code(&actor, &code).await?.svg()))
+    Ok(([(header::CONTENT_TYPE, "image/svg+xml")], services.links.qr_code(&actor, &code).await?.svg()))
 }
 
 #[derive(Deserialize, IntoParams)]
@@ -39,5 +39,5 @@ async fn qr_png(
     Code(code): Code,
     Params(Size { size }): Params<Size>,
 ) -> Reply<impl IntoResponse> {
-    Ok(([(header::CONTENT_TYPE, "image/png")], services.qr_code(&actor, &code).await?.png(size)?))
+    Ok(([(header::CONTENT_TYPE, "image/png")], services.links.qr_code(&actor, &code).await?.png(size)?))
 }

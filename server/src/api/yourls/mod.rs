@@ -13,7 +13,7 @@ use axum::{
 use linkwren_domain::{
     Error, ErrorKind, Result,
     accounts::Actor,
-    links::{LinkView, NewLink, Sample, Status, code, destination::with_scheme},
+    links::{LinkInput, LinkView, NewLink, Sample, Status, code, destination::with_scheme},
 };
 use linkwren_services::Services;
 use serde_json::{Map, Value, json};
@@ -71,7 +71,7 @@ async fn caller(services: &Services, given: &Parameters) -> Result<Actor> {
     let key = given.get("signature").ok_or_else(|| {
         Error::forbidden("Send an API key as the signature. A user name and password are not accepted.")
     })?;
-    services.authenticate_key(key).await.map_err(|error| match error.kind {
+    services.accounts.authenticate_key(key).await.map_err(|error| match error.kind {
         ErrorKind::Unauthenticated if given.get("timestamp").is_some() => {
             Error::forbidden("A time-limited signature cannot be checked here. Send the API key itself.")
         }
@@ -115,8 +115,9 @@ impl Call<'_> {
     async fn shorten(&self) -> Result<Answer> {
         let text = |name: &str| self.given.get(name).map(str::to_owned);
         let long_url = with_scheme(self.given.get("url").unwrap_or_default()).into_owned();
-        let new = NewLink { long_url, alias: text("keyword"), title: text("title"), ..NewLink::default() };
-        let link = self.services.create_link(&self.actor, new, None).await?;
+        let input = LinkInput { long_url: Some(long_url), title: text("title"), ..LinkInput::default() };
+        let new = NewLink { input, alias: text("keyword"), lifetime_hours: None };
+        let link = self.services.links.create(&self.actor, new, None).await?;
         let title = link.title.clone().unwrap_or_default();
         let fields = json!({
             "status": "success",
@@ -130,7 +131,7 @@ impl Call<'_> {
 
     async fn link(&self) -> Result<LinkView> {
         let typed = code::from_short_url(self.given.get("shorturl").unwrap_or_default());
-        let link = self.services.link(&self.actor, &typed).await?;
+        let link = self.services.links.get(&self.actor, &typed).await?;
         if link.status == Status::Deleted { Err(Error::not_found("This link was deleted.")) } else { Ok(link) }
     }
 
@@ -139,19 +140,19 @@ impl Call<'_> {
         let limit = self.given.get("limit").map(str::parse).transpose();
         let limit = limit.map_err(|_| Error::invalid("limit", "The limit is a whole number."))?;
         let links =
-            self.services.sample_links(&self.actor, pick.unwrap_or(Sample::MostClicked), limit.unwrap_or(10)).await?;
+            self.services.links.sample(&self.actor, pick.unwrap_or(Sample::MostClicked), limit.unwrap_or(10)).await?;
         let links: Map<String, Value> =
             (1..).zip(&links).map(|(n, link)| (format!("link_{n}"), self.describe(link))).collect();
         Ok(Answer::success(json!({"links": links, "stats": self.totals().await?}), "Use format=json or format=xml."))
     }
 
     async fn totals(&self) -> Result<Value> {
-        let (links, clicks) = self.services.totals(&self.actor).await?;
+        let (links, clicks) = self.services.links.totals(&self.actor).await?;
         Ok(json!({"total_links": links, "total_clicks": clicks}))
     }
 
     fn date(&self, link: &LinkView) -> String {
-        self.services.time_zone().to_datetime(link.created_at).strftime("%Y-%m-%d %H:%M:%S").to_string()
+        self.services.config.time_zone.to_datetime(link.created_at).strftime("%Y-%m-%d %H:%M:%S").to_string()
     }
 
     /// The creator's address is not kept, but clients expect the field.

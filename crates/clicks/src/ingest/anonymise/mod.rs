@@ -6,7 +6,7 @@ mod scanning;
 
 use std::{collections::HashMap, hash::Hasher, sync::Arc};
 
-use linkwren_domain::urls::subscriber;
+use linkwren_domain::urls::client_network;
 use siphasher::sip::SipHasher13;
 
 use self::scanning::ScanWatch;
@@ -61,7 +61,8 @@ impl Anonymiser {
             head: click.head,
             prefetch: click.prefetch,
             crawler_range: self.crawlers.contains(click.address),
-            scanning: !click.shared_address && self.scanning.observe(subscriber(click.address), click.link, click.at),
+            scanning: !click.shared_address
+                && self.scanning.observe(client_network(click.address), click.link, click.at),
         };
         Batch { id, events: clicks.iter().enumerate().map(event).collect() }
     }
@@ -69,7 +70,7 @@ impl Anonymiser {
     fn visitor(&self, click: &BufferedClick, agent: &[u8]) -> i64 {
         let mut hasher = self.visitor_hasher;
         hasher.write(&click.link.0.to_le_bytes());
-        hasher.write(&crawler_ranges::as_number(subscriber(click.address)).to_le_bytes());
+        hasher.write(&crawler_ranges::as_number(client_network(click.address)).to_le_bytes());
         hasher.write(agent);
         // 53 bits, which every JSON reader keeps exactly.
         (hasher.finish() >> 11) as i64

@@ -11,7 +11,7 @@ use linkwren_domain::{
 use prost::Message;
 use quick_cache::sync::Cache;
 
-use super::{Call, LONGEST_HIT_CACHE, Unknown, advisory};
+use super::call::{Call, LONGEST_HIT_CACHE, Unknown, advisory};
 use crate::secret::digest;
 
 const LONGEST_CACHE_SECS: i64 = 86_400;

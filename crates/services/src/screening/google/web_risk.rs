@@ -5,7 +5,7 @@ use linkwren_domain::links::{Advisory, Threat};
 use quick_cache::sync::Cache;
 use serde::Deserialize;
 
-use super::{Call, LONGEST_HIT_CACHE, Unknown, advisory};
+use super::call::{Call, LONGEST_HIT_CACHE, Unknown, advisory};
 use crate::secret::digest;
 
 /// A longer one would make the request too long. Google matches on a URL's beginning.

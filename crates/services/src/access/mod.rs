@@ -1,0 +1,11 @@
+//! Who may do what. A service asks [`authorize`] before it takes any lock, so that someone who is refused holds nobody
+//! up. If the thing can change hands meanwhile, it asks again under the lock.
+
+mod lookup;
+mod policy;
+
+pub use self::policy::{Action, Resource, authorize, can};
+pub(crate) use self::{
+    lookup::{find_api_key, find_link, find_upload},
+    policy::{no_such_link, no_such_upload},
+};

@@ -1,0 +1,66 @@
+//! What became of the rows of an import.
+
+use linkwren_formats::{ImportedLink, Place};
+use serde::{Deserialize, Serialize};
+
+/// What became of one code of a row, or in a dry run, would.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub enum CodeOutcome {
+    /// With its short link, which a dry run does not know of a generated code.
+    Added(Option<String>),
+    Already(String),
+    Refused(String),
+}
+
+pub struct RowOutcome {
+    pub place: Place,
+    pub cells: Vec<String>,
+    /// As it was read, if it could be.
+    pub link: Option<ImportedLink>,
+    pub outcomes: Vec<CodeOutcome>,
+}
+
+impl RowOutcome {
+    pub fn short_links(&self) -> String {
+        let links = self.outcomes.iter().filter_map(|outcome| match outcome {
+            CodeOutcome::Added(url) => url.as_deref(),
+            CodeOutcome::Already(url) => Some(url),
+            CodeOutcome::Refused(_) => None,
+        });
+        links.collect::<Vec<&str>>().join(" ")
+    }
+
+    pub fn refusal(&self) -> Option<String> {
+        let causes = self
+            .outcomes
+            .iter()
+            .filter_map(|outcome| if let CodeOutcome::Refused(cause) = outcome { Some(&**cause) } else { None });
+        let mut causes: Vec<&str> = causes.collect();
+        causes.dedup();
+        (!causes.is_empty()).then(|| causes.join(" "))
+    }
+
+    /// For a result sheet.
+    pub fn result(&self, dry_run: bool) -> String {
+        match self.refusal() {
+            Some(cause) => format!("Refused: {cause}"),
+            None if self.outcomes.iter().any(|outcome| matches!(outcome, CodeOutcome::Added(_))) => {
+                if dry_run { "Would be added" } else { "Added" }.to_owned()
+            }
+            None => "Here already".to_owned(),
+        }
+    }
+}
+
+#[derive(Clone, Debug, Default, Serialize, Deserialize)]
+pub struct ImportSummary {
+    /// Such as "a Bitly export".
+    pub kind: String,
+    /// What was assumed or left out.
+    pub notes: Vec<String>,
+    pub rows: u64,
+    pub rows_done: u64,
+    pub rows_refused: u64,
+    pub links_added: u64,
+    pub links_already: u64,
+}

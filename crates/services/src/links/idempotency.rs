@@ -1,0 +1,87 @@
+//! What makes a repeated request to create a link give the same link.
+
+use jiff::{SignedDuration, Timestamp};
+use linkwren_domain::{
+    Error, ErrorKind, Result,
+    ids::AccountId,
+    links::{Link, LinkInput, NewLink},
+};
+use linkwren_store::{IdempotencyRecord, Store, Tx};
+use serde_json::json;
+
+use crate::secret;
+
+const KEY_LASTS: SignedDuration = SignedDuration::from_hours(24);
+const MAX_KEY_BYTES: usize = 255;
+
+/// A key, with the fingerprint of the request that it came with.
+pub(super) struct IdempotencyKey<'a> {
+    key: &'a str,
+    fingerprint: Vec<u8>,
+}
+
+/// Fingerprints are stored, so these keys and their order are fixed. A new field goes in only when the request has it.
+fn fingerprint(NewLink { input, alias, lifetime_hours }: &NewLink) -> [u8; 32] {
+    let LinkInput { long_url, title, tags, expires_at, disabled } = input;
+    let mut request = json!({
+        "long_url": long_url,
+        "alias": alias,
+        "expires_at": expires_at,
+        "lifetime_hours": lifetime_hours,
+        "title": title,
+        "tags": tags.as_deref().unwrap_or_default(),
+    });
+    if let Some(disabled) = disabled {
+        request["disabled"] = json!(disabled);
+    }
+    secret::digest(request.to_string())
+}
+
+impl<'a> IdempotencyKey<'a> {
+    pub fn new(key: &'a str, new: &NewLink) -> Result<Self> {
+        if !(1..=MAX_KEY_BYTES).contains(&key.len()) || key.chars().any(char::is_control) {
+            let rule = format!("An Idempotency-Key has 1 to {MAX_KEY_BYTES} printable characters.");
+            return Err(Error::new(ErrorKind::Unreadable, rule));
+        }
+        Ok(Self { key, fingerprint: fingerprint(new).to_vec() })
+    }
+
+    /// The link that an earlier request with this key made.
+    pub async fn earlier_link(&self, store: &Store, account: AccountId) -> Result<Option<Link>> {
+        let mut conn = store.read().await?;
+        match conn.idempotency_key(account, self.key, Timestamp::now()).await? {
+            Some(first) if first.fingerprint == self.fingerprint => Ok(conn.link_by_id(first.link_id).await?),
+            Some(_) => Err(Error::new(
+                ErrorKind::Invalid,
+                "This Idempotency-Key was used for a different request in the last 24 hours. Use a new key.",
+            )),
+            None => Ok(None),
+        }
+    }
+
+    /// Returns false if another request has the key.
+    pub async fn claim(&self, tx: &mut Tx, link: &Link) -> Result<bool> {
+        let record = IdempotencyRecord { fingerprint: self.fingerprint.clone(), link_id: link.id };
+        let valid = link.created_at..link.created_at + KEY_LASTS;
+        Ok(tx.claim_idempotency_key(link.owner, self.key, &record, valid).await?)
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_request_keeps_the_fingerprint_that_was_released() {
+        let mut new = NewLink::default();
+        new.input.long_url = Some("https://example.com/".to_owned());
+        let released = r#"{"long_url":"https://example.com/","alias":null,"expires_at":null,"lifetime_hours":null,"title":null,"tags":[]}"#;
+        assert_eq!(fingerprint(&new), secret::digest(released));
+
+        (new.alias, new.lifetime_hours) = (Some("a-b".to_owned()), Some(24));
+        (new.input.title, new.input.tags) = (Some("é".to_owned()), Some(vec!["x".to_owned()]));
+        new.input.expires_at = Some(Some("2030-01-02T03:04:05.678901Z".parse().unwrap()));
+        let released = r#"{"long_url":"https://example.com/","alias":"a-b","expires_at":"2030-01-02T03:04:05.678901Z","lifetime_hours":24,"title":"é","tags":["x"]}"#;
+        assert_eq!(fingerprint(&new), secret::digest(released));
+    }
+}

@@ -1,0 +1,57 @@
+//! Writing down who did what, and why.
+
+use jiff::Timestamp;
+use linkwren_domain::{
+    Result,
+    links::{Edit, EditKind, Link},
+    moderation::{AuditEntry, Subject},
+};
+use linkwren_store::Tx;
+
+/// Who automatic decisions are by.
+pub(crate) const SCREENING: &str = "Screening";
+
+/// Who is deciding, and why.
+#[derive(Clone, Copy)]
+pub(crate) struct AuditContext<'a> {
+    pub by: &'a str,
+    pub reason: &'a str,
+}
+
+impl AuditContext<'_> {
+    pub async fn log(
+        self,
+        tx: &mut Tx,
+        action: &str,
+        subject: Option<&Subject>,
+        title: &str,
+        destination: Option<&str>,
+    ) -> Result<()> {
+        let entry = AuditEntry {
+            at: Timestamp::now(),
+            by: self.by.to_owned(),
+            action: action.to_owned(),
+            subject: subject.map(Subject::to_string),
+            title: title.to_owned(),
+            destination: destination.map(str::to_owned),
+            reason: self.reason.to_owned(),
+        };
+        Ok(tx.append_audit(entry).await?)
+    }
+
+    pub async fn log_link(self, tx: &mut Tx, action: &str, link: &Link) -> Result<()> {
+        self.log(tx, action, Some(&Subject::Link(link.id)), &link.code, link.destination()).await
+    }
+
+    /// Into the link's history, which is what its owner reads.
+    pub async fn add_to_history(self, tx: &mut Tx, link: &Link, what: EditKind) -> Result<()> {
+        Ok(tx
+            .record_edit(
+                link.id,
+                self.by,
+                Timestamp::now(),
+                Edit { what, before: None, after: Some(self.reason.to_owned()) },
+            )
+            .await?)
+    }
+}

@@ -1,0 +1,106 @@
+//! The one HTTP client, for every request that Linkwren itself makes.
+
+mod guard;
+
+use std::{net::IpAddr, sync::OnceLock, time::Duration};
+
+use linkwren_domain::USER_AGENT;
+use reqwest::{Client, Method, RequestBuilder, Response, redirect::Policy};
+use url::{Host, Url};
+
+use self::guard::{GuardedResolver, REFUSED, is_public};
+
+const CONNECT_TIMEOUT: Duration = Duration::from_secs(10);
+/// For a whole request, unless it sets its own.
+const TIMEOUT: Duration = Duration::from_secs(10);
+
+/// Whose URL it is, which decides how far a request may go.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum Target {
+    /// The operator's, from the settings: any address, and redirects are followed.
+    Configured,
+    /// The same, for a post, which a redirect would turn into a `GET`.
+    ConfiguredNoRedirects,
+    /// A user's: public addresses only, past any proxy, and no redirect is followed.
+    Untrusted,
+}
+
+/// Why a request failed. It never names the URL, which may hold a key.
+#[derive(Debug, thiserror::Error)]
+#[error("{0}")]
+pub struct OutboundError(pub String);
+
+impl From<reqwest::Error> for OutboundError {
+    fn from(error: reqwest::Error) -> Self {
+        let error = error.without_url();
+        let root = std::iter::successors(std::error::Error::source(&error), |cause| cause.source()).last();
+        Self(root.map_or_else(|| error.to_string(), |root| format!("{error}: {root}")))
+    }
+}
+
+pub struct Outbound {
+    may_connect: fn(IpAddr) -> bool,
+    /// By [`Target`]. Each is made at its first use, so an installation that calls nobody loads no certificates.
+    clients: [OnceLock<Client>; 3],
+}
+
+impl Default for Outbound {
+    fn default() -> Self {
+        Self::with_guard(is_public)
+    }
+}
+
+impl Outbound {
+    pub(crate) fn with_guard(may_connect: fn(IpAddr) -> bool) -> Self {
+        Self { may_connect, clients: Default::default() }
+    }
+
+    pub fn request(&self, target: Target, method: Method, url: Url) -> Result<RequestBuilder, OutboundError> {
+        // An address in the URL itself never reaches the resolver.
+        let address: Option<IpAddr> = match url.host() {
+            Some(Host::Ipv4(address)) => Some(address.into()),
+            Some(Host::Ipv6(address)) => Some(address.into()),
+            Some(Host::Domain(_)) | None => None,
+        };
+        if target == Target::Untrusted && address.is_some_and(|address| !(self.may_connect)(address)) {
+            return Err(OutboundError(REFUSED.to_owned()));
+        }
+        Ok(self.client(target)?.request(method, url))
+    }
+
+    fn client(&self, target: Target) -> reqwest::Result<&Client> {
+        let slot = &self.clients[target as usize];
+        if let Some(client) = slot.get() {
+            return Ok(client);
+        }
+        let builder = Client::builder().user_agent(USER_AGENT).connect_timeout(CONNECT_TIMEOUT).timeout(TIMEOUT);
+        let builder = match target {
+            Target::Configured => builder,
+            Target::ConfiguredNoRedirects => builder.redirect(Policy::none()),
+            // Users' hosts are countless, so no connection is kept for one.
+            Target::Untrusted => builder
+                .redirect(Policy::none())
+                .no_proxy()
+                .dns_resolver(GuardedResolver(self.may_connect))
+                .pool_max_idle_per_host(0),
+        };
+        builder.build().map(|client| slot.get_or_init(|| client))
+    }
+}
+
+/// An error status is a failure.
+pub async fn send(request: RequestBuilder) -> Result<Response, OutboundError> {
+    Ok(request.send().await?.error_for_status()?)
+}
+
+/// The body of a successful reply, within a bound.
+pub async fn download(request: RequestBuilder, most_mib: usize) -> Result<Vec<u8>, OutboundError> {
+    let (mut response, mut body) = (send(request).await?, Vec::new());
+    while let Some(chunk) = response.chunk().await? {
+        if body.len() + chunk.len() > most_mib << 20 {
+            return Err(OutboundError(format!("it is larger than {most_mib} MiB")));
+        }
+        body.extend(chunk);
+    }
+    Ok(body)
+}

@@ -1,0 +1,45 @@
+use std::sync::Arc;
+
+use linkwren_domain::Result;
+use linkwren_store::Store;
+
+use crate::{
+    accounts::Accounts,
+    analytics::Analytics,
+    config::Config,
+    imports::Imports,
+    links::Links,
+    moderation::Moderation,
+    outbound::Outbound,
+    screening::{Screening, ScreeningConfig},
+};
+
+/// The features, put together. Each holds only what it needs.
+pub struct Services {
+    pub config: Arc<Config>,
+    pub accounts: Accounts,
+    pub analytics: Analytics,
+    pub imports: Arc<Imports>,
+    pub links: Arc<Links>,
+    pub moderation: Moderation,
+    pub outbound: Arc<Outbound>,
+    pub screening: Arc<Screening>,
+}
+
+impl Services {
+    pub async fn new(store: Store, config: Config, screening: ScreeningConfig) -> Result<Self> {
+        let (config, outbound) = (Arc::new(config), Arc::new(Outbound::default()));
+        let screening = Arc::new(Screening::new(store.clone(), screening, outbound.clone()));
+        let links = Arc::new(Links::new(store.clone(), config.clone(), screening.clone()).await?);
+        Ok(Self {
+            accounts: Accounts::new(store.clone(), config.clone()),
+            analytics: Analytics::new(store.clone(), config.clone()),
+            imports: Arc::new(Imports::new(store.clone(), config.clone(), links.clone())),
+            moderation: Moderation::new(store, config.clone(), screening.clone(), outbound.clone()),
+            config,
+            links,
+            outbound,
+            screening,
+        })
+    }
+}
