@@ -1,7 +1,6 @@
 //! Click figures as callers see them.
 
 use jiff::{Span, Timestamp, civil::Date};
-use serde::Serialize;
 
 use crate::error::{Error, Result};
 
@@ -53,10 +52,8 @@ pub fn shift(day: Date, days: i64) -> Date {
     Span::new().try_days(days).map_or(day, |span| day.saturating_add(span))
 }
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize)]
-#[cfg_attr(feature = "openapi", derive(utoipa::ToSchema))]
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub struct DayCount {
-    #[cfg_attr(feature = "openapi", schema(value_type = String, format = Date))]
     pub day: Date,
     pub clicks: i64,
     pub bots: i64,
@@ -68,8 +65,7 @@ pub fn fill_days(range: DayRange, counted: &[DayCount]) -> Vec<DayCount> {
     range.days().map(|day| on(day).copied().unwrap_or(DayCount { day, clicks: 0, bots: 0 })).collect()
 }
 
-#[derive(Clone, Debug, Default, Serialize)]
-#[cfg_attr(feature = "openapi", derive(utoipa::ToSchema))]
+#[derive(Clone, Debug, Default)]
 pub struct Stats {
     /// Clicks by people.
     pub clicks: i64,
@@ -84,38 +80,31 @@ pub struct Stats {
     pub days: Vec<DayCount>,
     /// Those of the last 48 hours in which anything happened, whatever the range.
     pub hours: Vec<HourCount>,
-    #[serde(flatten)]
-    #[cfg_attr(feature = "openapi", schema(inline))]
     pub breakdowns: Breakdowns,
 }
 
-#[derive(Clone, Copy, Debug, Default, Serialize)]
-#[cfg_attr(feature = "openapi", derive(utoipa::ToSchema), schema(as = Previous))]
+#[derive(Clone, Copy, Debug, Default)]
 pub struct PreviousPeriod {
     pub clicks: i64,
     pub bots: i64,
     pub unique_visitors: Option<i64>,
 }
 
-#[derive(Clone, Copy, Debug, Serialize)]
-#[cfg_attr(feature = "openapi", derive(utoipa::ToSchema))]
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub struct HourCount {
     /// When the hour began.
-    #[cfg_attr(feature = "openapi", schema(value_type = String, format = DateTime))]
     pub hour: Timestamp,
     pub clicks: i64,
     pub bots: i64,
 }
 
-#[derive(Clone, Debug, Serialize)]
-#[cfg_attr(feature = "openapi", derive(utoipa::ToSchema), schema(as = Named))]
+#[derive(Clone, Debug)]
 pub struct BreakdownRow {
     pub name: String,
     pub clicks: i64,
 }
 
-#[derive(Clone, Debug, Default, Serialize)]
-#[cfg_attr(feature = "openapi", derive(utoipa::ToSchema))]
+#[derive(Clone, Debug, Default)]
 pub struct Breakdowns {
     /// By ISO code, or `unknown`. Like the next four it adds up to `clicks`, with what does not fit under `other`.
     pub countries: Vec<BreakdownRow>,

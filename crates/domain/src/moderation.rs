@@ -3,7 +3,6 @@
 use std::{fmt, str::FromStr};
 
 use jiff::Timestamp;
-use serde::Serialize;
 
 use crate::{
     error::Error,
@@ -45,7 +44,6 @@ impl FromStr for Subject {
 }
 
 crate::named_enum! {
-    #[cfg_attr(feature = "openapi", derive(utoipa::ToSchema))]
     pub enum Severity {
         Low = "low",
         Medium = "medium",
@@ -54,7 +52,6 @@ crate::named_enum! {
 }
 
 crate::named_enum! {
-    #[cfg_attr(feature = "openapi", derive(utoipa::ToSchema))]
     pub enum Category {
         Phishing = "phishing",
         Malware = "malware",
@@ -139,14 +136,12 @@ pub struct Report {
     pub settled: bool,
 }
 
-#[derive(Clone, Debug, Serialize)]
-#[cfg_attr(feature = "openapi", derive(utoipa::ToSchema))]
+#[derive(Clone, Debug)]
 pub struct Case {
-    #[cfg_attr(feature = "openapi", schema(value_type = i64))]
     pub id: CaseId,
     /// `link:`, `account:` or `entry:`, and which.
     pub subject: String,
-    /// The link's code. Null for a case about an account, or about a list entry that matched very many links.
+    /// The link's code, if the case is about one link.
     pub code: Option<String>,
     /// The code, the account's address, or the entry.
     pub title: String,
@@ -161,13 +156,9 @@ pub struct Case {
     pub reporters: i64,
     /// Clicks in the last hour.
     pub recent_clicks: i64,
-    #[cfg_attr(feature = "openapi", schema(value_type = String, format = DateTime))]
     pub opened_at: Timestamp,
-    #[serde(skip)]
     pub is_open: bool,
-    #[serde(skip)]
     pub revision: i64,
-    #[serde(skip)]
     pub is_appealed: bool,
 }
 

@@ -1,13 +1,10 @@
 //! Lists page by key, never by offset.
 
-use serde::Serialize;
-
 /// One page of a list.
-#[derive(Clone, Debug, Serialize)]
-#[cfg_attr(feature = "openapi", derive(utoipa::ToSchema))]
+#[derive(Clone, Debug)]
 pub struct Paged<T> {
     pub items: Vec<T>,
-    /// Pass it as `cursor` to get the next page. Null on the last one.
+    /// Where the next page starts, unless this is the last.
     pub next_cursor: Option<String>,
 }
 

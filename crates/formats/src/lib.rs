@@ -9,21 +9,23 @@ mod csv;
 mod dates;
 mod delimited;
 mod encoding;
+mod export;
 mod json;
 mod record;
+mod result_sheet;
 mod row;
 mod sheet;
 mod stats;
 mod table;
 mod values;
-mod write;
 mod xlsx;
 
 pub use self::{
     dates::DateOrder,
+    export::{ExportFormat, ExportWriter, Exported},
     record::Place,
+    result_sheet::ResultSheet,
     row::{ImportedCode, ImportedLink, Row},
     sheet::{ReadOptions, Sheet},
     stats::stats_csv,
-    write::{ExportFormat, ExportWriter, Exported, ResultSheet},
 };

@@ -64,7 +64,7 @@ pub async fn csv(
 fn TopLinks(top: Vec<(LinkView, i64)>) -> impl IntoView {
     let most = top.first().map_or(0, |(_, clicks)| *clicks);
     let row = move |(link, count): (LinkView, i64)| {
-        let about = link.title.or(link.long_url.as_deref().map(without_scheme));
+        let about = link.title.clone().or(link.destination().map(without_scheme));
         view! {
             <RankedRow count most>
                 <a class="clip" href=link_path(&link.code, "")><strong>{link.code.clone()}</strong>" "<bdi class="hint">

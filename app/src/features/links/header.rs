@@ -33,19 +33,19 @@ pub fn LinkHeader(link: LinkView, sanction: Option<Sanction>, actor: Actor, tab:
             <a class="back" href="/"><Icon kind=IconKind::Back />"Links"</a>
             <div class="row-line">
                 <h1><ShortLink url=link.short_url.clone() /></h1>
-                <CopyButton text=link.short_url what="the short link".to_owned() prominent=false />
+                <CopyButton text=link.short_url.clone() what="the short link".to_owned() prominent=false />
                 <StatusBadge status=link.status />
             </div>
-            {link.title.map(|title| view! { <p class="wrap"><bdi>{title}</bdi></p> })}
-            {link.long_url.map(|url| {
+            {link.title.clone().map(|title| view! { <p class="wrap"><bdi>{title}</bdi></p> })}
+            {link.long_url().map(|url| {
                 // A destination that moderators have acted against is only ever shown as text.
                 let target = (link.status == Status::Live).then(|| url.clone());
                 view! { <p class="clip"><a class="hint" href=target title=url.clone() target="_blank" rel="noreferrer">
                     {url.clone()}</a></p> }
             })}
             <p class="hint marks">
-                <span>"Made "<Ago at=link.created_at />{link.expires_at.map(|at| view! { {ends}<When at /> })}</span>
-                <TagList tags=link.tags />
+                <span>"Made "<Ago at=link.created_at />{link.state.expires_at.map(|at| view! { {ends}<When at /> })}</span>
+                <TagList tags=link.tags.clone() />
             </p>
         </header>
         {banner}

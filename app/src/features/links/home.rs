@@ -133,10 +133,10 @@ fn Created(link: LinkView) -> impl IntoView {
             <div>
                 <a class="result-link" href=link.short_url.clone() target="_blank" rel="noreferrer"><ShortLink
                     url=link.short_url.clone() /></a>
-                <p class="hint clip">{link.long_url}</p>
+                <p class="hint clip">{link.long_url()}</p>
             </div>
             <div class="buttons">
-                <CopyButton text=link.short_url what="the new link".to_owned() prominent=true />
+                <CopyButton text=link.short_url.clone() what="the new link".to_owned() prominent=true />
                 <a class="button" href=link_path(&link.code, "/qr")><Icon kind=IconKind::Qr />"QR code"</a>
             </div>
         </section>

@@ -47,12 +47,12 @@ pub fn LinkList(rows: Vec<LinkRow>) -> impl IntoView {
 
 #[component]
 fn Row(action: FormAction, index: usize, row: LinkRow) -> impl IntoView {
-    let LinkRow { mut link, recent } = row;
+    let LinkRow { link, recent } = row;
     let name = format!("codes[{index}]");
     let ticked = action.typed(&name).as_ref() == Some(&link.code);
     let more_tags = link.tags.len().saturating_sub(TAGS_SHOWN);
-    link.tags.truncate(TAGS_SHOWN);
-    let destination = link.long_url.as_deref().map_or("Destination erased".to_owned(), without_scheme);
+    let tags: Vec<String> = link.tags.iter().take(TAGS_SHOWN).cloned().collect();
+    let destination = link.destination().map_or("Destination erased".to_owned(), without_scheme);
     view! {
         <li class="row link-row" class:dead=!matches!(link.status, Status::Live | Status::Warned)>
             <input type="checkbox" data-select="" name=name value=link.code.clone() checked=ticked
@@ -60,18 +60,18 @@ fn Row(action: FormAction, index: usize, row: LinkRow) -> impl IntoView {
             <div class="row-text">
                 <div class="row-line">
                     <a class="strong" href=link_path(&link.code, "")><ShortLink url=link.short_url.clone() /></a>
-                    <CopyButton text=link.short_url what=link.code.clone() prominent=false />
+                    <CopyButton text=link.short_url.clone() what=link.code.clone() prominent=false />
                     <a class="icon-button" href=link_path(&link.code, "/qr")
                         aria-label=format!("QR code of {}", link.code)><Icon kind=IconKind::Qr /></a>
                     <span class="row-marks">
                         <StatusBadge status=link.status />
-                        <TagList tags=link.tags />
+                        <TagList tags />
                         {(more_tags > 0).then(|| view! { <span class="hint">{format!("+{more_tags}")}</span> })}
                     </span>
                 </div>
                 <div class="row-line hint">
-                    {link.title.map(|title| view! { <span class="clip row-title" dir="auto">{title}</span> })}
-                    <span class="clip" title=link.long_url>{destination}</span>
+                    {link.title.clone().map(|title| view! { <span class="clip row-title" dir="auto">{title}</span> })}
+                    <span class="clip" title=link.long_url()>{destination}</span>
                     <Ago at=link.created_at />
                 </div>
             </div>

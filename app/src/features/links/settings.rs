@@ -34,17 +34,19 @@ pub async fn show(CurrentUser(services, actor): CurrentUser, Segment(code): Segm
 
 #[component]
 fn Editors(link: LinkView) -> impl IntoView {
-    let code = StoredValue::new(link.code);
+    let code = StoredValue::new(link.code.clone());
     let which = move || view! { <Hidden name="code" value=code.get_value() /> };
     let (destination, describe, expiry) =
         (FormAction::of::<ChangeDestination>(), FormAction::of::<DescribeLink>(), FormAction::of::<ChangeExpiry>());
-    let expires_at = link.expires_at.map(|at| local_time(at, "%Y-%m-%dT%H:%M")).unwrap_or_default();
+    let expires_at = link.state.expires_at.map(|at| local_time(at, "%Y-%m-%dT%H:%M")).unwrap_or_default();
+    let (long_url, title) = (link.long_url().unwrap_or_default(), link.title.clone().unwrap_or_default());
+    let (tags, expires, disabled) = (link.tags.join(", "), link.state.expires_at.is_some(), link.state.disabled);
     view! {
         <Panel title="Destination"
             lead="The short link and its QR code stay the same. The change holds from the next click.">
             <Form action=destination class="inline">
                 {which()}
-                <Field action=destination name="long_url" label="Long URL" value=link.long_url.unwrap_or_default()
+                <Field action=destination name="long_url" label="Long URL" value=long_url
                     required=true />
                 <button class="button">"Change destination"</button>
             </Form>
@@ -52,8 +54,8 @@ fn Editors(link: LinkView) -> impl IntoView {
         <Panel title="Title and tags">
             <Form action=describe class="stack">
                 {which()}
-                <Field action=describe name="title" label="Title" value=link.title.unwrap_or_default() />
-                <Field action=describe name="tags" label="Tags, separated by commas" value=link.tags.join(", ") />
+                <Field action=describe name="title" label="Title" value=title />
+                <Field action=describe name="tags" label="Tags, separated by commas" value=tags />
                 <div><button class="button">"Save title and tags"</button></div>
             </Form>
         </Panel>
@@ -63,7 +65,7 @@ fn Editors(link: LinkView) -> impl IntoView {
                 <Field action=expiry name="expires_at" kind="datetime-local"
                     label=format!("Date and time, in {}", zone_name()) value=expires_at required=true />
                 <button class="button">"Set expiry"</button>
-                {link.expires_at.map(|_| view! { <button class="button" name="never"
+                {expires.then(|| view! { <button class="button" name="never"
                     value="true" formnovalidate>"Remove expiry"</button> })}
             </Form>
         </Panel>
@@ -71,8 +73,8 @@ fn Editors(link: LinkView) -> impl IntoView {
             <div class="buttons">
                 <Form action={FormAction::of::<SetDisabled>()}>
                     {which()}
-                    <button class="button" name="disabled" value=(!link.disabled).to_string()>
-                        {if link.disabled { "Enable" } else { "Disable" }}</button>
+                    <button class="button" name="disabled" value=(!disabled).to_string()>
+                        {if disabled { "Enable" } else { "Disable" }}</button>
                 </Form>
                 <Form action={FormAction::of::<DeleteLink>()}>
                     {which()}

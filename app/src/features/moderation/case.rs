@@ -64,7 +64,7 @@ pub async fn show(CurrentUser(services, actor): CurrentUser, Params(which): Para
 
     Ok(Page::new(Section::Moderation, format!("Case {title}"), move || {
         let created_at = file.link.as_ref().map(|link| link.created_at);
-        let current = file.link.as_ref().and_then(|link| link.long_url.clone());
+        let current = file.link.as_ref().and_then(|link| link.long_url());
         let skip = (!next.is_empty()).then(|| {
             view! { <a href=next.clone() data-key="n">"Skip "<kbd class="scripted"
             aria-hidden="true">"N"</kbd></a> }
@@ -123,16 +123,16 @@ fn Facts(link: Option<LinkView>, owner: Option<Account>, enforced: (usize, usize
     let link = link.map(|link| {
         view! {
             <dt>"Destination"</dt>
-            <dd><code>{link.long_url.unwrap_or_else(|| "Erased by its owner; see the evidence".to_owned())}</code></dd>
+            <dd><code>{link.long_url().unwrap_or_else(|| "Erased by its owner; see the evidence".to_owned())}</code></dd>
             {(enforced.1 > 0).then(|| view! {
                 <dt>"State"</dt>
                 <dd class:fault={enforced.0 < enforced.1}>{nodes}</dd>
             })}
             <dt>"Link"</dt>
             <dd>
-                <a href=link_path(&link.code, "")>{link.short_url}</a>" "<StatusBadge status=link.status />
+                <a href=link_path(&link.code, "")>{link.short_url.clone()}</a>" "<StatusBadge status=link.status />
                 {format!(" · {}", count(link.clicks, "click"))}
-                {link.title.map(|title| view! { " · "<bdi>{title}</bdi> })}
+                {link.title.clone().map(|title| view! { " · "<bdi>{title}</bdi> })}
             </dd>
         }
     });

@@ -32,8 +32,8 @@ pub fn link_row(link: LinkView, note: Option<String>) -> impl IntoView {
     view! {
         <li class="row">
             <div class="row-text">
-                <a class="clip strong" href=case_path(&Subject::Link(link.id).to_string())>{link.code}</a>
-                <div class="row-line hint"><span class="clip">{link.long_url}</span><Ago at=link.created_at /></div>
+                <a class="clip strong" href=case_path(&Subject::Link(link.id).to_string())>{link.code.clone()}</a>
+                <div class="row-line hint"><span class="clip">{link.long_url()}</span><Ago at=link.created_at /></div>
             </div>
             <StatusBadge status=link.status />
             {note.map(|note| view! { <span class="hint">{note}</span> })}

@@ -5,7 +5,6 @@ use super::state::Status;
 crate::named_enum! {
     /// The order of a list of links: newest first, or most clicked first.
     #[derive(Default)]
-    #[cfg_attr(feature = "openapi", derive(utoipa::ToSchema))]
     pub enum Sort {
         #[default]
         Newest = "newest",

@@ -3,9 +3,7 @@
 use jiff::Timestamp;
 
 crate::named_enum! {
-    /// How a link answers its visitors. A `live` link redirects, a `warned` one shows a warning first, and the
-    /// others answer 410.
-    #[cfg_attr(feature = "openapi", derive(utoipa::ToSchema))]
+    /// How a link answers its visitors. All but the first two are a 410.
     pub enum Status {
         Live = "live",
         Warned = "warned",

@@ -1,7 +1,6 @@
 use std::{collections::HashMap, sync::Arc};
 
 use futures_util::{StreamExt, stream::try_unfold};
-use jiff::Timestamp;
 use linkwren_domain::{Result, accounts::Actor, ids::AccountId, links::Link};
 use linkwren_formats::{ExportFormat, ExportWriter, Exported};
 
@@ -32,24 +31,13 @@ impl Imports {
 
     async fn exported(&self, links: Vec<Link>) -> Result<Vec<Exported>> {
         let mut owners: HashMap<AccountId, String> = links.iter().map(|link| (link.owner, String::new())).collect();
-        let (mut conn, now) = (self.store.read().await?, Timestamp::now());
+        let mut conn = self.store.read().await?;
         for (id, email) in &mut owners {
             email.extend(conn.account(*id).await?.map(|account| account.email));
         }
         let exported = |link: Link| Exported {
-            short_url: self.config.urls.short_url(&link.code),
-            long_url: link.destination().map(str::to_owned),
             owner: owners.get(&link.owner).cloned().unwrap_or_default(),
-            code: link.code,
-            title: link.title,
-            tags: link.tags,
-            created_at: link.created_at,
-            expires_at: link.state.expires_at,
-            status: link.state.status(now),
-            clicks: link.clicks,
-            ignores_case: link.is_alias,
-            disabled: link.state.disabled,
-            moderation: link.state.verdict.max(link.state.hold),
+            link: self.config.view(link),
         };
         Ok(links.into_iter().map(exported).collect())
     }

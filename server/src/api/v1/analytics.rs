@@ -1,11 +1,14 @@
 use axum::Json;
-use linkwren_domain::{Result, analytics::Stats};
+use linkwren_domain::Result;
 use linkwren_services::analytics::Days;
 use serde::Deserialize;
 use utoipa::IntoParams;
 use utoipa_axum::routes;
 
-use super::extract::{Caller, Code, Params, Routes, day};
+use super::{
+    extract::{Caller, Code, Params, Routes, day},
+    wire::Stats,
+};
 use crate::api::problem::Reply;
 
 pub fn routes() -> Routes {
@@ -44,7 +47,7 @@ async fn link_stats(
     Code(code): Code,
     Params(range): Params<Range>,
 ) -> Reply<Json<Stats>> {
-    Ok(Json(services.analytics.link_stats(&actor, &code, range.days()?).await?))
+    Ok(Json(services.analytics.link_stats(&actor, &code, range.days()?).await?.into()))
 }
 
 #[derive(Deserialize, IntoParams)]
@@ -64,5 +67,5 @@ async fn account_stats(
     Params(campaign): Params<Campaign>,
     Params(range): Params<Range>,
 ) -> Reply<Json<Stats>> {
-    Ok(Json(services.analytics.overview(&actor, campaign.tag.as_deref(), range.days()?).await?.stats))
+    Ok(Json(services.analytics.overview(&actor, campaign.tag.as_deref(), range.days()?).await?.stats.into()))
 }

@@ -5,14 +5,16 @@ use axum::{
 };
 use linkwren_domain::{
     Error, ErrorKind,
-    links::{LinkInput, LinkQuery, LinkView, NewLink, Sort, Status},
-    paging::Paged,
+    links::{LinkInput, LinkQuery, NewLink},
 };
 use serde::{Deserialize, Deserializer};
 use utoipa::{IntoParams, ToSchema};
 use utoipa_axum::routes;
 
-use super::extract::{Body, Caller, Code, Params, Routes, timestamp};
+use super::{
+    extract::{Body, Caller, Code, Params, Routes, timestamp},
+    wire::{Link, Paged, Sort, Status},
+};
 use crate::api::problem::Reply;
 
 pub fn routes() -> Routes {
@@ -57,7 +59,7 @@ fn either(names: [&str; 2], first: Option<String>, second: Option<String>) -> Re
     params(("Idempotency-Key" = Option<String>, Header, description = "Makes a retry safe: for 24 hours, the same key and body give the same link.")),
     request_body(content = CreateLink, example = json!({"long_url": "https://example.com/spring", "alias": "spring-sale", "tags": ["print"]})),
     responses(
-        (status = 201, description = "The new link", body = LinkView),
+        (status = 201, description = "The new link", body = Link),
         (status = 409, description = "The alias is taken"),
         (status = 422, description = "A bad value, or a key that was used with another body"),
         (status = 429, description = "Too many links for now; see `Retry-After`"),
@@ -82,7 +84,7 @@ async fn create_link(
     };
     let new = NewLink { input, alias, lifetime_hours: None };
     let link = services.links.create(&actor, new, key.map(|key| key.trim_matches('"'))).await?;
-    Ok((StatusCode::CREATED, [(header::LOCATION, format!("/v1/links/{}", link.code))], Json(link)))
+    Ok((StatusCode::CREATED, [(header::LOCATION, format!("/v1/links/{}", link.code))], Json(Link::from(link))))
 }
 
 #[derive(Deserialize, IntoParams)]
@@ -105,25 +107,21 @@ struct Filters {
 
 /// List your links
 #[utoipa::path(get, path = "/v1/links", tag = "links", params(Filters),
-    responses((status = 200, description = "A page of links", body = Paged<LinkView>)))]
-async fn list_links(Caller(services, actor): Caller, Params(filters): Params<Filters>) -> Reply<Json<Paged<LinkView>>> {
+    responses((status = 200, description = "A page of links", body = Paged<Link>)))]
+async fn list_links(Caller(services, actor): Caller, Params(filters): Params<Filters>) -> Reply<Json<Paged<Link>>> {
     let Filters { q, tag, status, sort, cursor, limit } = filters;
-    Ok(Json(
-        services
-            .links
-            .list(&actor, LinkQuery { search: q, tag, status, sort: sort.unwrap_or_default(), cursor, limit })
-            .await?,
-    ))
+    let (status, sort) = (status.map(Status::into), sort.map(Sort::into).unwrap_or_default());
+    Ok(Json(services.links.list(&actor, LinkQuery { search: q, tag, status, sort, cursor, limit }).await?.into()))
 }
 
 /// Read a link
 #[utoipa::path(
     get, path = "/v1/links/{code}", tag = "links", params(("code" = String, Path)),
-    responses((status = 200, description = "The link", body = LinkView),
+    responses((status = 200, description = "The link", body = Link),
         (status = 404, description = "You have no such link")),
 )]
-async fn get_link(Caller(services, actor): Caller, Code(code): Code) -> Reply<Json<LinkView>> {
-    Ok(Json(services.links.get(&actor, &code).await?))
+async fn get_link(Caller(services, actor): Caller, Code(code): Code) -> Reply<Json<Link>> {
+    Ok(Json(services.links.get(&actor, &code).await?.into()))
 }
 
 /// Tells a null from a field that is left out.
@@ -159,7 +157,7 @@ struct UpdateLink {
     patch, path = "/v1/links/{code}", tag = "links", params(("code" = String, Path)),
     request_body(content = UpdateLink, example = json!({"long_url": "https://example.com/summer", "expires_at": null})),
     responses(
-        (status = 200, description = "The link as it is now", body = LinkView),
+        (status = 200, description = "The link as it is now", body = Link),
         (status = 404, description = "You have no such link"),
         (status = 409, description = "The link was deleted"),
         (status = 422, description = "A bad value"),
@@ -169,7 +167,7 @@ async fn update_link(
     Caller(services, actor): Caller,
     Code(code): Code,
     Body(body): Body<UpdateLink>,
-) -> Reply<Json<LinkView>> {
+) -> Reply<Json<Link>> {
     let input = LinkInput {
         disabled: body.disabled,
         expires_at: body.expires_at.map(|at| at.map(|at| timestamp("expires_at", &at)).transpose()).transpose()?,
@@ -177,7 +175,7 @@ async fn update_link(
         tags: body.tags.map(Option::unwrap_or_default),
         long_url: body.long_url,
     };
-    Ok(Json(services.links.update(&actor, &code, input).await?))
+    Ok(Json(services.links.update(&actor, &code, input).await?.into()))
 }
 
 /// Delete a link

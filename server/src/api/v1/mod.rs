@@ -7,6 +7,7 @@ mod links;
 mod moderation;
 mod openapi;
 mod qr;
+mod wire;
 
 use std::sync::Arc;
 

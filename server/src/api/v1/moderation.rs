@@ -2,17 +2,16 @@ use std::sync::Arc;
 
 use axum::{Extension, Json, extract::State, http::StatusCode};
 use linkwren_app::ClientAddress;
-use linkwren_domain::{
-    links::LinkView,
-    moderation::{Case, Category, Decision},
-    paging::Paged,
-};
+use linkwren_domain::moderation::Decision;
 use linkwren_services::{Services, moderation::NewReport};
 use serde::Deserialize;
 use utoipa::{IntoParams, ToSchema};
 use utoipa_axum::routes;
 
-use super::extract::{Body, Caller, Code, Params, Routes};
+use super::{
+    extract::{Body, Caller, Code, Params, Routes},
+    wire::{Case, Category, Link, Paged},
+};
 use crate::api::problem::Reply;
 
 pub fn routes() -> Routes {
@@ -48,7 +47,7 @@ async fn report(
     Extension(ClientAddress(client)): Extension<ClientAddress>,
     Body(Report { link, category, details }): Body<Report>,
 ) -> Reply<(StatusCode, Json<serde_json::Value>)> {
-    services.moderation.report(NewReport { link, category, details }, client).await?;
+    services.moderation.report(NewReport { link, category: category.into(), details }, client).await?;
     Ok((StatusCode::ACCEPTED, Json(serde_json::json!({"status": "received"}))))
 }
 
@@ -73,7 +72,7 @@ struct Page {
     ),
 )]
 async fn queue(Caller(services, actor): Caller, Params(page): Params<Page>) -> Reply<Json<Paged<Case>>> {
-    Ok(Json(services.moderation.queue(&actor, "", &page.cursor.unwrap_or_default(), page.limit).await?))
+    Ok(Json(services.moderation.queue(&actor, "", &page.cursor.unwrap_or_default(), page.limit).await?.into()))
 }
 
 #[derive(Deserialize, ToSchema)]
@@ -91,13 +90,13 @@ macro_rules! decision {
             post, path = $path, tag = "moderation", params(("code" = String, Path)),
             request_body(content = Reason, example = json!({"reason": "Checked the destination"})),
             responses(
-                (status = 200, description = "The link as it is now", body = LinkView),
+                (status = 200, description = "The link as it is now", body = Link),
                 (status = 403, description = "You are not a moderator"),
                 (status = 404, description = "There is no such link"),
             ),
         )]
-        async fn $name(Caller(services, actor): Caller, Code(code): Code, Body(body): Body<Reason>) -> Reply<Json<LinkView>> {
-            Ok(Json(services.moderation.decide_link(&actor, &code, $decision, &body.reason).await?))
+        async fn $name(Caller(services, actor): Caller, Code(code): Code, Body(body): Body<Reason>) -> Reply<Json<Link>> {
+            Ok(Json(services.moderation.decide_link(&actor, &code, $decision, &body.reason).await?.into()))
         }
     };
 }

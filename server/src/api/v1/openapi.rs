@@ -1,9 +1,10 @@
 //! What the OpenAPI document says of the API as a whole.
 
-use linkwren_domain::{links::Sort, urls::BaseUrls};
+use linkwren_domain::urls::BaseUrls;
 use serde_json::{Value, json};
 use utoipa::OpenApi;
 
+use super::wire::Sort;
 use crate::api::problem::Details;
 
 #[derive(OpenApi)]

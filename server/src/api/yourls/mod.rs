@@ -86,8 +86,8 @@ async fn perform(services: &Services, given: &Parameters) -> Result<Answer> {
         Some("shorturl") => call.shorten().await,
         Some("expand") => {
             let link = call.link().await?;
-            let fields = json!({"keyword": link.code, "shorturl": link.short_url, "longurl": link.long_url, "title": link.title.unwrap_or_default()});
-            Ok(Answer::success(fields, link.long_url.unwrap_or_default()))
+            let fields = json!({"keyword": link.code, "shorturl": link.short_url, "longurl": link.long_url(), "title": link.title.clone().unwrap_or_default()});
+            Ok(Answer::success(fields, link.long_url().unwrap_or_default()))
         }
         Some("url-stats") => {
             let link = call.link().await?;
@@ -122,7 +122,7 @@ impl Call<'_> {
         let fields = json!({
             "status": "success",
             "message": format!("{} was added", link.short_url),
-            "url": {"keyword": link.code, "url": link.long_url, "title": title, "date": self.date(&link), "ip": ""},
+            "url": {"keyword": link.code, "url": link.long_url(), "title": title, "date": self.date(&link), "ip": ""},
             "title": title,
             "shorturl": link.short_url,
         });
@@ -159,7 +159,7 @@ impl Call<'_> {
     fn describe(&self, link: &LinkView) -> Value {
         json!({
             "shorturl": link.short_url,
-            "url": link.long_url,
+            "url": link.long_url(),
             "title": link.title.as_deref().unwrap_or_default(),
             "timestamp": self.date(link),
             "ip": "",

@@ -11,7 +11,6 @@ use linkwren_domain::{
     ids::LinkId,
 };
 use linkwren_store::{Location, Scope, Store};
-use serde_json::json;
 
 use super::{Rebuilder, Rebuilt};
 use crate::{
@@ -118,7 +117,7 @@ async fn days_and_hours_are_cut_by_each_event_s_own_time_across_a_clock_change()
     let hours: Vec<String> = stats.hours.iter().map(|hour| hour.hour.strftime("%d %H").to_string()).collect();
     assert_eq!(hours, ["25 22", "26 00", "26 01", "26 22", "26 23"]);
     for other in [DayRange::ending(date(2025, 10, 27), 30), DayRange::ending(date(2025, 10, 26), 30)] {
-        assert_eq!(json!(world.stats(1, other, "2025-10-27T21:30:00Z").await.hours), json!(stats.hours), "{other:?}");
+        assert_eq!(world.stats(1, other, "2025-10-27T21:30:00Z").await.hours, stats.hours, "{other:?}");
     }
     assert_eq!(world.rebuilder.archive.days().await.unwrap(), range.days().collect::<Vec<_>>());
 }

@@ -1,0 +1,46 @@
+use linkwren_domain::{links, moderation};
+use serde::{Deserialize, Serialize};
+use utoipa::ToSchema;
+
+/// Declares an enum, and its conversions to and from the domain's. A variant that one of them lacks does not compile.
+macro_rules! wire_enum {
+    ($(#[$doc:meta])* $name:ident for $domain:ty { $($variant:ident),+ }) => {
+        $(#[$doc])*
+        #[derive(Clone, Copy, Serialize, Deserialize, ToSchema)]
+        #[serde(rename_all = "snake_case")]
+        pub enum $name {
+            $($variant),+
+        }
+
+        impl From<$domain> for $name {
+            fn from(value: $domain) -> Self {
+                match value {
+                    $(<$domain>::$variant => Self::$variant),+
+                }
+            }
+        }
+
+        impl From<$name> for $domain {
+            fn from(value: $name) -> Self {
+                match value {
+                    $($name::$variant => Self::$variant),+
+                }
+            }
+        }
+    };
+}
+
+wire_enum! {
+    /// How a link answers its visitors. A `live` link redirects, a `warned` one shows a warning first, and the
+    /// others answer 410.
+    Status for links::Status { Live, Warned, Disabled, Expired, TakenDown, Deleted }
+}
+
+wire_enum! {
+    /// The order of a list of links: newest first, or most clicked first.
+    Sort for links::Sort { Newest, Clicks }
+}
+
+wire_enum! { Severity for moderation::Severity { Low, Medium, High } }
+
+wire_enum! { Category for moderation::Category { Phishing, Malware, Spam, Trademark, Other } }

@@ -1,0 +1,46 @@
+use jiff::Timestamp;
+use linkwren_domain::links::LinkView;
+use serde::Serialize;
+use utoipa::ToSchema;
+
+use super::enums::Status;
+
+#[derive(Serialize, ToSchema)]
+pub struct Link {
+    /// The path of the short link.
+    code: String,
+    short_url: String,
+    /// Where the link leads now. Null once it is deleted.
+    long_url: Option<String>,
+    title: Option<String>,
+    tags: Vec<String>,
+    status: Status,
+    /// The owner's own switch, whatever else holds the link.
+    disabled: bool,
+    #[schema(value_type = String, format = DateTime)]
+    created_at: Timestamp,
+    #[schema(value_type = Option<String>, format = DateTime)]
+    expires_at: Option<Timestamp>,
+    /// Clicks by people, over the link's whole life.
+    clicks: i64,
+    /// The part of `clicks` that was counted before the link was imported. It is in no day's figures.
+    imported_clicks: i64,
+}
+
+impl From<LinkView> for Link {
+    fn from(link: LinkView) -> Self {
+        Self {
+            code: link.code.clone(),
+            short_url: link.short_url.clone(),
+            long_url: link.long_url(),
+            title: link.title.clone(),
+            tags: link.tags.clone(),
+            status: link.status.into(),
+            disabled: link.state.disabled,
+            created_at: link.created_at,
+            expires_at: link.state.expires_at,
+            clicks: link.clicks,
+            imported_clicks: link.imported_clicks,
+        }
+    }
+}

@@ -1,0 +1,16 @@
+//! The bodies of the API's replies, and the names that its requests share with them. Programs rely on every spelling
+//! here, so these types are copies of the domain's, which can then change freely. Their comments are the OpenAPI text.
+
+mod analytics;
+mod enums;
+mod links;
+mod moderation;
+mod paging;
+
+pub use self::{
+    analytics::Stats,
+    enums::{Category, Sort, Status},
+    links::Link,
+    moderation::Case,
+    paging::Paged,
+};
