@@ -14,14 +14,28 @@ use sha2::{Digest, Sha256};
 
 const TARGET: &str = "wasm32-unknown-unknown";
 
+const BROTLI_BUFFER: usize = 4096;
+const BROTLI_WINDOW_BITS: u32 = 22;
+
 type Asset = (String, Vec<u8>);
+
+/// How hard the build works at making the assets small.
+struct Effort {
+    wasm_profile: &'static str,
+    gzip_level: u32,
+    brotli_quality: u32,
+}
+
+const RELEASE: Effort = Effort { wasm_profile: "wasm", gzip_level: 9, brotli_quality: 11 };
+const DEVELOPMENT: Effort = Effort { wasm_profile: "wasm-dev", gzip_level: 2, brotli_quality: 1 };
 
 fn main() -> Result<()> {
     // Relative, so that two checkouts sharing a target folder do not get each other's bundle.
-    for input in ["app/Cargo.toml", "app/src", "crates/domain", "style", "public", "Cargo.lock"] {
+    for input in ["Cargo.toml", "Cargo.lock", "app/Cargo.toml", "crates/domain/Cargo.toml", "style", "public"] {
         println!("cargo::rerun-if-changed=../{input}");
     }
     let out = PathBuf::from(env::var("OUT_DIR")?);
+    let effort = if env::var("PROFILE")? == "release" { RELEASE } else { DEVELOPMENT };
     let mut assets = files_in(Path::new("../public"))?;
     assets.push((
         "linkwren.css".to_owned(),
@@ -30,7 +44,7 @@ fn main() -> Result<()> {
 
     let installed = rustlib()?;
     if installed.join(TARGET).join("lib").exists() {
-        assets.extend(browser_bundle(&out)?);
+        assets.extend(browser_bundle(&out, &effort)?);
     } else {
         // So that adding the target is noticed.
         println!("cargo::rerun-if-changed={}", installed.display());
@@ -39,7 +53,7 @@ fn main() -> Result<()> {
              buttons or live hints). For all of it: rustup target add {TARGET}"
         );
     }
-    embed(&assets, &out)
+    embed(&assets, &out, &effort)
 }
 
 /// In the order of their names.
@@ -59,7 +73,7 @@ fn rustlib() -> Result<PathBuf> {
     Ok(Path::new(String::from_utf8(sysroot)?.trim()).join("lib/rustlib"))
 }
 
-fn browser_bundle(out: &Path) -> Result<Vec<Asset>> {
+fn browser_bundle(out: &Path, effort: &Effort) -> Result<Vec<Asset>> {
     // The outer cargo has locked its own folder. This one sits beside it, shared by every profile.
     let target_dir = out.ancestors().nth(4).unwrap_or(out).join("browser");
     // Both sides must erase view types or neither, or hydration breaks.
@@ -67,18 +81,27 @@ fn browser_bundle(out: &Path) -> Result<Vec<Asset>> {
     let mut cargo = Command::new(env::var("CARGO")?);
     cargo
         .args(["rustc", "--locked", "-p", "linkwren-app", "--lib", "--crate-type", "cdylib", "--features", "hydrate"])
-        .args(["--profile", "wasm", "--target", TARGET, "--target-dir"])
+        .args(["--profile", effort.wasm_profile, "--target", TARGET, "--target-dir"])
         .arg(&target_dir)
         .env("CARGO_BUILD_BUILD_DIR", &target_dir)
+        .env("CARGO_BUILD_DEP_INFO_BASEDIR", Path::new(&env::var("CARGO_MANIFEST_DIR")?).parent().unwrap_or(out))
         .env("CARGO_ENCODED_RUSTFLAGS", flags);
     for leak in ["RUSTFLAGS", "RUSTC_WORKSPACE_WRAPPER", "CLIPPY_ARGS", "CARGO_BUILD_TARGET"] {
         cargo.env_remove(leak);
     }
     ensure!(cargo.status()?.success(), "the browser bundle did not compile");
 
+    let built = target_dir.join(TARGET).join(effort.wasm_profile);
+    // Only the files that went into the bundle, so that an edit to a page does not make it again.
+    for source in
+        fs::read_to_string(built.join("linkwren_app.d"))?.split_whitespace().filter(|path| path.ends_with(".rs"))
+    {
+        println!("cargo::rerun-if-changed=../{source}");
+    }
+
     let bound = out.join("bound");
     wasm_bindgen_cli_support::Bindgen::new()
-        .input_path(target_dir.join(TARGET).join("wasm/linkwren_app.wasm"))
+        .input_path(built.join("linkwren_app.wasm"))
         .out_name("linkwren")
         .web(true)?
         .remove_name_section(true)
@@ -91,14 +114,15 @@ fn browser_bundle(out: &Path) -> Result<Vec<Asset>> {
 }
 
 /// Writes each asset three ways, and the table that `src/http/assets.rs` includes.
-fn embed(assets: &[Asset], out: &Path) -> Result<()> {
+fn embed(assets: &[Asset], out: &Path, effort: &Effort) -> Result<()> {
     let (mut hash, mut table) = (Sha256::new(), String::new());
     for (name, bytes) in assets {
         hash.update(name);
         hash.update(bytes);
-        let mut gzip = flate2::write::GzEncoder::new(Vec::new(), flate2::Compression::best());
+        let mut gzip = flate2::write::GzEncoder::new(Vec::new(), flate2::Compression::new(effort.gzip_level));
         gzip.write_all(bytes)?;
-        let mut brotli = brotli::CompressorWriter::new(Vec::new(), 4096, 11, 22);
+        let mut brotli =
+            brotli::CompressorWriter::new(Vec::new(), BROTLI_BUFFER, effort.brotli_quality, BROTLI_WINDOW_BITS);
         brotli.write_all(bytes)?;
         write!(table, "Asset {{ name: {name:?}")?;
         for (field, bytes) in [("plain", bytes), ("gzip", &gzip.finish()?), ("brotli", &brotli.into_inner())] {

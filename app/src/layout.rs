@@ -17,8 +17,8 @@ use crate::{
     features::accounts::sign_in::SignOut,
     ui::{Form, FormAction, Icon, IconKind, href},
     web::{
-        AppState, Bundle, Page, PostedForm, Problem, RequestContext, Section, leave_notice, own_path, read_notice,
-        request_context, set_content_security_policy, status_of,
+        AppState, Bundle, Page, PostedForm, Problem, RequestContext, Section, own_path, read_notice, request_context,
+        set_content_security_policy, status_of, with_notice,
     },
 };
 
@@ -83,10 +83,7 @@ pub async fn frame(
         *response.status_mut() = status_of(&error);
         response.headers_mut().extend(error.retry_after_secs.map(|seconds| (header::RETRY_AFTER, seconds.into())));
     }
-    if had_notice {
-        leave_notice(&mut response, None);
-    }
-    response
+    if had_notice { with_notice(response, None) } else { response }
 }
 
 fn error_page(error: Error, signed_in: bool) -> Page {

@@ -1,6 +1,5 @@
 //! Every page's address, and the middleware that a request passes on its way there.
 
-use crate::web::{call_from_script, handle_post, identify, protect};
 use std::sync::Arc;
 
 use axum::{
@@ -12,7 +11,7 @@ use linkwren_domain::Error;
 use crate::{
     features::{accounts, analytics, api_docs, imports, links, moderation, system},
     layout,
-    web::{AppState, Problem},
+    web::{AppState, Problem, call_from_script, handle_post, identify, protect},
 };
 
 /// The whole dashboard. It must be wrapped in a session layer.
@@ -21,14 +20,14 @@ pub fn router(state: AppState) -> Router {
     let _ = any_spawner::Executor::init_tokio();
     let state = Arc::new(state);
     // A router inside a router, so that a form post can turn into a GET before it is routed.
-    Router::new()
+    let router = Router::new()
         .fallback_service(pages().with_state(state.clone()))
         .layer(middleware::from_fn(handle_post))
         .layer(middleware::from_fn(imports::handle_upload))
         .layer(middleware::from_fn_with_state(state.clone(), layout::frame))
         .merge(Router::new().route("/fn/{name}", post(call_from_script)))
-        .layer(middleware::from_fn_with_state(state, identify))
-        .layer(middleware::from_fn(protect))
+        .layer(middleware::from_fn_with_state(state, identify));
+    protect(router)
 }
 
 fn pages() -> Router<Arc<AppState>> {

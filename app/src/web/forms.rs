@@ -19,7 +19,7 @@ use leptos::{prelude::provide_context, server_fn::axum::server_fn_paths};
 use linkwren_domain::{Error, ErrorKind, Result};
 use serde::{Deserialize, Serialize};
 
-use super::{context::RequestContext, notice::leave_notice, page::status_of, paths::own_path, problem::Problem};
+use super::{context::RequestContext, notice::with_notice, page::status_of, paths::own_path, problem::Problem};
 
 const MAX_BODY: usize = 1 << 20;
 const MAX_FIELDS: usize = 500;
@@ -95,9 +95,7 @@ pub async fn answer_post(
 ) -> Response {
     let outcome = match outcome {
         Ok(FormOutcome::Go { to, notice }) => {
-            let mut response = Redirect::to(&to.unwrap_or_else(|| own_path(&parts.uri))).into_response();
-            leave_notice(&mut response, notice.as_deref());
-            return response;
+            return with_notice(Redirect::to(&to.unwrap_or_else(|| own_path(&parts.uri))), notice);
         }
         Ok(FormOutcome::Reveal(secret)) => Ok(secret),
         Err(error) => Err(error),

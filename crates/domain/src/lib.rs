@@ -16,3 +16,4 @@ pub use error::{Error, ErrorKind, Result};
 
 /// How Linkwren names itself to the services that it calls.
 pub const USER_AGENT: &str = concat!("linkwren/", env!("CARGO_PKG_VERSION"));
+pub use self::named::unknown_name;

@@ -1,8 +1,9 @@
-use std::net::{IpAddr, Ipv6Addr};
+use std::{
+    borrow::Cow,
+    net::{IpAddr, Ipv6Addr},
+};
 
 use url::{Host, Url};
-
-use crate::links::code;
 
 /// Where this installation is reached. Each URL is an origin, with no path.
 #[derive(Clone, Debug)]
@@ -14,7 +15,7 @@ pub struct BaseUrls {
 
 impl BaseUrls {
     pub fn short_url(&self, code: &str) -> String {
-        format!("{}{}", self.short, code::encode_path(code))
+        format!("{}{}", self.short, encode_path(code))
     }
 
     /// `path` starts with a slash.
@@ -43,6 +44,18 @@ pub fn origin(url: &Url) -> &str {
 /// The host, without the final dot of a fully qualified name.
 pub fn hostname(url: &Url) -> &str {
     url.host_str().unwrap_or_default().trim_end_matches('.')
+}
+
+/// A code as it is written in a URL. Only an imported one can need escaping.
+pub fn encode_path(code: &str) -> Cow<'_, str> {
+    const ESCAPED: &percent_encoding::AsciiSet =
+        &percent_encoding::CONTROLS.add(b' ').add(b'"').add(b'#').add(b'%').add(b'<').add(b'>').add(b'?').add(b'\\');
+    percent_encoding::utf8_percent_encode(code, ESCAPED).into()
+}
+
+/// Undoes percent-encoding. `None` if the result is not text.
+pub fn decode_path(path: &str) -> Option<Cow<'_, str>> {
+    percent_encoding::percent_decode_str(path).decode_utf8().ok()
 }
 
 /// The name in a `Host` header, without its port or final dot.

@@ -4,6 +4,7 @@
 use linkwren_domain::{
     canonical::Canonical,
     links::{Destination, code, destination::with_scheme},
+    urls::{decode_path, encode_path},
 };
 use rand::prelude::*;
 
@@ -28,9 +29,10 @@ fn no_mangled_text_causes_a_panic_or_escapes_its_index_range() {
         }
         assert!(Canonical::of(&bytes).index_key().is_ascii(), "{bytes:?}");
         let text = String::from_utf8_lossy(&bytes);
-        assert_eq!(code::decode_path(&code::encode_path(&text)).as_deref(), Some(&*text));
+        assert_eq!(decode_path(&encode_path(&text)).as_deref(), Some(&*text));
         let typed = code::from_short_url(&text);
-        assert!(typed.len() <= text.len() && code::spellings(&typed).all(|spelling| typed.starts_with(spelling)));
+        assert!(typed.len() <= text.len());
+        assert!(code::spellings(&typed).all(|spelling| typed.starts_with(spelling)));
         if let Ok(destination) = Destination::parse(&with_scheme(&text)) {
             assert!(destination.as_str().bytes().all(|byte| byte.is_ascii_graphic()), "{text:?}");
             let url = Canonical::of(destination.as_str());

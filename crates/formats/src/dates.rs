@@ -1,4 +1,5 @@
-//! Dates as exports and spreadsheets spell them.
+//! Dates as exports and spreadsheets spell them. A date library picks one reading of 03/04/2025. Here every reading
+//! is kept, so that the file's other dates can settle the order, or else the person is asked.
 
 use std::sync::LazyLock;
 

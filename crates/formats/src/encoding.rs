@@ -1,4 +1,8 @@
-//! Finding out how a text file is encoded.
+//! Turns a text file into UTF-8.
+//!
+//! `encoding_rs` reads the byte order mark and decodes, and `chardetng` guesses the rest. It is made for web pages, so
+//! alone it would lose three kinds of file that people bring: UTF-16 without a mark (from database tools), Mac Roman
+//! (from Excel on a Mac), and UTF-8 with one damaged byte, whose every accented code it would misread.
 
 use std::{
     fs::File,

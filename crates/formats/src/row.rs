@@ -3,7 +3,8 @@
 use jiff::{Timestamp, tz::TimeZone};
 use linkwren_domain::{
     accounts::Role,
-    links::{Alias, LinkInput, LinkState, Verdict, code, destination::with_scheme},
+    links::{Alias, LinkInput, LinkState, Verdict, destination::with_scheme},
+    urls::decode_path,
 };
 
 use crate::{
@@ -223,7 +224,7 @@ fn code_in(field: Field, text: &str) -> Result<String, String> {
         None if text.contains("://") => "",
         _ => text,
     };
-    let code = code::decode_path(path).unwrap_or(path.into());
+    let code = decode_path(path).unwrap_or(path.into());
     let code = code.trim_matches(|c: char| c == '/' || c.is_whitespace());
     if code.split_once("E+").is_some_and(|(digits, _)| digits.replace(',', ".").parse::<f64>().is_ok()) {
         return Err(format!(

@@ -125,7 +125,8 @@ fn each_export_is_known_and_gives_its_codes() {
 fn what_was_closed_there_is_not_open_here() {
     let closed = links("url,banned,password,status\na.example,true,,\na.example,,$2b$x,\na.example,0,no,Inactive");
     assert_eq!(closed[0].state().verdict, Some(Verdict::TakenDown));
-    assert!(closed[1].state().disabled && closed[2].state().disabled);
+    assert!(closed[1].state().disabled);
+    assert!(closed[2].state().disabled);
     assert!(links("url,password,has password\na.example,,true")[0].state().disabled);
     assert!(links("url,active\na.example,ONWAAR")[0].state().disabled);
     assert!(
@@ -200,7 +201,8 @@ fn a_date_that_could_be_two_is_settled_by_the_file_or_by_the_caller() {
 #[test]
 fn one_damaged_byte_costs_one_row() {
     let rows = read(["url,title\na.example,Größe\na.example,".as_bytes(), b"\xff"].concat()).unwrap().1;
-    assert!(rows[0].1.as_ref().is_ok_and(|link| link.input.title.as_deref() == Some("Größe")) && rows[1].1.is_err());
+    assert!(rows[0].1.as_ref().is_ok_and(|link| link.input.title.as_deref() == Some("Größe")));
+    assert!(rows[1].1.is_err());
 }
 
 #[test]

@@ -1,7 +1,6 @@
 //! The two pages that show a destination: the preview, and the warning.
 
 use bytes::Bytes;
-use html_escape::encode_quoted_attribute as escape;
 use http::{Response, StatusCode};
 use jiff::Timestamp;
 use linkwren_domain::{
@@ -9,6 +8,7 @@ use linkwren_domain::{
     text,
     urls::BaseUrls,
 };
+use maud::{Markup, PreEscaped, html};
 
 use crate::{
     caches::Mapping,
@@ -26,74 +26,73 @@ pub(crate) struct Inspected<'a> {
 
 impl Inspected<'_> {
     /// In full, with the host standing out. A host stays in punycode, where a lookalike cannot pass for the real one.
-    fn destination(&self) -> String {
-        let host = self.destination.split('/').nth(2).unwrap_or_default();
-        // What stands before the registered domain is the attacker's to choose, so it is played down.
-        let name = linkwren_domain::urls::name_in_host_header(host);
-        let is_name = name.ends_with(|c: char| c.is_ascii_alphabetic());
-        let (before, host) =
-            host.split_at(psl::domain_str(name).filter(|_| is_name).map_or(0, |domain| name.len() - domain.len()));
-        let (before, host) = (escape(before), escape(host));
-        format!(
-            r#"<div class="to"><span>It leads to</span><p>{before}<strong>{host}</strong></p><code>{}</code></div>"#,
-            escape(self.destination)
-        )
+    fn destination(&self) -> Markup {
+        let (subdomains, domain) = split_at_registered_domain(self.destination.split('/').nth(2).unwrap_or_default());
+        html! {
+            div.to {
+                span { "It leads to" }
+                p { (subdomains) strong { (domain) } }
+                code { (self.destination) }
+            }
+        }
     }
 
-    fn onward(&self, class: &str, label: &str) -> String {
-        format!(r#"<a class="{class}" href="{}" rel="noreferrer nofollow">{label}</a>"#, escape(self.destination))
+    fn onward(&self, warned: bool) -> Markup {
+        let (class, label) = if warned { ("", "Continue at my own risk") } else { ("button", "Continue") };
+        html! { a class=(class) href=(self.destination) rel="noreferrer nofollow" { (label) } }
     }
 
-    fn report(&self) -> String {
+    fn report(&self) -> Markup {
         let code: String = url::form_urlencoded::byte_serialize(self.mapping.code.as_bytes()).collect();
-        format!(
-            r#"<a href="{}">Report this link</a>"#,
-            escape(&self.urls.dashboard_url(&format!("/report?link={code}")))
-        )
+        html! { a href=(self.urls.dashboard_url(&format!("/report?link={code}"))) { "Report this link" } }
     }
 
     /// Google is credited when, and only when, the warning is Google's.
-    fn cause(&self) -> String {
-        match self.state.and_then(|state| state.current_advisory(self.now)).map(|advisory| advisory.threat.suspicion())
-        {
-            Some((suspicion, definition)) => format!(
-                r#"<p>The page behind this link <a href="{definition}">{suspicion}</a>. <a href="{}">{}</a>.</p>"#,
-                Advisory::CREDIT_URL,
-                Advisory::CREDIT,
-            ),
-            None => "<p>This link has been flagged. The page behind it may try to trick you or harm your device.</p>"
-                .to_owned(),
+    fn cause(&self) -> Markup {
+        let advisory = self.state.and_then(|state| state.current_advisory(self.now));
+        html! {
+            @if let Some((suspicion, definition)) = advisory.map(|advisory| advisory.threat.suspicion()) {
+                p {
+                    "The page behind this link " a href=(definition) { (suspicion) } ". "
+                    a href=(Advisory::CREDIT_URL) { (Advisory::CREDIT) } "."
+                }
+            } @else {
+                p { "This link has been flagged. The page behind it may try to trick you or harm your device." }
+            }
         }
     }
 
     pub fn warning(&self) -> Response<Bytes> {
-        let body = format!(
-            r#"{}{}<p class="aside"><a class="button" id="back" href="/">Go back to safety</a>or close this tab</p><p class="aside">{}{}</p><script>{BACK_SCRIPT}</script>"#,
-            self.cause(),
-            self.destination(),
-            self.onward("", "Continue at my own risk"),
-            self.report(),
-        );
-        respond(StatusCode::OK, document("This link may be unsafe", &body))
+        let body = html! {
+            (self.cause())
+            (self.destination())
+            p.actions { a.button id="back" href="/" { "Go back to safety" } "or close this tab" }
+            p.actions { (self.onward(true)) (self.report()) }
+            script { (PreEscaped(BACK_SCRIPT)) }
+        };
+        respond(StatusCode::OK, document("This link may be unsafe", body))
     }
 
     pub fn preview(&self, warned: bool) -> Response<Bytes> {
         let age = text::ago(self.mapping.created_at.duration_until(self.now).as_secs());
-        let changed = if self.state.is_some_and(|state| state.replacement.is_some()) {
-            " Its destination has been changed since."
-        } else {
-            ""
+        let status = if warned { "under warning" } else { "live" };
+        let was_changed = self.state.is_some_and(|state| state.replacement.is_some());
+        let body = html! {
+            p {
+                (self.urls.short_url(&self.mapping.code)) " was made " (age) " and is " (status) "."
+                @if was_changed { " Its destination has been changed since." }
+            }
+            @if warned { (self.cause()) }
+            (self.destination())
+            p.actions { (self.onward(warned)) (self.report()) }
         };
-        let (status, cause, onward) = match warned {
-            true => ("under warning", self.cause(), self.onward("", "Continue at my own risk")),
-            false => ("live", String::new(), self.onward("button", "Continue")),
-        };
-        let body = format!(
-            r#"<p>{} was made {age} and is {status}.{changed}</p>{cause}{}<p class="aside">{onward}{}</p>"#,
-            escape(&self.urls.short_url(&self.mapping.code)),
-            self.destination(),
-            self.report(),
-        );
-        respond(StatusCode::OK, document("Where this link leads", &body))
+        respond(StatusCode::OK, document("Where this link leads", body))
     }
+}
+
+/// What stands before the registered domain is an attacker's to choose, so pages play it down.
+fn split_at_registered_domain(host: &str) -> (&str, &str) {
+    let name = linkwren_domain::urls::name_in_host_header(host);
+    let is_name = name.ends_with(|c: char| c.is_ascii_alphabetic());
+    host.split_at(psl::domain_str(name).filter(|_| is_name).map_or(0, |domain| name.len() - domain.len()))
 }

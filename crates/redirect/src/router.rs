@@ -8,7 +8,7 @@ use jiff::Timestamp;
 use linkwren_clicks::{Buffer, Origin, RawClick, RequestHead};
 use linkwren_domain::{
     links::{Destination, Status, code, destination::has_web_scheme},
-    urls::BaseUrls,
+    urls::{BaseUrls, decode_path},
 };
 
 use crate::{
@@ -59,7 +59,7 @@ impl Router {
             return self.without_link(request, pages::method_not_allowed);
         }
         let path = request.path.strip_prefix('/').unwrap_or_default();
-        let Some(typed) = code::decode_path(path) else { return pages::not_found() };
+        let Some(typed) = decode_path(path) else { return pages::not_found() };
         let previewed = code::previewed(&typed);
         // An imported code may itself end in a plus.
         if previewed.is_some()

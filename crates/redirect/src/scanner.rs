@@ -80,7 +80,8 @@ mod tests {
             }
             if let Lease::Granted(block) = counter.lease(now) {
                 let newest = cipher.encode(block.end - 1).unwrap();
-                assert!(!filter.rejects(&newest, instant) && !filter.rejects(&format!("{newest})."), instant));
+                assert!(!filter.rejects(&newest, instant));
+                assert!(!filter.rejects(&format!("{newest})."), instant));
                 checked += 1;
             }
         }
@@ -94,7 +95,8 @@ mod tests {
         let imported = Lookalikes::new().codes;
         imported.insert("Bitly77");
         filter.observe(Counter { next: 100_000_000, alive_at: 0 }, 0, now, imported);
-        assert!(!filter.rejects("Bitly77).", now) && filter.rejects("Bitly78", now));
+        assert!(!filter.rejects("Bitly77).", now));
+        assert!(filter.rejects("Bitly78", now));
         let guesses: Vec<String> = (0..1000).map(|_| cipher.encode(rng.random_range(0..SPACE)).unwrap()).collect();
         assert!(guesses.iter().filter(|guess| filter.rejects(guess, now)).count() >= 999);
         assert!(!guesses.iter().any(|guess| filter.rejects(guess, now + Duration::from_secs(2))));

@@ -52,7 +52,7 @@ impl Clicks {
 
 fn describe(outcome: Rebuilt) -> String {
     match outcome {
-        Rebuilt::Done { events, duplicates, links_kept } => {
+        Rebuilt::Replaced { events, duplicates, links_kept } => {
             let kept = (links_kept > 0).then(|| {
                 format!("; {} had more than the archive and stayed as before", count(links_kept as u64, "link"))
             });

@@ -63,7 +63,7 @@ pub async fn run(source: Source) -> Result<()> {
 fn settings(source: Source, folder: &Path) -> Result<Settings> {
     let mut source = source.only(&["listen", "dashboard_url", "api_url", "short_url"]);
     for (name, value) in [("data_dir", folder.display().to_string()), ("backup_every_secs", "0".to_owned())] {
-        source.set(name, value, "the demo".to_owned());
+        source.set(name, value, "the demo");
     }
     let mut settings = Settings::read(source)?;
     settings.is_demo = true;

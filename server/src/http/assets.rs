@@ -1,4 +1,7 @@
 //! The style sheet, icon and browser bundle that `build.rs` embedded, precompressed and cached by content hash.
+//!
+//! Of the crates for this, rust-embed and include_dir do not serve precompressed files, static-serve has no Brotli, and
+//! memory-serve embeds only at Brotli's slowest setting, which every development build would wait for.
 
 use axum::{
     Router,

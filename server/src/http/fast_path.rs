@@ -1,10 +1,14 @@
 //! Answers the plainest HTTP/1.1 requests to the short host without hyper, whose generality costs more than all the
 //! rest of a redirect. At the first request of any other kind, the connection goes to hyper, with nothing consumed.
 
-use std::{cell::RefCell, io::Write, net::IpAddr};
+use std::{
+    cell::RefCell,
+    io::Write,
+    net::IpAddr,
+    time::{Duration, UNIX_EPOCH},
+};
 
 use axum::{body::Bytes, response::Response};
-use jiff::Timestamp;
 use linkwren_clicks::RequestHead;
 use tokio::io::{AsyncRead, AsyncReadExt, AsyncWrite, AsyncWriteExt};
 use tokio_util::sync::CancellationToken;
@@ -14,7 +18,7 @@ use super::{activity::Activity, handler::Handler};
 const MAX_HEAD_BYTES: usize = 8 << 10;
 const MAX_HEADERS: usize = 32;
 /// Any of these means a body, or a change of protocol.
-const NOT_PLAIN: [&str; 4] = ["content-length", "imports-encoding", "expect", "upgrade"];
+const NOT_PLAIN: [&str; 4] = ["content-length", "transfer-encoding", "expect", "upgrade"];
 
 enum Parsed<'a> {
     /// With its length, and whether it is the connection's last.
@@ -46,12 +50,13 @@ fn parse<'a>(input: &'a [u8], headers: &'a mut [(&'a str, &'a [u8]); MAX_HEADERS
     if is_plain { Parsed::Plain(head, length, is_last) } else { Parsed::Other }
 }
 
+/// Formatted once a second, not once a request.
 fn write_date(output: &mut Vec<u8>) {
-    thread_local!(static LINE: RefCell<(i64, String)> = const { RefCell::new((0, String::new())) });
-    let now = Timestamp::now();
-    LINE.with_borrow_mut(|(second, line)| {
-        if std::mem::replace(second, now.as_second()) != now.as_second() {
-            *line = now.strftime("date: %a, %d %b %Y %H:%M:%S GMT\r\n").to_string();
+    thread_local!(static LINE: RefCell<(u64, String)> = const { RefCell::new((0, String::new())) });
+    let seconds = UNIX_EPOCH.elapsed().unwrap_or_default().as_secs();
+    LINE.with_borrow_mut(|(formatted_at, line)| {
+        if std::mem::replace(formatted_at, seconds) != seconds {
+            *line = format!("date: {}\r\n", httpdate::fmt_http_date(UNIX_EPOCH + Duration::from_secs(seconds)));
         }
         output.extend_from_slice(line.as_bytes());
     });

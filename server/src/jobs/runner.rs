@@ -2,10 +2,13 @@
 
 use std::time::{Duration, Instant};
 
+use backon::{BackoffBuilder, ExponentialBackoff, ExponentialBuilder};
 use tokio_util::{sync::CancellationToken, task::TaskTracker};
 
 const RESTART_AFTER: Duration = Duration::from_secs(1);
+const BACK_OFF_FACTOR: f32 = 1.5;
 const LONGEST_RETRY: Duration = Duration::from_secs(10);
+/// Some jobs end only by failing. A run this long was a success until then.
 const HEALTHY_RUN: Duration = Duration::from_secs(60);
 const LONGEST_STOP: Duration = Duration::from_secs(20);
 
@@ -48,40 +51,15 @@ impl Jobs {
     }
 
     /// Runs a job on a clone of `state` now, and again each time `pause` has passed since it ended. After failures it
-    /// waits longer and longer, up to ten seconds or the pause.
+    /// backs off.
     pub fn every<S, F, E>(&self, name: &'static str, pause: Duration, state: &S, job: fn(S) -> F)
     where
         S: Clone + Send + 'static,
         F: Future<Output = Result<(), E>> + Send + 'static,
-        E: std::fmt::Display,
+        E: std::fmt::Display + 'static,
     {
         let state = state.clone();
-        self.always(name, move || {
-            let state = state.clone();
-            async move {
-                let mut wait = pause;
-                loop {
-                    let began = Instant::now();
-                    wait = match job(state.clone()).await {
-                        Ok(()) => pause,
-                        Err(error) => {
-                            tracing::warn!(
-                                job = name,
-                                error = format!("{error:#}"),
-                                "a background job failed, and will be tried again"
-                            );
-                            // Some jobs end only by failing. A long run was a success until then.
-                            if began.elapsed() > HEALTHY_RUN {
-                                pause
-                            } else {
-                                (wait * 3 / 2).min(LONGEST_RETRY).max(pause)
-                            }
-                        }
-                    };
-                    tokio::time::sleep(wait).await;
-                }
-            }
-        });
+        self.always(name, move || repeat(name, pause, state.clone(), job));
     }
 
     /// Like [`Self::every`], but only while this process is leading. The job is dropped the moment that it is not.
@@ -117,9 +95,49 @@ impl Jobs {
     }
 }
 
+/// The waits after each of a run of failures: longer than `pause`, up to a limit, but never shorter.
+fn back_off(pause: Duration) -> ExponentialBackoff {
+    let longest = LONGEST_RETRY.max(pause);
+    ExponentialBuilder::new()
+        .with_factor(BACK_OFF_FACTOR)
+        .with_min_delay(pause.mul_f32(BACK_OFF_FACTOR).min(longest))
+        .with_max_delay(longest)
+        .without_max_times()
+        .build()
+}
+
+async fn repeat<S: Clone, F, E>(name: &'static str, pause: Duration, state: S, job: fn(S) -> F)
+where
+    F: Future<Output = Result<(), E>>,
+    E: std::fmt::Display,
+{
+    let mut retries = back_off(pause);
+    loop {
+        let began = Instant::now();
+        let outcome = job(state.clone()).await.map_err(|error| format!("{error:#}"));
+        if let Err(error) = &outcome {
+            tracing::warn!(job = name, error, "a background job failed, and will be tried again");
+        }
+        let wait = if outcome.is_ok() || began.elapsed() > HEALTHY_RUN {
+            retries = back_off(pause);
+            pause
+        } else {
+            retries.next().unwrap_or(pause)
+        };
+        tokio::time::sleep(wait).await;
+    }
+}
+
 #[cfg(test)]
 mod tests {
     use super::*;
+
+    #[test]
+    fn failures_are_retried_more_and_more_slowly_but_never_sooner_than_the_pause() {
+        let waits = |pause| back_off(Duration::from_secs(pause)).take(4).map(|wait| wait.as_secs()).collect::<Vec<_>>();
+        assert_eq!(waits(4), [6, 9, 10, 10]);
+        assert_eq!(waits(600), [600; 4]);
+    }
 
     #[tokio::test]
     async fn a_job_that_panics_is_started_again() {

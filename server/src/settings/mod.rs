@@ -157,9 +157,7 @@ mod tests {
     use super::*;
 
     fn read(file: &str) -> Result<Settings> {
-        let mut source = Source::default();
-        source.add_file(file, "test.toml")?;
-        Settings::read(source)
+        Settings::read(Source::layered("test.toml", file, Default::default())?)
     }
 
     #[test]
@@ -186,7 +184,8 @@ mod tests {
             ("database_url = 'mysql://u:hunter2@h/d'", "database_url"),
         ] {
             let message = read(line).err().unwrap().to_string();
-            assert!(message.contains(&format!("`{name}`")) && !message.contains("hunter2"), "{message}");
+            assert!(message.contains(&format!("`{name}`")), "{message}");
+            assert!(!message.contains("hunter2"), "{message}");
         }
     }
 }

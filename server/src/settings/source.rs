@@ -3,16 +3,13 @@
 use std::{collections::BTreeMap, fmt::Display, path::Path, str::FromStr};
 
 use anyhow::{Context, Result, anyhow, bail};
+use config::{Config, ConfigError, Environment, File, FileFormat, Map, Value, ValueKind};
 
 const PREFIX: &str = "LINKWREN_";
+const FILE_VARIABLE: &str = "LINKWREN_CONFIG";
+/// What the library calls the origin of every variable.
+const ENVIRONMENT: &str = "the environment";
 const DEFAULT_FILE: &str = "linkwren.toml";
-
-struct Given {
-    /// One for a plain value; several for a list from the file.
-    values: Vec<String>,
-    is_list: bool,
-    origin: String,
-}
 
 /// For a service whose name starts with `linkwren`, every pod is given variables such as `LINKWREN_SERVICE_HOST`,
 /// `LINKWREN_PORT=tcp://10.0.0.1:80` and `LINKWREN_PORT_80_TCP_ADDR`.
@@ -21,70 +18,99 @@ fn is_from_kubernetes(name: &str, value: &str) -> bool {
     has("SERVICE") || (has("PORT") && (has("TCP") || has("UDP") || value.contains("://")))
 }
 
+/// Picked here, since the library would take `linkwren_` for the prefix too.
+fn variables() -> Result<Map<String, String>> {
+    let mut ours = Map::new();
+    for (variable, value) in std::env::vars_os() {
+        let variable = variable.to_string_lossy();
+        if let Some(name) = variable.strip_prefix(PREFIX).filter(|_| variable != FILE_VARIABLE) {
+            let value = value.into_string().map_err(|_| anyhow!("{variable} is not valid UTF-8"))?;
+            if !is_from_kubernetes(name, &value) {
+                ours.insert(name.to_owned(), value);
+            }
+        }
+    }
+    Ok(ours)
+}
+
+/// Not the parser's own report, which quotes the line, and the line may hold a password.
+fn syntax_error(error: ConfigError, file: &str, text: &str) -> anyhow::Error {
+    let ConfigError::FileParse { cause, .. } = error else { return error.into() };
+    let Some(error) = cause.downcast_ref::<toml::de::Error>() else { return anyhow!("{file} is not TOML") };
+    let line = text.get(..error.span().unwrap_or_default().start).unwrap_or_default().split('\n').count();
+    anyhow!("{file}, line {line}: {}", error.message())
+}
+
 /// Each setting is taken out as it is read, so whatever remains at the end is unknown.
 #[derive(Default)]
-pub struct Source(BTreeMap<String, Given>);
+pub struct Source {
+    values: BTreeMap<String, Value>,
+    /// The origin of the values that have none of their own.
+    file: String,
+}
 
 impl Source {
     pub fn gather(file: Option<&Path>, flags: impl IntoIterator<Item = (&'static str, String)>) -> Result<Self> {
-        let mut source = Self::default();
-        let named = file.map(Path::to_owned).or_else(|| std::env::var_os("LINKWREN_CONFIG").map(Into::into));
-        if let Some(file) = named.or_else(|| Path::new(DEFAULT_FILE).exists().then(|| DEFAULT_FILE.into())) {
-            let text = std::fs::read_to_string(&file).with_context(|| format!("cannot read {}", file.display()))?;
-            source.add_file(&text, &file.display().to_string())?;
-        }
-        for (variable, value) in std::env::vars_os() {
-            let variable = variable.to_string_lossy();
-            if let Some(name) = variable.strip_prefix(PREFIX).filter(|name| *name != "CONFIG") {
-                let value = value.into_string().map_err(|_| anyhow!("{variable} is not valid UTF-8"))?;
-                if !is_from_kubernetes(name, &value) {
-                    source.set(&name.to_lowercase(), value, variable.to_string());
-                }
-            }
-        }
+        let named = file.map(Path::to_owned).or_else(|| std::env::var_os(FILE_VARIABLE).map(Into::into));
+        let file = named.or_else(|| Path::new(DEFAULT_FILE).exists().then(|| DEFAULT_FILE.into()));
+        let name = file.as_ref().map(|file| file.display().to_string()).unwrap_or_default();
+        let text = file.map(std::fs::read_to_string).transpose().with_context(|| format!("cannot read {name}"))?;
+        let mut source = Self::layered(&name, &text.unwrap_or_default(), variables()?)?;
         for (name, value) in flags {
-            source.set(name, value, format!("--{}", name.replace('_', "-")));
+            source.set(name, value, &format!("--{}", name.replace('_', "-")));
         }
         Ok(source)
     }
 
-    pub fn add_file(&mut self, text: &str, origin: &str) -> Result<()> {
-        // Not the parser's own report, which quotes the line, and the line may hold a password.
-        let table: toml::Table = text.parse().map_err(|error: toml::de::Error| {
-            let line = text.get(..error.span().unwrap_or_default().start).unwrap_or_default().split('\n').count();
-            anyhow!("{origin}, line {line}: {}", error.message())
-        })?;
-        let plain = |value: toml::Value| value.as_str().map_or_else(|| value.to_string(), str::to_owned);
-        for (name, value) in table {
-            let (values, is_list) = match value {
-                toml::Value::Array(items) => (items.into_iter().map(plain).collect(), true),
-                value => (vec![plain(value)], false),
-            };
-            self.0.insert(name, Given { values, is_list, origin: origin.to_owned() });
-        }
-        Ok(())
+    /// The text of a file, under variables that are named without their prefix.
+    pub fn layered(file: &str, text: &str, variables: Map<String, String>) -> Result<Self> {
+        let layers = Config::builder()
+            .add_source(File::from_str(text, FileFormat::Toml))
+            .add_source(Environment::default().source(Some(variables)))
+            .build()
+            .map_err(|error| syntax_error(error, file, text))?;
+        Ok(Self { values: layers.cache.into_table()?.into_iter().collect(), file: file.to_owned() })
     }
 
     /// Forgets the file, and all other settings.
     pub fn only(mut self, names: &[&str]) -> Self {
-        self.0.retain(|name, given| {
-            names.contains(&name.as_str()) && (given.origin.starts_with("--") || given.origin.starts_with(PREFIX))
-        });
+        self.values.retain(|name, value| names.contains(&name.as_str()) && value.origin().is_some());
         self
     }
 
-    pub fn set(&mut self, name: &str, value: String, origin: String) {
-        self.0.insert(name.to_owned(), Given { values: vec![value], is_list: false, origin });
+    pub fn set(&mut self, name: &str, value: String, origin: &str) {
+        self.values.insert(name.to_owned(), Value::new(Some(&origin.to_owned()), value));
+    }
+
+    /// A setting, and where it came from.
+    fn take(&mut self, name: &str) -> Option<(Value, String)> {
+        let value = self.values.remove(name)?;
+        let origin = match value.origin() {
+            None => self.file.clone(),
+            Some(ENVIRONMENT) => format!("{PREFIX}{}", name.to_uppercase()),
+            Some(origin) => origin.to_owned(),
+        };
+        Some((value, origin))
     }
 
     /// A blank value is no value.
     pub fn with<T, E: Display>(&mut self, name: &str, parse: impl Fn(&str) -> Result<T, E>) -> Result<Option<T>> {
-        let Some(given) = self.0.remove(name) else { return Ok(None) };
-        if given.is_list {
-            return Err(given.refuse(name, "give one value, not a list"));
+        let Some((value, origin)) = self.take(name) else { return Ok(None) };
+        let text = value.into_string().map_err(|_| bad_value(name, &origin, "give one value, not a list"))?;
+        let text = Some(text.trim()).filter(|text| !text.is_empty());
+        text.map(parse).transpose().map_err(|cause| bad_value(name, &origin, cause))
+    }
+
+    /// An array in the file, or text with commas.
+    pub fn list<T, E: Display>(&mut self, name: &str, parse: impl Fn(&str) -> Result<T, E>) -> Result<Vec<T>> {
+        let Some((value, origin)) = self.take(name) else { return Ok(Vec::new()) };
+        let items: Vec<String> = match value.kind {
+            ValueKind::Array(_) => value.try_deserialize(),
+            _ => value.into_string().map(|text| text.split(',').map(str::to_owned).collect()),
         }
-        let value = given.values.first().map(|value| value.trim()).filter(|value| !value.is_empty());
-        value.map(parse).transpose().map_err(|cause| given.refuse(name, cause))
+        .map_err(|_| bad_value(name, &origin, "give a list of plain values"))?;
+        let items = items.iter().map(|item| item.trim()).filter(|item| !item.is_empty());
+        items.map(parse).collect::<Result<_, _>>().map_err(|cause| bad_value(name, &origin, cause))
     }
 
     pub fn value<T: FromStr<Err: Display>>(&mut self, name: &str) -> Result<Option<T>> {
@@ -108,23 +134,43 @@ impl Source {
             .unwrap_or(default))
     }
 
-    pub fn list<T, E: Display>(&mut self, name: &str, parse: impl Fn(&str) -> Result<T, E>) -> Result<Vec<T>> {
-        let Some(given) = self.0.remove(name) else { return Ok(Vec::new()) };
-        let items = given.values.iter().flat_map(|value| value.splitn(if given.is_list { 1 } else { usize::MAX }, ','));
-        let items = items.map(str::trim).filter(|item| !item.is_empty());
-        items.map(parse).collect::<Result<_, _>>().map_err(|cause| given.refuse(name, cause))
-    }
-
-    pub fn finish(self) -> Result<()> {
-        match self.0.into_iter().next() {
-            Some((name, given)) => bail!("unknown setting `{name}` (from {}); see docs/configuration.md", given.origin),
+    pub fn finish(mut self) -> Result<()> {
+        let name = self.values.keys().next().cloned().unwrap_or_default();
+        match self.take(&name) {
+            Some((_, origin)) => bail!("unknown setting `{name}` (from {origin}); see docs/configuration.md"),
             None => Ok(()),
         }
     }
 }
 
-impl Given {
-    fn refuse(&self, name: &str, cause: impl Display) -> anyhow::Error {
-        anyhow!("bad value for `{name}` (from {}): {cause}", self.origin)
+fn bad_value(name: &str, origin: &str, cause: impl Display) -> anyhow::Error {
+    anyhow!("bad value for `{name}` (from {origin}): {cause}")
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn each_layer_overrides_the_one_before_and_a_refusal_names_it() {
+        let variables = [("B", "variable"), ("C", "variable")].map(|(name, value)| (name.into(), value.into()));
+        let mut source = Source::layered("x.toml", "a = 'file'\nb = ['file']\nc = 'file'", variables.into()).unwrap();
+        source.set("c", "flag".to_owned(), "--c");
+        let refusals = ["a", "b", "c"].map(|name| source.with(name, |text| Err::<(), _>(text.to_owned())).unwrap_err());
+        assert_eq!(
+            refusals.map(|error| error.to_string()),
+            [
+                "bad value for `a` (from x.toml): file",
+                "bad value for `b` (from LINKWREN_B): variable",
+                "bad value for `c` (from --c): flag"
+            ]
+        );
+    }
+
+    #[test]
+    fn a_syntax_error_gives_the_line_s_number_but_not_its_text() {
+        let error = Source::layered("x.toml", "a = 1\nb = 'hunter2", Map::new()).err().unwrap().to_string();
+        assert!(error.starts_with("x.toml, line 2: "), "{error}");
+        assert!(!error.contains("hunter2"), "{error}");
     }
 }

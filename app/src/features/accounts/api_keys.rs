@@ -1,5 +1,5 @@
 use leptos::prelude::*;
-use linkwren_domain::{accounts::ApiKey, ids::ApiKeyId};
+use linkwren_domain::{accounts::ApiKey, ids::ApiKeyId, urls::encode_path};
 
 use crate::{
     ui::{Ago, Confirm, Empty, Field, ForgetPost, Form, FormAction, Hidden, Icon, IconKind, Panel, Revealed},
@@ -54,8 +54,7 @@ fn ShareX(endpoint: String) -> impl IntoView {
         "URL": "{json:shorturl}",
         "ErrorMessage": "{json:message}",
     });
-    let file =
-        format!("data:application/json,{}", linkwren_domain::links::code::encode_path(&format!("{configuration:#}")));
+    let file = format!("data:application/json,{}", encode_path(&format!("{configuration:#}")));
     Some(view! {
         <section class="result" role="status" aria-label="ShareX configuration">
             <div>

@@ -139,7 +139,8 @@ mod tests {
         });
         let kept = buffer.drain().unwrap();
         assert_eq!(kept.iter().last().unwrap().1.map(<[u8]>::len), [3, 0, MAX_HEADER]);
-        assert!(kept.clicks.len() < MAX_BATCH_EVENTS && buffer.drain().is_none());
+        assert!(kept.clicks.len() < MAX_BATCH_EVENTS);
+        assert!(buffer.drain().is_none());
         assert_eq!(
             drops.counts().next(),
             Some((DropReason::BufferFull, (MAX_BATCH_EVENTS - kept.clicks.len()) as u64))

@@ -2,6 +2,8 @@
 
 use std::borrow::Cow;
 
+use crate::urls::decode_path;
+
 /// The length of a generated code.
 pub const LENGTH: usize = 7;
 /// No link's code is longer, in bytes.
@@ -23,13 +25,6 @@ pub fn previewed(typed: &str) -> Option<&str> {
     without_trailing_punctuation(typed).strip_suffix('+').filter(|code| !code.is_empty())
 }
 
-/// A code as it is written in a URL. Only an imported one can need escaping.
-pub fn encode_path(code: &str) -> Cow<'_, str> {
-    const ESCAPED: &percent_encoding::AsciiSet =
-        &percent_encoding::CONTROLS.add(b' ').add(b'"').add(b'#').add(b'%').add(b'<').add(b'>').add(b'?').add(b'\\');
-    percent_encoding::utf8_percent_encode(code, ESCAPED).into()
-}
-
 /// Why the short host could never answer to an imported code, if it could not.
 pub fn unservable(code: &str) -> Option<String> {
     if ["health", "robots.txt", "favicon.ico"].contains(&code) {
@@ -37,11 +32,6 @@ pub fn unservable(code: &str) -> Option<String> {
     }
     let rule = || format!("A code has 1 to {MAX_BYTES} bytes, and no control characters.");
     (spellings(code).next() != Some(code)).then(rule)
-}
-
-/// Undoes percent-encoding. `None` if the result is not text.
-pub fn decode_path(path: &str) -> Option<Cow<'_, str>> {
-    percent_encoding::percent_decode_str(path).decode_utf8().ok()
 }
 
 /// The spellings to look up for what someone typed, in order. Those that no link can have are left out.

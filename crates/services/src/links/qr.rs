@@ -1,10 +1,8 @@
 use linkwren_domain::{Error, ErrorKind, Result, accounts::Actor};
-use qrcode::{Color, EcLevel, QrCode, render::svg};
+use qrcode::{EcLevel, QrCode, render::svg};
 
 use super::Links;
 
-/// The blank border that the standard asks for, in modules.
-const QUIET_ZONE: usize = 4;
 const PNG_SIZES: std::ops::RangeInclusive<u32> = 64..=4096;
 const DEFAULT_PNG_SIZE: u32 = 1024;
 
@@ -37,26 +35,26 @@ impl Qr {
                 format!("The size is {} to {} pixels.", PNG_SIZES.start(), PNG_SIZES.end()),
             ));
         }
-        let (width, modules) = (self.0.width(), self.0.to_colors());
-        let across = width + 2 * QUIET_ZONE;
-        let scale = (size as usize).div_ceil(across);
-        let side = across * scale;
-        let inside = |at: usize| at.checked_sub(QUIET_ZONE).filter(|at| *at < width);
-        let dark = |x: usize, y: usize| {
-            inside(x).zip(inside(y)).is_some_and(|(x, y)| modules.get(y * width + x) == Some(&Color::Dark))
-        };
-
-        let mut pixels = Vec::with_capacity(side * side.div_ceil(8));
-        for y in 0..across {
-            let eight =
-                |first: usize| (first..first + 8).fold(0, |byte: u8, x| byte << 1 | u8::from(!dark(x / scale, y)));
-            pixels.extend((0..side).step_by(8).map(eight).collect::<Vec<u8>>().repeat(scale));
-        }
+        let (side, pixels) = self.bitmap(size as usize);
         let mut file = Vec::new();
         let mut encoder = png::Encoder::new(&mut file, side as u32, side as u32);
         encoder.set_color(png::ColorType::Grayscale);
         encoder.set_depth(png::BitDepth::One);
         encoder.write_header().and_then(|mut writer| writer.write_image_data(&pixels)).map_err(failed)?;
         Ok(file)
+    }
+
+    /// Returns the side in pixels, and the rows at one bit a pixel. The crate's own raster needs the `image` crate, and
+    /// takes a byte a pixel: 16 MiB for one request at the largest size, where this takes 2.
+    fn bitmap(&self, min_side: usize) -> (usize, Vec<u8>) {
+        let modules = self.0.render::<char>().dark_color('#').build();
+        let scale = min_side.div_ceil(modules.lines().count());
+        let mut pixels = Vec::new();
+        for row in modules.lines().map(str::as_bytes) {
+            let is_light = |x: usize| row.get(x / scale) != Some(&b'#');
+            let byte_at = |first: usize| (first..first + 8).fold(0, |byte: u8, x| byte << 1 | u8::from(is_light(x)));
+            pixels.extend((0..row.len() * scale).step_by(8).map(byte_at).collect::<Vec<u8>>().repeat(scale));
+        }
+        (modules.lines().count() * scale, pixels)
     }
 }

@@ -1,6 +1,5 @@
 //! What moderators decide. A call returns once its decision is in force on every live node, or after 2 s.
 
-use crate::moderation::scope::no_such_case;
 use linkwren_domain::{
     Error, Result,
     accounts::{Account, Actor, Role},
@@ -19,7 +18,10 @@ use super::{
     scope::{DecisionScope, SelectedCase, scope_of},
     sweep::FindingChange,
 };
-use crate::access::{Action, Resource, authorize, find_link};
+use crate::{
+    access::{Action, Resource, authorize, find_link},
+    moderation::scope::no_such_case,
+};
 
 fn past_tense(decision: Decision) -> &'static str {
     match decision {

@@ -1,6 +1,5 @@
 //! What visitors and owners can add to the queue. Neither ever stops a link, or starts one.
 
-use crate::moderation::findings::sanction;
 use std::net::IpAddr;
 
 use jiff::Timestamp;
@@ -16,6 +15,7 @@ use linkwren_store::{NewCase, Tx};
 use super::{Moderation, audit::AuditContext, findings::grounds};
 use crate::{
     access::{Action, Resource, authorize, find_link},
+    moderation::findings::sanction,
     rate_limit::Network,
     secret::digest,
 };

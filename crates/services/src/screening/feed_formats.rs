@@ -5,7 +5,7 @@ use std::{io::Read, net::IpAddr};
 use linkwren_domain::canonical::Canonical;
 use serde::Deserialize;
 
-use super::feeds::Entry;
+use super::feed_entry::Entry;
 
 const MAX_UNPACKED: u64 = 512 << 20;
 

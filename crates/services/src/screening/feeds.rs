@@ -2,7 +2,6 @@
 
 use std::{
     hash::{BuildHasher, RandomState},
-    ops::Range,
     sync::Arc,
     time::Duration,
 };
@@ -16,46 +15,13 @@ use linkwren_domain::{
 use parking_lot::{Mutex, RwLock};
 use tokio_util::sync::CancellationToken;
 
-use super::feed_formats;
+use super::{feed_entry::Entry, feed_formats};
 use crate::secret::digest;
 
 const LONGEST_WAIT: Duration = Duration::from_secs(20);
 const MAX_ENTRIES: usize = 20_000_000;
 /// How many parameters of a query may follow the listed ones.
 const QUERY_PREFIXES: usize = 16;
-
-/// In canonical form.
-#[derive(Clone, Copy, Debug, Hash, PartialEq)]
-pub(crate) enum Entry<'a> {
-    /// Exactly this name.
-    Host(&'a str),
-    /// This name and all under it.
-    Domain(&'a str),
-    /// This page, with any further parameters. Never the rest of its host.
-    Url(&'a str),
-}
-
-impl<'a> Entry<'a> {
-    fn to_line(self) -> String {
-        match self {
-            Self::Domain(domain) => format!("*.{domain}"),
-            Self::Host(text) | Self::Url(text) => text.to_owned(),
-        }
-    }
-
-    pub fn from_line(line: &'a str) -> Self {
-        line.strip_prefix("*.")
-            .map_or(if line.contains('/') { Self::Url(line) } else { Self::Host(line) }, Self::Domain)
-    }
-
-    /// Where in the index the links that it matches are.
-    pub fn keys(self) -> Range<String> {
-        match self {
-            Self::Domain(domain) => Canonical::of(domain).keys_in_domain(),
-            Self::Host(text) | Self::Url(text) => Canonical::of(text).keys_with_prefix(),
-        }
-    }
-}
 
 #[derive(Clone)]
 pub struct FeedStatus {

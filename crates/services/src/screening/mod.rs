@@ -1,5 +1,6 @@
 //! Judging destinations and aliases. It knows nothing of cases: what is done about a finding is for `moderation`.
 
+mod feed_entry;
 mod feed_formats;
 mod feeds;
 mod google;
@@ -23,7 +24,7 @@ use linkwren_domain::{
 use linkwren_store::Store;
 
 pub(crate) use self::{
-    feeds::Entry,
+    feed_entry::Entry,
     local_lists::{ListsSnapshot, rule_finding_name, rule_keys, rule_pattern},
     recheck::Recheck,
 };

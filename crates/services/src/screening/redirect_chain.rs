@@ -7,20 +7,20 @@ use reqwest::{Method, header::LOCATION};
 
 use crate::outbound::{Outbound, Target};
 
-const MAX_HOPS: usize = 5;
+const MAX_REDIRECTS: usize = 5;
 const LONGEST_WALK: Duration = Duration::from_secs(10);
 
 /// The URLs that `start` redirects through, as far as they can be followed. No body is ever read.
 pub(crate) async fn follow(start: &Destination, outbound: &Outbound) -> Vec<Destination> {
-    let mut hops: Vec<Destination> = Vec::new();
+    let mut chain: Vec<Destination> = Vec::new();
     let walk = async {
-        while hops.len() < MAX_HOPS {
-            let Some(next) = step(hops.last().unwrap_or(start), outbound).await else { break };
-            hops.push(next);
+        while chain.len() < MAX_REDIRECTS {
+            let Some(next) = step(chain.last().unwrap_or(start), outbound).await else { break };
+            chain.push(next);
         }
     };
     let _ = tokio::time::timeout(LONGEST_WALK, walk).await;
-    hops
+    chain
 }
 
 async fn step(from: &Destination, outbound: &Outbound) -> Option<Destination> {
@@ -43,10 +43,10 @@ mod tests {
     async fn a_loop_ends_and_a_guarded_address_is_never_contacted() {
         let listener = tokio::net::TcpListener::bind("127.0.0.1:0").await.unwrap();
         let port = listener.local_addr().unwrap().port();
-        let (contact, mut contacts) = tokio::sync::mpsc::channel(16);
+        let (note_read, mut reads) = tokio::sync::mpsc::channel(16);
         tokio::spawn(async move {
             while let Ok((mut socket, _)) = listener.accept().await {
-                contact.send(socket.read(&mut [0; 1024]).await.unwrap()).await.unwrap();
+                note_read.send(socket.read(&mut [0; 1024]).await.unwrap()).await.unwrap();
                 socket
                     .write_all(b"HTTP/1.1 302 Found\r\nLocation: again/\r\nContent-Length: 999999999\r\n\r\n")
                     .await
@@ -57,8 +57,8 @@ mod tests {
         for host in ["127.0.0.1", "localhost"] {
             assert!(follow(&at(host), &Outbound::default()).await.is_empty(), "{host}");
         }
-        assert!(contacts.try_recv().is_err());
-        let hops = follow(&at("127.0.0.1"), &Outbound::with_guard(|address| address.is_loopback())).await;
-        assert_eq!(hops.last().unwrap().url().path(), format!("/{}", "again/".repeat(MAX_HOPS)));
+        assert!(reads.try_recv().is_err());
+        let chain = follow(&at("127.0.0.1"), &Outbound::with_guard(|address| address.is_loopback())).await;
+        assert_eq!(chain.last().unwrap().url().path(), format!("/{}", "again/".repeat(MAX_REDIRECTS)));
     }
 }

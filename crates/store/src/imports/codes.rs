@@ -1,6 +1,5 @@
 //! The codes that imports bring.
 
-use crate::links::read_link;
 use linkwren_domain::links::{
     Link,
     code::{looks_generated, without_trailing_punctuation},
@@ -11,7 +10,7 @@ use crate::{
         Conn, Result, Tx,
         sql::{MOST_ROWS, sql},
     },
-    links::SELECT_LINK,
+    links::{SELECT_LINK, read_link},
 };
 
 /// An imported code that has the shape of a generated one, after the change that announced it.

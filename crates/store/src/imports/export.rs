@@ -1,11 +1,10 @@
 //! Reading links for an export.
 
-use crate::links::read_link;
 use linkwren_domain::{ids::AccountId, links::Link};
 
 use crate::{
     db::{Conn, Result, sql::sql},
-    links::SELECT_LINK,
+    links::{SELECT_LINK, read_link},
 };
 
 impl Conn {

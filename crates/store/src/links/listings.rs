@@ -4,16 +4,15 @@ use jiff::Timestamp;
 use linkwren_domain::{
     canonical::Canonical,
     ids::{AccountId, LinkId},
-    links::{Link, Sample, Sort, Status, code},
+    links::{Link, Sample, Sort, Status},
     text::fold,
+    urls::decode_path,
 };
 
 use super::read::{SELECT_LINK, read_link};
 use crate::db::{
     Conn, Result, Tx,
-    sql::{
-        Sql, sql, {self},
-    },
+    sql::{self, Sql, sql},
 };
 
 pub struct ListingFilter {
@@ -183,6 +182,6 @@ impl Tx {
 /// People search for a destination as they read it, so its decoded form is there too.
 fn search_text(link: &Link) -> String {
     let destination = link.destination().unwrap_or_default();
-    let decoded = code::decode_path(destination).filter(|text| text != destination && !text.contains('\0'));
+    let decoded = decode_path(destination).filter(|text| text != destination && !text.contains('\0'));
     fold(&[&link.code, link.title.as_deref().unwrap_or_default(), destination, &decoded.unwrap_or_default()].join("\n"))
 }

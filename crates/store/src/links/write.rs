@@ -73,7 +73,7 @@ impl Tx {
             SELECT * FROM new WHERE EXISTS (SELECT 1 FROM accounts a WHERE a.id = new.creator_id AND NOT a.suspended)
             AND (new.folded_alias IS NULL OR NOT EXISTS (SELECT 1 FROM links l WHERE l.folded_import = new.folded_alias))
             ON CONFLICT DO NOTHING RETURNING id",
-);
+        );
         insert.scalars(self).await
     }
 

@@ -1,6 +1,5 @@
 //! Reports, appeals and findings.
 
-use crate::db::corrupt;
 use jiff::Timestamp;
 use linkwren_domain::{
     ids::{CaseId, LinkId},
@@ -8,7 +7,7 @@ use linkwren_domain::{
 };
 
 use crate::db::{
-    Conn, Result, Row, Tx,
+    Conn, Result, Row, Tx, corrupt,
     sql::{Sql, sql},
 };
 

@@ -1,6 +1,5 @@
 //! Finding the links to screen again, without reading them all.
 
-use crate::links::read_link;
 use std::ops::Range;
 
 use jiff::Timestamp;
@@ -8,7 +7,7 @@ use linkwren_domain::{canonical::Canonical, ids::LinkId, links::Link};
 
 use crate::{
     db::{Conn, Result, Tx, sql::sql},
-    links::SELECT_LINK,
+    links::{SELECT_LINK, read_link},
 };
 
 impl Conn {

@@ -4,8 +4,9 @@ use std::sync::Arc;
 
 use axum::{
     extract::{FromRequest, FromRequestParts, Path, Query, Request},
-    http::{header, request::Parts},
+    http::request::Parts,
 };
+use headers::{Authorization, HeaderMapExt, authorization::Bearer};
 use jiff::{Timestamp, civil::Date};
 use linkwren_domain::{Error, ErrorKind, Result, accounts::Actor};
 use linkwren_services::Services;
@@ -23,14 +24,13 @@ impl FromRequestParts<Arc<Services>> for Caller {
     type Rejection = Problem;
 
     async fn from_request_parts(parts: &mut Parts, services: &Arc<Services>) -> Result<Self, Problem> {
-        let given = parts.headers.get(header::AUTHORIZATION).and_then(|value| value.to_str().ok()?.split_once(' '));
-        let (_, key) = given.filter(|(scheme, _)| scheme.eq_ignore_ascii_case("bearer")).ok_or_else(|| {
+        let key: Authorization<Bearer> = parts.headers.typed_get().ok_or_else(|| {
             Error::new(
                 ErrorKind::Unauthenticated,
                 "Send an API key as `Authorization: Bearer KEY`. Keys are made in the dashboard.",
             )
         })?;
-        Ok(Self(services.clone(), services.accounts.authenticate_key(key.trim()).await?))
+        Ok(Self(services.clone(), services.accounts.authenticate_key(key.token().trim()).await?))
     }
 }
 

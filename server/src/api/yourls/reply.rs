@@ -5,6 +5,8 @@ use axum::{
     response::{IntoResponse, Response},
 };
 use linkwren_domain::{Error, ErrorKind};
+use quick_xml::{SeError, se::Serializer};
+use serde::Serialize;
 use serde_json::{Value, json};
 
 pub struct Answer {
@@ -41,11 +43,12 @@ impl Answer {
         let (status, kind, body) = match format.map(str::to_ascii_lowercase).as_deref() {
             Some("json") => (structured, "application/json", self.fields.to_string()),
             Some("simple") => (self.status, "text/plain; charset=utf-8", self.simple),
-            _ => {
-                let document =
-                    format!("<?xml version=\"1.0\" encoding=\"UTF-8\"?>\n<result>{}</result>", xml(&self.fields));
-                (structured, "application/xml; charset=utf-8", document)
-            }
+            _ => match xml(self.fields) {
+                Ok(document) => (structured, "application/xml; charset=utf-8", document),
+                Err(error) => {
+                    (500, "text/plain; charset=utf-8", format!("The answer cannot be written as XML: {error}."))
+                }
+            },
         };
         let headers = [
             (header::CONTENT_TYPE, kind),
@@ -58,18 +61,34 @@ impl Answer {
     }
 }
 
-/// The names are all ours. Characters that XML cannot hold are left out.
-fn xml(value: &Value) -> String {
+fn xml(mut fields: Value) -> Result<String, SeError> {
+    remove_control_characters(&mut fields);
+    let mut document = "<?xml version=\"1.0\" encoding=\"UTF-8\"?>\n".to_owned();
+    let mut serializer = Serializer::with_root(&mut document, Some("result"))?;
+    serializer.expand_empty_elements(true);
+    fields.serialize(serializer)?;
+    Ok(document)
+}
+
+/// XML cannot hold them, even escaped.
+fn remove_control_characters(value: &mut Value) {
     match value {
-        Value::Object(fields) => {
-            fields.iter().map(|(name, value)| format!("<{name}>{}</{name}>", xml(value))).collect()
-        }
-        Value::String(text) => text
-            .replace(|c: char| c.is_control() || matches!(c, '\u{fffe}' | '\u{ffff}'), "")
-            .replace('&', "&amp;")
-            .replace('<', "&lt;")
-            .replace('>', "&gt;"),
-        Value::Null => String::new(),
-        value => value.to_string(),
+        Value::Object(fields) => fields.values_mut().for_each(remove_control_characters),
+        Value::String(text) => text.retain(|c| !c.is_control() && !matches!(c, '\u{fffe}' | '\u{ffff}')),
+        _ => {}
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn text_stays_text_in_xml_and_empty_elements_are_written_out() {
+        let fields =
+            json!({"url": {"title": "<b>\u{1}\"A\" & B", "ip": "", "clicks": 3}, "longurl": null, "links": {}});
+        let expected = "<result><url><title>&lt;b&gt;\"A\" &amp; B</title><ip></ip><clicks>3</clicks></url>\
+                        <longurl></longurl><links></links></result>";
+        assert_eq!(xml(fields).unwrap().lines().nth(1), Some(expected));
     }
 }

@@ -79,7 +79,8 @@ mod tests {
         let ranges = CrawlerRanges::default();
         ranges.load(0, br#"{"prefixes": [{"ipv4Prefix": "192.0.2.0/25"}, {"ipv6Prefix": "2001:db8::/64"}]}"#).unwrap();
         ranges.load(1, br#"{"prefixes": [{"ipv4Prefix": "192.0.2.4/30"}]}"#).unwrap();
-        assert!(ranges.load(0, b"<html>").is_err() && ranges.load(0, br#"{"prefixes": []}"#).is_err());
+        assert!(ranges.load(0, b"<html>").is_err());
+        assert!(ranges.load(0, br#"{"prefixes": []}"#).is_err());
         let addresses = ["192.0.1.255", "192.0.2.0", "192.0.2.127", "192.0.2.128", "2001:db8::9", "2001:db8:0:1::"];
         assert_eq!(
             addresses.map(|address| ranges.contains(address.parse().unwrap())),

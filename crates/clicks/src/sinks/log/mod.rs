@@ -10,6 +10,7 @@ use async_nats::{
     ConnectOptions, ServerAddr, jetstream,
     jetstream::{Context, consumer::pull, stream},
 };
+use linkwren_domain::urls::decode_path;
 
 pub(crate) use self::publish::Publisher;
 use crate::error::{ClickError, Result};
@@ -39,7 +40,7 @@ impl ClickLog {
     pub async fn connect(urls: &[url::Url]) -> Result<Self> {
         let servers: Vec<ServerAddr> =
             urls.iter().cloned().map(ServerAddr::from_url).collect::<Result<_, _>>().map_err(failed)?;
-        let text = |encoded: &str| linkwren_domain::links::code::decode_path(encoded).unwrap_or_default().into_owned();
+        let text = |encoded: &str| decode_path(encoded).unwrap_or_default().into_owned();
         let options =
             ConnectOptions::new().retry_on_initial_connect().ping_interval(Duration::from_secs(5)).client_capacity(64);
         let options = match urls.first().map(|url| (url.username(), url.password())) {

@@ -25,7 +25,7 @@ const FIRST_LINK: LinkId = LinkId(i64::MIN);
 #[derive(Debug, PartialEq, Eq)]
 pub enum Rebuilt {
     /// `links_kept` had more events in the rollups than in the archive, and were left as they were.
-    Done { events: i64, duplicates: i64, links_kept: usize },
+    Replaced { events: i64, duplicates: i64, links_kept: usize },
     /// Neither the archive nor the rollups have anything.
     Empty,
     /// The day is not over, and a node is running.
@@ -81,7 +81,7 @@ impl Rebuilder {
             }
             match pass.until {
                 Some(next) => from = next,
-                None => return Ok(Rebuilt::Done { events, duplicates, links_kept }),
+                None => return Ok(Rebuilt::Replaced { events, duplicates, links_kept }),
             }
         }
     }

@@ -78,7 +78,7 @@ async fn a_batch_that_is_delivered_again_counts_once() {
 
     world.archive(&batch).await;
     world.archive(&batch).await;
-    assert_eq!(world.rebuild(false).await, Rebuilt::Done { events: 600, duplicates: 600, links_kept: 0 });
+    assert_eq!(world.rebuild(false).await, Rebuilt::Replaced { events: 600, duplicates: 600, links_kept: 0 });
     assert_eq!(world.clicks(0).await, 1);
 }
 
@@ -91,7 +91,8 @@ async fn a_gentle_flush_rests_only_between_transactions_and_no_longer_than_it_ma
 
     rollups.accept(&Batch::of(100, &(0..1100).map(|link| (link, NOON)).collect::<Vec<_>>()));
     let rested = rollups.flush_gently(most).await.unwrap();
-    assert!(!rested.is_zero() && rested <= most, "{rested:?}");
+    assert!(!rested.is_zero(), "{rested:?}");
+    assert!(rested <= most, "{rested:?}");
     assert_eq!([world.clicks(0).await, world.clicks(1099).await], [2, 1]);
 }
 
@@ -147,7 +148,7 @@ async fn an_archive_that_lacks_events_replaces_nothing_good() {
     world.archive(&kept).await;
     std::fs::write(world.folder.path().join("clicks/day=2025-06-01/1-1-1.jsonl.zst"), "damaged").unwrap();
     assert_eq!(world.rebuild(false).await, Rebuilt::Incomplete { archived: 2, counted: 3 });
-    assert_eq!(world.rebuild(true).await, Rebuilt::Done { events: 2, duplicates: 0, links_kept: 1 });
+    assert_eq!(world.rebuild(true).await, Rebuilt::Replaced { events: 2, duplicates: 0, links_kept: 1 });
     assert_eq!([world.clicks(1).await, world.clicks(2).await], [1, 2]);
 }
 
