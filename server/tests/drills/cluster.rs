@@ -37,9 +37,8 @@ fn a_node_that_was_frozen_shows_as_behind_and_catches_up_before_it_answers() {
     edge.signal("STOP");
     admin.decide(&code, "takedown").expect(200);
     let case = format!("/moderation/case?subject=link:{}", app.number("SELECT MAX(id) FROM links"));
-    assert!(
-        browser.page(&case).contains("enforced on 1 of 2 nodes") && browser.page("/system").contains("1 change behind")
-    );
+    assert!(browser.page(&case).contains("enforced on 1 of 2 nodes"));
+    assert!(browser.page("/system").contains("1 change behind"));
     std::thread::scope(|scope| {
         let waiting = scope.spawn(|| edge.visit(&code).status);
         edge.signal("CONT");
@@ -108,12 +107,16 @@ fn a_sqlite_installation_is_copied_into_postgres_whole() {
     let (before, session, copy) = (everything(), admin.browser(), ["copy-to-postgres", &postgres.url()]);
     assert!(app.refusal(&copy).contains("Stop it first"));
     app.stop();
-    assert!(app.cli(&copy).contains("links: 561 rows") && app.refusal(&copy).contains("in use"));
+    assert!(app.cli(&copy).contains("links: 561 rows"));
+    assert!(app.refusal(&copy).contains("in use"));
 
     app.set("database_url", &postgres.url());
     app.serve();
     assert_eq!(everything(), before);
-    assert!(session.is_signed_in() && app.visit(&codes[0]).status == 410 && app.visit(&codes[1]).location() == URL);
+    assert!(session.is_signed_in());
+    assert_eq!(app.visit(&codes[0]).status, 410);
+    assert_eq!(app.visit(&codes[1]).location(), URL);
     let code = app.creator().shorten(URL);
-    assert!(!codes.contains(&code) && admin.decide(&code, "warn").status == 200);
+    assert!(!codes.contains(&code));
+    assert_eq!(admin.decide(&code, "warn").status, 200);
 }

@@ -53,6 +53,7 @@ fn a_lost_machine_is_rebuilt_from_the_replica_and_reissues_no_code() {
         "machine lost: {lost} of {} links lost (about the last {share:.1?}); serving again after {took:.1?}; {reissued} codes reissued",
         acknowledged.len()
     );
-    assert!(lost < acknowledged.len() && reissued == 0);
+    assert!(lost < acknowledged.len());
+    assert_eq!(reissued, 0);
     creator.post_link(json!({"long_url": URL, "alias": "maybe-in-print"})).expect(503);
 }

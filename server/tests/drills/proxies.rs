@@ -20,10 +20,8 @@ fn works_behind(start: impl FnOnce(&App, u16) -> Command) {
         client.post(format!("{dashboard}/v1/links")).bearer_auth(&creator.key).body(body.to_string()).send().unwrap();
     let link: Value = serde_json::from_slice(&made.bytes().unwrap()).unwrap();
     let reply = client.get(link["short_url"].as_str().unwrap()).send().unwrap();
-    assert!(
-        reply.headers()["location"] == body["long_url"].as_str().unwrap()
-            && reply.headers().contains_key("strict-transport-security")
-    );
+    assert_eq!(reply.headers()["location"], body["long_url"].as_str().unwrap());
+    assert!(reply.headers().contains_key("strict-transport-security"));
     let form = format!("_action=sign_in&email={}&password={PASSWORD}", creator.email);
     assert_eq!(
         client.post(format!("{dashboard}/login")).header("origin", &dashboard).body(form).send().unwrap().status(),

@@ -50,7 +50,8 @@ fn the_archive_is_written_rebuilt_from_and_pruned_on_s3() {
     eventually("the clicks reach the bucket", || files("GET", &format!("day={first}/"), None) == 200);
     app.stop();
 
-    assert!(!app.path("data/clicks").exists() && !app.log().contains("dropping"), "{}", app.log());
+    assert!(!app.path("data/clicks").exists(), "{}", app.log());
+    assert!(!app.log().contains("dropping"), "{}", app.log());
     app.sql("DELETE FROM rollups; DELETE FROM click_days");
     let said =
         app.cli(&["clicks", "reprocess", "--from", &first, "--to", &Timestamp::now().strftime("%F").to_string()]);

@@ -37,10 +37,9 @@ fn signing_in_gives_a_new_guarded_cookie() {
             .map(|value| value.to_str().unwrap())
             .find(|c| c.contains("linkwren="))
             .unwrap();
-        assert!(
-            cookie.contains("HttpOnly") && cookie.contains("SameSite=Lax") && cookie.contains("Secure") == secure,
-            "{cookie}"
-        );
+        assert!(cookie.contains("HttpOnly"), "{cookie}");
+        assert!(cookie.contains("SameSite=Lax"), "{cookie}");
+        assert_eq!(cookie.contains("Secure"), secure, "{cookie}");
         assert!(browser.is_signed_in());
         assert_eq!(app.request("GET", "localhost", "/account", &[("cookie", &first)]).status, 303);
 
@@ -100,7 +99,8 @@ fn a_new_password_ends_the_other_sessions() {
     there.sign_in(&creator.email, "a new password").expect(303);
 
     app.cli(&["user", "reset-password", &creator.email, "--password-stdin"]);
-    assert!(!here.is_signed_in() && creator.browser().is_signed_in());
+    assert!(!here.is_signed_in());
+    assert!(creator.browser().is_signed_in());
 }
 
 #[test]

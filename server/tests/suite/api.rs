@@ -24,7 +24,8 @@ fn every_refusal_is_a_problem_document() {
     ] {
         let reply = reply.expect(status);
         assert_eq!(reply.header("content-type"), "application/problem+json");
-        assert!(reply.json()["status"] == status && reply.json()["detail"].as_str().unwrap().len() > 10);
+        assert_eq!(reply.json()["status"], status);
+        assert!(reply.json()["detail"].as_str().unwrap().len() > 10);
     }
 }
 

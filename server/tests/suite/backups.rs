@@ -23,10 +23,8 @@ fn a_restore_brings_links_back_screens_them_again_and_holds_aliases() {
     eventually("the feed is swept", || app.number("SELECT COUNT(*) FROM options WHERE name LIKE 'swept:%'") == 1);
     // As if its takedown were among what the restore loses.
     app.sql(&format!("UPDATE links SET destination = 'https://bad.example/' WHERE code = '{missed}'; UPDATE listings SET target = 'example.bad/'"));
-    assert!(
-        app.cli(&["backup", "copy.db"]).contains("2 links")
-            && app.refusal(&["backup", "copy.db"]).contains("exists already")
-    );
+    assert!(app.cli(&["backup", "copy.db"]).contains("2 links"));
+    assert!(app.refusal(&["backup", "copy.db"]).contains("exists already"));
     assert!(app.refusal(&["restore", "copy.db"]).contains("empty data folder"));
     app.kill();
     std::fs::remove_dir_all(app.path("data")).unwrap();
@@ -39,13 +37,13 @@ fn a_restore_brings_links_back_screens_them_again_and_holds_aliases() {
         &[&whole[..8192], &vec![7; whole.len() - 8192]].concat(),
     ] {
         std::fs::write(app.path("damaged.db"), damaged).unwrap();
-        assert!(
-            app.refusal(&["restore", "damaged.db"]).contains("damaged.db") && !app.path("data/linkwren.db").exists()
-        );
+        assert!(app.refusal(&["restore", "damaged.db"]).contains("damaged.db"));
+        assert!(!app.path("data/linkwren.db").exists());
     }
     app.cli(&["restore", "copy.db"]);
     app.serve();
-    assert!(app.visit(&kept).location() == URL && !session.is_signed_in());
+    assert_eq!(app.visit(&kept).location(), URL);
+    assert!(!session.is_signed_in());
     eventually("the listed link is stopped", || app.visit(&missed).status == 410);
 
     let claim = || admin.post_link(json!({"long_url": URL, "alias": "maybe-in-print"}));
@@ -111,7 +109,8 @@ fn under_the_floor_creation_and_backups_stop_and_the_rest_goes_on() {
     app.serve();
     assert!(admin.post_link(json!({"long_url": URL})).expect(503).text().contains("disk is nearly full"));
     assert!(app.refusal(&["backup", "copy.db"]).contains("too little disk space"));
-    assert!(app.visit(&code).status == 302 && admin.browser().is_signed_in());
+    assert_eq!(app.visit(&code).status, 302);
+    assert!(admin.browser().is_signed_in());
     admin.decide(&code, "takedown").expect(200);
     assert_eq!(app.visit("health").json()["cause"], "the disk is nearly full");
 }

@@ -62,7 +62,8 @@ fn start_up_says_where_to_go_and_warns_once_of_an_unknown_proxy() {
     let app = App::with(&[("trusted_proxies", "")]);
     (0..3).for_each(|_| drop(app.visit_with("a-b", &[("x-forwarded-for", "192.0.2.1")])));
     let log = app.log();
-    assert!(log.contains(&format!("curl http://localhost:{}/v1/links", app.port)) && log.contains("ssh -L"));
+    assert!(log.contains(&format!("curl http://localhost:{}/v1/links", app.port)));
+    assert!(log.contains("ssh -L"));
     assert_eq!(log.matches("trusted_proxies").count(), 1);
     assert!(app.refusal(&["serve"]).contains("cannot listen"));
 }

@@ -59,10 +59,8 @@ fn people_are_broken_down_and_machines_counted_apart() {
     let events = archived_events(&app);
     assert_eq!(events.iter().map(|event| (event["id"].to_string(), ())).collect::<BTreeMap<_, _>>().len(), 10);
     let archive = json!(events).to_string();
-    assert!(
-        archive.contains("curl/8.5.0")
-            && !["8.8.8.8", "192.0.2.77", "private"].iter().any(|secret| archive.contains(secret))
-    );
+    assert!(archive.contains("curl/8.5.0"));
+    assert!(!["8.8.8.8", "192.0.2.77", "private"].iter().any(|secret| archive.contains(secret)));
 }
 
 #[test]
@@ -101,10 +99,9 @@ fn every_view_of_a_capped_breakdown_adds_up() {
         }
     }
     let sheet = creator.browser().page("/overview/stats.csv?tag=spring");
-    assert!(
-        sheet.contains(",300,0,2\n") && sheet.contains("\nreferrer,'-0-") && sheet.contains("\nreferrer,other,200,,\n"),
-        "{sheet}"
-    );
+    assert!(sheet.contains(",300,0,2\n"), "{sheet}");
+    assert!(sheet.contains("\nreferrer,'-0-"), "{sheet}");
+    assert!(sheet.contains("\nreferrer,other,200,,\n"), "{sheet}");
 }
 
 #[test]
@@ -119,7 +116,8 @@ fn crawler_ranges_are_refreshed_and_kept_while_their_source_is_down() {
         app.visit_with(&code, &[("x-forwarded-for", address)]).expect(302);
         creator.stats_at(&code, 1)["bots"] == 1
     };
-    assert!(is_crawler(&app, "192.0.2.9") && !is_crawler(&app, "198.51.100.9"));
+    assert!(is_crawler(&app, "192.0.2.9"));
+    assert!(!is_crawler(&app, "198.51.100.9"));
     publish("198.51.100.0/24");
     eventually("the new list is loaded", || is_crawler(&app, "198.51.100.9"));
 
@@ -198,7 +196,9 @@ fn a_share_link_shows_figures_only_and_can_be_revoked() {
     let (owner, colleague, code) = (creator.browser(), app.browser(), creator.shorten(URL));
     let first = owner.share(&code);
     let page = colleague.page(&format!("/shared/{first}"));
-    assert!(page.contains(&code) && !page.contains("shop.example.com") && !page.contains(&creator.email));
+    assert!(page.contains(&code));
+    assert!(!page.contains("shop.example.com"));
+    assert!(!page.contains(&creator.email));
     owner.call("set_shared", &[("code", &code), ("shared", "false")]).expect(200);
     let second = owner.share(&code);
     assert_eq!([&first, &second].map(|token| colleague.get(&format!("/shared/{token}")).status), [404, 200]);

@@ -56,7 +56,10 @@ fn people_s_text_stays_text() {
     .map(|path| browser.page(&path))
     .to_vec();
     pages.push(browser.submit("/", "create_link", &[("draft[long_url]", markup)]).expect(422).text());
-    assert!(pages.iter().all(|page| page.contains("x-evil") && !page.contains("<x-evil")));
+    for page in pages {
+        assert!(page.contains("x-evil"));
+        assert!(!page.contains("<x-evil"));
+    }
 }
 
 #[test]
@@ -64,11 +67,9 @@ fn pages_have_a_strict_policy_and_assets_are_small_and_cached() {
     let app = App::start();
     let page = app.browser().get("/login").expect(200);
     let policy = page.header("content-security-policy");
-    assert!(
-        policy.starts_with("default-src 'none'")
-            && !policy.contains("unsafe-inline")
-            && policy.contains("frame-ancestors 'none'")
-    );
+    assert!(policy.starts_with("default-src 'none'"));
+    assert!(!policy.contains("unsafe-inline"));
+    assert!(policy.contains("frame-ancestors 'none'"));
     assert_ne!(policy, app.browser().get("/login").header("content-security-policy"));
 
     let html = page.text();
@@ -79,7 +80,8 @@ fn pages_have_a_strict_policy_and_assets_are_small_and_cached() {
         for (offer, coding) in [("gzip, br", "br"), ("gzip, br;q=0", "gzip")] {
             let asset = app.request("GET", "localhost", path, &[("accept-encoding", offer)]).expect(200);
             assert_eq!(asset.header("content-encoding"), coding);
-            assert!(asset.header("cache-control").contains("immutable") && asset.bytes.len() <= 500 << 10);
+            assert!(asset.header("cache-control").contains("immutable"));
+            assert!(asset.bytes.len() <= 500 << 10);
         }
     }
 }

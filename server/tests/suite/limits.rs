@@ -73,7 +73,8 @@ fn what_an_account_may_do_only_so_often() {
     // One more is allowed each minute, so a slow run gets a few over 60.
     let mut uploads = (0..70).map(|_| browser.upload("a.example"));
     assert!(uploads.by_ref().take(60).all(|reply| reply.status == 303));
-    assert!(uploads.any(|reply| reply.status == 429 && reply.text().contains("Too many uploads")));
+    let refusal = uploads.find(|reply| reply.status == 429).unwrap();
+    assert!(refusal.text().contains("Too many uploads"));
 }
 
 #[test]

@@ -50,7 +50,8 @@ fn an_alias_has_one_owner_for_good() {
         creator.post_link(json!({"long_url": format!("{URL}{n}"), "alias": (["my-alias", "MY-alias"][n % 2])}))
     });
     let (won, lost): (Vec<_>, Vec<_>) = race.iter().partition(|reply| reply.status == 201);
-    assert!(won.len() == 1 && lost.iter().all(|reply| reply.status == 409));
+    assert_eq!(won.len(), 1);
+    assert!(lost.iter().all(|reply| reply.status == 409));
     assert_eq!(app.visit("My-Alias").location(), won[0].json()["long_url"]);
 
     creator.delete("my-alias").expect(204);
@@ -159,7 +160,8 @@ fn a_takedown_holds_on_every_node_and_the_owner_cannot_lift_it() {
             moderator.decide(&code, "takedown").expect(200);
         }
         let page = edge.visit(&code).expect(410).text();
-        assert!(page.contains("taken down") && !page.contains("shop.example.com"));
+        assert!(page.contains("taken down"));
+        assert!(!page.contains("shop.example.com"));
         creator.patch(&code, json!({"disabled": false, "long_url": "https://example.com/"})).expect(200);
         assert_eq!(app.visit(&code).status, 410);
         moderator.decide(&code, "reinstate").expect(200);

@@ -41,15 +41,14 @@ fn the_preview_and_the_warning_show_the_destination_and_are_not_clicks() {
     let code = creator.shorten("https://example.com/a?x=1&y='2'");
     for path in [format!("{code}+"), format!("{code}%2B).")] {
         let page = app.visit(&path).expect(200).text();
-        assert!(
-            page.contains("<strong>example.com</strong>")
-                && page.contains("x=1&amp;y")
-                && page.contains(&format!("/report?link={code}"))
-        );
+        assert!(page.contains("<strong>example.com</strong>"));
+        assert!(page.contains("x=1&amp;y"));
+        assert!(page.contains(&format!("/report?link={code}")));
     }
     moderator.decide(&code, "warn").expect(200);
     let warning = app.visit(&format!("{code}?continue=1")).expect(200);
-    assert!(warning.text().contains("Go back") && warning.header("cache-control") == "no-store");
+    assert!(warning.text().contains("Go back"));
+    assert_eq!(warning.header("cache-control"), "no-store");
     assert!(app.visit(&format!("{code}+")).text().contains("under warning"));
     moderator.decide(&code, "takedown").expect(200);
     assert!(!app.visit(&format!("{code}+")).expect(410).text().contains("example.com"));
@@ -110,10 +109,12 @@ fn an_owner_reads_the_reason_and_appeals_but_cannot_escape_or_erase_the_case() {
     decide(&desk, &[seen(&app, &code)], "take_down").expect(200);
     assert!(owner.page("/").contains("Moderation has acted"));
     let page = owner.page(&format!("/links/{code}/settings"));
-    assert!(page.contains("against the rules") && !page.contains(&moderator.email));
+    assert!(page.contains("against the rules"));
+    assert!(!page.contains(&moderator.email));
     assert_eq!([appeal(), appeal()], [200, 409]);
     moderator.decide(&code, "dismiss").expect(200);
-    assert!(owner.page(&format!("/links/{code}")).contains("turned down") && app.visit(&code).status == 410);
+    assert!(owner.page(&format!("/links/{code}")).contains("turned down"));
+    assert_eq!(app.visit(&code).status, 410);
 
     moderator.decide(&code, "reinstate").expect(200);
     let before_the_edit = seen(&app, &code);
@@ -123,9 +124,9 @@ fn an_owner_reads_the_reason_and_appeals_but_cannot_escape_or_erase_the_case() {
     creator.delete(&code).expect(204);
     let case = moderator.get(QUEUE)["items"][0]["subject"].clone();
     let page = desk.page(&format!("/moderation/case?subject={}", case.as_str().unwrap()));
-    assert!(
-        page.contains("once led to https://evidence.example/") && page.contains("x-evil") && !page.contains("<x-evil")
-    );
+    assert!(page.contains("once led to https://evidence.example/"));
+    assert!(page.contains("x-evil"));
+    assert!(!page.contains("<x-evil"));
     decide(&desk, &[seen(&app, &code)], "block_domain").expect(200);
     creator.post_link(json!({"long_url": "https://www.evidence.example/"})).expect(422);
 }
@@ -144,7 +145,8 @@ fn suspension_stops_sessions_keys_and_links_and_can_be_undone() {
     report(&app, &disabled, "spam", "192.0.2.1").expect(202);
     decide(&desk, &[seen(&app, &live)], "suspend").expect(200);
     assert_eq!(moderator.get(QUEUE)["items"][0]["status"], "taken_down");
-    assert!(app.visit(&live).status == 410 && !session.is_signed_in());
+    assert_eq!(app.visit(&live).status, 410);
+    assert!(!session.is_signed_in());
     creator.call("GET", "/v1/links", Value::Null).expect(401);
     session.sign_in(&creator.email, PASSWORD).expect(403);
     moderator.decide(&live, "reinstate").expect(409);
@@ -167,7 +169,8 @@ fn any_link_is_found_by_code_short_url_or_domain() {
     for typed in [&code, &format!("http://127.0.0.1:{}/{code}", app.port), "FOUND.example", "https://a.found.example/x"]
     {
         let page = desk.page(&format!("/moderation/links?q={typed}"));
-        assert!(page.contains(&format!(">{code}<")) && !page.contains(&other), "{typed}");
+        assert!(page.contains(&format!(">{code}<")), "{typed}");
+        assert!(!page.contains(&other), "{typed}");
     }
 }
 
@@ -177,10 +180,8 @@ fn the_audit_log_is_searchable_and_append_only() {
     let code = creator.shorten(URL);
     app.cli(&["takedown", &code, "--reason", "Court order"]);
     let desk = moderator.browser();
-    assert!(
-        desk.page("/moderation/audit?q=COURT+command").contains(&code)
-            && !desk.page("/moderation/audit?q=other").contains(&code)
-    );
+    assert!(desk.page("/moderation/audit?q=COURT+command").contains(&code));
+    assert!(!desk.page("/moderation/audit?q=other").contains(&code));
     for statement in ["DELETE FROM audit", "UPDATE audit SET reason = ''"] {
         assert!(app.try_sql(statement).unwrap_err().contains("append-only"));
     }
@@ -199,11 +200,9 @@ fn the_webhook_announces_each_case_once_it_can() {
     hook.answer(204, "");
     eventually("it is taken", || app.number("SELECT COUNT(*) FROM cases WHERE announced") == 1);
     let body: Value = serde_json::from_slice(&hook.received().pop().unwrap().body).unwrap();
-    assert!(
-        body["case"]["code"] == code.as_str()
-            && body["text"].as_str().unwrap().contains("/moderation/case?")
-            && !app.log().contains("/secret")
-    );
+    assert_eq!(body["case"]["code"], code.as_str());
+    assert!(body["text"].as_str().unwrap().contains("/moderation/case?"));
+    assert!(!app.log().contains("/secret"));
 }
 
 #[test]

@@ -75,7 +75,9 @@ fn a_restarted_node_has_its_links_cached_as_they_are_now_whatever_its_note_holds
     }
     app.stop();
     let noted = std::fs::read_to_string(app.path("data/warm-codes")).unwrap();
-    assert!(noted.starts_with(&busy) && noted.contains(&quiet) && !noted.contains(&unvisited), "{noted}");
+    assert!(noted.starts_with(&busy), "{noted}");
+    assert!(noted.contains(&quiet), "{noted}");
+    assert!(!noted.contains(&unvisited), "{noted}");
 
     app.sql(&format!("INSERT INTO link_state (link_id, disabled) SELECT id, TRUE FROM links WHERE code = '{busy}'"));
     app.serve();

@@ -66,5 +66,6 @@ fn sign_up_is_closed_until_an_admin_opens_it_and_then_limited() {
     assert_eq!(sign_up(0), 403);
     admin.call("set_sign_up", &[("open", "true")]).expect(200);
     assert_eq!([0, 0, 1, 2, 3, 4].map(sign_up), [200, 409, 200, 200, 200, 429]);
-    assert!(visitor.is_signed_in() && visitor.get("/people").status == 403);
+    assert!(visitor.is_signed_in());
+    assert_eq!(visitor.get("/people").status, 403);
 }

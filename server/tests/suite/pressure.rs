@@ -37,9 +37,10 @@ fn slow_and_idle_clients_are_let_go() {
         sending(&app, b"GET /health HTTP/1.1\r\nHost: localhost\r\n\r\n"),
     ]
     .map(until_closed);
-    assert!(
-        handshake.is_empty() && head.is_empty() && body.starts_with("HTTP/1.1 400") && idle.starts_with("HTTP/1.1 200")
-    );
+    assert!(handshake.is_empty());
+    assert!(head.is_empty());
+    assert!(body.starts_with("HTTP/1.1 400"));
+    assert!(idle.starts_with("HTTP/1.1 200"));
 }
 
 #[test]

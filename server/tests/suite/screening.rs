@@ -106,7 +106,8 @@ fn an_entry_that_matches_many_links_is_one_case_undone_in_one_step() {
     let form = [("cases[0]", case.as_str()), ("decision", "dismiss"), ("confirmed", "true")];
     assert!(browser.secret("decide", &form[..2]).contains("130 links"));
     browser.call("decide", &form).expect(200);
-    assert!(codes[1..].iter().all(|code| app.visit(code).status == 302) && moderator.codes(QUEUE).is_empty());
+    assert!(codes[1..].iter().all(|code| app.visit(code).status == 302));
+    assert!(moderator.codes(QUEUE).is_empty());
     assert_eq!(creator.link(&codes[0])["status"], "warned");
 }
 
@@ -145,7 +146,7 @@ fn the_most_specific_rule_wins_and_removing_one_releases_its_links() {
 }
 
 #[test]
-fn a_grey_link_is_queued_and_warned_about_only_for_a_new_self_made_account() {
+fn a_suspicious_link_is_queued_and_warned_about_only_for_a_new_self_made_account() {
     let app = App::start();
     let admin = app.user("admin", "admin");
     admin.browser().call("set_sign_up", &[("open", "true")]).expect(200);
@@ -217,13 +218,16 @@ fn safe_browsing_is_asked_by_prefix_cached_and_credited() {
     // An answer that comes too late for one creation is cached for the next.
     eventually("it is refused", || creator.post_link(json!({"long_url": "https://www.bad.example/a"})).status == 422);
     let (asked, detail) = (google.received().len(), refusal(&creator, "https://bad.example/other"));
-    assert!(detail.contains("suspected") && detail.contains("Advisory provided by Google"));
+    assert!(detail.contains("suspected"));
+    assert!(detail.contains("Advisory provided by Google"));
     assert_eq!(google.received().len(), asked);
     (0..3).for_each(|_| drop(creator.shorten("https://canary.example/")));
     let requests = google.received();
-    assert!(requests.iter().all(|request| request.uri.starts_with("/v5/hashes:search?")
-        && request.uri.contains("key=k3y")
-        && !request.uri.contains("example")));
+    for request in &requests {
+        assert!(request.uri.starts_with("/v5/hashes:search?"));
+        assert!(request.uri.contains("key=k3y"));
+        assert!(!request.uri.contains("example"));
+    }
     assert!(requests[0].headers["user-agent"].to_str().unwrap().starts_with("linkwren/"));
 }
 
@@ -237,7 +241,8 @@ fn a_link_made_while_google_is_slow_is_checked_later_and_its_warning_lasts_only_
     eventually("the failure is logged", || app.log().contains("503"));
     google.handle(|request| hashes_reply(&request.uri, &[("bad.example/", PHISHING)], 0));
     eventually("it is warned about", || app.visit(&code).text().contains("Advisory provided by Google"));
-    assert!(moderator.codes(QUEUE) == [code.as_str()] && !app.log().contains("k3y"));
+    assert_eq!(moderator.codes(QUEUE), [code.as_str()]);
+    assert!(!app.log().contains("k3y"));
 
     app.sql("UPDATE link_state SET advisory_until = 1");
     eventually("a warning that was not renewed runs out", || app.visit(&code).status == 302);
@@ -267,10 +272,8 @@ fn web_risk_is_asked_again_about_clicked_links_first_and_within_the_quota() {
     [("web_risk_key", "k3y"), ("web_risk_url", &google.url(""))].iter().for_each(|(name, value)| app.set(name, value));
     app.serve();
     eventually("it is warned about", || app.visit(&codes[3]).text().contains("may contain malware"));
-    assert!(
-        google.received()[0].uri.starts_with("/v1/uris:search?threatTypes=MALWARE")
-            && google.received()[0].uri.contains("site3")
-    );
+    assert!(google.received()[0].uri.starts_with("/v1/uris:search?threatTypes=MALWARE"));
+    assert!(google.received()[0].uri.contains("site3"));
     eventually("the others follow", || app.number("SELECT COUNT(*) FROM link_checks") == 5);
 
     app.stop();

@@ -129,12 +129,16 @@ fn one_connection_can_carry_plain_requests_and_then_any_others() {
     let answers =
         exchange(&app, &[&*plain, &visit("HEAD", "no-such", ""), &visit("GET", "no-such", ""), &last].concat());
     assert_eq!(statuses(&answers), "302 404 404 302");
-    assert!(answers[1].ends_with("\r\n\r\n") && answers[2].ends_with("</html>"));
+    assert!(answers[1].ends_with("\r\n\r\n"));
+    assert!(answers[2].ends_with("</html>"));
 
     // A body that looks like a request is a body.
     let with_body = visit("GET", &code, &format!("Content-Length: {}\r\n", plain.len())) + &plain;
     let mixed = exchange(&app, &[&*plain, &with_body, &visit("GET", "health", ""), &plain, &last].concat());
     assert_eq!(statuses(&mixed), "302 302 200 302 302");
+    let chunked =
+        visit("GET", &code, "Transfer-Encoding: chunked\r\n") + &format!("{:x}\r\n{plain}\r\n0\r\n\r\n", plain.len());
+    assert_eq!(statuses(&exchange(&app, &[&*chunked, &last].concat())), "302 302");
     let without_date = |answer: &str| {
         answer
             .lines()

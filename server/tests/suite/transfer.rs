@@ -45,7 +45,8 @@ fn a_code_of_any_shape_redirects_on_every_node_as_soon_as_the_import_returns() {
     owner.delete("aB").expect(204);
     owner.patch("Ab", json!({"long_url": URL})).expect(200);
     let (all_in, said) = import(&app, &owner, &file, &[]);
-    assert!(all_in && said.contains("0 links added, 10 here already"), "{said}");
+    assert!(all_in, "{said}");
+    assert!(said.contains("0 links added, 10 here already"), "{said}");
     assert_eq!(app.visit("aB").status, 410);
 }
 
@@ -72,9 +73,12 @@ fn a_refused_row_is_named_and_no_existing_spelling_changes_its_link() {
             "belongs to another",
         ];
         for ((line, cause), said) in (3..).zip(causes).zip(said.lines()) {
-            assert!(said.starts_with(&format!("line {line}: ")) && said.contains(cause), "{said}");
+            assert!(said.starts_with(&format!("line {line}: ")), "{said}");
+            assert!(said.contains(cause), "{said}");
         }
-        assert!(!all_in && said.contains("2 links") && said.contains("1 here already, 6 rows refused"), "{said}");
+        assert!(!all_in, "{said}");
+        assert!(said.contains("2 links"), "{said}");
+        assert!(said.contains("1 here already, 6 rows refused"), "{said}");
     }
     assert_eq!(app.visit("spring-sale").location(), URL);
     assert_eq!(app.visit(&format!("{generated}.")).location(), URL);
@@ -141,7 +145,8 @@ fn any_links_come_back_whole_from_an_export() {
         let copy = App::with(&[("short_url", &format!("http://127.0.0.1:{}", app.port))]);
         let file = app.cli(&["export", "--format", format]);
         let (all_in, said) = import(&copy, &copy.user("admin", "admin"), &file, &[]);
-        assert!(all_in && said.contains("a Linkwren export"), "{said}");
+        assert!(all_in, "{said}");
+        assert!(said.contains("a Linkwren export"), "{said}");
         std::iter::zip(exported(&copy), &original).for_each(|(again, link)| assert_eq!(&again, link));
         assert_eq!(exported(&copy).len(), 2160);
         for link in &original[..60] {

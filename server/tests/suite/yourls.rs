@@ -1,5 +1,6 @@
 //! `/yourls-api.php`, as ShareX and the other YOURLS tools call it.
 
+use linkwren_domain::urls::decode_path;
 use serde_json::{Value, json};
 
 use crate::support::{App, Reply, URL, User};
@@ -48,7 +49,8 @@ fn it_shortens_expands_and_counts() {
     ] {
         assert_eq!(call(who, &format!("format=json&{query}")).expect(status).json()["errorCode"], status);
     }
-    assert!(!app.log().contains(&user.key) && !app.log().contains("lw_wrong"));
+    assert!(!app.log().contains(&user.key));
+    assert!(!app.log().contains("lw_wrong"));
 }
 
 #[test]
@@ -56,7 +58,7 @@ fn the_sharex_configuration_works_as_it_is_offered() {
     let app = App::start();
     let page = app.creator().browser().submit("/keys", "configure_sharex", &[]).expect(200).text();
     let file = page.split("data:application/json,").nth(1).unwrap().split('"').next().unwrap();
-    let configuration: Value = serde_json::from_str(&linkwren_domain::links::code::decode_path(file).unwrap()).unwrap();
+    let configuration: Value = serde_json::from_str(&decode_path(file).unwrap()).unwrap();
     assert_eq!(configuration["RequestURL"], format!("http://localhost:{}/yourls-api.php", app.port));
     let parts = configuration["Arguments"].as_object().unwrap().iter().map(|(name, value)| {
         let value = value.as_str().unwrap().replace("{input}", URL);
