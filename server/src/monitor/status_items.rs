@@ -38,7 +38,7 @@ impl Monitor {
                 (Some(_), None) => item(
                     "Last backup",
                     "None yet",
-                    "The first comes a minute after the start",
+                    "The first comes a few minutes after the start",
                     self.observed.started.elapsed() < DAY / 24,
                 ),
                 (Some((_, every)), Some(since)) => {
