@@ -4,6 +4,7 @@ use std::sync::Arc;
 
 use axum::extract::State;
 use leptos::prelude::*;
+use linkwren_services::access::{Action, Resource, authorize};
 
 use crate::{
     ui::{Form, FormAction, Live},
@@ -11,6 +12,7 @@ use crate::{
 };
 
 pub async fn show(State(state): State<Arc<AppState>>, CurrentUser(services, actor): CurrentUser) -> PageResult {
+    authorize(&actor, Action::ManageSystem, Resource::Site)?;
     let paused = services.links.aliases_paused(&actor).await?;
     let status_items = (state.status_items)().await;
     let troubles = status_items.iter().filter(|item| !item.good).count();

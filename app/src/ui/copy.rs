@@ -6,6 +6,8 @@ use wasm_bindgen_futures::JsFuture;
 
 use super::icon::{Icon, IconKind};
 
+const OUTCOME_SHOWN_FOR: Duration = Duration::from_secs(2);
+
 /// `what` names the text for screen readers. A `prominent` button has a label and takes the focus, so that Enter copies.
 #[island]
 pub fn CopyButton(text: String, what: String, prominent: bool) -> impl IntoView {
@@ -21,7 +23,7 @@ pub fn CopyButton(text: String, what: String, prominent: bool) -> impl IntoView 
         spawn_local(async move {
             outcome.set(Some(copy(&text).await.is_some()));
             let _ = button.get_untracked().map(|button| button.focus());
-            set_timeout(move || outcome.set(None), Duration::from_secs(2));
+            set_timeout(move || outcome.set(None), OUTCOME_SHOWN_FOR);
         });
     };
     let word = move || match outcome.get() {

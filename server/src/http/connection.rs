@@ -28,6 +28,8 @@ use super::{
 
 const MAX_HEAD_BYTES: usize = 64 << 10;
 const MAX_STREAMS: u32 = 32;
+const SILENT_GRACE: Duration = Duration::from_secs(1);
+const UNUSED_GRACE: Duration = Duration::from_millis(100);
 
 pub async fn serve<I>(mut io: I, is_http2: bool, site: Arc<impl Handler>, peer: IpAddr, stop: CancellationToken)
 where
@@ -75,10 +77,10 @@ async fn supervise<C: Future>(connection: C, wind_down: fn(Pin<&mut C>), activit
     let grace = tokio::select! {
         biased;
         _ = &mut connection => return,
-        () = activity.falls_silent() => Duration::from_secs(1),
+        () = activity.falls_silent() => SILENT_GRACE,
         () = stop.cancelled() => IDLE,
     };
     wind_down(connection.as_mut());
     // One that has never carried a request has nothing to finish.
-    let _ = timeout(if activity.has_had_a_request() { grace } else { Duration::from_millis(100) }, connection).await;
+    let _ = timeout(if activity.has_had_a_request() { grace } else { UNUSED_GRACE }, connection).await;
 }

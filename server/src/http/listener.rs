@@ -15,6 +15,8 @@ use super::{connection, handler::Handler, tls::Tls};
 
 const HANDSHAKE_TIMEOUT: Duration = Duration::from_secs(10);
 const LONGEST_DRAIN: Duration = Duration::from_secs(10);
+const ACCEPT_RETRY: Duration = Duration::from_millis(100);
+const REFUSAL_TIMEOUT: Duration = Duration::from_secs(3);
 const OVERLOADED: &[u8] =
     b"HTTP/1.1 503 Service Unavailable\r\nRetry-After: 1\r\nCache-Control: no-store\r\nConnection: close\r\n\
                             Content-Length: 37\r\n\r\nThe server is busy. Please try again.";
@@ -48,7 +50,7 @@ impl Listener {
                 Ok((stream, peer)) => (stream, peer.ip().to_canonical()),
                 Err(error) => {
                     tracing::warn!(%error, "cannot accept a connection");
-                    sleep(Duration::from_millis(100)).await;
+                    sleep(ACCEPT_RETRY).await;
                     continue;
                 }
             };
@@ -84,5 +86,5 @@ async fn turn_away(mut stream: TcpStream) {
         let _ = stream.read(&mut vec![0; 16 << 10]).await?;
         stream.write_all(OVERLOADED).await
     };
-    let _ = timeout(Duration::from_secs(3), exchange).await;
+    let _ = timeout(REFUSAL_TIMEOUT, exchange).await;
 }

@@ -28,6 +28,7 @@ const MAX_IN_FLIGHT: usize = 512;
 /// Requests whose bodies are still arriving. One HTTP/2 connection can hold many.
 const MAX_ARRIVING: usize = 2048;
 const MAX_UPLOADS: usize = 16;
+const DISCARD_TIMEOUT: Duration = Duration::from_secs(5);
 
 pub struct Web {
     urls: BaseUrls,
@@ -125,5 +126,5 @@ impl Web {
 /// Many clients read no answer until they have sent everything, and would see only a reset connection.
 async fn discard(body: Incoming) {
     let mut body = Limited::new(body, 64 * MAX_BODY);
-    let _ = timeout(Duration::from_secs(5), async { while let Some(Ok(_)) = body.frame().await {} }).await;
+    let _ = timeout(DISCARD_TIMEOUT, async { while let Some(Ok(_)) = body.frame().await {} }).await;
 }

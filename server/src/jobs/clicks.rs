@@ -18,6 +18,8 @@ use crate::settings::{NodeRole, Settings};
 const UPKEEP_EVERY: Duration = Duration::from_secs(900);
 /// How far back the usual search for days that lost events goes. A worker's first covers the whole archive.
 const REPAIR_DAYS: i64 = 7;
+const CRAWLER_RANGES_WAIT: Duration = Duration::from_secs(1);
+const CONSUMER_PAUSE: Duration = Duration::from_millis(300);
 
 pub async fn start_pipeline(
     settings: &Settings,
@@ -35,7 +37,7 @@ pub async fn start_pipeline(
             List::new(source.clone(), &settings.data_dir, outbound.clone(), move |json| crawlers.load(index, json));
         let tried = list.start("crawler_ranges", settings.feed_refresh, jobs).await?;
         // Redirects matter more than a few misjudged clicks, so a slow source is not waited for long.
-        let _ = tokio::time::timeout(Duration::from_secs(1), tried.cancelled()).await;
+        let _ = tokio::time::timeout(CRAWLER_RANGES_WAIT, tried.cancelled()).await;
     }
     let anonymiser = Anonymiser::new(store.secret("visitors").await?, countries.unwrap_or_default(), crawlers);
     let (calendar, header) = (Calendar(settings.time_zone.clone()), settings.clicks.country_header.clone());
@@ -52,14 +54,11 @@ pub async fn start_log(settings: &Settings, store: &Store, archive: &Archive, jo
     }
     let log = ClickLog::connect(&settings.cluster.nats_urls).await.context("`nats_url`")?;
     if settings.runs(NodeRole::Worker) {
-        let (parts, pause) = (
-            (log.clone(), store.clone(), archive.clone(), Calendar(settings.time_zone.clone())),
-            Duration::from_millis(300),
-        );
-        jobs.every("click rollups", pause, &parts, |(log, store, _, calendar)| async move {
+        let parts = (log.clone(), store.clone(), archive.clone(), Calendar(settings.time_zone.clone()));
+        jobs.every("click rollups", CONSUMER_PAUSE, &parts, |(log, store, _, calendar)| async move {
             log.roll_up(store, calendar).await
         });
-        jobs.every("click archiving", pause, &parts, |(log, store, archive, calendar)| async move {
+        jobs.every("click archiving", CONSUMER_PAUSE, &parts, |(log, store, archive, calendar)| async move {
             log.archive(store, archive, calendar).await
         });
     }

@@ -20,6 +20,7 @@ use crate::settings::{ListSource, Settings};
 
 const MAX_MIB: usize = 256;
 const LONGEST_DOWNLOAD: Duration = Duration::from_secs(120);
+const RETRY_WITHOUT_LIST: Duration = Duration::from_secs(300);
 
 /// Takes a list's content and returns its number of entries. If it refuses, whatever it had stays in force.
 type Load = Arc<dyn Fn(&[u8]) -> Result<usize, String> + Send + Sync>;
@@ -106,7 +107,7 @@ impl List {
                     }
                     tried.cancel();
                     let has_list = list.loaded.lock().await.is_some();
-                    tokio::time::sleep(if has_list { every } else { every.min(Duration::from_secs(300)) }).await;
+                    tokio::time::sleep(if has_list { every } else { every.min(RETRY_WITHOUT_LIST) }).await;
                 }
             }
         });

@@ -24,6 +24,12 @@ use crate::{
     settings::{NodeRole, Settings},
 };
 
+const CLOSE_TIMEOUT: Duration = Duration::from_secs(5);
+const HEARTBEAT_EVERY: Duration = Duration::from_secs(5);
+const PROBE_EVERY: Duration = Duration::from_secs(60);
+const DISK_CHECK_EVERY: Duration = Duration::from_millis(500);
+const SWEEP_EVERY: Duration = Duration::from_secs(600);
+
 /// Serves until `shutdown`, and returns once requests have been answered and clicks flushed.
 pub async fn run(settings: &Settings, shutdown: Shutdown) -> Result<()> {
     let (folder, disk) = (&settings.data_dir, Arc::new(settings.disk()?));
@@ -37,7 +43,7 @@ pub async fn run(settings: &Settings, shutdown: Shutdown) -> Result<()> {
     let outcome = serve(settings, &store, disk, &jobs, shutdown).await;
     // Only now, so that the last requests' clicks are flushed too.
     jobs.stop().await;
-    let _ = tokio::time::timeout(Duration::from_secs(5), store.close()).await;
+    let _ = tokio::time::timeout(CLOSE_TIMEOUT, store.close()).await;
     outcome
 }
 
@@ -96,9 +102,9 @@ async fn serve(settings: &Settings, store: &Store, disk: Arc<Disk>, jobs: &Jobs,
 }
 
 fn start_upkeep(settings: &Settings, monitor: &Arc<Monitor>, jobs: &Jobs) {
-    jobs.every("heartbeat", Duration::from_secs(5), monitor, Monitor::heartbeat);
-    jobs.every("probe", Duration::from_secs(60), monitor, Monitor::probe);
-    jobs.every("disk", Duration::from_millis(500), &monitor.disk, |disk| async move {
+    jobs.every("heartbeat", HEARTBEAT_EVERY, monitor, Monitor::heartbeat);
+    jobs.every("probe", PROBE_EVERY, monitor, Monitor::probe);
+    jobs.every("disk", DISK_CHECK_EVERY, &monitor.disk, |disk| async move {
         let before = disk.space();
         disk.refresh()?;
         match disk.space() {
@@ -112,9 +118,12 @@ fn start_upkeep(settings: &Settings, monitor: &Arc<Monitor>, jobs: &Jobs) {
         std::io::Result::Ok(())
     });
     if settings.runs(NodeRole::Worker) {
-        jobs.scheduled("sweep", Duration::from_secs(600), &monitor.store, |store| async move {
-            store.sweep(Timestamp::now()).await
-        });
+        jobs.scheduled(
+            "sweep",
+            SWEEP_EVERY,
+            &monitor.store,
+            |store| async move { store.sweep(Timestamp::now()).await },
+        );
     }
 }
 

@@ -28,11 +28,10 @@ fn metrics_cover_the_read_path_and_every_alert_rule_and_name_no_code() {
     assert!(!text.contains(&code));
     let words = include_str!("../../../deploy/alerts.yml").split(|c: char| !c.is_ascii_alphanumeric() && c != '_');
     for metric in words.filter(|word| word.starts_with("linkwren_") && !word.contains("click_log")) {
-        assert!(
-            text.contains(&format!("\n{metric}"))
-                || (metric.contains("backup") && app.database().starts_with("postgres")),
-            "{metric}"
-        );
+        if metric.contains("backup") && app.database().starts_with("postgres") {
+            continue;
+        }
+        assert!(text.contains(&format!("\n{metric}")), "{metric}");
     }
     eventually("the probe leaves nothing", || app.number("SELECT COUNT(*) FROM links") == 1);
     app.request("GET", "localhost", "/metrics", &[]).expect(404);

@@ -12,7 +12,7 @@ use crate::support::{App, URL, User};
 #[derive(Clone, Copy)]
 enum Open {
     Anyone,
-    Members,
+    SignedIn,
     /// A link's owner, moderators and admins.
     Readers,
     /// A link's owner and admins.
@@ -31,7 +31,7 @@ impl Open {
     fn statuses(self) -> [u16; 5] {
         match self {
             Anyone => [ALLOWED; 5],
-            Members => [401, ALLOWED, ALLOWED, ALLOWED, ALLOWED],
+            SignedIn => [401, ALLOWED, ALLOWED, ALLOWED, ALLOWED],
             Readers => [401, 404, ALLOWED, ALLOWED, ALLOWED],
             Editors => [401, 404, ALLOWED, 403, ALLOWED],
             Owner => [401, 404, ALLOWED, 404, 404],
@@ -42,14 +42,14 @@ impl Open {
 }
 
 const API: &[(&str, &str, Open)] = &[
-    ("POST /v1/links", r#"{"long_url": "https://example.com/"}"#, Members),
-    ("GET /v1/links", "", Members),
+    ("POST /v1/links", r#"{"long_url": "https://example.com/"}"#, SignedIn),
+    ("GET /v1/links", "", SignedIn),
     ("GET /v1/links/{code}", "", Readers),
     ("PATCH /v1/links/{code}", r#"{"title": "x"}"#, Editors),
     ("DELETE /v1/links/{code}", "", Editors),
     ("GET /v1/links/{code}/stats", "", Readers),
-    ("GET /v1/stats", "", Members),
-    ("GET /v1/export", "", Members),
+    ("GET /v1/stats", "", SignedIn),
+    ("GET /v1/export", "", SignedIn),
     ("GET /v1/moderation/queue", "", Moderators),
     ("POST /v1/reports", r#"{"link": "{code}", "category": "spam"}"#, Anyone),
     ("POST /v1/links/{code}/warn", r#"{"reason": "x"}"#, Moderators),
@@ -61,24 +61,24 @@ const API: &[(&str, &str, Open)] = &[
 ];
 
 const PAGES: &[(&str, &str, Open)] = &[
-    ("/", "", Members),
+    ("/", "", SignedIn),
     ("/links/{code}", "", Readers),
     ("/links/{code}/settings", "", Readers),
     ("/links/{code}/qr", "", Readers),
     ("/links/{code}/qr.svg", "", Readers),
     ("/links/{code}/qr.png", "", Readers),
     ("/links/{code}/stats.csv", "", Readers),
-    ("/overview", "", Members),
-    ("/overview/stats.csv", "", Members),
+    ("/overview", "", SignedIn),
+    ("/overview/stats.csv", "", SignedIn),
     ("/shared/{token}", "", Anyone),
     ("/shared/{token}/stats.csv", "", Anyone),
-    ("/import", "", Members),
+    ("/import", "", SignedIn),
     ("/import/{upload}", "", Owner),
     ("/import/{upload}/result.csv", "", Owner),
-    ("/export", "", Members),
-    ("/keys", "", Members),
-    ("/docs", "", Members),
-    ("/account", "", Members),
+    ("/export", "", SignedIn),
+    ("/keys", "", SignedIn),
+    ("/docs", "", SignedIn),
+    ("/account", "", SignedIn),
     ("/people", "", Admins),
     ("/people/account", "email=spare@example.com", Admins),
     ("/moderation", "", Moderators),
@@ -97,8 +97,8 @@ const PAGES: &[(&str, &str, Open)] = &[
 ];
 
 const FUNCTIONS: &[(&str, &str, Open)] = &[
-    ("check_alias", "alias=free-alias", Members),
-    ("create_link", "draft[long_url]=example.com", Members),
+    ("check_alias", "alias=free-alias", SignedIn),
+    ("create_link", "draft[long_url]=example.com", SignedIn),
     ("describe_link", "code={code}&title=x", Editors),
     ("change_destination", "code={code}&long_url=example.com", Editors),
     ("change_expiry", "code={code}&never=true", Editors),
@@ -117,10 +117,10 @@ const FUNCTIONS: &[(&str, &str, Open)] = &[
     ("preview_upload", "id={upload}", Owner),
     ("import_upload", "id={upload}", Owner),
     ("discard_upload", "id={upload}", Owner),
-    ("configure_sharex", "", Members),
-    ("create_key", "name=x", Members),
+    ("configure_sharex", "", SignedIn),
+    ("create_key", "name=x", SignedIn),
     ("revoke_key", "id={key}", Owner),
-    ("change_password", "current=plum-orbit-canoe-71&password=plum-orbit-canoe-71", Members),
+    ("change_password", "current=plum-orbit-canoe-71&password=plum-orbit-canoe-71", SignedIn),
     ("invite", "email=new@example.com&role=admin", Admins),
     ("withdraw_invitation", "id=0", Admins),
     ("resume_aliases", "", Admins),

@@ -64,7 +64,7 @@ pub fn CreateForm(
     role: Role,
     short_host: String,
     zone: String,
-    once: String,
+    form_nonce: String,
     focus: bool,
 ) -> impl IntoView {
     let blamed = error.as_ref().map(|error| error.field.clone().unwrap_or_else(|| "long_url".to_owned()));
@@ -104,7 +104,7 @@ pub fn CreateForm(
     view! {
         <form method="post" action="/" class="card create" autocomplete="off">
             <input type="hidden" name="_action" value="create_link" />
-            <input type="hidden" name="once" value=once />
+            <input type="hidden" name="once" value=form_nonce />
             <div class="create-main">
                 <input
                     node_ref=url

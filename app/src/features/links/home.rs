@@ -109,7 +109,7 @@ fn create_form(filters: &Filters, role: Role, short_host: String, focus: bool) -
     });
     let error = posted.and_then(|posted| posted.take_error(|_| true));
     view! { <CreateForm draft error role short_host zone=zone_name()
-    once=format!("{:032x}", rand::random::<u128>()) focus /> }
+    form_nonce=format!("{:032x}", rand::random::<u128>()) focus /> }
 }
 
 #[component]

@@ -87,11 +87,11 @@ pub async fn decide(
     #[server(default)] title: String,
 ) -> Result<FormOutcome, Problem> {
     let (services, actor) = current_user()?;
-    let seen = |case: &String| {
+    let parse_case = |case: &String| {
         let (revision, subject) = case.split_once(' ').unwrap_or_default();
         Ok(SelectedCase { subject: subject.parse()?, revision: Some(revision.parse().unwrap_or(-1)) })
     };
-    let cases = cases.iter().map(seen).collect::<Result<Vec<SelectedCase>, Error>>()?;
+    let cases = cases.iter().map(parse_case).collect::<Result<Vec<SelectedCase>, Error>>()?;
     if !confirmed && let Some(impact) = services.moderation.impact(&actor, &cases, decision).await? {
         return Ok(FormOutcome::Reveal(impact));
     }

@@ -16,13 +16,14 @@ use super::{
 };
 
 const MAX_ROWS: u64 = 5_000_000;
+const SAVE_PROGRESS_EVERY: Duration = Duration::from_secs(1);
 
 impl Imports {
     pub(super) async fn run_upload(self: Arc<Self>, actor: Actor, id: UploadId, stage: Stage, report: UploadReport) {
         let report = Mutex::new(UploadReport { is_import: stage == Stage::Importing, ..report });
         let until_discarded = async {
             while self.save_report(&id, stage, &report).await != Ok(false) {
-                tokio::time::sleep(Duration::from_secs(1)).await;
+                tokio::time::sleep(SAVE_PROGRESS_EVERY).await;
             }
         };
         let outcome = tokio::select! {

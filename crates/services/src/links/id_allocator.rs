@@ -1,4 +1,4 @@
-//! Hands out link ids from leased blocks of the counter. The arithmetic is in [`linkwren_domain::counter`].
+//! Hands out link ids from leased blocks of the counter. The arithmetic is in [`linkwren_domain::links::counter`].
 
 use std::{ops::Range, time::Duration};
 
@@ -10,6 +10,8 @@ use linkwren_domain::{
 };
 use linkwren_store::{Lock, Store};
 use tokio::sync::Mutex;
+
+const LOCK_TIMEOUT: Duration = Duration::from_secs(10);
 
 pub(crate) struct IdAllocator {
     store: Store,
@@ -39,7 +41,7 @@ impl IdAllocator {
 
     pub async fn next(&self) -> Result<LinkId> {
         // While the database is down each caller would otherwise wait out the failures of all those before it.
-        let mut state = tokio::time::timeout(Duration::from_secs(10), self.state.lock())
+        let mut state = tokio::time::timeout(LOCK_TIMEOUT, self.state.lock())
             .await
             .map_err(|_| linkwren_store::StoreError::Busy)?;
         if state.is_stale() {

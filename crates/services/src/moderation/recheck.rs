@@ -100,17 +100,17 @@ impl Moderation {
 
     async fn recheck(&self, id: LinkId, spent: &str) -> Result<()> {
         let mut conn = self.store.read().await?;
-        let (Some(seen), findings) = (conn.link_by_id(id).await?, conn.findings(id).await?) else { return Ok(()) };
+        let (Some(checked), findings) = (conn.link_by_id(id).await?, conn.findings(id).await?) else { return Ok(()) };
         drop(conn);
         let (cleared, mut advised): (Vec<FiledFinding>, Vec<FiledFinding>) =
             findings.into_iter().partition(|filed| filed.cleared);
         let cleared: Vec<String> = cleared.into_iter().map(|filed| filed.finding.name).collect();
         advised.retain(|filed| filed.finding.effect == Effect::Advise);
-        let urls = urls_to_check(&seen, &advised);
+        let urls = urls_to_check(&checked, &advised);
         let recheck = self.screening.recheck(&urls, &cleared).await?;
 
         let mut tx = self.store.begin_change(false).await?;
-        let old = tx.link_by_id(id).await?.unwrap_or(seen.clone());
+        let old = tx.link_by_id(id).await?.unwrap_or(checked.clone());
         let link = with_findings(&mut tx, &old, &recheck).await?;
         let mut seq = tx.update_link(&old, &link).await?;
         let google_finds_nothing = recheck.advisory.is_none() && recheck.unknown.is_none() && !urls.is_empty();
@@ -121,7 +121,7 @@ impl Moderation {
             tx.record_check(id, None, Some(Timestamp::now() + RETRY_AFTER)).await?;
         } else {
             let renewal = link.state.advisory.and(recheck.advisory).map(|advisory| advisory.until - RENEW_BEFORE);
-            let edited_meanwhile = (link.destination() != seen.destination()).then(Timestamp::now);
+            let edited_meanwhile = (link.destination() != checked.destination()).then(Timestamp::now);
             tx.set_option(SPENT, spent).await?;
             tx.record_check(id, Some(Timestamp::now()), edited_meanwhile.or(renewal)).await?;
         }

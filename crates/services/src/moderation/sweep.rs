@@ -164,9 +164,9 @@ impl Moderation {
 
 async fn file_on_all(tx: &mut Tx, finding: &Finding, matched: Vec<Link>) -> Result<Option<i64>> {
     let mut links = Vec::new();
-    for seen in matched {
+    for candidate in matched {
         // Read again under the lock. One that was edited since has been screened by that edit.
-        let link = tx.link_by_id(seen.id).await?.filter(|link| link.destination() == seen.destination());
+        let link = tx.link_by_id(candidate.id).await?.filter(|link| link.destination() == candidate.destination());
         if let Some(link) = link.filter(|link| link.state.verdict != Some(Verdict::TakenDown))
             && !is_known(tx, &link, &finding.name).await?
         {

@@ -6,9 +6,7 @@ use linkwren_domain::{
 
 use crate::db::{
     Conn, Result, Row, Tx,
-    sql::{
-        sql, {self},
-    },
+    sql::{self, sql},
 };
 
 pub(super) fn account(row: &Row) -> Result<Account> {

@@ -13,6 +13,7 @@ const NODE_LIVES_MS: i64 = 10_000;
 /// A node that has been silent for longer is no longer listed.
 const NODE_LISTED_MS: i64 = 3_600_000;
 const LONGEST_WAIT: Duration = Duration::from_secs(2);
+const NODES_POLL: Duration = Duration::from_millis(10);
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub struct Change {
@@ -58,7 +59,7 @@ impl Store {
         let everywhere = async {
             let _ = self.followed().wait_for(|followed| followed.is_none_or(|followed| followed >= seq)).await;
             while !self.live_nodes().await.is_ok_and(|nodes| nodes.iter().all(|node| node.seq >= seq)) {
-                tokio::time::sleep(Duration::from_millis(10)).await;
+                tokio::time::sleep(NODES_POLL).await;
             }
         };
         let enforced = tokio::time::timeout(LONGEST_WAIT, everywhere).await.is_ok();

@@ -5,6 +5,8 @@ use jiff::{SignedDuration, Timestamp};
 
 use crate::db::{Result, Store, sql::sql};
 
+const ABANDONED_AFTER: SignedDuration = SignedDuration::from_mins(1);
+
 impl Store {
     /// Returns its code.
     pub async fn create_probe(&self) -> Result<String> {
@@ -18,7 +20,7 @@ impl Store {
 
     /// Also any that a crash left behind.
     pub async fn remove_probe(&self, code: &str) -> Result<()> {
-        let (mut tx, abandoned) = (self.begin().await?, Timestamp::now() - SignedDuration::from_mins(1));
+        let (mut tx, abandoned) = (self.begin().await?, Timestamp::now() - ABANDONED_AFTER);
         sql!("DELETE FROM links WHERE id < 0 AND (code = $1 OR created_at < $2)", code, abandoned).run(&mut tx).await?;
         tx.commit().await
     }

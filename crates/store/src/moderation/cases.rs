@@ -8,10 +8,10 @@ use linkwren_domain::{
 
 use crate::db::{
     Conn, Result, Row, Tx,
-    sql::{
-        Sql, sql, {self},
-    },
+    sql::{self, Sql, sql},
 };
+
+const RECENT_CLICKS: SignedDuration = SignedDuration::from_hours(1);
 
 /// Why a case is being opened.
 pub struct NewCase<'a> {
@@ -60,7 +60,7 @@ fn select() -> Sql {
                  (SELECT CAST(COALESCE(SUM(clicks), 0) AS BIGINT) FROM traffic WHERE link_id = c.link_id AND at > $1) AS recent_clicks
              FROM cases c LEFT JOIN links l ON l.id = c.link_id LEFT JOIN link_state s ON s.link_id = c.link_id
          ) AS cases ",
-        Timestamp::now() - SignedDuration::from_hours(1),
+        Timestamp::now() - RECENT_CLICKS,
         super::evidence::APPEAL,
     )
 }

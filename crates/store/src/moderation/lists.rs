@@ -7,9 +7,7 @@ use linkwren_domain::{
 
 use crate::db::{
     Conn, Result, Row, Tx,
-    sql::{
-        sql, {self},
-    },
+    sql::{self, sql},
 };
 
 /// Lets an account use a listed word, or one whole alias.

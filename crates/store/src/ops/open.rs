@@ -23,6 +23,8 @@ use super::{
 use crate::db::{Pools, Result, Store, StoreError, Writer, tuning};
 
 const LONGEST_ACQUIRE: Duration = Duration::from_secs(3);
+const BUSY_TIMEOUT: Duration = Duration::from_secs(5);
+const CONNECT_TIMEOUT: Duration = Duration::from_secs(15);
 
 #[derive(Clone)]
 pub enum Location {
@@ -95,7 +97,7 @@ async fn open_sqlite(path: &Path, backup_dir: &Path) -> Result<Pools> {
     let _migration_lock = prepare_file(path).map_err(|error| failed(&error))?;
     let options = SqliteConnectOptions::new()
         .filename(path)
-        .busy_timeout(Duration::from_secs(5))
+        .busy_timeout(BUSY_TIMEOUT)
         .row_buffer_size(1024)
         .disable_statement_logging();
     let mut connection = options
@@ -146,7 +148,7 @@ async fn open_postgres(url: &str) -> Result<Pools> {
             options.get_port()
         ))
     };
-    let mut connection = tokio::time::timeout(Duration::from_secs(15), options.connect())
+    let mut connection = tokio::time::timeout(CONNECT_TIMEOUT, options.connect())
         .await
         .map_err(|_| failed("no answer".into()))?
         .map_err(|error| failed(error.to_string()))?;

@@ -17,6 +17,8 @@ use rustls::{
 
 use crate::jobs::Jobs;
 
+const RELOAD_EVERY: Duration = Duration::from_secs(2);
+
 #[derive(Debug)]
 pub struct Reloading {
     chain: PathBuf,
@@ -36,7 +38,7 @@ pub fn start(chain: &Path, key: &Path, jobs: &Jobs) -> Result<Arc<Reloading>> {
     let files =
         Arc::new(Reloading { current: RwLock::new(load(chain, key)?), chain: chain.to_owned(), key: key.to_owned() });
     // A pair that is half written fails to load, and the old one stays until the next try.
-    jobs.every("certificate", Duration::from_secs(2), &files, |files| async move {
+    jobs.every("certificate", RELOAD_EVERY, &files, |files| async move {
         let fresh = load(&files.chain, &files.key)?;
         if std::mem::replace(&mut *files.current.write(), fresh.clone()).cert != fresh.cert {
             tracing::info!("loaded a new certificate");

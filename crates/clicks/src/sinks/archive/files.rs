@@ -23,6 +23,7 @@ pub(super) const SUFFIX: &str = ".jsonl.zst";
 /// Far above anything that the writer makes.
 const MAX_FILE_BYTES: u64 = 64 << 20;
 const MAX_LINE_BYTES: u64 = 64 << 10;
+const S3_RETRY_TIMEOUT: Duration = Duration::from_secs(10);
 
 #[derive(Clone, Debug)]
 pub enum ArchiveLocation {
@@ -78,8 +79,7 @@ impl Archive {
             }
             ArchiveLocation::S3(url) => {
                 // Our own writer keeps trying, so the client's retries only have to cover a blip.
-                let retry =
-                    RetryConfig { max_retries: 2, retry_timeout: Duration::from_secs(10), ..RetryConfig::default() };
+                let retry = RetryConfig { max_retries: 2, retry_timeout: S3_RETRY_TIMEOUT, ..RetryConfig::default() };
                 let bucket =
                     AmazonS3Builder::from_env().with_bucket_name(url.host_str().unwrap_or_default()).with_retry(retry);
                 Arc::new(PrefixStore::new(bucket.build()?, url.path().trim_matches('/')))

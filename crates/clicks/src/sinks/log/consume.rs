@@ -17,6 +17,12 @@ use crate::{
     },
 };
 
+const BROKER_TIMEOUT: Duration = Duration::from_secs(5);
+const ROLLUP_WAIT: Duration = Duration::from_millis(500);
+const ARCHIVE_WAIT: Duration = Duration::from_secs(10);
+const ROLLUP_MESSAGES: usize = 20;
+const ARCHIVE_MESSAGES: usize = 200;
+
 /// Of a message that cannot be read, what can be is used. Delivering it again would not mend it.
 fn batch_of(message: &Message) -> Batch {
     let mut events = Vec::new();
@@ -39,9 +45,7 @@ async fn take(consumer: &PullConsumer, most: usize, wait: Duration) -> Result<Ve
             .await
             .map_err(failed)
     };
-    tokio::time::timeout(wait + Duration::from_secs(5), taking)
-        .await
-        .map_err(|_| failed("the broker did not answer"))?
+    tokio::time::timeout(wait + BROKER_TIMEOUT, taking).await.map_err(|_| failed("the broker did not answer"))?
 }
 
 impl ClickLog {
@@ -60,7 +64,7 @@ impl ClickLog {
     pub async fn roll_up(&self, store: Store, calendar: Calendar) -> Result<()> {
         let (consumer, rollups) = (self.prepare(ROLLUPS).await?, RollupWriter::new(store, calendar, Arc::default()));
         loop {
-            for message in take(&consumer, 20, Duration::from_millis(500)).await? {
+            for message in take(&consumer, ROLLUP_MESSAGES, ROLLUP_WAIT).await? {
                 // Each alone, so that its writes have the same ids on whichever worker it is delivered to.
                 rollups.accept(&batch_of(&message));
                 rollups.flush().await?;
@@ -76,7 +80,7 @@ impl ClickLog {
             if writer.lacks_room(&store) {
                 return Err(ClickError::DiskLow);
             }
-            let messages = take(&consumer, 200, Duration::from_secs(10)).await?;
+            let messages = take(&consumer, ARCHIVE_MESSAGES, ARCHIVE_WAIT).await?;
             for message in &messages {
                 writer.accept(&batch_of(message));
                 if writer.is_crowded() {

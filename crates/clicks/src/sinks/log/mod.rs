@@ -19,6 +19,7 @@ const STREAM: &str = "LINKWREN_CLICKS";
 const SUBJECT: &str = "linkwren.clicks";
 /// Shorter than the time for which the rollups remember what they have applied.
 const KEPT_FOR: Duration = Duration::from_secs(24 * 3600);
+const PING_EVERY: Duration = Duration::from_secs(5);
 
 /// A durable consumer: its name, and how long a worker may hold a message before another gets it.
 type Reader = (&'static str, Duration);
@@ -41,8 +42,7 @@ impl ClickLog {
         let servers: Vec<ServerAddr> =
             urls.iter().cloned().map(ServerAddr::from_url).collect::<Result<_, _>>().map_err(failed)?;
         let text = |encoded: &str| decode_path(encoded).unwrap_or_default().into_owned();
-        let options =
-            ConnectOptions::new().retry_on_initial_connect().ping_interval(Duration::from_secs(5)).client_capacity(64);
+        let options = ConnectOptions::new().retry_on_initial_connect().ping_interval(PING_EVERY).client_capacity(64);
         let options = match urls.first().map(|url| (url.username(), url.password())) {
             Some((user, Some(password))) => options.user_and_password(text(user), text(password)),
             Some((token, None)) if !token.is_empty() => options.token(text(token)),
