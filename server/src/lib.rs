@@ -4,6 +4,7 @@ mod api;
 pub mod cli;
 mod demo;
 mod http;
+mod installation;
 mod jobs;
 mod monitor;
 mod output;

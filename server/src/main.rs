@@ -2,6 +2,7 @@ use std::process::ExitCode;
 
 use clap::Parser;
 use linkwren::cli;
+use linkwren_services::imports::{READ_FILE, read_file};
 
 #[global_allocator]
 static ALLOCATOR: mimalloc::MiMalloc = mimalloc::MiMalloc;
@@ -10,13 +11,21 @@ fn main() -> ExitCode {
     // Whatever is written, by us or by a library, is private to its owner.
     rustix::process::umask(rustix::fs::Mode::from_raw_mode(0o077));
 
-    let arguments = cli::Arguments::parse();
-    let runtime = tokio::runtime::Builder::new_multi_thread().enable_all().build();
-    match runtime.map_err(anyhow::Error::from).and_then(|runtime| runtime.block_on(cli::run(arguments))) {
+    match run() {
         Ok(()) => ExitCode::SUCCESS,
         Err(error) => {
             eprintln!("linkwren: {error:#}");
             ExitCode::FAILURE
         }
     }
+}
+
+fn run() -> anyhow::Result<()> {
+    // Not a command for people, and it needs no runtime.
+    let mut words = std::env::args_os().skip(1);
+    if words.next().is_some_and(|command| command == READ_FILE) {
+        return Ok(read_file(&words.next().unwrap_or_default().to_string_lossy())?);
+    }
+    let arguments = cli::Arguments::parse();
+    tokio::runtime::Builder::new_multi_thread().enable_all().build()?.block_on(cli::run(arguments))
 }

@@ -32,7 +32,6 @@ const RETRY_AFTER: Duration = Duration::from_secs(1);
 const LAST_FLUSH: Duration = Duration::from_secs(15);
 
 /// Where a node's batches go.
-#[expect(clippy::large_enum_variant, reason = "a process has only one")]
 enum Sink {
     Here {
         rollups: RollupWriter,

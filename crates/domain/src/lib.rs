@@ -3,6 +3,7 @@
 pub mod accounts;
 pub mod analytics;
 pub mod canonical;
+pub mod clock;
 mod error;
 pub mod ids;
 pub mod links;

@@ -202,3 +202,15 @@ pub struct AuditEntry {
     pub destination: Option<String>,
     pub reason: String,
 }
+
+crate::named_enum! {
+    /// What a decision does to one finding, on every link that has it.
+    pub enum FindingChange {
+        /// The same finding does not come back.
+        Clear = "clear",
+        /// It may, if its rule is made again.
+        Forget = "forget",
+        SoftenToWarning = "soften",
+        HardenToStop = "harden",
+    }
+}

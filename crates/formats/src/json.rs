@@ -11,7 +11,7 @@ use linkwren_domain::Result;
 use serde::de::{DeserializeSeed, Deserializer, Error, MapAccess, SeqAccess, Visitor};
 use serde_json::{Map, Value};
 
-use crate::record::{Place, unreadable};
+use crate::record::{MAX_KEY, Place, unreadable};
 
 const LISTS: [&str; 6] = ["data", "items", "links", "results", "shortUrls", "urls"];
 const MAX_ITEM: usize = 1 << 20;
@@ -64,6 +64,8 @@ impl Walk<'_> {
         match item {
             Value::Object(object) => object.into_iter().for_each(|(key, value)| match value {
                 Value::Object(inner) => {
+                    // The key is repeated for each value, so a long one is cut.
+                    let key = &key[..key.ceil_char_boundary(MAX_KEY)];
                     fields.extend(inner.into_iter().map(|(sub, v)| (format!("{key} {sub}"), text(v))))
                 }
                 value => fields.push((key, text(value))),

@@ -24,7 +24,7 @@ pub use self::{
     dates::DateOrder,
     export::{ExportFormat, ExportWriter, Exported},
     record::Place,
-    result_sheet::ResultSheet,
+    result_sheet::{ResultRow, ResultSheet},
     row::{ImportedCode, ImportedLink, Row},
     sheet::{ReadOptions, Sheet},
     stats::stats_csv,

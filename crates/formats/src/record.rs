@@ -7,10 +7,12 @@ use linkwren_domain::{Error, ErrorKind};
 /// No row is longer, in bytes.
 pub(crate) const MAX_RECORD: usize = 64 << 10;
 pub(crate) const MAX_COLUMNS: usize = 256;
+/// A JSON key that is longer than this names no column.
+pub(crate) const MAX_KEY: usize = 200;
 pub(crate) const TOO_LONG: &str = "The row is longer than 64 KiB.";
 
 /// Where a row is in its file.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, serde::Serialize, serde::Deserialize)]
 pub struct Place {
     pub line: u64,
     /// Its position in a JSON list, which may all be on one line.

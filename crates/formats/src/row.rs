@@ -20,6 +20,7 @@ const TAG_SEPARATORS: [char; 3] = ['|', ',', ';'];
 /// In another shortener's export, a semicolon is part of a tag.
 const EXPORT_TAG_SEPARATORS: [char; 2] = ['|', ','];
 
+#[derive(serde::Serialize, serde::Deserialize)]
 pub struct Row {
     pub place: Place,
     pub cells: Vec<String>,
@@ -28,14 +29,14 @@ pub struct Row {
 }
 
 /// A code that a link had, or is to have.
-#[derive(Clone, Debug, PartialEq, Eq)]
+#[derive(Clone, Debug, PartialEq, Eq, serde::Serialize, serde::Deserialize)]
 pub struct ImportedCode {
     pub code: String,
     pub ignores_case: bool,
 }
 
 /// A link as its row tells it. Its fields and codes have not been judged yet.
-#[derive(Clone, Debug, Default, PartialEq, Eq)]
+#[derive(Clone, Debug, Default, PartialEq, Eq, serde::Serialize, serde::Deserialize)]
 pub struct ImportedLink {
     /// Each becomes a link. With none, a code is generated.
     pub codes: Vec<ImportedCode>,

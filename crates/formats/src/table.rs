@@ -14,7 +14,7 @@ use crate::{
     delimited,
     encoding::Charset,
     json,
-    record::{Each, MAX_COLUMNS, MAX_RECORD, Record, TOO_LONG, unreadable},
+    record::{Each, MAX_COLUMNS, MAX_KEY, MAX_RECORD, Record, TOO_LONG, unreadable},
     values::is_url,
     xlsx,
 };
@@ -164,7 +164,7 @@ fn sample(file: &File, layout: &Layout) -> Result<Vec<Record>> {
         let mut keys: Vec<String> = Vec::new();
         json::read(charset.decode(file).map_err(unreadable)?, &mut |_, fields| {
             for (key, _) in fields {
-                keys.extend((keys.len() < MAX_COLUMNS && key.len() < 200 && !keys.contains(&key)).then_some(key));
+                keys.extend((keys.len() < MAX_COLUMNS && key.len() < MAX_KEY && !keys.contains(&key)).then_some(key));
             }
             ControlFlow::Continue(())
         })?;

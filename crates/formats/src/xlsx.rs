@@ -1,6 +1,7 @@
 //! Streams the rows of an Excel workbook.
 
 use std::{
+    borrow::Cow,
     fs::File,
     io::{BufRead, BufReader, Seek},
 };
@@ -62,13 +63,14 @@ pub(crate) fn sheet_names(file: &File) -> Result<Vec<String>> {
     Ok(shown.map(|sheet| sheet.name.clone()).collect())
 }
 
-fn text(value: &DataRef<'_>) -> String {
-    match value {
+fn text<'a>(value: &'a DataRef<'_>) -> Cow<'a, str> {
+    Cow::Owned(match value {
         DataRef::Empty => String::new(),
         DataRef::Int(number) => number.to_string(),
         DataRef::Float(number) => number.to_string(),
         DataRef::Bool(flag) => flag.to_string(),
-        DataRef::SharedString(text) => (*text).to_owned(),
+        // Any number of cells can name the same long text, so it is copied only if it is kept.
+        DataRef::SharedString(text) => return Cow::Borrowed(text),
         DataRef::String(text) | DataRef::DateTimeIso(text) | DataRef::DurationIso(text) => text.clone(),
         DataRef::DateTime(time) if (0.0..3e6).contains(&time.as_f64()) => {
             let (year, month, day, hour, minute, second, milli) = time.to_ymd_hms_milli();
@@ -76,7 +78,7 @@ fn text(value: &DataRef<'_>) -> String {
         }
         DataRef::DateTime(time) => time.as_f64().to_string(),
         DataRef::Error(error) => error.to_string(),
-    }
+    })
 }
 
 pub(crate) fn read(file: &File, sheet: &str, each: &mut Each<'_>) -> Result<()> {
@@ -102,7 +104,7 @@ pub(crate) fn read(file: &File, sheet: &str, each: &mut Each<'_>) -> Result<()> 
             record.fault = Some(TOO_LONG);
         } else if column < MAX_COLUMNS {
             record.cells.resize(record.cells.len().max(column + 1), String::new());
-            record.cells[column] = text;
+            record.cells[column] = text.into_owned();
         }
     }
     let _ = each(record);

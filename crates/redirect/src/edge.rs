@@ -8,8 +8,10 @@ pub fn purge_key(link: Option<LinkId>) -> String {
     link.map_or("linkwren".to_owned(), |link| format!("link-{link}"))
 }
 
-/// The header that tags an answer with both its keys.
-pub(crate) fn tag(link: LinkId) -> Option<(HeaderName, HeaderValue)> {
-    let keys = format!("{} {}", purge_key(None), purge_key(Some(link)));
-    Some((HeaderName::from_static("surrogate-key"), keys.try_into().ok()?))
+/// The headers that tag an answer with both its keys: Varnish's and Fastly's, and Cloudflare's.
+pub(crate) fn tags(link: LinkId) -> impl Iterator<Item = (HeaderName, HeaderValue)> {
+    let keys = [purge_key(None), purge_key(Some(link))];
+    [("surrogate-key", " "), ("cache-tag", ",")]
+        .into_iter()
+        .filter_map(move |(name, between)| Some((HeaderName::from_static(name), keys.join(between).try_into().ok()?)))
 }

@@ -69,6 +69,13 @@ pub(crate) fn unavailable() -> Response<Bytes> {
     response
 }
 
+pub(crate) fn too_many_requests(retry_after_secs: u64) -> Response<Bytes> {
+    let page = message("Please try again in a moment", "Too many requests have come from your address.");
+    let mut response = respond(StatusCode::TOO_MANY_REQUESTS, page);
+    response.headers_mut().insert(header::RETRY_AFTER, retry_after_secs.into());
+    response
+}
+
 fn message(title: &str, text: &str) -> Bytes {
     document(title, html! { p { (text) } })
 }

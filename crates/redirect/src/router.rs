@@ -54,6 +54,13 @@ impl Router {
         response
     }
 
+    /// For a visitor who is over the limit for one address.
+    pub fn refuse(&self, retry_after_secs: u64) -> Response<Bytes> {
+        let response = pages::too_many_requests(retry_after_secs);
+        self.resolver.metrics.answered(response.status(), std::time::Duration::ZERO);
+        response
+    }
+
     async fn route(&self, request: RequestHead<'_>, origin: Origin) -> Response<Bytes> {
         if !matches!(request.method, "GET" | "HEAD") {
             return self.without_link(request, pages::method_not_allowed);
@@ -104,7 +111,9 @@ impl Router {
                 let uncacheable = expires_soon || (at_edge && !self.resolver.feed_health.is_fresh());
                 let mut response =
                     redirect(location, if uncacheable { pages::NO_STORE } else { self.cache_control.clone() });
-                response.headers_mut().extend(at_edge.then(|| crate::edge::tag(link.mapping.id)).flatten());
+                response
+                    .headers_mut()
+                    .extend(at_edge.then(|| crate::edge::tags(link.mapping.id)).into_iter().flatten());
                 response
             }
             (status @ (Status::Live | Status::Warned), Some(location)) => {

@@ -1,3 +1,5 @@
+use std::path::PathBuf;
+
 use jiff::{Timestamp, civil::Date, tz::TimeZone};
 use linkwren_domain::{
     links::{Link, LinkView},
@@ -10,6 +12,9 @@ pub struct Config {
     pub time_zone: TimeZone,
     pub create_per_minute: u32,
     pub import_rows_per_day: u32,
+    /// A program that runs [`crate::imports::read_file`] when it is given [`crate::imports::READ_FILE`]. Without one,
+    /// files are read on a thread, with no limit of memory or time.
+    pub file_reader: Option<PathBuf>,
 }
 
 impl Config {

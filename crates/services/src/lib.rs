@@ -6,6 +6,7 @@ pub mod accounts;
 pub mod analytics;
 mod config;
 mod disk_space;
+mod fair_share;
 pub mod imports;
 pub mod links;
 pub mod moderation;
@@ -15,5 +16,7 @@ mod rate_limit;
 pub mod screening;
 mod secret;
 mod services;
+mod slow_reads;
+mod system;
 
-pub use self::{config::Config, secret::digest, services::Services};
+pub use self::{config::Config, rate_limit::VisitLimit, secret::digest, services::Services, system::System};

@@ -48,6 +48,20 @@ impl<K: Clone + Eq + Hash> RateLimit<K> {
     }
 }
 
+/// Requests on the short host, for each address.
+pub struct VisitLimit(RateLimit<Network>);
+
+impl VisitLimit {
+    /// `None` for 0, which means no limit.
+    pub fn per_minute(count: u32) -> Option<Self> {
+        (count > 0).then(|| Self(RateLimit::new(count, MINUTE, "Too many requests from your address.")))
+    }
+
+    pub fn check_rate(&self, address: IpAddr) -> Result<()> {
+        self.0.check_rate(&address.into())
+    }
+}
+
 #[cfg(test)]
 mod tests {
     use super::*;

@@ -12,6 +12,8 @@ use crate::{
     moderation::Moderation,
     outbound::Outbound,
     screening::{Screening, ScreeningConfig},
+    slow_reads::SlowReads,
+    system::System,
 };
 
 /// The features, put together. Each holds only what it needs.
@@ -24,18 +26,21 @@ pub struct Services {
     pub moderation: Moderation,
     pub outbound: Arc<Outbound>,
     pub screening: Arc<Screening>,
+    pub system: System,
 }
 
 impl Services {
     pub async fn new(store: Store, config: Config, screening: ScreeningConfig) -> Result<Self> {
         let (config, outbound) = (Arc::new(config), Arc::new(Outbound::default()));
         let screening = Arc::new(Screening::new(store.clone(), screening, outbound.clone()));
-        let links = Arc::new(Links::new(store.clone(), config.clone(), screening.clone()).await?);
+        let slow_reads = Arc::new(SlowReads::new(store.clone()));
+        let links = Arc::new(Links::new(store.clone(), config.clone(), screening.clone(), slow_reads.clone()).await?);
         Ok(Self {
             accounts: Accounts::new(store.clone(), config.clone()),
-            analytics: Analytics::new(store.clone(), config.clone()),
-            imports: Arc::new(Imports::new(store.clone(), config.clone(), links.clone())),
-            moderation: Moderation::new(store, config.clone(), screening.clone(), outbound.clone()),
+            analytics: Analytics::new(store.clone(), config.clone(), slow_reads.clone()),
+            imports: Arc::new(Imports::new(store.clone(), config.clone(), links.clone(), slow_reads.clone())),
+            system: System::new(store.clone()),
+            moderation: Moderation::new(store, config.clone(), screening.clone(), outbound.clone(), slow_reads),
             config,
             links,
             outbound,

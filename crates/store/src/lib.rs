@@ -7,7 +7,10 @@ mod accounts;
 mod analytics;
 mod cluster;
 mod db;
+mod dependencies;
+mod files;
 mod imports;
+mod journal;
 mod links;
 mod moderation;
 mod ops;
@@ -17,8 +20,11 @@ pub use self::{
     analytics::{ClickDay, DailyRollup, Scope},
     cluster::{Change, NodeReport},
     db::{Batcher, Conn, Disk, Lock, Result, Space, Store, StoreError, Tx},
-    imports::{Lookalike, StoredUpload, UploadFile},
-    links::{IdempotencyRecord, ListingFilter, Route},
-    moderation::{AliasGrant, FindingsOf, NewCase, QueuePosition},
-    ops::{Location, back_up, create_private_dir, restore},
+    dependencies::{Dependencies, Dependency, DependencyKind, DependencyStatus},
+    files::create_private_dir,
+    imports::{ImportFile, Lookalike, StoredUpload, UploadFile},
+    journal::{JournalEntry, JournalEvent, read_journal},
+    links::{IdempotencyRecord, ListVersions, ListingFilter, Route, StoredHandOver},
+    moderation::{AliasGrant, FindingsOf, NewCase, PendingFindingChange, QueuePosition},
+    ops::{Location, back_up, restore},
 };

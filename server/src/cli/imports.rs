@@ -98,9 +98,8 @@ impl Import {
             self.result.as_ref().map(create).transpose()?.map(|file| (file, ResultSheet::new(&import.header)));
         let style = ProgressStyle::with_template("{wide_bar} {human_pos} of {human_len} rows, {eta} to go")?;
         let bar = ProgressBar::new(import.summary.rows).with_style(style);
-        while let Some(outcomes) =
-            import.next_batch().await.with_context(|| format!("stopped after {}", count(bar.position(), "row")))?
-        {
+        let stopped = || format!("stopped after {}; the same command goes on from there", count(bar.position(), "row"));
+        while let Some(outcomes) = import.next_batch().await.with_context(stopped)? {
             for outcome in &outcomes {
                 if let Some(cause) = outcome.refusal() {
                     bar.suspend(|| print_line(format!("{}: {}", outcome.place, cause.replace(char::is_control, "?"))))?;
@@ -120,7 +119,7 @@ impl Import {
         import.summary.notes.iter().try_for_each(print_line)?;
         print_line(describe(&import.summary, self.dry_run))?;
         ensure!(import.summary.rows_refused == 0, "not every row is in");
-        Ok(())
+        Ok(import.conclude().await?)
     }
 }
 

@@ -13,7 +13,7 @@ use linkwren_domain::{accounts::Actor, links::code, moderation::Decision};
 use linkwren_store::Store;
 
 use crate::{
-    demo,
+    demo, installation,
     output::{print_line, start_logging},
     serve,
     serve::Shutdown,
@@ -75,7 +75,7 @@ enum Command {
     Completions { shell: clap_complete::Shell },
     /// Write a consistent, verified copy of the SQLite database to a new file
     Backup { file: PathBuf },
-    /// Verify a backup, and make it the database of an empty data folder
+    /// Verify a backup, put it where the database is missing, and repeat later takedowns and deletions
     Restore { file: PathBuf },
     #[command(flatten)]
     Task(Task),
@@ -100,7 +100,7 @@ enum Task {
         /// postgres://USER:PASSWORD@HOST/DATABASE
         url: String,
     },
-    /// Begin or end the precautions that follow a restore
+    /// Begin or end the precautions that follow a restore, or confirm the clock
     #[command(subcommand)]
     Recovery(recovery::Recovery),
     /// Work with recorded clicks
@@ -132,7 +132,9 @@ impl Flags {
 
     /// Also starts the log, whose format is a setting.
     fn settings(self) -> Result<Settings> {
-        Settings::read(self.source()?).inspect(|settings| start_logging(settings.operations.log_format))
+        Settings::read(self.source()?)?
+            .in_own_program()
+            .inspect(|settings| start_logging(settings.operations.log_format))
     }
 }
 
@@ -149,8 +151,10 @@ pub async fn run(Arguments { command, flags }: Arguments) -> Result<()> {
         Command::Restore { file } => recovery::restore(&flags.settings()?, &file).await,
         Command::Task(task) => {
             let settings = flags.settings()?;
-            let store = Store::open(&settings.database, &settings.operations.backup_dir).await?;
+            let store = installation::open(&settings).await?;
             let outcome = perform(task, &settings, store.clone()).await;
+            // The server tries again, and says so if it cannot.
+            let _ = installation::note_use(&settings.data_dir, &store).await;
             store.close().await;
             outcome
         }
@@ -159,6 +163,7 @@ pub async fn run(Arguments { command, flags }: Arguments) -> Result<()> {
 
 async fn perform(task: Task, settings: &Settings, store: Store) -> Result<()> {
     let services = Arc::new(settings.services(store.clone()).await?);
+    recovery::replay_journal(&services, &[&settings.operations.backup_dir]).await?;
     match task {
         Task::User(command) => command.run(&services).await,
         Task::Key(command) => command.run(&services).await,
@@ -166,7 +171,7 @@ async fn perform(task: Task, settings: &Settings, store: Store) -> Result<()> {
         Task::Import(command) => command.run(settings, &services, &store).await,
         Task::Export(command) => command.run(&services).await,
         Task::CopyToPostgres { url } => recovery::copy_to_postgres(settings, &store, url).await,
-        Task::Recovery(command) => command.run(&store, &services).await,
+        Task::Recovery(command) => command.run(settings, &store, &services).await,
         Task::Clicks(command) => command.run(settings, store).await,
         Task::Takedown { code, reason } => {
             let link = services

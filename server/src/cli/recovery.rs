@@ -8,23 +8,33 @@ use linkwren_domain::{accounts::Actor, text::count};
 use linkwren_services::Services;
 use linkwren_store::{Location, Store};
 
-use crate::{output::print_line, settings::Settings};
+use crate::{installation, output::print_line, settings::Settings};
 
 const AFTERMATH: &str = "Links will be screened again, and everyone must sign in again. New aliases are paused until an admin resumes \
                          them, on the System page or with `linkwren recovery end`.";
 
 #[derive(Subcommand)]
 pub enum Recovery {
-    /// After restoring by other means: screen links again, end sessions and pause alias claims
+    /// After restoring by other means: repeat later takedowns and deletions, screen links again, end sessions and pause alias claims
     Begin,
     /// Resume alias claims
     End,
+    /// Say that the clock is right, after it has leapt or the server has been off for over a week
+    ConfirmClock,
 }
 
 impl Recovery {
-    pub async fn run(self, store: &Store, services: &Services) -> Result<()> {
+    pub async fn run(self, settings: &Settings, store: &Store, services: &Services) -> Result<()> {
         match self {
-            Self::Begin => store.begin_recovery().await.map(|()| print_line(AFTERMATH))?,
+            Self::Begin => {
+                store.begin_recovery().await?;
+                replay_journal(services, &[&settings.operations.backup_dir]).await?;
+                print_line(AFTERMATH)
+            }
+            Self::ConfirmClock => {
+                services.system.confirm_clock(&Actor::operator()).await?;
+                print_line(format!("The time, {:.0}, is taken to be right.", store.read().await?.now().await?))
+            }
             Self::End => services
                 .links
                 .resume_aliases(&Actor::operator())
@@ -32,6 +42,15 @@ impl Recovery {
                 .map(|()| print_line("Aliases can be claimed again."))?,
         }
     }
+}
+
+/// Says what it did on standard error, since standard output may be an export.
+pub async fn replay_journal(services: &Services, folders: &[&Path]) -> Result<()> {
+    let repeated = services.moderation.replay_journal(folders).await?;
+    if repeated > 0 {
+        eprintln!("Repeated {} from the journal of takedowns and deletions.", count(repeated, "later change"));
+    }
+    Ok(())
 }
 
 fn sqlite_file(settings: &Settings) -> Result<&Path> {
@@ -47,12 +66,12 @@ fn sqlite_file(settings: &Settings) -> Result<&Path> {
 pub async fn back_up(settings: &Settings, file: &Path) -> Result<()> {
     // One that exists is not opened as a store, which would migrate it under an older server.
     let database = sqlite_file(settings)?;
-    if !database.exists() {
+    if settings.database.is_blank().await? {
+        installation::open(settings).await?.close().await;
         tracing::warn!(
             "there was no database at {}, so this backs up a new, empty one; check `data_dir`",
             database.display()
         );
-        Store::open(&settings.database, &settings.operations.backup_dir).await?.close().await;
     }
     let links = linkwren_store::back_up(database, file, settings.operations.disk_floor).await?;
     print_line(format!("Wrote and verified {}, with {}", file.display(), count(links, "link")))
@@ -60,6 +79,14 @@ pub async fn back_up(settings: &Settings, file: &Path) -> Result<()> {
 
 pub async fn restore(settings: &Settings, file: &Path) -> Result<()> {
     let links = linkwren_store::restore(file, sqlite_file(settings)?).await?;
+    let store = Store::open(&settings.database, &settings.operations.backup_dir).await?;
+    let replay = async {
+        let beside_file = file.parent().unwrap_or(Path::new(""));
+        replay_journal(&settings.services(store.clone()).await?, &[beside_file, &settings.operations.backup_dir]).await
+    };
+    let replayed = replay.await;
+    store.close().await;
+    replayed?;
     print_line(format!("Restored {}. {AFTERMATH}", count(links, "link")))
 }
 

@@ -65,7 +65,7 @@ fn settings(source: Source, folder: &Path) -> Result<Settings> {
     for (name, value) in [("data_dir", folder.display().to_string()), ("backup_every_secs", "0".to_owned())] {
         source.set(name, value, "the demo");
     }
-    let mut settings = Settings::read(source)?;
+    let mut settings = Settings::read(source)?.in_own_program()?;
     settings.is_demo = true;
     Ok(settings)
 }

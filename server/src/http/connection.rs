@@ -9,13 +9,17 @@ use std::{
     time::Duration,
 };
 
+use axum::{
+    http::{StatusCode, header::CONNECTION},
+    response::IntoResponse,
+};
 use hyper::{
     server::conn::{http1, http2},
     service::service_fn,
 };
 use hyper_util::rt::{TokioExecutor, TokioIo};
 use tokio::{
-    io::{AsyncRead, AsyncReadExt, AsyncWrite},
+    io::{AsyncRead, AsyncReadExt, AsyncWrite, AsyncWriteExt},
     time::timeout,
 };
 use tokio_util::sync::CancellationToken;
@@ -24,10 +28,16 @@ use super::{
     activity::{Activity, IDLE, UnderWay},
     fast_path,
     handler::Handler,
+    host_header,
 };
 
 const MAX_HEAD_BYTES: usize = 64 << 10;
 const MAX_STREAMS: u32 = 32;
+/// For each stream of HTTP/2.
+const MAX_UNSENT_BYTES: usize = 32 << 10;
+/// After the last answer, what the client still sends is thrown away for this long, unless it pauses.
+const LONGEST_LINGER: Duration = Duration::from_secs(30);
+const LINGER_PAUSE: Duration = Duration::from_secs(2);
 const SILENT_GRACE: Duration = Duration::from_secs(1);
 const UNUSED_GRACE: Duration = Duration::from_millis(100);
 
@@ -45,7 +55,7 @@ where
     }
 }
 
-async fn serve_with_hyper<I>(io: I, is_http2: bool, site: Arc<impl Handler>, peer: IpAddr, stop: CancellationToken)
+async fn serve_with_hyper<I>(mut io: I, is_http2: bool, site: Arc<impl Handler>, peer: IpAddr, stop: CancellationToken)
 where
     I: AsyncRead + AsyncWrite + Unpin + Send + 'static,
 {
@@ -54,6 +64,14 @@ where
     let service = service_fn(move |request| {
         let (site, under_way) = (site.clone(), UnderWay::begin(&counted));
         async move {
+            if !host_header::is_acceptable(&request) {
+                let refusal = (
+                    StatusCode::BAD_REQUEST,
+                    [(CONNECTION, "close")],
+                    "A request needs exactly one valid Host header.",
+                );
+                return Ok(refusal.into_response());
+            }
             let response = site.answer(request, peer).await;
             Ok::<_, Infallible>(response.map(|body| under_way.follow(body)))
         }
@@ -63,24 +81,42 @@ where
         builder
             .max_concurrent_streams(MAX_STREAMS)
             .max_header_list_size(MAX_HEAD_BYTES as u32)
+            .max_send_buf_size(MAX_UNSENT_BYTES)
             .initial_connection_window_size(256 << 10);
         let connection = builder.serve_connection(TokioIo::new(io), service);
-        Box::pin(supervise(connection, http2::Connection::graceful_shutdown, &activity, stop)).await;
+        Box::pin(supervise(connection, http2::Connection::graceful_shutdown, &activity, &stop)).await;
     } else {
-        let connection = http1::Builder::new().max_buf_size(MAX_HEAD_BYTES).serve_connection(TokioIo::new(io), service);
-        supervise(connection, http1::Connection::graceful_shutdown, &activity, stop).await;
+        let connection =
+            http1::Builder::new().max_buf_size(MAX_HEAD_BYTES).serve_connection(TokioIo::new(&mut io), service);
+        if supervise(connection, http1::Connection::graceful_shutdown, &activity, &stop).await {
+            stop.run_until_cancelled(timeout(LONGEST_LINGER, linger(io))).await;
+        }
     }
 }
 
-async fn supervise<C: Future>(connection: C, wind_down: fn(Pin<&mut C>), activity: &Activity, stop: CancellationToken) {
+/// Many clients read no answer until they have sent everything. Closing on them would reset the connection, and lose it.
+async fn linger(mut io: impl AsyncRead + AsyncWrite + Unpin) {
+    let _ = io.shutdown().await;
+    let mut ignored = vec![0; 16 << 10];
+    while let Ok(Ok(1..)) = timeout(LINGER_PAUSE, io.read(&mut ignored)).await {}
+}
+
+/// Returns whether the connection came to its own end.
+async fn supervise<C: Future>(
+    connection: C,
+    wind_down: fn(Pin<&mut C>),
+    activity: &Activity,
+    stop: &CancellationToken,
+) -> bool {
     let mut connection = pin!(connection);
     let grace = tokio::select! {
         biased;
-        _ = &mut connection => return,
+        _ = &mut connection => return true,
         () = activity.falls_silent() => SILENT_GRACE,
         () = stop.cancelled() => IDLE,
     };
     wind_down(connection.as_mut());
     // One that has never carried a request has nothing to finish.
     let _ = timeout(if activity.has_had_a_request() { grace } else { UNUSED_GRACE }, connection).await;
+    false
 }

@@ -11,6 +11,7 @@ use hyper::body::Incoming;
 use linkwren_app::ClientAddress;
 use linkwren_clicks::{Origin, RequestHead};
 use linkwren_domain::{Error, urls::name_in_host_header};
+use linkwren_services::VisitLimit;
 
 use super::{client::Proxies, handler::Handler, web::Web};
 use crate::{api::Problem, monitor::Monitor};
@@ -20,6 +21,7 @@ pub struct Dispatcher {
     pub web: Option<Web>,
     pub monitor: Arc<Monitor>,
     pub proxies: Proxies,
+    pub visit_limit: Option<VisitLimit>,
     /// Present if the installation is reached by https.
     pub hsts: Option<HeaderValue>,
 }
@@ -32,6 +34,18 @@ impl Dispatcher {
     fn origin(&self, head: RequestHead<'_>, peer: IpAddr) -> Origin {
         let address = self.proxies.client(peer, head.values("x-forwarded-for"));
         Origin { address, peer, via_trusted_proxy: self.proxies.trusts(peer) }
+    }
+
+    async fn visit(
+        &self,
+        redirects: &linkwren_redirect::Router,
+        head: RequestHead<'_>,
+        origin: Origin,
+    ) -> Response<Bytes> {
+        if let Some(Err(refusal)) = self.visit_limit.as_ref().map(|limit| limit.check_rate(origin.address)) {
+            return redirects.refuse(refusal.retry_after_secs.unwrap_or(1));
+        }
+        redirects.answer(head, origin).await
     }
 
     fn with_hsts<B>(&self, mut response: Response<B>) -> Response<B> {
@@ -57,7 +71,7 @@ impl Handler for Dispatcher {
                 request.extensions.insert(ClientAddress(origin.address));
                 Box::pin(web.call(router, request, body)).await
             }
-            (None, Some(redirects)) => redirects.answer(head, origin).await.map(Body::from),
+            (None, Some(redirects)) => self.visit(redirects, head, origin).await.map(Body::from),
             // Never 404: the link may well exist.
             (None, None) => Problem(Error::unavailable("This node does not serve short links.")).into_response(),
         })
@@ -67,6 +81,6 @@ impl Handler for Dispatcher {
         let host = name_in_host_header(str::from_utf8(head.value("host")).ok()?);
         let is_for_web = self.web.as_ref().is_some_and(|web| web.router_for(host, head.path).is_some());
         let redirects = self.redirects.as_ref().filter(|_| !is_for_web && head.path != "/health")?;
-        Some(self.with_hsts(redirects.answer(head, self.origin(head, peer)).await))
+        Some(self.with_hsts(self.visit(redirects, head, self.origin(head, peer)).await))
     }
 }

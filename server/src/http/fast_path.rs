@@ -13,7 +13,7 @@ use linkwren_clicks::RequestHead;
 use tokio::io::{AsyncRead, AsyncReadExt, AsyncWrite, AsyncWriteExt};
 use tokio_util::sync::CancellationToken;
 
-use super::{activity::Activity, handler::Handler};
+use super::{activity::Activity, handler::Handler, host_header};
 
 const MAX_HEAD_BYTES: usize = 8 << 10;
 const MAX_HEADERS: usize = 32;
@@ -25,6 +25,11 @@ enum Parsed<'a> {
     Plain(RequestHead<'a>, usize, bool),
     Partial,
     Other,
+}
+
+/// What any parser takes as it stands. Hyper judges the rest.
+fn is_plain_in_target(byte: u8) -> bool {
+    matches!(byte, b'!' | b'$'..=b';' | b'=' | b'?'..=b'Z' | b'_' | b'a'..=b'z' | b'~')
 }
 
 fn parse<'a>(input: &'a [u8], headers: &'a mut [(&'a str, &'a [u8]); MAX_HEADERS]) -> Parsed<'a> {
@@ -40,11 +45,13 @@ fn parse<'a>(input: &'a [u8], headers: &'a mut [(&'a str, &'a [u8]); MAX_HEADERS
         return Parsed::Other;
     };
     std::iter::zip(&mut *headers, &*request.headers).for_each(|(slot, header)| *slot = (header.name, header.value));
-    let path = &target[..target.bytes().position(|byte| matches!(byte, b'?' | b'#')).unwrap_or(target.len())];
+    let path = &target[..target.bytes().position(|byte| byte == b'?').unwrap_or(target.len())];
     let head = RequestHead { method, path, headers: &headers[..request.headers.len()] };
     let is_last = head.values("connection").any(|value| value.eq_ignore_ascii_case(b"close"));
     let is_plain = path.starts_with('/')
+        && target.bytes().all(is_plain_in_target)
         && head.values("host").count() == 1
+        && host_header::is_valid(head.value("host"))
         && NOT_PLAIN.iter().all(|name| head.values(name).next().is_none())
         && (is_last || head.values("connection").all(|value| value.eq_ignore_ascii_case(b"keep-alive")));
     if is_plain { Parsed::Plain(head, length, is_last) } else { Parsed::Other }

@@ -7,10 +7,12 @@ mod connection;
 mod dispatch;
 mod fast_path;
 mod handler;
+mod host_header;
 mod listener;
 pub mod sessions;
 mod side_ports;
 mod tls;
+mod unread;
 mod web;
 
 pub use self::{

@@ -17,6 +17,7 @@ use linkwren_domain::{
 use tokio::{sync::Semaphore, time::timeout};
 use tower::ServiceExt;
 
+use super::unread::UnreadAnswers;
 use crate::{api, api::Problem};
 
 const MAX_BODY: usize = 1 << 20;
@@ -28,7 +29,7 @@ const MAX_IN_FLIGHT: usize = 512;
 /// Requests whose bodies are still arriving. One HTTP/2 connection can hold many.
 const MAX_ARRIVING: usize = 2048;
 const MAX_UPLOADS: usize = 16;
-const DISCARD_TIMEOUT: Duration = Duration::from_secs(5);
+const LONGEST_TURN_WAIT: Duration = Duration::from_secs(2);
 
 pub struct Web {
     urls: BaseUrls,
@@ -38,6 +39,7 @@ pub struct Web {
     arriving: Semaphore,
     body_bytes: Semaphore,
     uploads: Semaphore,
+    unread: Arc<UnreadAnswers>,
 }
 
 fn too_large() -> Error {
@@ -58,6 +60,7 @@ impl Web {
             arriving: Semaphore::new(MAX_ARRIVING),
             body_bytes: Semaphore::new(BODY_BUDGET),
             uploads: Semaphore::new(MAX_UPLOADS),
+            unread: Arc::default(),
         }
     }
 
@@ -85,9 +88,6 @@ impl Web {
             return self.call_router(router, request, Body::new(body)).await;
         }
         if body.size_hint().lower() > MAX_BODY as u64 {
-            if !request.headers.contains_key(header::EXPECT) {
-                tokio::spawn(discard(body));
-            }
             return Ok(([(header::CONNECTION, "close")], Problem(too_large())).into_response());
         }
         let size = body.size_hint().exact().map_or(MAX_BODY, |size| size as usize);
@@ -113,18 +113,13 @@ impl Web {
         {
             request.headers.insert(header::HOST, host);
         }
-        let turn = self.in_flight.clone().try_acquire_owned().map_err(busy)?;
+        let turn =
+            timeout(LONGEST_TURN_WAIT, self.in_flight.clone().acquire_owned()).await.map_err(busy)?.map_err(busy)?;
         let answer = router.clone().oneshot(Request::from_parts(request, body));
         // As a task, so that a change in several steps is finished even if its client hangs up.
         let done = tokio::spawn(async move { (answer.await, turn) }).await;
         let (Ok(response), _) =
             done.map_err(|_| Error::new(ErrorKind::Internal, "The request failed. The server's log says why."))?;
-        Ok(response)
+        Ok(response.map(|body| self.unread.meter(body)))
     }
-}
-
-/// Many clients read no answer until they have sent everything, and would see only a reset connection.
-async fn discard(body: Incoming) {
-    let mut body = Limited::new(body, 64 * MAX_BODY);
-    let _ = timeout(DISCARD_TIMEOUT, async { while let Some(Ok(_)) = body.frame().await {} }).await;
 }

@@ -1,15 +1,19 @@
 //! The click path's part of a server.
 
-use std::{sync::Arc, time::Duration};
+use std::{
+    path::Path,
+    sync::Arc,
+    time::{Duration, SystemTime},
+};
 
-use anyhow::{Context, Result};
+use anyhow::{Context, Result, anyhow};
 use jiff::{Timestamp, civil::Date};
 use linkwren_clicks::{
     Anonymiser, Archive, ArchiveLocation, Calendar, ClickLog, Countries, CrawlerRanges, Pipeline, Rebuilder,
 };
 use linkwren_domain::analytics::shift;
 use linkwren_services::outbound::Outbound;
-use linkwren_store::Store;
+use linkwren_store::{DependencyKind, Store};
 use parking_lot::Mutex;
 
 use super::{lists::List, runner::Jobs};
@@ -20,6 +24,8 @@ const UPKEEP_EVERY: Duration = Duration::from_secs(900);
 const REPAIR_DAYS: i64 = 7;
 const CRAWLER_RANGES_WAIT: Duration = Duration::from_secs(1);
 const CONSUMER_PAUSE: Duration = Duration::from_millis(300);
+const GEOIP_CHECK_EVERY: Duration = Duration::from_secs(5);
+const BROKER_CHECK_EVERY: Duration = Duration::from_secs(5);
 
 pub async fn start_pipeline(
     settings: &Settings,
@@ -29,22 +35,46 @@ pub async fn start_pipeline(
     outbound: &Arc<Outbound>,
     jobs: &Jobs,
 ) -> Result<Arc<Pipeline>> {
-    let countries = settings.clicks.geoip_db.as_deref().map(Countries::from_file).transpose().context("`geoip_db`")?;
+    let countries = Arc::new(Countries::default());
+    if let Some(file) = &settings.clicks.geoip_db {
+        follow_geoip_file(file, &countries, store, jobs).context("`geoip_db`")?;
+    }
     let crawlers = Arc::new(CrawlerRanges::default());
     for (index, source) in settings.clicks.crawler_ranges.iter().enumerate() {
         let crawlers = crawlers.clone();
         let list =
             List::new(source.clone(), &settings.data_dir, outbound.clone(), move |json| crawlers.load(index, json));
-        let tried = list.start("crawler_ranges", settings.feed_refresh, jobs).await?;
+        let dependency = store.dependencies.register(DependencyKind::CrawlerRanges, list.name(index));
+        let tried = list.start("crawler_ranges", settings.feed_refresh, dependency, jobs).await?;
         // Redirects matter more than a few misjudged clicks, so a slow source is not waited for long.
         let _ = tokio::time::timeout(CRAWLER_RANGES_WAIT, tried.cancelled()).await;
     }
-    let anonymiser = Anonymiser::new(store.secret("visitors").await?, countries.unwrap_or_default(), crawlers);
+    let anonymiser = Anonymiser::new(store.secret("visitors").await?, countries, crawlers);
     let (calendar, header) = (Calendar(settings.time_zone.clone()), settings.clicks.country_header.clone());
     let pipeline = Arc::new(Pipeline::new(store.clone(), archive, calendar, anonymiser, header, log));
     let running = pipeline.clone();
     jobs.with_clean_up("clicks", move |stop| running.clone().run(stop));
     Ok(pipeline)
+}
+
+/// Loads it now, and again whenever it changes.
+fn follow_geoip_file(file: &Path, countries: &Arc<Countries>, store: &Store, jobs: &Jobs) -> Result<()> {
+    let (file, countries, loaded) = (file.to_owned(), countries.clone(), Mutex::<Option<(SystemTime, u64)>>::default());
+    let reload = Arc::new(move || {
+        let version = file.metadata().and_then(|about| Ok((about.modified()?, about.len()))).ok();
+        if version.is_none() || version != *loaded.lock() {
+            countries.load(&file)?;
+            tracing::info!(file = %file.display(), "loaded the countries");
+            *loaded.lock() = version;
+        }
+        anyhow::Ok(())
+    });
+    reload()?;
+    let parts = (reload, store.dependencies.register(DependencyKind::GeoIp, ""));
+    jobs.every("geoip", GEOIP_CHECK_EVERY, &parts, |(reload, dependency)| async move {
+        dependency.record(tokio::task::spawn_blocking(move || reload()).await?)
+    });
+    Ok(())
 }
 
 /// Connects to the click log, if there is one. Every worker takes a share of both its consumers.
@@ -53,6 +83,19 @@ pub async fn start_log(settings: &Settings, store: &Store, archive: &Archive, jo
         return Ok(None);
     }
     let log = ClickLog::connect(&settings.cluster.nats_urls).await.context("`nats_url`")?;
+    let watched = (log.clone(), store.dependencies.register(DependencyKind::Broker, ""));
+    jobs.always("broker", move || {
+        let (log, dependency) = watched.clone();
+        async move {
+            loop {
+                let backlog = tokio::time::timeout(BROKER_CHECK_EVERY, log.backlog()).await;
+                let answer = backlog.map_or_else(|_| Err(anyhow!("it did not answer")), |backlog| Ok(backlog?));
+                // A start finds it still connecting.
+                let is_up = dependency.record(answer).is_ok();
+                tokio::time::sleep(if is_up { BROKER_CHECK_EVERY } else { CONSUMER_PAUSE }).await;
+            }
+        }
+    });
     if settings.runs(NodeRole::Worker) {
         let parts = (log.clone(), store.clone(), archive.clone(), Calendar(settings.time_zone.clone()));
         jobs.every("click rollups", CONSUMER_PAUSE, &parts, |(log, store, _, calendar)| async move {
@@ -76,9 +119,9 @@ pub fn start_upkeep(settings: &Settings, store: &Store, archive: &Archive, jobs:
         rebuilder.repair(first).await.map(|()| *since.lock() = shift(calendar.day(Timestamp::now()), -REPAIR_DAYS))
     });
 
-    let keeping = (archive.clone(), calendar, i64::from(settings.clicks.archive_days));
-    let prune = |(archive, calendar, days): (Archive, Calendar, i64)| async move {
-        archive.drop_days_before(shift(calendar.day(Timestamp::now()), -days)).await
+    let keeping = (archive.clone(), store.clone(), calendar, i64::from(settings.clicks.archive_days));
+    let prune = |(archive, store, calendar, days): (Archive, Store, Calendar, i64)| async move {
+        archive.drop_days_before(shift(calendar.day(store.vouched_time().await?), -days)).await
     };
     match settings.clicks.archive {
         _ if settings.clicks.archive_days == 0 => {}

@@ -2,7 +2,7 @@
 
 use std::time::Duration;
 
-use linkwren_store::Store;
+use linkwren_store::{DependencyKind, Store};
 use tokio::time::{sleep, timeout};
 
 use super::runner::Jobs;
@@ -12,6 +12,7 @@ const LASTS: Duration = Duration::from_secs(10);
 /// A pause and an attempt together are well within the lease, so a worker stops leading before another can start.
 const PAUSE: Duration = Duration::from_secs(2);
 const ATTEMPT: Duration = Duration::from_secs(3);
+const LEADERS_OWN: [DependencyKind; 3] = [DependencyKind::Webhook, DependencyKind::EdgePurge, DependencyKind::Backups];
 
 pub fn start(store: &Store, node: String, jobs: &Jobs) {
     let (store, leading) = (store.clone(), jobs.leading.clone());
@@ -26,6 +27,9 @@ pub fn start(store: &Store, node: String, jobs: &Jobs) {
                             "this worker {} the scheduled jobs",
                             if leads { "now runs" } else { "has stopped running" }
                         );
+                    }
+                    if !leads {
+                        store.dependencies.forget_failures(&LEADERS_OWN);
                     }
                     sleep(PAUSE).await;
                 }

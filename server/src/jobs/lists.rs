@@ -12,6 +12,7 @@ use linkwren_services::{
     Services, digest,
     outbound::{Outbound, Target, download},
 };
+use linkwren_store::Dependency;
 use tokio::{io::AsyncReadExt, sync::Mutex};
 use tokio_util::sync::CancellationToken;
 
@@ -69,6 +70,11 @@ impl List {
         settings.screening.feeds.iter().enumerate().map(feed).collect()
     }
 
+    /// Two lists can come from one host, so any but the first has its number too.
+    pub fn name(&self, position: usize) -> String {
+        if position == 0 { self.source.to_string() } else { format!("{} ({})", self.source, position + 1) }
+    }
+
     async fn adopt_last_good(&self) -> bool {
         async { self.adopt(tokio::fs::read(&self.last_good).await?).await }.await.is_ok()
     }
@@ -85,7 +91,13 @@ impl List {
 
     /// Loads a file, or the last good copy of a URL, and then keeps the list fresh. The token is cancelled once there
     /// is a list, or a first download has failed. A file that has never been readable is a mistake in the settings.
-    pub async fn start(self, setting: &'static str, every: Duration, jobs: &Jobs) -> Result<CancellationToken> {
+    pub async fn start(
+        self,
+        setting: &'static str,
+        every: Duration,
+        dependency: Dependency,
+        jobs: &Jobs,
+    ) -> Result<CancellationToken> {
         let is_file = matches!(self.source, ListSource::File(_));
         let mut has_list = self.adopt_last_good().await;
         let read = if is_file { Some(self.refresh().await) } else { None };
@@ -99,10 +111,10 @@ impl List {
         }
         let signal = tried.clone();
         jobs.always(setting, move || {
-            let (list, tried) = (list.clone(), signal.clone());
+            let (list, tried, dependency) = (list.clone(), signal.clone(), dependency.clone());
             async move {
                 loop {
-                    if let Err(error) = list.refresh().await {
+                    if let Err(error) = dependency.record(list.refresh().await) {
                         tracing::warn!("`{setting}`: {error:#}; any earlier copy stays in force");
                     }
                     tried.cancel();

@@ -4,19 +4,27 @@ use std::{sync::Arc, time::Duration};
 
 use anyhow::Result;
 use linkwren_services::Services;
+use linkwren_store::{Dependencies, DependencyKind};
 
 use super::{lists::List, runner::Jobs};
 use crate::settings::{NodeRole, Settings};
 
 const FEED_SWEEP_EVERY: Duration = Duration::from_millis(500);
+const RESCREEN_EVERY: Duration = Duration::from_secs(1);
 const RULE_SWEEP_EVERY: Duration = Duration::from_secs(3);
 const RESCAN_EVERY: Duration = Duration::from_secs(2);
 const WEBHOOK_EVERY: Duration = Duration::from_secs(2);
 
-pub async fn start(settings: &Settings, services: &Arc<Services>, jobs: &Jobs) -> Result<()> {
+pub async fn start(
+    settings: &Settings,
+    services: &Arc<Services>,
+    dependencies: &Arc<Dependencies>,
+    jobs: &Jobs,
+) -> Result<()> {
     let mut first_tries = Vec::new();
-    for list in List::threat_feeds(settings, services) {
-        first_tries.push(list.start("threat_feeds", settings.feed_refresh, jobs).await?);
+    for (position, list) in List::threat_feeds(settings, services).into_iter().enumerate() {
+        let dependency = dependencies.register(DependencyKind::ThreatFeed, list.name(position));
+        first_tries.push(list.start("threat_feeds", settings.feed_refresh, dependency, jobs).await?);
     }
     // Creation waits for the downloads. Redirects do not.
     let waiting = services.clone();
@@ -34,7 +42,13 @@ pub async fn start(settings: &Settings, services: &Arc<Services>, jobs: &Jobs) -
         services,
         |services| async move { services.moderation.sweep_feeds().await },
     );
+    jobs.every("rescreening", RESCREEN_EVERY, services, |services| async move {
+        services.moderation.rescreen_links().await
+    });
     if settings.runs(NodeRole::Worker) {
+        jobs.scheduled("finding changes", RULE_SWEEP_EVERY, services, |services| async move {
+            services.moderation.finish_finding_changes().await
+        });
         jobs.scheduled("rule sweep", RULE_SWEEP_EVERY, services, |services| async move {
             services.moderation.sweep_rules().await
         });
@@ -42,9 +56,9 @@ pub async fn start(settings: &Settings, services: &Arc<Services>, jobs: &Jobs) -
             services.moderation.recheck_links().await
         });
         if let Some(webhook) = settings.screening.webhook.clone() {
-            let both = (services.clone(), webhook);
-            jobs.scheduled("webhook", WEBHOOK_EVERY, &both, |(services, url)| async move {
-                services.moderation.announce_cases(&url).await
+            let parts = (services.clone(), webhook, dependencies.register(DependencyKind::Webhook, ""));
+            jobs.scheduled("webhook", WEBHOOK_EVERY, &parts, |(services, url, dependency)| async move {
+                dependency.record(services.moderation.announce_cases(&url).await)
             });
         }
     }

@@ -21,9 +21,32 @@ fn counters(registry: &mut Registry, name: &str, help: &str, values: impl Iterat
     registry.register(name, help, family);
 }
 
+/// The encoder escapes nothing.
+fn as_label(name: &str) -> String {
+    name.replace(|c: char| !c.is_alphanumeric() && !".-_".contains(c), "_")
+}
+
 impl Monitor {
+    fn register_dependencies(&self, registry: &mut Registry) {
+        let (up, expiries) = (Family::<Labels, Gauge>::default(), Family::<Labels, Gauge>::default());
+        for status in self.store.dependencies.statuses() {
+            let labels = vec![("dependency", status.kind.to_string()), ("name", as_label(&status.name))];
+            up.get_or_create(&labels).set(status.failure.is_none().into());
+        }
+        for (name, at) in self.certificates.expiries() {
+            expiries.get_or_create(&vec![("name", as_label(&name))]).set(at.as_second());
+        }
+        registry.register("dependency_up", "Whether this node's last use of something outside it worked", up);
+        registry.register(
+            "certificate_expiry_timestamp_seconds",
+            "When a certificate that this node serves ends",
+            expiries,
+        );
+    }
+
     pub async fn metrics(&self) -> String {
-        let (mut registry, cases) = (Registry::with_prefix("linkwren"), self.cases().await);
+        let (mut registry, reading) = (Registry::with_prefix("linkwren"), self.reading().await);
+        let cases = reading.as_ref().map(|reading| (reading.open_cases, reading.oldest_case));
         let mut gauges: Vec<(&str, &str, Option<f64>)> = vec![
             ("database_up", "Whether the database answers", Some(f64::from(cases.is_some()))),
             (
@@ -36,6 +59,11 @@ impl Monitor {
                 "oldest_open_case_seconds",
                 "Age of the oldest",
                 cases.map(|(_, oldest)| oldest.map(since).unwrap_or_default().as_secs_f64()),
+            ),
+            (
+                "clock_in_doubt",
+                "Whether the clock is in doubt",
+                reading.map(|reading| f64::from(reading.clock_doubt.is_some())),
             ),
             ("disk_free_bytes", "Free space in the data folder", Some(self.disk.free() as f64)),
             ("disk_floor_bytes", "Free space below which creation stops", Some(self.disk.floor as f64)),
@@ -81,11 +109,11 @@ impl Monitor {
 
         let ages = Family::<Labels, Gauge<f64, AtomicU64>>::default();
         for (index, feed) in self.services.screening.status().feeds.into_iter().enumerate() {
-            let name = feed.name.replace(|c: char| !c.is_alphanumeric() && !".-_".contains(c), "_");
-            ages.get_or_create(&vec![("feed", name), ("position", index.to_string())])
+            ages.get_or_create(&vec![("feed", as_label(&feed.name)), ("position", index.to_string())])
                 .set(self.feed_age(feed.refreshed_at).as_secs_f64());
         }
         registry.register("threat_feed_age_seconds", "Time since a feed's source last answered", ages);
+        self.register_dependencies(&mut registry);
 
         if let Some(log) = &self.log
             && let Ok(Ok(backlog)) = tokio::time::timeout(super::LONGEST_READ, log.backlog()).await

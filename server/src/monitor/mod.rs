@@ -1,9 +1,11 @@
 //! How this node is doing, told three ways: `/health`, Prometheus metrics, and the System page.
 
+mod dependencies;
 mod metrics;
 mod status_items;
 
 use std::{
+    collections::BTreeSet,
     path::PathBuf,
     sync::Arc,
     time::{Duration, Instant},
@@ -16,12 +18,15 @@ use axum::{
 };
 use jiff::Timestamp;
 use linkwren_clicks::Pipeline;
+use linkwren_domain::clock::TOLERANCE;
 use linkwren_redirect::Resolver;
 use linkwren_services::Services;
-use linkwren_store::{Disk, Space, Store};
+use linkwren_store::{DependencyStatus, Disk, Space, Store};
 use parking_lot::Mutex;
 use serde_json::json;
 
+pub use self::dependencies::CertificateWatch;
+use self::dependencies::label;
 use crate::jobs::backups;
 
 const LONGEST_READ: Duration = Duration::from_secs(1);
@@ -36,8 +41,15 @@ pub struct Redirecting {
     pub clicks: Arc<Pipeline>,
 }
 
-/// How many cases are open, and since when the oldest has been. `None` if the database did not answer.
-type Cases = Option<(i64, Option<Timestamp>)>;
+/// What the database last said.
+#[derive(Clone)]
+struct Reading {
+    open_cases: i64,
+    oldest_case: Option<Timestamp>,
+    /// Why the clock is in doubt, if it is.
+    clock_doubt: Option<&'static str>,
+    failures_elsewhere: Vec<DependencyStatus>,
+}
 
 pub struct Monitor {
     pub store: Store,
@@ -47,6 +59,8 @@ pub struct Monitor {
     pub log: Option<linkwren_clicks::ClickLog>,
     /// Where scheduled backups go and how often, if there are any.
     pub backups: Option<(PathBuf, Duration)>,
+    pub certificates: Arc<CertificateWatch>,
+    pub node: String,
     pub observed: Observations,
 }
 
@@ -55,7 +69,7 @@ pub struct Observations {
     written_at: Mutex<Instant>,
     /// From creation to first redirect. `None` if the last probe failed, or there has been none.
     probe: Mutex<Option<Duration>>,
-    cases: tokio::sync::Mutex<Option<(Instant, Cases)>>,
+    reading: tokio::sync::Mutex<Option<(Instant, Option<Reading>)>>,
 }
 
 impl Default for Observations {
@@ -64,15 +78,20 @@ impl Default for Observations {
             started: Instant::now(),
             written_at: Mutex::new(Instant::now()),
             probe: Mutex::default(),
-            cases: Default::default(),
+            reading: Default::default(),
         }
     }
 }
 
 impl Monitor {
-    /// The counter's heartbeat, which is also how this node knows that it can write.
+    /// Tends the counter and the clock, and tells the other nodes what is failing here. It is also how this node knows
+    /// that it can write.
     pub async fn heartbeat(self: Arc<Self>) -> linkwren_domain::Result<()> {
         self.services.links.heartbeat().await?;
+        let mut tx = self.store.begin().await?;
+        tx.record_clock(false).await?;
+        tx.report_failures(&self.node, &self.store.dependencies.statuses()).await?;
+        tx.commit().await?;
         *self.observed.written_at.lock() = Instant::now();
         Ok(())
     }
@@ -87,30 +106,61 @@ impl Monitor {
         took.map(drop)
     }
 
-    async fn cases(&self) -> Cases {
-        let mut last = self.observed.cases.lock().await;
-        if let Some((_, cases)) = last.filter(|(at, _)| at.elapsed() < READ_LASTS) {
-            return cases;
-        }
-        let read = tokio::time::timeout(LONGEST_READ, async { self.store.read().await?.open_cases().await }).await;
-        last.insert((Instant::now(), read.ok().and_then(Result::ok))).1
+    async fn read(&self) -> linkwren_store::Result<Reading> {
+        let mut conn = self.store.read().await?;
+        let ((open_cases, oldest_case), clock) = (conn.open_cases().await?, conn.clock().await?);
+        let clock_doubt = match clock.skew {
+            _ if clock.seen_at.duration_until(Timestamp::now()).abs() > TOLERANCE => {
+                Some("the clock is in doubt: this machine's differs from the database's")
+            }
+            _ if !clock.is_in_doubt() => None,
+            skew if skew.is_negative() => Some("the clock is in doubt: it has been set back"),
+            _ => Some("the clock is in doubt: it has leapt ahead, or the server was off, by over a week"),
+        };
+        Ok(Reading {
+            open_cases,
+            oldest_case,
+            clock_doubt,
+            failures_elsewhere: conn.failures_elsewhere(&self.node).await?,
+        })
     }
 
-    /// What is wrong, gravest first, each with whether it keeps the dashboard and the API from working.
-    async fn problems(&self) -> Vec<(&'static str, bool)> {
+    /// `None` if the database did not answer.
+    async fn reading(&self) -> Option<Reading> {
+        let mut last = self.observed.reading.lock().await;
+        if let Some((_, reading)) = last.as_ref().filter(|(at, _)| at.elapsed() < READ_LASTS) {
+            return reading.clone();
+        }
+        let read = tokio::time::timeout(LONGEST_READ, self.read()).await;
+        last.insert((Instant::now(), read.ok().and_then(Result::ok))).1.clone()
+    }
+
+    /// On this node or any other.
+    async fn failures(&self) -> Vec<DependencyStatus> {
+        let here = self.store.dependencies.statuses().into_iter().filter(|status| status.failure.is_some());
+        here.chain(self.reading().await.into_iter().flat_map(|reading| reading.failures_elsewhere)).collect()
+    }
+
+    /// What is wrong, gravest first, each with whether it keeps the dashboard and the API from working. Anyone can
+    /// read this, so it gives no dependency's address or answer.
+    async fn problems(&self) -> Vec<(String, bool)> {
         let feed_is_lost = self.redirecting.as_ref().is_some_and(|node| node.resolver.feed_lag() > FEED_LATE);
+        let reading = self.reading().await;
         let known = [
-            (self.cases().await.is_none(), "the database is unreachable", true),
-            (self.observed.written_at.lock().elapsed() > WRITES_LATE, "the database takes no writes", true),
-            (feed_is_lost, "the change feed is lost, so takedowns do not arrive", false),
-            (self.disk.space() > Space::Ample, "the disk is nearly full", false),
+            (reading.is_none().then_some("the database is unreachable"), true),
+            ((self.observed.written_at.lock().elapsed() > WRITES_LATE).then_some("the database takes no writes"), true),
+            (feed_is_lost.then_some("the change feed is lost, so takedowns do not arrive"), false),
+            ((self.disk.space() > Space::Ample).then_some("the disk is nearly full"), false),
+            (reading.and_then(|reading| reading.clock_doubt), false),
         ];
-        known.into_iter().filter(|(present, ..)| *present).map(|(_, cause, grave)| (cause, grave)).collect()
+        let failing: BTreeSet<&str> = self.failures().await.iter().map(|status| label(status.kind)).collect();
+        let failing = failing.into_iter().map(|label| (format!("the {} is failing", label.to_lowercase()), false));
+        known.into_iter().filter_map(|(cause, grave)| Some((cause?.to_owned(), grave))).chain(failing).collect()
     }
 
     pub async fn health(&self) -> Response {
         let problems = self.problems().await;
-        let cause = problems.iter().map(|(cause, _)| *cause).collect::<Vec<&str>>().join("; ");
+        let cause = problems.iter().map(|(cause, _)| cause.as_str()).collect::<Vec<&str>>().join("; ");
         // Cached links redirect through anything, so a balancer should keep a node that has them.
         let (status, mut body) = match problems.first() {
             None => (StatusCode::OK, json!({"status": "ok"})),

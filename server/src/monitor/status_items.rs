@@ -2,11 +2,12 @@
 
 use std::time::Duration;
 
+use jiff::Timestamp;
 use linkwren_app::StatusItem;
 use linkwren_domain::text::{ago, count, grouped};
-use linkwren_store::Space;
+use linkwren_store::{DependencyKind, DependencyStatus, Space};
 
-use super::{FEED_LATE, Monitor, Redirecting, since};
+use super::{FEED_LATE, Monitor, Redirecting, dependencies::label, since};
 
 const DAY: Duration = Duration::from_secs(86_400);
 
@@ -22,12 +23,32 @@ fn size(bytes: u64) -> String {
     if bytes >= 10 << 30 { format!("{} GiB", grouped(bytes >> 30)) } else { format!("{} MiB", grouped(bytes >> 20)) }
 }
 
+fn failure_item(DependencyStatus { kind, name, failure }: DependencyStatus) -> StatusItem {
+    let cause = failure.unwrap_or_default();
+    item(label(kind), "Failing", if name.is_empty() { cause } else { format!("{name}: {cause}") }, false)
+}
+
 impl Monitor {
+    /// Those that the operator has set up, and that have no figure of their own on the page.
+    fn working_items(&self) -> Vec<StatusItem> {
+        use DependencyKind::{Broker, EdgePurge, Google, Webhook};
+        let statuses = self.store.dependencies.statuses().into_iter();
+        let shown = statuses
+            .filter(|status| status.failure.is_none() && [Google, Webhook, EdgePurge, Broker].contains(&status.kind));
+        let certificate = |(name, at): (String, Timestamp)| {
+            let days = Timestamp::now().duration_until(at).as_hours().max(0) / 24;
+            item("Certificate", format!("{} left", count(days, "day")), name, days >= 2)
+        };
+        let working = shown.map(|status| item(label(status.kind), "No failure", status.name, true));
+        working.chain(self.certificates.expiries().into_iter().map(certificate)).collect()
+    }
+
     pub async fn status_items(&self) -> Vec<StatusItem> {
-        let problems: Vec<&str> = self.problems().await.into_iter().map(|(cause, _)| cause).collect();
+        let problems: Vec<String> = self.problems().await.into_iter().map(|(cause, _)| cause).collect();
         let running =
             format!("Version {}, started {}", env!("CARGO_PKG_VERSION"), age(self.observed.started.elapsed()));
-        let (open, oldest) = self.cases().await.map_or((0, None), |(open, oldest)| (open, oldest.map(since)));
+        let (open, oldest) =
+            self.reading().await.map_or((0, None), |reading| (reading.open_cases, reading.oldest_case.map(since)));
         let mut status_items = vec![
             match problems.is_empty() {
                 true => item("Health", "Healthy", running, true),
@@ -58,6 +79,8 @@ impl Monitor {
                 oldest < Some(DAY),
             ),
         ];
+        status_items.splice(1..1, self.failures().await.into_iter().map(failure_item));
+        status_items.extend(self.working_items());
         let screening = self.services.screening.status();
         status_items.extend(
             screening

@@ -7,35 +7,37 @@ mod shutdown;
 use std::{sync::Arc, time::Duration};
 
 use anyhow::{Context, Result};
-use jiff::Timestamp;
 use linkwren_app::AppState;
 use linkwren_clicks::{Archive, ClickLog};
 use linkwren_redirect::Resolver;
-use linkwren_services::outbound::Outbound;
-use linkwren_store::{Disk, Location, Space, Store};
+use linkwren_services::{VisitLimit, outbound::Outbound};
+use linkwren_store::{DependencyKind, Disk, Location, Space, Store};
 
 use self::ports::Ports;
 pub use self::shutdown::Shutdown;
 use crate::{
     api,
     http::{Dispatcher, Proxies, Web, assets, sessions},
+    installation,
     jobs::{Jobs, backups, clicks, edge_purge, leader, screening},
-    monitor::{Monitor, Observations, Redirecting},
+    monitor::{CertificateWatch, Monitor, Observations, Redirecting},
     settings::{NodeRole, Settings},
 };
 
 const CLOSE_TIMEOUT: Duration = Duration::from_secs(5);
+const NOTE_TIMEOUT: Duration = Duration::from_secs(1);
 const HEARTBEAT_EVERY: Duration = Duration::from_secs(5);
 const PROBE_EVERY: Duration = Duration::from_secs(60);
 const DISK_CHECK_EVERY: Duration = Duration::from_millis(500);
 const SWEEP_EVERY: Duration = Duration::from_secs(600);
+const HAND_OVER_CHECK_EVERY: Duration = Duration::from_secs(1);
 
 /// Serves until `shutdown`, and returns once requests have been answered and clicks flushed.
 pub async fn run(settings: &Settings, shutdown: Shutdown) -> Result<()> {
     let (folder, disk) = (&settings.data_dir, Arc::new(settings.disk()?));
     // Before the database is opened, since on a full disk this is what makes room for that.
     disk.refresh().with_context(|| format!("`data_dir`: cannot write in {}", folder.display()))?;
-    let store = Store::open(&settings.database, &settings.operations.backup_dir).await?;
+    let store = installation::open(settings).await?;
     let store = settings.cluster.replica_url.iter().try_fold(store, |store, url| store.with_replica(url))?;
     store.watch_disk(disk.clone());
 
@@ -43,6 +45,7 @@ pub async fn run(settings: &Settings, shutdown: Shutdown) -> Result<()> {
     let outcome = serve(settings, &store, disk, &jobs, shutdown).await;
     // Only now, so that the last requests' clicks are flushed too.
     jobs.stop().await;
+    let _ = tokio::time::timeout(NOTE_TIMEOUT, installation::note_use(folder, &store)).await;
     let _ = tokio::time::timeout(CLOSE_TIMEOUT, store.close()).await;
     outcome
 }
@@ -54,13 +57,18 @@ async fn serve(settings: &Settings, store: &Store, disk: Arc<Disk>, jobs: &Jobs,
     if let Err(error) = services.links.heartbeat().await {
         tracing::error!(%error, "starting without being able to write");
     }
+    if let repeated @ 1.. = services.moderation.replay_journal(&[&settings.operations.backup_dir]).await? {
+        tracing::info!(repeated, "repeated the takedowns and deletions that came after the restored backup");
+    }
     let setup_link = if settings.runs(NodeRole::Web) { services.accounts.setup_link().await? } else { None };
     if settings.runs(NodeRole::Web) || settings.runs(NodeRole::Worker) {
-        screening::start(settings, &services, jobs).await?;
+        screening::start(settings, &services, &store.dependencies, jobs).await?;
     }
-    let ports = Ports::open(settings, jobs, shutdown)?;
+    let certificates = Arc::new(CertificateWatch::new(store.dependencies.clone()));
+    let ports = Ports::open(settings, &certificates, jobs, shutdown)?;
 
     let archive = Archive::open(&settings.clicks.archive).context("`archive_url`")?;
+    let archive = archive.watched_as(store.dependencies.register(DependencyKind::Archive, ""));
     let log = clicks::start_log(settings, store, &archive, jobs).await?;
     clicks::start_upkeep(settings, store, &archive, jobs);
     if settings.runs(NodeRole::Worker) {
@@ -74,7 +82,7 @@ async fn serve(settings: &Settings, store: &Store, disk: Arc<Disk>, jobs: &Jobs,
         false => None,
     };
     let redirects = redirecting.as_ref().map(|node| short_host(settings, node));
-    let backups = start_backups(settings, jobs);
+    let backups = start_backups(settings, store, jobs);
     let monitor = Arc::new(Monitor {
         store: store.clone(),
         services,
@@ -82,6 +90,8 @@ async fn serve(settings: &Settings, store: &Store, disk: Arc<Disk>, jobs: &Jobs,
         redirecting,
         log,
         backups,
+        certificates,
+        node: settings.node_name(),
         observed: Observations::default(),
     });
     start_upkeep(settings, &monitor, jobs);
@@ -91,6 +101,7 @@ async fn serve(settings: &Settings, store: &Store, disk: Arc<Disk>, jobs: &Jobs,
         redirects,
         web: settings.runs(NodeRole::Web).then(|| web(settings, &monitor)).transpose()?,
         monitor,
+        visit_limit: VisitLimit::per_minute(settings.visits_per_minute),
         proxies: Proxies::new(settings.trusted_proxies.clone()),
         hsts: on_https.then(|| settings.operations.hsts.parse()).transpose()?,
     };
@@ -103,6 +114,12 @@ async fn serve(settings: &Settings, store: &Store, disk: Arc<Disk>, jobs: &Jobs,
 
 fn start_upkeep(settings: &Settings, monitor: &Arc<Monitor>, jobs: &Jobs) {
     jobs.every("heartbeat", HEARTBEAT_EVERY, monitor, Monitor::heartbeat);
+    jobs.every(
+        "data folder",
+        HEARTBEAT_EVERY,
+        &(settings.data_dir.clone(), monitor.store.clone()),
+        |(folder, store)| async move { installation::note_use(&folder, &store).await },
+    );
     jobs.every("probe", PROBE_EVERY, monitor, Monitor::probe);
     jobs.every("disk", DISK_CHECK_EVERY, &monitor.disk, |disk| async move {
         let before = disk.space();
@@ -118,22 +135,20 @@ fn start_upkeep(settings: &Settings, monitor: &Arc<Monitor>, jobs: &Jobs) {
         std::io::Result::Ok(())
     });
     if settings.runs(NodeRole::Worker) {
-        jobs.scheduled(
-            "sweep",
-            SWEEP_EVERY,
-            &monitor.store,
-            |store| async move { store.sweep(Timestamp::now()).await },
-        );
+        jobs.scheduled("sweep", SWEEP_EVERY, &monitor.store, |store| async move { store.sweep().await });
+        jobs.scheduled("hand-overs", HAND_OVER_CHECK_EVERY, &monitor.services, |services| async move {
+            services.accounts.finish_hand_overs().await
+        });
     }
 }
 
 /// Returns where they go and how often, if the installation has scheduled backups.
-fn start_backups(settings: &Settings, jobs: &Jobs) -> Option<(std::path::PathBuf, Duration)> {
+fn start_backups(settings: &Settings, store: &Store, jobs: &Jobs) -> Option<(std::path::PathBuf, Duration)> {
     let operations = &settings.operations;
     let Location::Sqlite(database) = &settings.database else { return None };
     (!operations.backup_every.is_zero()).then(|| {
         if settings.runs(NodeRole::Worker) {
-            backups::start(database, operations, jobs);
+            backups::start(database, operations, store.dependencies.register(DependencyKind::Backups, ""), jobs);
         }
         (operations.backup_dir.clone(), operations.backup_every)
     })

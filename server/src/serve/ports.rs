@@ -10,6 +10,7 @@ use super::shutdown::Shutdown;
 use crate::{
     http::{Dispatcher, Listener, MetricsPort, PlainPort, Tls},
     jobs::Jobs,
+    monitor::CertificateWatch,
     settings::Settings,
 };
 
@@ -38,8 +39,13 @@ fn connections_allowed(wanted: usize) -> usize {
 }
 
 impl Ports {
-    pub fn open(settings: &Settings, jobs: &Jobs, shutdown: Shutdown) -> Result<Self> {
-        let (operations, tls) = (&settings.operations, Tls::start(settings, jobs)?);
+    pub fn open(
+        settings: &Settings,
+        certificates: &Arc<CertificateWatch>,
+        jobs: &Jobs,
+        shutdown: Shutdown,
+    ) -> Result<Self> {
+        let (operations, tls) = (&settings.operations, Tls::start(settings, certificates, jobs)?);
         let stop = shutdown.listen()?;
         let connections = connections_allowed(operations.max_connections);
         let mut main = Listener::bind("listen", settings.listen, connections)?;

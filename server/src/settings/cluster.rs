@@ -10,8 +10,18 @@ use super::{
     values::{database, web_url},
 };
 
+linkwren_domain::named_enum! {
+    pub enum PurgeFormat {
+        /// One request for each key, which is in a header and perhaps in the URL.
+        SurrogateKey = "surrogate-key",
+        /// Many keys in a JSON body.
+        Cloudflare = "cloudflare",
+    }
+}
+
 #[derive(Clone)]
 pub struct Purge {
+    pub format: PurgeFormat,
     /// `{key}` in one stands for what is to be purged.
     pub urls: Vec<String>,
     pub method: Method,
@@ -37,9 +47,12 @@ impl ClusterSettings {
                 .filter(|url| matches!(url.scheme(), "nats" | "tls"))
                 .ok_or("give nats:// or tls:// URLs")
         };
+        let format = source.value("edge_purge_format")?.unwrap_or(PurgeFormat::SurrogateKey);
+        let usual_method = if format == PurgeFormat::Cloudflare { "POST" } else { "PURGE" };
         let purge = Purge {
+            format,
             urls: source.list("edge_purge_url", |text| web_url(text).map(|_| text.to_owned()))?,
-            method: source.value("edge_purge_method")?.map_or_else(|| "PURGE".parse(), Ok)?,
+            method: source.value("edge_purge_method")?.map_or_else(|| usual_method.parse(), Ok)?,
             header: source.with("edge_purge_header", header)?,
         };
         let edge_max_age = source.number("edge_max_age", 0..=86_400, 0)?;

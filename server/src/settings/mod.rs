@@ -30,7 +30,7 @@ use self::{
     values::{database, network, origin, socket_address, time_zone},
 };
 pub use self::{
-    cluster::{ClusterSettings, Purge},
+    cluster::{ClusterSettings, Purge, PurgeFormat},
     list_source::ListSource,
     operations::{Acme, Certificates, LogFormat, OperationSettings},
     source::Source,
@@ -54,6 +54,7 @@ pub struct Settings {
     pub create_per_minute: u32,
     import_rows_per_day: u32,
     pub redirect_max_age: u32,
+    pub visits_per_minute: u32,
     pub root_redirect: Option<Destination>,
     pub trusted_proxies: Vec<IpNet>,
     pub time_zone: TimeZone,
@@ -64,6 +65,8 @@ pub struct Settings {
     pub cluster: ClusterSettings,
     /// Not a setting: `linkwren demo` raises it.
     pub is_demo: bool,
+    /// Nor is this: the command line names its own program, to read imported files.
+    pub file_reader: Option<PathBuf>,
 }
 
 impl Settings {
@@ -83,6 +86,7 @@ impl Settings {
             create_per_minute: source.number("create_per_minute", 0..=10_000_000, 60)?,
             import_rows_per_day: source.number("import_rows_per_day", 0..=100_000_000, 10_000)?,
             redirect_max_age: source.number("redirect_max_age", 0..=300, 0)?,
+            visits_per_minute: source.number("visits_per_minute", 0..=10_000_000, 0)?,
             root_redirect: source.with("root_redirect", Destination::parse)?,
             trusted_proxies: source.list("trusted_proxies", network)?,
             time_zone: source.with("time_zone", time_zone)?.unwrap_or(TimeZone::UTC),
@@ -92,6 +96,7 @@ impl Settings {
             data_dir,
             listen,
             is_demo: false,
+            file_reader: None,
         };
         source.finish()?;
         ensure!(
@@ -101,6 +106,13 @@ impl Settings {
         let loops = |to: &Destination| settings.urls.is_short_host(to.url()) && to.url().path() == "/";
         ensure!(!settings.root_redirect.as_ref().is_some_and(loops), "`root_redirect` leads back to itself");
         Ok(settings)
+    }
+
+    /// For the `linkwren` program itself, which can then read files in processes of their own.
+    pub fn in_own_program(self) -> Result<Self> {
+        // On Linux this stays the running version, even after an upgrade has replaced its file.
+        let program = if cfg!(target_os = "linux") { "/proc/self/exe".into() } else { std::env::current_exe()? };
+        Ok(Self { file_reader: Some(program), ..self })
     }
 
     pub fn runs(&self, role: NodeRole) -> bool {
@@ -130,6 +142,7 @@ impl Settings {
             time_zone: self.time_zone.clone(),
             create_per_minute: self.create_per_minute,
             import_rows_per_day: self.import_rows_per_day,
+            file_reader: self.file_reader.clone(),
         };
         Ok(Services::new(store, config, self.screening.config.clone()).await?)
     }

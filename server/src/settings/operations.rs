@@ -73,7 +73,7 @@ impl OperationSettings {
 fn certificates(source: &mut Source) -> Result<Option<Certificates>> {
     let directory = source
         .with("acme_directory", web_url)?
-        .map_or_else(|| web_url(rustls_acme::acme::LETS_ENCRYPT_PRODUCTION_DIRECTORY), Ok)?;
+        .map_or_else(|| web_url(instant_acme::LetsEncrypt::Production.url()), Ok)?;
     let acme = Acme { directory, email: source.value("acme_email")?, root: source.value("acme_root")? };
     Ok(match (source.value("tls_cert")?, source.value("tls_key")?, source.flag("acme")?) {
         (None, None, false) => None,

@@ -87,15 +87,12 @@ fn a_backup_comes_before_a_migration() {
     let app = on_sqlite(&[]);
     app.creator();
     assert!(backups(&app).is_empty());
-    let tables = "lookalikes import_quota upload_parts uploads".split(' ');
-    app.sql(
-        &tables
-            .map(|table| format!("DROP TABLE {table};"))
-            .chain(["DELETE FROM _sqlx_migrations WHERE version >= 5".to_owned()])
-            .collect::<String>(),
-    );
+    let tables = "hand_overs finding_changes rescreens imported_ranges clock dependency_failures".split(' ');
+    app.sql(&tables.map(|table| format!("DROP TABLE {table};")).collect::<String>());
+    app.sql("DROP INDEX accounts_suspended; ALTER TABLE uploads DROP COLUMN links_added");
+    app.sql("DELETE FROM _sqlx_migrations WHERE version >= 6");
     assert!(app.cli(&["user", "list"]).contains("creator@example.com"));
-    assert!(matches!(&backups(&app)[..], [name] if name.starts_with("before-migration-5-")));
+    assert!(matches!(&backups(&app)[..], [name] if name.starts_with("before-migration-6-")));
 }
 
 #[test]

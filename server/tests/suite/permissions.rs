@@ -123,6 +123,7 @@ const FUNCTIONS: &[(&str, &str, Open)] = &[
     ("change_password", "current=plum-orbit-canoe-71&password=plum-orbit-canoe-71", SignedIn),
     ("invite", "email=new@example.com&role=admin", Admins),
     ("withdraw_invitation", "id=0", Admins),
+    ("confirm_clock", "", Admins),
     ("resume_aliases", "", Admins),
     ("set_sign_up", "open=true", Admins),
     ("set_role", "email=spare@example.com&role=creator", Admins),

@@ -5,7 +5,7 @@ use reqwest::blocking::{Client, ClientBuilder};
 /// Writes `NAME.crt` and `NAME.key`, self-signed for the local names, and returns the certificate.
 pub fn self_signed(folder: &Path, name: &str) -> Vec<u8> {
     let made = rcgen::generate_simple_self_signed(["localhost", "127.0.0.1"].map(String::from)).unwrap();
-    std::fs::write(folder.join(format!("{name}.key")), made.key_pair.serialize_pem()).unwrap();
+    std::fs::write(folder.join(format!("{name}.key")), made.signing_key.serialize_pem()).unwrap();
     std::fs::write(folder.join(format!("{name}.crt")), made.cert.pem()).unwrap();
     made.cert.pem().into()
 }

@@ -1,12 +1,16 @@
 //! One account, as an admin sees it.
 
 use leptos::prelude::*;
-use linkwren_domain::{accounts::Role, text::count};
+use linkwren_domain::{
+    accounts::Role,
+    text::{count, grouped},
+};
+use linkwren_services::accounts::HandOver;
 use serde::Deserialize;
 
 use super::people::RoleSelect;
 use crate::{
-    ui::{Ago, Confirm, Field, Form, FormAction, Hidden, Icon, IconKind, Panel, Revealed},
+    ui::{Ago, Confirm, Field, Form, FormAction, Hidden, Icon, IconKind, Live, Panel, Revealed},
     web::{CurrentUser, FormOutcome, Page, PageResult, Params, Problem, Section, current_user},
 };
 
@@ -18,6 +22,7 @@ pub struct Who {
 
 pub async fn show(CurrentUser(services, actor): CurrentUser, Params(who): Params<Who>) -> PageResult {
     let account = services.accounts.get(&actor, &who.email).await?;
+    let latest = services.accounts.hand_over(&actor, account.id).await?;
     let (reset, hand_over) = (FormAction::of::<IssueResetLink>(), FormAction::of::<HandOverLinks>());
     Ok(Page::new(Section::People, account.email.clone(), move || {
         let email = StoredValue::new(account.email);
@@ -57,12 +62,38 @@ pub async fn show(CurrentUser(services, actor): CurrentUser, Params(who): Params
                     <Field action=hand_over name="to" label="New owner's email" kind="email" required=true />
                     <button class="button">"Hand over links"</button>
                 </Form>
+                {latest.map(hand_over_status)}
             </Panel>
             <Panel title="Access" lead="A deactivated account cannot sign in or use its keys. Its links keep working.">
                 <Form action={FormAction::of::<SetDeactivated>()}>{whose()}{access}</Form>
             </Panel>
         }
     }))
+}
+
+fn describe(HandOver { to, moved, total, finished, stopped }: &HandOver) -> String {
+    match stopped {
+        Some(cause) => {
+            format!("The hand-over to {to} stopped after {} of {}. {cause}", grouped(*moved), count(*total, "link"))
+        }
+        None if *finished => format!("Handed {} to {to}.", count(*moved, "link")),
+        None => format!(
+            "Handing links to {to}: {} of {} so far. You can leave this page.",
+            grouped(*moved),
+            grouped(*total)
+        ),
+    }
+}
+
+fn hand_over_status(latest: HandOver) -> impl IntoView {
+    let is_under_way = !latest.finished;
+    view! {
+        <div id="hand-over" class="stack" data-live="">
+            <p class=if latest.stopped.is_some() { "banner caution wrap" } else { "hint wrap" }>{describe(&latest)}</p>
+            {is_under_way.then(|| view! { <progress aria-label="Hand-over" max=latest.total.to_string() value=latest.moved.to_string()></progress> })}
+        </div>
+        {is_under_way.then(|| view! { <Live /> })}
+    }
 }
 
 #[server(prefix = "/fn", endpoint = "set_role")]
@@ -97,6 +128,10 @@ pub async fn set_deactivated(email: String, deactivated: bool) -> Result<FormOut
 #[server(prefix = "/fn", endpoint = "hand_over_links")]
 pub async fn hand_over_links(email: String, to: String) -> Result<FormOutcome, Problem> {
     let (services, actor) = current_user()?;
-    let moved = services.accounts.hand_over_links(&actor, &email, &to).await?;
-    Ok(FormOutcome::notice(format!("Handed {} to {}.", count(moved, "link"), to.trim())))
+    let hand_over = services.accounts.hand_over_links(&actor, &email, &to).await?;
+    Ok(FormOutcome::notice(if hand_over.finished {
+        describe(&hand_over)
+    } else {
+        "The hand-over has begun.".to_owned()
+    }))
 }

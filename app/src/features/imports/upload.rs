@@ -89,8 +89,8 @@ fn stopped(Upload { id, report, .. }: Upload) -> impl IntoView {
     let (added, sheet) = (report.is_import.then_some(report.summary.links_added), id.clone());
     let added = added.map(|added| {
         view! {
-            <p>{format!("About {} had been added. ", count(added, "link"))}
-                "Importing the file again adds none of them twice, unless its row has no code."</p>
+            <p>{format!("It had added {}. ", count(added, "link"))}
+                "Importing the file again goes on from there, and adds none of them twice."</p>
             <div><SheetButton id=sheet label="Download the rows so far" /></div>
         }
     });

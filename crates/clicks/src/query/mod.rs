@@ -6,7 +6,7 @@ use jiff::{Timestamp, civil::Date};
 use linkwren_domain::analytics::{
     BreakdownRow, Breakdowns, DayCount, DayRange, HOURS_SHOWN, HourCount, PreviousPeriod, Stats, fill_days,
 };
-use linkwren_store::{Conn, DailyRollup, Result, Scope, Store};
+use linkwren_store::{Conn, DailyRollup, Result, Scope};
 
 use crate::{
     calendar::Calendar,
@@ -136,13 +136,12 @@ async fn previous(conn: &mut Conn, scope: &Scope, range: DayRange) -> Result<Pre
 
 /// The totals, days and breakdowns all come from one reading of each row, so they agree even while clicks arrive.
 pub async fn report(
-    store: &Store,
+    conn: &mut Conn,
     calendar: &Calendar,
     scope: &Scope,
     range: DayRange,
     now: Timestamp,
 ) -> Result<Stats> {
-    let conn = &mut store.read().await?;
     let first_hour = calendar.hour(now) - 60 * (HOURS_SHOWN - 1);
     let (mut sum, mut visitors) = (Sum { first_hour, ..Sum::default() }, VisitorUnion::new());
     let detailed = walk(conn, scope, range, MAX_ROWS, |day, rollup| {

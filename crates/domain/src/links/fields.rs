@@ -18,7 +18,7 @@ pub const MAX_TAG: usize = 200;
 const MAX_TAGS: usize = 20;
 
 /// The fields as a form, a request or a file gave them, not yet checked. `None` is a field that was left out.
-#[derive(Clone, Debug, Default, PartialEq, Eq)]
+#[derive(Clone, Debug, Default, PartialEq, Eq, serde::Serialize, serde::Deserialize)]
 pub struct LinkInput {
     pub long_url: Option<String>,
     /// A blank one is no title.
@@ -129,10 +129,16 @@ fn parse_destination(url: &str, urls: &BaseUrls) -> Result<Destination> {
     Ok(destination)
 }
 
+/// Blanks and repeats included.
+const MAX_TAGS_GIVEN: usize = 1000;
+
 /// Trims tags and drops blanks and repeats. Tags keep their spelling and are compared by [`fold`].
 pub fn parse_tags<'a>(given: impl IntoIterator<Item = &'a String>) -> Result<Vec<String>> {
     let mut kept: Vec<String> = Vec::new();
-    for tag in given {
+    for (index, tag) in given.into_iter().enumerate() {
+        if index == MAX_TAGS_GIVEN {
+            return Err(Error::invalid("tags", format!("Give at most {MAX_TAGS} tags, each once.")));
+        }
         let Some(tag) = text::line("tag", tag, MAX_TAG).map_err(|error| error.on("tags"))? else { continue };
         if tag.contains([',', '|']) {
             return Err(Error::invalid("tags", "A tag cannot hold a comma or a |, which separate tags."));

@@ -1,9 +1,9 @@
 //! Finds a thing and authorizes an action on it, in one step.
 
 use linkwren_domain::{
-    Result,
+    Error, Result,
     accounts::{Actor, ApiKey},
-    ids::{ApiKeyId, UploadId},
+    ids::{AccountId, ApiKeyId, UploadId},
     links::Link,
 };
 use linkwren_store::{Conn, StoredUpload};
@@ -26,4 +26,16 @@ pub(crate) async fn find_upload(conn: &mut Conn, actor: &Actor, id: &UploadId) -
     let upload = conn.upload(id).await?.ok_or_else(no_such_upload)?;
     authorize(actor, Action::ManageUploads, Resource::Upload(&upload))?;
     Ok(upload)
+}
+
+/// The actor of a long job, with the rights that they have now.
+pub(crate) async fn current_actor(conn: &mut Conn, id: AccountId) -> Result<Actor> {
+    if id == Actor::operator().id {
+        return Ok(Actor::operator());
+    }
+    let account = conn.account(id).await?.ok_or_else(|| Error::not_found("There is no such account."))?;
+    match account.blocked_reason() {
+        Some(blocked) => Err(Error::forbidden(format!("{} has been {blocked}.", account.email))),
+        None => Ok(account.actor()),
+    }
 }

@@ -6,6 +6,6 @@ mod policy;
 
 pub use self::policy::{Action, Resource, authorize, can};
 pub(crate) use self::{
-    lookup::{find_api_key, find_link, find_upload},
+    lookup::{current_actor, find_api_key, find_link, find_upload},
     policy::{no_such_link, no_such_upload},
 };

@@ -93,23 +93,6 @@ impl Accounts {
         Ok(tx.commit().await?)
     }
 
-    /// Returns how many links changed hands.
-    pub async fn hand_over_links(&self, actor: &Actor, from: &str, to: &str) -> Result<u64> {
-        authorize(actor, Action::ManageAccounts, Resource::Site)?;
-        let mut tx = self.store.begin_change(true).await?;
-        let from = by_email(&mut tx, from).await?;
-        let to = by_email(&mut tx, to).await.map_err(|error| error.on("to"))?;
-        if from.suspended {
-            return Err(Error::conflict("This account is suspended. A moderator must reinstate it first."));
-        }
-        if to.id == from.id || to.blocked_reason().is_some() {
-            return Err(Error::invalid("to", "Choose another account that is active."));
-        }
-        let moved = tx.move_links(from.id, to.id).await?;
-        tx.commit().await?;
-        Ok(moved)
-    }
-
     pub async fn set_sign_up_open(&self, actor: &Actor, open: bool) -> Result<()> {
         authorize(actor, Action::ManageAccounts, Resource::Site)?;
         let mut tx = self.store.begin().await?;

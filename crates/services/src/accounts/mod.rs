@@ -2,6 +2,7 @@
 
 mod admin;
 mod api_keys;
+mod hand_over;
 mod one_time_links;
 mod passwords;
 mod records;
@@ -13,7 +14,7 @@ use linkwren_store::{Batcher, KeyHolder, Store};
 
 use self::passwords::Passwords;
 pub(crate) use self::records::by_email;
-pub use self::{admin::People, records::Credentials};
+pub use self::{admin::People, hand_over::HandOver, records::Credentials};
 use crate::{
     config::Config,
     rate_limit::{HOUR, MINUTE, Network, RateLimit},

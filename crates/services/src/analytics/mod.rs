@@ -12,15 +12,16 @@ pub use self::{
     sharing::SharedStats,
     stats::{Days, Overview},
 };
-use crate::config::Config;
+use crate::{config::Config, slow_reads::SlowReads};
 
 pub struct Analytics {
     store: Store,
     config: Arc<Config>,
+    slow_reads: Arc<SlowReads>,
 }
 
 impl Analytics {
-    pub(crate) fn new(store: Store, config: Arc<Config>) -> Self {
-        Self { store, config }
+    pub(crate) fn new(store: Store, config: Arc<Config>, slow_reads: Arc<SlowReads>) -> Self {
+        Self { store, config, slow_reads }
     }
 }

@@ -6,6 +6,7 @@ use super::{Analytics, stats::Days};
 use crate::{
     access::{Action, find_link},
     secret,
+    slow_reads::Reader,
 };
 
 /// All that the holder of a share link sees. The destination is not part of it.
@@ -25,7 +26,7 @@ impl Analytics {
     /// Sharing again after a revocation gives a new link.
     pub async fn set_shared(&self, actor: &Actor, code: &str, shared: bool) -> Result<()> {
         find_link(&mut self.store.read().await?, actor, Action::EditLink, code).await?;
-        let mut tx = self.store.begin().await?;
+        let mut tx = self.store.begin_change(false).await?;
         // Again, or a former owner could share a link that has just been handed over.
         let link = find_link(&mut tx, actor, Action::EditLink, code).await?;
         if shared {
@@ -41,7 +42,7 @@ impl Analytics {
             self.store.read().await?.shared_link(&token.replace('\0', "")).await?.filter(|link| !link.state.deleted);
         let link = link.ok_or_else(|| Error::not_found("These figures are no longer shared. Ask for a new link."))?;
         Ok(SharedStats {
-            stats: self.stats_of(&link, days).await?,
+            stats: self.stats_of(Reader::GuestOf(link.owner), &link, days).await?,
             short_url: self.config.urls.short_url(&link.code),
             title: link.title,
         })

@@ -9,10 +9,13 @@ use linkwren_domain::{
     links::{Link, LinkView, MAX_TAG},
     text,
 };
-use linkwren_store::Scope;
+use linkwren_store::{Conn, Scope};
 
 use super::Analytics;
-use crate::access::{Action, Resource, authorize, find_link};
+use crate::{
+    access::{Action, Resource, authorize, find_link},
+    slow_reads::Reader,
+};
 
 const TOP_LINKS: usize = 10;
 
@@ -29,16 +32,16 @@ pub struct Overview {
 impl Analytics {
     pub async fn link_stats(&self, actor: &Actor, code: &str, days: Days) -> Result<Stats> {
         let link = find_link(&mut self.store.read().await?, actor, Action::ReadLink, code).await?;
-        self.stats_of(&link, days).await
+        self.stats_of(Reader::Account(actor.id), &link, days).await
     }
 
     pub async fn overview(&self, actor: &Actor, tag: Option<&str>, days: Days) -> Result<Overview> {
         authorize(actor, Action::ListLinks, Resource::Account(actor.id))?;
         let tag = text::line("tag", tag.unwrap_or_default(), MAX_TAG)?;
         let scope = tag.map_or(Scope::Account(actor.id), |tag| Scope::Tag(actor.id, tag));
-        let first = self.store.read().await?.first_link_at(actor.id).await?;
-        let stats = self.stats(&scope, first.unwrap_or_else(Timestamp::now), days).await?;
-        let mut conn = self.store.read().await?;
+        let mut conn = self.slow_reads.for_account(actor.id).await?;
+        let first = conn.first_link_at(actor.id).await?;
+        let stats = self.stats(&mut conn, &scope, first.unwrap_or_else(Timestamp::now), days).await?;
         let mut top = Vec::new();
         for (id, clicks) in conn.top_links(&scope, stats.range(), TOP_LINKS).await? {
             top.extend(conn.link_by_id(id).await?.map(|link| (self.config.view(link), clicks)));
@@ -46,22 +49,16 @@ impl Analytics {
         Ok(Overview { stats, top })
     }
 
-    pub(super) async fn stats_of(&self, link: &Link, days: Days) -> Result<Stats> {
-        self.stats(&Scope::Link(link.id), link.created_at, days).await
+    pub(super) async fn stats_of(&self, reader: Reader, link: &Link, days: Days) -> Result<Stats> {
+        self.stats(&mut *self.slow_reads.connect(reader).await?, &Scope::Link(link.id), link.created_at, days).await
     }
 
-    async fn stats(&self, scope: &Scope, created: Timestamp, (from, to): Days) -> Result<Stats> {
+    async fn stats(&self, conn: &mut Conn, scope: &Scope, created: Timestamp, (from, to): Days) -> Result<Stats> {
         // An imported link can claim any age.
         let created = self.config.day_of(created).clamp(shift(self.config.today(), 1 - MAX_DAYS), self.config.today());
         let to = to.unwrap_or(self.config.today().max(from.unwrap_or(created)));
         let range = DayRange::new(from.unwrap_or(created.min(to)), to)?;
-        Ok(linkwren_clicks::report(
-            &self.store,
-            &Calendar(self.config.time_zone.clone()),
-            scope,
-            range,
-            Timestamp::now(),
-        )
-        .await?)
+        Ok(linkwren_clicks::report(conn, &Calendar(self.config.time_zone.clone()), scope, range, Timestamp::now())
+            .await?)
     }
 }

@@ -4,44 +4,49 @@ use futures_util::{FutureExt, StreamExt, stream};
 use jiff::Timestamp;
 use linkwren_domain::{
     Error, ErrorKind, Result,
-    accounts::Actor,
-    links::{Alias, Destination, Link, LinkFields, LinkInput, Status, Verdict, code},
+    accounts::{Account, Actor},
+    ids::{AccountId, UploadId},
+    links::{Alias, Link, Status, Verdict},
     text::grouped,
 };
-use linkwren_formats::{ImportedCode, ImportedLink, Row};
-use linkwren_store::{Conn, Lock, Tx};
+use linkwren_formats::Row;
+use linkwren_store::{Conn, ImportFile, Lock};
 
 use super::{
     Imports,
+    candidate::{Candidate, candidates_of, insert},
     outcome::{CodeOutcome, RowOutcome},
     taken_codes::{Availability, TakenCodes, spellings},
 };
 use crate::{
-    access::{Action, Resource, can},
+    access::{Action, Resource, authorize, can, current_actor, no_such_upload},
     disk_space::require_space,
-    links::{CODE_ATTEMPTS, ScreeningMode, ScreeningResult},
-    moderation::{AuditContext, edit_for},
+    links::{CODE_ATTEMPTS, ScreeningMode},
 };
 
 /// Questions to an outside service at once.
 const SCREENED_TOGETHER: usize = 32;
+/// What one transaction, which other writers wait for, may cost: 2,000 plain links.
+const BATCH_COST: usize = 8000;
 
-/// A link that a row asks for.
-struct Candidate {
-    row: usize,
-    link: Link,
-    /// False if its code is to be generated.
-    is_named: bool,
-    /// `None` for a link that can never open, which comes in only to keep its code.
-    to_screen: Option<Destination>,
-    screened: ScreeningResult,
-    /// `None` for as long as nothing stands in its way.
-    outcome: Option<CodeOutcome>,
+/// Rows that have been screened, and are written together.
+#[derive(Default)]
+pub(super) struct Batch {
+    first_row: usize,
+    rows: Vec<RowOutcome>,
+    candidates: Vec<Candidate>,
 }
 
 pub(super) struct Importer<'a> {
     imports: &'a Imports,
+    actor: AccountId,
     owner: Actor,
+    /// An admin may import for someone who has left.
+    owner_was_deactivated: bool,
+    file: ImportFile,
+    pub upload: Option<UploadId>,
+    rows_read: usize,
+    links_added: usize,
     /// The operator or an admin, for whom there is no quota and no rule for aliases.
     is_trusted: bool,
     /// In a dry run, the codes and the number of the links that earlier batches would have added.
@@ -59,21 +64,68 @@ fn refused(error: Error) -> Result<Option<CodeOutcome>> {
 }
 
 impl<'a> Importer<'a> {
-    pub fn new(imports: &'a Imports, actor: &Actor, owner: Actor, dry_run: bool) -> Self {
-        let is_trusted = can(actor, Action::ImportWithoutLimits, Resource::Site);
-        let dry_run_state = dry_run.then(Default::default);
-        Self { imports, owner, is_trusted, dry_run_state, newest_change: None }
+    pub fn new(imports: &'a Imports, actor: &Actor, owner: &Account, digest: [u8; 32], dry_run: bool) -> Self {
+        Self {
+            imports,
+            actor: actor.id,
+            owner: owner.actor(),
+            owner_was_deactivated: owner.deactivated,
+            file: ImportFile { owner: owner.id, digest },
+            upload: None,
+            rows_read: 0,
+            links_added: 0,
+            is_trusted: can(actor, Action::ImportWithoutLimits, Resource::Site),
+            dry_run_state: dry_run.then(Default::default),
+            newest_change: None,
+        }
+    }
+
+    pub async fn forget_progress(&self) -> Result<()> {
+        if self.dry_run_state.is_none() {
+            self.imports.store.forget_imported_rows(&self.file).await?;
+        }
+        Ok(())
+    }
+
+    /// An import can outlast the rights with which it began.
+    async fn require_allowed(&self, conn: &mut Conn) -> Result<()> {
+        let actor = current_actor(conn, self.actor).await?;
+        authorize(&actor, Action::ImportLinks, Resource::Account(self.owner.id))?;
+        if self.is_trusted {
+            authorize(&actor, Action::ImportWithoutLimits, Resource::Site)?;
+        }
+        if !self.owner_was_deactivated {
+            current_actor(conn, self.owner.id).await?;
+        }
+        Ok(())
+    }
+
+    /// Settles the rows without codes that another run of this file has brought in.
+    async fn skip_imported(&self, conn: &mut Conn, candidates: &mut [Candidate]) -> Result<()> {
+        let unnamed: Vec<&mut Candidate> = undecided(candidates).filter(|candidate| !candidate.is_named).collect();
+        let (Some(first), Some(last)) = (unnamed.first(), unnamed.last()) else { return Ok(()) };
+        let codes = conn.imported_rows(&self.file, first.row..=last.row).await?;
+        for candidate in unnamed {
+            candidate.outcome =
+                codes.get(&candidate.row).map(|code| CodeOutcome::Already(self.imports.config.urls.short_url(code)));
+        }
+        Ok(())
     }
 
     pub async fn enforce(&self) {
         self.imports.store.enforce(self.newest_change).await;
     }
 
-    pub async fn take(&mut self, rows: Vec<Row>) -> Result<Vec<RowOutcome>> {
+    /// Screens the file's next rows, and divides them among transactions.
+    pub async fn prepare(&mut self, rows: Vec<Row>) -> Result<Vec<Batch>> {
         let (mut results, mut candidates) = (Vec::with_capacity(rows.len()), Vec::with_capacity(rows.len()));
-        for (row, Row { place, cells, link }) in rows.into_iter().enumerate() {
+        for (row, Row { place, cells, link }) in (self.rows_read..).zip(rows) {
             let mut outcomes = Vec::new();
-            match link.as_ref().map_err(String::clone).and_then(|link| self.candidates(row, link)) {
+            match link
+                .as_ref()
+                .map_err(String::clone)
+                .and_then(|link| candidates_of(row, link, &self.imports.config.urls, self.owner.id, self.is_trusted))
+            {
                 Ok(asked) => candidates.extend(asked),
                 Err(cause) => outcomes.push(CodeOutcome::Refused(cause)),
             }
@@ -81,57 +133,33 @@ impl<'a> Importer<'a> {
         }
         self.precheck(&mut candidates).await?;
         self.screen(&mut candidates).await?;
+
+        let (mut batches, mut candidates, mut cost) = (Vec::new(), candidates.into_iter().peekable(), 0);
+        let mut batch = Batch { first_row: self.rows_read, ..Batch::default() };
+        for result in results {
+            if cost >= BATCH_COST {
+                batches.push(std::mem::replace(&mut batch, Batch { first_row: self.rows_read, ..Batch::default() }));
+                cost = 0;
+            }
+            while let Some(candidate) = candidates.next_if(|candidate| candidate.row == self.rows_read) {
+                cost += candidate.cost();
+                batch.candidates.push(candidate);
+            }
+            batch.rows.push(result);
+            self.rows_read += 1;
+        }
+        batches.push(batch);
+        Ok(batches)
+    }
+
+    pub async fn take(&mut self, Batch { first_row, mut rows, mut candidates }: Batch) -> Result<Vec<RowOutcome>> {
         let outcomes = match self.dry_run_state.take() {
             Some(dry_run_state) => self.simulate(&candidates, dry_run_state).await?,
             None => self.write(&mut candidates).await?,
         };
         std::iter::zip(candidates, outcomes)
-            .for_each(|(candidate, outcome)| results[candidate.row].outcomes.push(outcome));
-        Ok(results)
-    }
-
-    /// A link that can never open comes in without a destination, only to keep its code.
-    fn fields(&self, imported: &ImportedLink) -> Result<LinkFields, String> {
-        let parse =
-            |input: &LinkInput| LinkFields::parse(input, &self.imports.config.urls).map_err(|error| error.message);
-        let code_only = || parse(&LinkInput { long_url: None, ..imported.input.clone() });
-        let has_code = !imported.codes.is_empty();
-        match imported.deleted {
-            true if has_code => code_only(),
-            true => Err("The link was deleted, and the row has no code to keep.".to_owned()),
-            // Its code must stay retired, whatever it led to.
-            false if has_code && imported.verdict == Some(Verdict::TakenDown) => {
-                parse(&imported.input).or_else(|_| code_only())
-            }
-            false => parse(&imported.input),
-        }
-    }
-
-    /// One for each of the row's codes, or one whose code is to be generated.
-    fn candidates(&self, row: usize, imported: &ImportedLink) -> Result<Vec<Candidate>, String> {
-        let (fields, now) = (self.fields(imported)?, Timestamp::now());
-        let candidate = |(nth, given): (usize, Option<&ImportedCode>)| {
-            let mut link = fields.new_link(self.owner.id, imported.created_at.map_or(now, |created| created.min(now)));
-            link.state.verdict = imported.verdict;
-            link.state.deleted = fields.destination().is_none();
-            // A row's clicks are not counted twice.
-            if nth == 0 {
-                (link.clicks, link.imported_clicks) = (imported.clicks, imported.clicks);
-            }
-            if let Some(given) = given {
-                (link.code, link.is_alias) = (given.code.clone(), given.ignores_case || !self.is_trusted);
-            }
-            Candidate {
-                row,
-                link,
-                is_named: given.is_some(),
-                to_screen: fields.destination().filter(|_| imported.verdict != Some(Verdict::TakenDown)).cloned(),
-                screened: ScreeningResult::default(),
-                outcome: given.and_then(|given| code::unservable(&given.code)).map(CodeOutcome::Refused),
-            }
-        };
-        let codes = imported.codes.iter().map(Some).chain(imported.codes.is_empty().then_some(None));
-        Ok(codes.enumerate().map(candidate).collect())
+            .for_each(|(candidate, outcome)| rows[candidate.row - first_row].outcomes.push(outcome));
+        Ok(rows)
     }
 
     /// Adds the links that bear on the undecided candidates' codes to `taken`, and returns how many more the quota allows.
@@ -177,8 +205,11 @@ impl<'a> Importer<'a> {
 
     /// Settles what can be settled before screening, which may cost a question to an outside service.
     async fn precheck(&self, candidates: &mut [Candidate]) -> Result<()> {
-        let mut taken = TakenCodes::default();
-        let room = self.load_taken_codes(&mut self.imports.store.read().await?, candidates, &mut taken).await?;
+        let (mut conn, mut taken) = (self.imports.store.read().await?, TakenCodes::default());
+        self.require_allowed(&mut conn).await?;
+        self.skip_imported(&mut conn, candidates).await?;
+        let room = self.load_taken_codes(&mut conn, candidates, &mut taken).await?;
+        drop(conn);
         let room = room - self.dry_run_state.as_ref().map_or(0, |(_, added)| *added);
         let mut aliases = Vec::new();
         for candidate in undecided(candidates) {
@@ -273,12 +304,15 @@ impl<'a> Importer<'a> {
                 (link.id, link.code) = self.imports.links.next_code(is_named.then_some(&link.code)).await?;
             }
             let (mut tx, mut taken) = (self.imports.store.begin_with(Lock::Codes).await?, TakenCodes::default());
+            tx.share_lock(Lock::NewLinks).await?;
+            self.require_allowed(&mut tx).await?;
+            self.skip_imported(&mut tx, candidates).await?;
             let mut room = self.load_taken_codes(&mut tx, candidates, &mut taken).await?;
             let outcomes = self.decide(candidates, &mut taken, &mut room);
             let added =
                 std::iter::zip(&*candidates, &outcomes).filter(|(_, outcome)| matches!(outcome, CodeOutcome::Added(_)));
             let added: Vec<&Candidate> = added.map(|(candidate, _)| candidate).collect();
-            if !insert(&mut tx, &added).await? {
+            if !insert(&mut tx, &self.file, &added).await? {
                 continue;
             }
             if !self.is_trusted {
@@ -286,25 +320,16 @@ impl<'a> Importer<'a> {
             }
             let named: Vec<&Link> = added.iter().filter(|added| added.is_named).map(|added| &added.link).collect();
             let change = tx.announce_imports(&named).await?;
+            if let Some(upload) = &self.upload
+                && !tx.set_upload_links(upload, self.links_added + added.len()).await?
+            {
+                return Err(no_such_upload());
+            }
             tx.commit().await?;
+            self.links_added += added.len();
             self.newest_change = change.or(self.newest_change);
             return Ok(outcomes);
         }
         Err(Error::conflict("The links could not be saved. Their owner may have been suspended."))
     }
-}
-
-/// Returns false if the store would not have them all.
-async fn insert(tx: &mut Tx, candidates: &[&Candidate]) -> Result<bool> {
-    let mut links = Vec::with_capacity(candidates.len());
-    for Candidate { link, screened, .. } in candidates {
-        let mut link = link.clone();
-        screened.record(tx, &mut link).await?;
-        if link.state.verdict.is_some() {
-            let reason = "The link was stopped or flagged where it came from, or its destination is listed here.";
-            AuditContext { by: "Import", reason }.add_to_history(tx, &link, edit_for(link.state.verdict)).await?;
-        }
-        links.push(link);
-    }
-    Ok(tx.insert_links(&links).await?.len() == links.len())
 }

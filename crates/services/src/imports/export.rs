@@ -13,15 +13,15 @@ impl Imports {
     /// An account's links, or everyone's, the deleted among them.
     pub fn export(self: &Arc<Self>, actor: &Actor, owner: Option<AccountId>, format: ExportFormat) -> Result<Download> {
         authorize(actor, Action::ExportLinks, owner.map_or(Resource::Site, Resource::Account))?;
-        Ok(self.clone().export_pages(owner, format))
+        Ok(self.clone().export_pages(actor.id, owner, format))
     }
 
     /// No connection is held between pages, so a slow reader costs nothing.
-    fn export_pages(self: Arc<Self>, owner: Option<AccountId>, format: ExportFormat) -> Download {
+    fn export_pages(self: Arc<Self>, actor: AccountId, owner: Option<AccountId>, format: ExportFormat) -> Download {
         let start: Option<(Arc<Self>, ExportWriter, Option<Link>)> = Some((self, ExportWriter::new(format), None));
         try_unfold(start, move |state| async move {
             let Some((imports, mut writer, last)) = state else { return Ok(None) };
-            let links = imports.store.read().await?.links_after(owner, last.as_ref(), PAGE).await?;
+            let links = imports.slow_reads.for_account(actor).await?.links_after(owner, last.as_ref(), PAGE).await?;
             let last = links.last().filter(|_| links.len() == PAGE).cloned();
             let bytes = writer.page(imports.exported(links).await?, last.is_none());
             Ok(Some((bytes, last.is_some().then_some((imports, writer, last)))))

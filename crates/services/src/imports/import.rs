@@ -1,45 +1,32 @@
-//! An import from start to end: a thread reads the file, and the caller takes it a batch at a time.
+//! An import from start to end: another process reads the file, and the caller takes it a batch at a time.
 
-use std::{fs::File, ops::ControlFlow};
+use std::{collections::VecDeque, fs::File};
 
-use linkwren_domain::{Error, Result, accounts::Actor, ids::AccountId, text::count};
-use linkwren_formats::{ReadOptions, Row, Sheet};
-use tokio::{sync::mpsc, task::JoinHandle};
+use linkwren_domain::{
+    Error, Result,
+    accounts::Actor,
+    ids::{AccountId, UploadId},
+    text::count,
+};
+use linkwren_formats::ReadOptions;
 
 use super::{
     Imports,
-    batch::Importer,
-    files::{failed, run_blocking},
+    batch::{Batch, Importer},
     outcome::{CodeOutcome, ImportSummary, RowOutcome},
+    reader::Opened,
+    reader_process::ReaderProcess,
 };
 use crate::access::{Action, Resource, authorize};
 
-/// One transaction, which other writers wait for.
-const BATCH_ROWS: usize = 2000;
-const BATCH_BYTES: usize = 2 << 20;
-
 pub struct Import<'a> {
     importer: Importer<'a>,
-    batches: mpsc::Receiver<Vec<Row>>,
-    reader: Option<JoinHandle<Result<()>>>,
+    /// `None` once the file has ended.
+    reader: Option<ReaderProcess>,
+    screened: VecDeque<Batch>,
     truncated: u64,
     pub header: Vec<String>,
     pub summary: ImportSummary,
-}
-
-fn read_in_batches(sheet: &Sheet, batches: &mpsc::Sender<Vec<Row>>) -> Result<()> {
-    let (mut batch, mut bytes) = (Vec::new(), 0);
-    sheet.each_row(|row| {
-        bytes += row.cells.iter().map(|cell| cell.len() + size_of::<String>()).sum::<usize>();
-        batch.push(row);
-        if batch.len() < BATCH_ROWS && bytes < BATCH_BYTES {
-            return ControlFlow::Continue(());
-        }
-        bytes = 0;
-        batches.blocking_send(std::mem::take(&mut batch)).map_or(ControlFlow::Break(()), ControlFlow::Continue)
-    })?;
-    let _ = batches.blocking_send(batch);
-    Ok(())
 }
 
 impl Imports {
@@ -58,27 +45,44 @@ impl Imports {
         if owner.suspended {
             return Err(Error::conflict(format!("{} is suspended, and can have no new links.", owner.email)));
         }
-        let zone = self.config.time_zone.clone();
-        // The permit goes with the thread, which carries on even if the caller gives up.
-        let permit = self.readers.clone().acquire_owned().await.map_err(failed)?;
-        let (sheet, permit) = run_blocking(move || Ok((Sheet::open(file, &options, zone)?, permit))).await?;
-        let (kind, notes, header) = (sheet.kind().to_owned(), sheet.notes.clone(), sheet.header().to_vec());
-        let summary = ImportSummary { kind, notes, rows: sheet.rows, ..ImportSummary::default() };
-        let (sender, batches) = mpsc::channel(2);
-        let reader = Some(tokio::task::spawn_blocking(move || {
-            let _permit = permit;
-            read_in_batches(&sheet, &sender)
-        }));
-        let importer = Importer::new(self, actor, owner.actor(), dry_run);
-        Ok(Import { importer, batches, reader, truncated: 0, header, summary })
+        let (reader, Opened { kind, notes, header, rows, digest }) =
+            ReaderProcess::open(&self.config, file, options).await?;
+        Ok(Import {
+            importer: Importer::new(self, actor, &owner, digest, dry_run),
+            reader: Some(reader),
+            screened: VecDeque::new(),
+            truncated: 0,
+            header,
+            summary: ImportSummary { kind, notes, rows, ..ImportSummary::default() },
+        })
     }
 }
 
 impl Import<'_> {
+    /// Each transaction then counts its links on this upload, and the import ends if that is discarded.
+    pub(super) fn count_on(&mut self, upload: &UploadId) {
+        self.importer.upload = Some(upload.clone());
+    }
+
+    /// Call it once the result has been shown or saved. Until all of a file's rows are in, importing it again goes on
+    /// from where this run got to. After that it makes new links for the rows that have no code.
+    pub async fn conclude(self) -> Result<()> {
+        if self.summary.rows_refused > 0 { Ok(()) } else { self.importer.forget_progress().await }
+    }
+
     /// The next rows, whose links are on disk. `None` once there are no more, and every node answers to them all.
     pub async fn next_batch(&mut self) -> Result<Option<Vec<RowOutcome>>> {
-        let Some(rows) = self.batches.recv().await else { return self.finish().await.map(|()| None) };
-        let outcomes = self.importer.take(rows).await?;
+        let batch = loop {
+            if let Some(batch) = self.screened.pop_front() {
+                break batch;
+            }
+            let Some(reader) = &mut self.reader else { return Ok(None) };
+            match reader.next_rows().await? {
+                Some(rows) => self.screened.extend(self.importer.prepare(rows).await?),
+                None => self.finish().await,
+            }
+        };
+        let outcomes = self.importer.take(batch).await?;
         for outcome in &outcomes {
             let among =
                 |wanted: fn(&CodeOutcome) -> bool| outcome.outcomes.iter().filter(|code| wanted(code)).count() as u64;
@@ -92,11 +96,10 @@ impl Import<'_> {
         Ok(Some(outcomes))
     }
 
-    async fn finish(&mut self) -> Result<()> {
-        let Some(reader) = self.reader.take() else { return Ok(()) };
+    async fn finish(&mut self) {
+        self.reader = None;
         self.importer.enforce().await;
         let note = format!("The title or the tags of {} had to be cut to fit.", count(self.truncated, "row"));
         self.summary.notes.extend((self.truncated > 0).then_some(note));
-        reader.await.map_err(failed)?
     }
 }

@@ -12,6 +12,7 @@ use tokio::io::AsyncWriteExt;
 use super::{
     Imports,
     files::failed,
+    import::Import,
     upload_status::{Stage, UploadReport},
 };
 
@@ -20,7 +21,7 @@ const SAVE_PROGRESS_EVERY: Duration = Duration::from_secs(1);
 
 impl Imports {
     pub(super) async fn run_upload(self: Arc<Self>, actor: Actor, id: UploadId, stage: Stage, report: UploadReport) {
-        let report = Mutex::new(UploadReport { is_import: stage == Stage::Importing, ..report });
+        let report = Mutex::new(report);
         let until_discarded = async {
             while self.save_report(&id, stage, &report).await != Ok(false) {
                 tokio::time::sleep(SAVE_PROGRESS_EVERY).await;
@@ -32,12 +33,14 @@ impl Imports {
         };
         let ending = match (&outcome, stage) {
             (Err(_), _) => Stage::Stopped,
-            (Ok(()), Stage::Importing) => Stage::Imported,
-            (Ok(()), _) => Stage::Previewed,
+            (Ok(_), Stage::Importing) => Stage::Imported,
+            (Ok(_), _) => Stage::Previewed,
         };
-        report.lock().error = outcome.err();
+        report.lock().error = outcome.as_ref().err().cloned();
         // If this fails, the upload shows as interrupted.
-        let _ = self.save_report(&id, ending, &report).await;
+        if let (Ok(_), Ok(import)) = (self.save_report(&id, ending, &report).await, outcome) {
+            let _ = import.conclude().await;
+        }
     }
 
     async fn save_report(&self, id: &UploadId, stage: Stage, report: &Mutex<UploadReport>) -> Result<bool> {
@@ -51,10 +54,17 @@ impl Imports {
         Ok(exists)
     }
 
-    async fn work_through(self: &Arc<Self>, actor: &Actor, id: &UploadId, report: &Mutex<UploadReport>) -> Result<()> {
+    async fn work_through<'a>(
+        self: &'a Arc<Self>,
+        actor: &Actor,
+        id: &UploadId,
+        report: &Mutex<UploadReport>,
+    ) -> Result<Import<'a>> {
+        let _own_turn = self.own_upload_turns.turn(actor.id).await?;
         let _turn = self.upload_turns.acquire().await.map_err(failed)?;
         let UploadReport { options, is_import, .. } = report.lock().clone();
         let mut import = self.open(actor, actor.id, self.unpack(id).await?, options, !is_import).await?;
+        import.count_on(id);
         if import.summary.rows > MAX_ROWS {
             let limit =
                 format!("An upload has at most {} rows. Split it, or use `linkwren import`.", grouped(MAX_ROWS));
@@ -73,8 +83,8 @@ impl Imports {
                 self.require_upload_room(actor).await?;
             }
         }
-        report.lock().summary = import.summary;
-        Ok(())
+        report.lock().summary = import.summary.clone();
+        Ok(import)
     }
 
     /// Into a temporary file that has no name, so that nothing is left behind.

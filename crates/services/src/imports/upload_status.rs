@@ -43,11 +43,13 @@ impl From<StoredUpload> for Upload {
     fn from(stored: StoredUpload) -> Self {
         let mut report: UploadReport = serde_json::from_str(&stored.report).unwrap_or_default();
         let mut stage = stored.stage.parse().unwrap_or(Stage::Stopped);
-        if stage.is_under_way() && stored.updated_at.duration_until(Timestamp::now()) > INTERRUPTED_AFTER {
+        if stage.is_under_way() && stored.updated_at.duration_until(Timestamp::now()).abs() > INTERRUPTED_AFTER {
             (report.incomplete, stage) = (stage == Stage::Receiving, Stage::Stopped);
             report.error = Some(Error::unavailable("This was interrupted, probably by a restart of the server."));
         }
-
+        if stage == Stage::Stopped && report.is_import {
+            report.summary.links_added = report.summary.links_added.max(stored.links_added.unsigned_abs());
+        }
         Self { id: stored.id, name: stored.name, at: stored.created_at, stage, report }
     }
 }
@@ -65,6 +67,12 @@ pub struct RowPreview {
     pub clicks: i64,
     pub status: Status,
     pub refusal: Option<String>,
+}
+
+impl RowPreview {
+    pub(super) fn redact(&mut self) {
+        (self.long_url, self.title, self.tags, self.status) = (String::new(), None, Vec::new(), Status::Deleted);
+    }
 }
 
 #[derive(Clone, Default, Serialize, Deserialize)]

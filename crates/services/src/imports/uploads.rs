@@ -6,7 +6,7 @@ use std::{
 };
 
 use flate2::{Compression, read::DeflateDecoder, write::DeflateEncoder};
-use futures_util::{StreamExt, stream::try_unfold};
+use futures_util::{StreamExt, TryStreamExt, stream::try_unfold};
 use linkwren_domain::{Error, ErrorKind, Result, accounts::Actor, ids::UploadId};
 use linkwren_formats::ReadOptions;
 use linkwren_store::{Lock, UploadFile};
@@ -102,7 +102,9 @@ impl Imports {
     }
 
     pub async fn upload(&self, actor: &Actor, id: &UploadId) -> Result<Upload> {
-        Ok(find_upload(&mut self.store.read().await?, actor, id).await?.into())
+        let mut upload: Upload = find_upload(&mut self.store.read().await?, actor, id).await?.into();
+        self.redact_report(&mut upload.report).await?;
+        Ok(upload)
     }
 
     /// How many links a day the actor may import, if there is a limit.
@@ -141,8 +143,13 @@ impl Imports {
         find_upload(&mut self.store.read().await?, actor, id).await?;
         let mut tx = self.store.begin_with(Lock::Accounts).await?;
         let upload = tx.upload(id).await?.ok_or_else(no_such_upload)?;
-        let report = UploadReport { options: options(upload.into())?, ..UploadReport::default() };
+        let report = UploadReport {
+            options: options(upload.into())?,
+            is_import: stage == Stage::Importing,
+            ..UploadReport::default()
+        };
         tx.update_upload(id, stage.as_str(), report.to_json()).await?;
+        tx.set_upload_links(id, 0).await?;
         tx.delete_upload_file(id, UploadFile::Result).await?;
         tx.commit().await?;
         tokio::spawn(self.clone().run_upload(actor.clone(), id.clone(), stage, report));
@@ -162,7 +169,12 @@ impl Imports {
         if self.upload(actor, id).await?.stage.is_under_way() {
             return Err(Error::conflict("The sheet is not ready yet."));
         }
-        Ok(self.clone().read_parts(id.clone(), UploadFile::Result))
+        let imports = self.clone();
+        let redact = move |part: Vec<u8>| {
+            let imports = imports.clone();
+            async move { imports.redact_sheet(part).await }
+        };
+        Ok(self.clone().read_parts(id.clone(), UploadFile::Result).and_then(redact).boxed())
     }
 
     pub(super) fn read_parts(self: Arc<Self>, id: UploadId, file: UploadFile) -> Download {

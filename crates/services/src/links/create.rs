@@ -65,10 +65,13 @@ impl Links {
     ) -> Result<Option<Link>> {
         let needs_no_other_write = key.is_none() && !link.is_alias && screened.is_clean();
         if needs_no_other_write {
-            return Ok(self.writer.submit(link.clone()).await?.then_some(link));
+            return Ok(self.writer.submit((link.clone(), screened.lists.clone())).await?.then_some(link));
         }
         let mut tx = self.store.begin().await?;
-        tx.share_lock(if link.is_alias { Lock::Codes } else { Lock::NewLinks }).await?;
+        if link.is_alias {
+            tx.share_lock(Lock::Codes).await?;
+        }
+        tx.share_lock(Lock::NewLinks).await?;
         if let Some(key) = key
             && !key.claim(&mut tx, &link).await?
         {
@@ -78,9 +81,10 @@ impl Links {
             return twin.map(Some).ok_or_else(|| Error::conflict("This key is in use. Try again."));
         }
         screened.record(&mut tx, &mut link).await?;
-        if tx.insert_links(std::slice::from_ref(&link)).await?.is_empty() {
+        if tx.insert_links(&[&link]).await?.is_empty() {
             return Ok(None);
         }
+        tx.queue_outdated(&[(link.id, &screened.lists)]).await?;
         tx.commit().await?;
         Ok(Some(link))
     }

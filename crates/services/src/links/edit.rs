@@ -28,12 +28,26 @@ pub enum BulkAction {
 }
 
 impl BulkAction {
+    /// With its tags checked, and so few.
+    fn parsed(self) -> Result<Self> {
+        let parse = |typed: Vec<String>| {
+            let tags = parse_tags(&typed)?;
+            if tags.is_empty() { Err(Error::invalid("tags", "Type a tag first.")) } else { Ok(tags) }
+        };
+        Ok(match self {
+            Self::AddTags(tags) => Self::AddTags(parse(tags)?),
+            Self::RemoveTags(tags) => Self::RemoveTags(parse(tags)?),
+            other => other,
+        })
+    }
+
     fn apply_to(&self, link: &mut Link) -> Result<()> {
         match self {
             _ if link.state.deleted => {}
             Self::AddTags(tags) => link.tags = parse_tags(link.tags.iter().chain(tags))?,
             Self::RemoveTags(tags) => {
-                link.tags.retain(|tag| !tags.iter().any(|gone| text::fold(gone.trim()) == text::fold(tag)));
+                let gone: Vec<String> = tags.iter().map(|tag| text::fold(tag)).collect();
+                link.tags.retain(|tag| !gone.contains(&text::fold(tag)));
             }
             Self::Disable => link.state.disabled = true,
             Self::Enable => link.state.disabled = false,
@@ -77,12 +91,11 @@ impl Links {
         if !(1..=MAX_SELECTED).contains(&codes.len()) {
             return Err(Error::invalid("codes", format!("Select 1 to {MAX_SELECTED} links first.")));
         }
-        if let BulkAction::AddTags(tags) | BulkAction::RemoveTags(tags) = &action
-            && parse_tags(tags)?.is_empty()
-        {
-            return Err(Error::invalid("tags", "Type a tag first."));
+        let action = action.parsed()?;
+        if codes.len() > 1 {
+            self.bulk_limit.check_rate(&actor.id)?;
         }
-        let mut conn = self.store.read().await?;
+        let mut conn = self.slow_reads.for_account(actor.id).await?;
         for code in codes {
             find_link(&mut conn, actor, Action::EditLink, code).await?;
         }
@@ -98,6 +111,7 @@ impl Links {
         screened: Option<ScreeningResult>,
         change: impl Fn(&mut Link) -> Result<()>,
     ) -> Result<Vec<Link>> {
+        let turn = self.edit_turns.turn(actor.id).await?;
         let mut tx = self.store.begin_change(codes.len() > 1).await?;
         let (mut edited, mut newest_change) = (Vec::new(), None);
         for code in codes {
@@ -114,6 +128,7 @@ impl Links {
             edited.push(new);
         }
         tx.commit().await?;
+        drop(turn);
         self.store.enforce(newest_change).await;
         Ok(edited)
     }
@@ -132,6 +147,7 @@ async fn save_edit(
     }
     if let Some(screened) = screened {
         screened.record(tx, new).await?;
+        tx.queue_outdated(&[(new.id, &screened.lists)]).await?;
         tx.outdate_case(new.id).await?;
     }
     if new.state.deleted {

@@ -50,7 +50,12 @@ impl<'a> IdempotencyKey<'a> {
     pub async fn earlier_link(&self, store: &Store, account: AccountId) -> Result<Option<Link>> {
         let mut conn = store.read().await?;
         match conn.idempotency_key(account, self.key, Timestamp::now()).await? {
-            Some(first) if first.fingerprint == self.fingerprint => Ok(conn.link_by_id(first.link_id).await?),
+            Some(first) if first.fingerprint == self.fingerprint => match conn.link_by_id(first.link_id).await? {
+                Some(link) if link.owner != account => {
+                    Err(Error::conflict("The link that this Idempotency-Key made has been handed over. Use a new key."))
+                }
+                link => Ok(link),
+            },
             Some(_) => Err(Error::new(
                 ErrorKind::Invalid,
                 "This Idempotency-Key was used for a different request in the last 24 hours. Use a new key.",

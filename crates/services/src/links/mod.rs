@@ -9,14 +9,14 @@ mod qr;
 mod read;
 mod screen;
 
-use std::sync::Arc;
+use std::{sync::Arc, time::Duration};
 
 use linkwren_domain::{
     Error, ErrorKind, Result,
     ids::{AccountId, LinkId},
     links::{Link, cipher::CodeCipher},
 };
-use linkwren_store::{Batcher, Store};
+use linkwren_store::{Batcher, ListVersions, Store};
 
 use self::id_allocator::IdAllocator;
 pub(crate) use self::screen::{ScreeningMode, ScreeningResult};
@@ -27,12 +27,16 @@ pub use self::{
 };
 use crate::{
     config::Config,
+    fair_share::FairShare,
     rate_limit::{HOUR, MINUTE, RateLimit},
     screening::Screening,
+    slow_reads::SlowReads,
 };
 
 /// An import may hold the next generated code, so more than one is tried.
 pub(crate) const CODE_ATTEMPTS: usize = 5;
+const BULK_EDITS_PER_MINUTE: u32 = 30;
+const LONGEST_EDIT_WAIT: Duration = Duration::from_secs(10);
 
 pub struct Links {
     store: Store,
@@ -40,7 +44,11 @@ pub struct Links {
     screening: Arc<Screening>,
     cipher: CodeCipher,
     ids: IdAllocator,
-    writer: Batcher<Link, bool>,
+    writer: Batcher<(Link, ListVersions), bool>,
+    slow_reads: Arc<SlowReads>,
+    /// One at a time, so that a takedown waits behind no more than one of each account's.
+    edit_turns: FairShare<AccountId>,
+    bulk_limit: RateLimit<AccountId>,
     /// A new destination counts as a new link.
     create_limit: RateLimit<AccountId>,
     /// So that nobody can fill the audit log by trying again and again.
@@ -48,12 +56,24 @@ pub struct Links {
 }
 
 impl Links {
-    pub(crate) async fn new(store: Store, config: Arc<Config>, screening: Arc<Screening>) -> Result<Self> {
+    pub(crate) async fn new(
+        store: Store,
+        config: Arc<Config>,
+        screening: Arc<Screening>,
+        slow_reads: Arc<SlowReads>,
+    ) -> Result<Self> {
         let per_minute = config.create_per_minute;
         Ok(Self {
             cipher: store.code_cipher().await?,
             ids: IdAllocator::new(store.clone()),
             writer: store.link_writer(),
+            slow_reads,
+            edit_turns: FairShare::new(1, LONGEST_EDIT_WAIT, "Too many changes at once."),
+            bulk_limit: RateLimit::new(
+                BULK_EDITS_PER_MINUTE,
+                MINUTE,
+                format!("You can change several links at once {BULK_EDITS_PER_MINUTE} times a minute."),
+            ),
             create_limit: RateLimit::new(per_minute, MINUTE, format!("You can make {per_minute} links a minute.")),
             refusals_logged: RateLimit::new(600, HOUR, ""),
             store,

@@ -88,7 +88,7 @@ impl Links {
             limit: limit + 1,
         };
 
-        let links = self.store.read().await?.list_links(&filter, Timestamp::now()).await?;
+        let links = self.slow_reads.for_account(actor.id).await?.list_links(&filter, Timestamp::now()).await?;
         Ok(Paged::from_overfetch(links, limit, |last| cursor_after(last, query.sort))
             .map(|link| self.config.view(link)))
     }
@@ -105,7 +105,7 @@ impl Links {
         let page = self.list(actor, query).await?;
         let range = DayRange::ending(self.config.today(), SPARKLINE_DAYS);
         let ids: Vec<LinkId> = page.items.iter().map(|link| link.id).collect();
-        let counts = self.store.read().await?.day_counts_of(&ids, range).await?;
+        let counts = self.slow_reads.for_account(actor.id).await?.day_counts_of(&ids, range).await?;
         Ok(page.map(|link| {
             let own: Vec<DayCount> = counts.iter().filter(|(id, _)| *id == link.id).map(|(_, count)| *count).collect();
             LinkRow { recent: fill_days(range, &own), link }
@@ -114,14 +114,19 @@ impl Links {
 
     pub async fn sample(&self, actor: &Actor, pick: Sample, limit: u32) -> Result<Vec<LinkView>> {
         authorize(actor, Action::ListLinks, Resource::Account(actor.id))?;
-        let links = self.store.read().await?.sample_links(actor.id, pick, limit.min(MAX_PAGE) as usize).await?;
+        let links = self
+            .slow_reads
+            .for_account(actor.id)
+            .await?
+            .sample_links(actor.id, pick, limit.min(MAX_PAGE) as usize)
+            .await?;
         Ok(links.into_iter().map(|link| self.config.view(link)).collect())
     }
 
     /// How many links the actor has, and their clicks.
     pub async fn totals(&self, actor: &Actor) -> Result<(i64, i64)> {
         authorize(actor, Action::ListLinks, Resource::Account(actor.id))?;
-        Ok(self.store.read().await?.totals(actor.id).await?)
+        Ok(self.slow_reads.for_account(actor.id).await?.totals(actor.id).await?)
     }
 
     /// The tags on the actor's links, in lower case.

@@ -10,7 +10,7 @@ use linkwren_domain::{
     moderation::{Finding, Severity, Subject},
     urls::hostname,
 };
-use linkwren_store::{Lock, NewCase, Tx};
+use linkwren_store::{ListVersions, Lock, NewCase, Tx};
 
 use super::Links;
 use crate::{
@@ -37,6 +37,8 @@ struct CheckSchedule {
 /// What is left to record about a destination that was not refused.
 #[derive(Default)]
 pub(crate) struct ScreeningResult {
+    /// Those that it was screened against.
+    pub lists: ListVersions,
     findings: Vec<Finding>,
     /// `None` if the installation asks no outside service.
     schedule: Option<CheckSchedule>,
@@ -47,6 +49,13 @@ pub(crate) struct ScreeningResult {
 impl ScreeningResult {
     pub fn is_clean(&self) -> bool {
         self.findings.is_empty() && self.schedule.is_none() && self.volume_alarm.is_none()
+    }
+
+    /// About how many it takes to record.
+    pub fn statements(&self) -> usize {
+        const PER_CASE: usize = 7;
+        PER_CASE * (self.findings.len() + usize::from(self.volume_alarm.is_some()))
+            + usize::from(self.schedule.is_some())
     }
 
     /// In the transaction that saves the link, which the caller does afterwards.
@@ -77,6 +86,8 @@ impl Links {
         destination: &Destination,
         mode: ScreeningMode,
     ) -> Result<ScreeningResult> {
+        // First, so that it is never newer than what the destination is then compared with.
+        let lists = self.screening.list_versions().await?;
         let (findings, checked) = match self.screening.destination(actor, destination).await? {
             Screened::Accepted { findings, checked } => (findings, checked),
             Screened::Refused(finding) => {
@@ -91,7 +102,7 @@ impl Links {
             let alarm = self.screening.volume.observe(actor.id, hostname(destination.url()), Instant::now());
             volume_alarm = alarm.map(|summary| (actor.clone(), summary));
         }
-        Ok(ScreeningResult { findings, schedule: self.schedule(checked), volume_alarm })
+        Ok(ScreeningResult { lists, findings, schedule: self.schedule(checked), volume_alarm })
     }
 
     fn schedule(&self, checked: bool) -> Option<CheckSchedule> {

@@ -5,7 +5,7 @@ use linkwren_domain::{
     accounts::{Account, Actor, Role},
     ids::LinkId,
     links::{EditKind, LinkView, Verdict},
-    moderation::{Decision, Subject},
+    moderation::{Decision, FindingChange, Subject},
     text,
 };
 use linkwren_store::{FindingsOf, Lock, Tx};
@@ -13,10 +13,10 @@ use linkwren_store::{FindingsOf, Lock, Tx};
 use super::{
     Moderation,
     audit::AuditContext,
+    finding_changes::begin_finding_change,
     findings::{edit_for, reassess, sanction},
-    lists::insert_rule,
-    scope::{DecisionScope, SelectedCase, scope_of},
-    sweep::FindingChange,
+    lists::{delete_rule, insert_rule},
+    scope::{SelectedCase, scope_of},
 };
 use crate::{
     access::{Action, Resource, authorize, find_link},
@@ -66,40 +66,30 @@ impl Moderation {
         for domain in &scope.domains {
             insert_rule(&mut tx, domain, false, audit).await?;
         }
+        for name in &scope.entries {
+            decide_on_entry(&mut tx, name, decision, audit).await?;
+        }
         tx.commit().await?;
         self.store.enforce(newest).await;
-        self.follow_through(scope, decision, audit).await
-    }
-
-    /// The parts that may touch too many links for one transaction.
-    async fn follow_through(&self, scope: DecisionScope, decision: Decision, audit: AuditContext<'_>) -> Result<()> {
+        // These may touch too many links for one transaction. If they are cut short, a worker finishes them.
         for domain in &scope.domains {
             self.apply_rule(domain).await?;
         }
         for name in &scope.entries {
-            match (decision, name.strip_prefix("rule:")) {
-                (Decision::Warn, _) => {
-                    self.change_finding_everywhere(name, FindingChange::SoftenToWarning, audit).await?
-                }
-                (Decision::TakeDown, _) => {
-                    self.change_finding_everywhere(name, FindingChange::HardenToStop, audit).await?
-                }
-                (_, Some(pattern)) => self.drop_rule(pattern, audit).await?,
-                (_, None) => self.change_finding_everywhere(name, FindingChange::Clear, audit).await?,
-            }
-        }
-        // Once more, for a link whose creation or import was under way.
-        for account in scope.accounts.iter().filter(|_| decision == Decision::Suspend) {
-            let mut tx = self.store.begin_with(Lock::Codes).await?;
-            tx.lock(Lock::NewLinks).await?;
-            tx.lock(Lock::Changes).await?;
-            let suspended = tx.account(*account).await?.is_some_and(|account| account.suspended);
-            let seq = tx.set_links_suspended(*account, suspended).await?;
-            tx.commit().await?;
-            self.store.enforce(seq).await;
+            self.finish_finding_change(name).await?;
         }
         Ok(())
     }
+}
+
+async fn decide_on_entry(tx: &mut Tx, name: &str, decision: Decision, audit: AuditContext<'_>) -> Result<()> {
+    let change = match (decision, name.strip_prefix("rule:")) {
+        (Decision::Warn, _) => FindingChange::SoftenToWarning,
+        (Decision::TakeDown, _) => FindingChange::HardenToStop,
+        (_, Some(pattern)) => return delete_rule(tx, pattern, audit).await.map(drop),
+        (_, None) => FindingChange::Clear,
+    };
+    begin_finding_change(tx, name, change, audit).await
 }
 
 async fn decide_case(
@@ -129,7 +119,12 @@ async fn decide_case(
     Ok(None)
 }
 
-async fn decide_on_link(tx: &mut Tx, link: LinkId, decision: Decision, audit: AuditContext<'_>) -> Result<Option<i64>> {
+pub(super) async fn decide_on_link(
+    tx: &mut Tx,
+    link: LinkId,
+    decision: Decision,
+    audit: AuditContext<'_>,
+) -> Result<Option<i64>> {
     let old = tx.link_by_id(link).await?.ok_or_else(no_such_case)?;
     if decision == Decision::Reinstate && old.state.suspended && sanction(&old.state).is_none() {
         return Err(Error::conflict(
@@ -165,23 +160,21 @@ async fn decide_on_link(tx: &mut Tx, link: LinkId, decision: Decision, audit: Au
     Ok(tx.update_link(&old, &link).await?)
 }
 
-async fn set_suspended(
+pub(super) async fn set_suspended(
     tx: &mut Tx,
-    mut account: Account,
+    account: Account,
     decision: Decision,
     audit: AuditContext<'_>,
 ) -> Result<Option<i64>> {
-    account.suspended = decision == Decision::Suspend;
-    if account.suspended && account.role != Role::Creator {
+    let suspended = decision == Decision::Suspend;
+    if suspended && account.role != Role::Creator {
         return Err(Error::conflict(format!(
             "{} is not a creator. An admin must change their role first.",
             account.email
         )));
     }
-    account.session_epoch += i64::from(account.suspended);
-    tx.update_account(&account).await?;
     let subject = Subject::Account(account.id);
     tx.close_case(&subject, &account.email).await?;
     audit.log(tx, past_tense(decision), Some(&subject), &account.email, None).await?;
-    Ok(tx.set_links_suspended(account.id, account.suspended).await?)
+    Ok(tx.set_suspended(&account, suspended).await?)
 }

@@ -7,12 +7,12 @@ use linkwren_domain::{
     Error, Result,
     accounts::Actor,
     canonical::Canonical,
-    moderation::{Rule, WordKind},
+    moderation::{FindingChange, Rule, WordKind},
     text,
 };
 use linkwren_store::Tx;
 
-use super::{Moderation, audit::AuditContext, sweep::FindingChange};
+use super::{Moderation, audit::AuditContext, finding_changes::begin_finding_change};
 use crate::{
     access::{Action, Resource, authorize},
     accounts::by_email,
@@ -21,7 +21,7 @@ use crate::{
 
 const MAX_RULES: usize = 10_000;
 const MAX_WORDS: usize = 5_000;
-/// By then every node has seen a new rule.
+/// By then the first sweep has mostly ended.
 const SWEPT_AGAIN_AFTER: SignedDuration = SignedDuration::from_secs(3);
 
 pub struct AliasLists {
@@ -46,8 +46,21 @@ pub(super) async fn insert_rule(tx: &mut Tx, pattern: &str, allows: bool, audit:
         None => {}
     }
     audit.log(tx, if allows { "allowed" } else { "blocked" }, None, pattern, None).await?;
+    if !allows {
+        // A rule that is made again must not be released by what is left of its removal.
+        tx.delete_finding_change(&rule_finding_name(pattern)).await?;
+    }
     let (reason, by) = (audit.reason.to_owned(), audit.by.to_owned());
     Ok(tx.insert_rule(Rule { pattern: pattern.to_owned(), allows, reason, by, at: Timestamp::now() }).await?)
+}
+
+/// Returns the name of the finding whose change releases the rule's links.
+pub(super) async fn delete_rule(tx: &mut Tx, pattern: &str, audit: AuditContext<'_>) -> Result<String> {
+    if tx.delete_rule(pattern).await? {
+        audit.log(tx, "removed the rule for", None, pattern, None).await?;
+    }
+    let name = rule_finding_name(pattern);
+    begin_finding_change(tx, &name, FindingChange::Forget, audit).await.map(|()| name)
 }
 
 fn name(field: &str, typed: &str, also: &[char]) -> Result<String> {
@@ -102,10 +115,12 @@ impl Moderation {
         self.sweep(&rule_keys(pattern)).await
     }
 
-    /// Sweeps each new rule a second time: for links made on nodes that had not seen it yet, or if the first was cut short.
+    /// Sweeps each new rule a second time: for links that were being written meanwhile, or if the first was cut short.
     pub async fn sweep_rules(&self) -> Result<()> {
-        let patterns = self.store.read().await?.unswept_rules(Timestamp::now() - SWEPT_AGAIN_AFTER).await?;
+        let now = Timestamp::now();
+        let patterns = self.store.read().await?.unswept_rules(now - SWEPT_AGAIN_AFTER..now).await?;
         for pattern in patterns {
+            self.store.announce_lists(None).await?;
             self.apply_rule(&pattern).await?;
             let mut tx = self.store.begin().await?;
             tx.mark_rule_swept(&pattern).await?;
@@ -117,18 +132,11 @@ impl Moderation {
     /// Releases the links that the rule had stopped.
     pub async fn remove_rule(&self, actor: &Actor, pattern: &str, reason: &str) -> Result<()> {
         authorize(actor, Action::Moderate, Resource::Site)?;
-        self.drop_rule(&rule_pattern(pattern)?, AuditContext { by: &actor.name, reason: &text::reason(reason)? }).await
-    }
-
-    pub(super) async fn drop_rule(&self, pattern: &str, audit: AuditContext<'_>) -> Result<()> {
+        let (pattern, reason) = (rule_pattern(pattern)?, text::reason(reason)?);
         let mut tx = self.store.begin_change(false).await?;
-        if tx.delete_rule(pattern).await? {
-            audit.log(&mut tx, "removed the rule for", None, pattern, None).await?;
-        }
+        let finding = delete_rule(&mut tx, &pattern, AuditContext { by: &actor.name, reason: &reason }).await?;
         tx.commit().await?;
-        // First, so that a link which a feed or a wider rule lists is never open in between.
-        self.apply_rule(pattern).await?;
-        self.change_finding_everywhere(&rule_finding_name(pattern), FindingChange::Forget, audit).await
+        self.finish_finding_change(&finding).await
     }
 
     pub async fn alias_lists(&self, actor: &Actor) -> Result<AliasLists> {

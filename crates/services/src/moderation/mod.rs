@@ -3,11 +3,14 @@
 mod audit;
 mod case_file;
 mod decide;
+mod finding_changes;
 mod findings;
 mod lists;
 mod queue;
 mod recheck;
+mod replay;
 mod reports;
+mod rescreen;
 mod scope;
 mod sweep;
 mod webhook;
@@ -33,6 +36,7 @@ use crate::{
     outbound::Outbound,
     rate_limit::{HOUR, Network, RateLimit},
     screening::Screening,
+    slow_reads::SlowReads,
 };
 
 pub struct Moderation {
@@ -40,17 +44,25 @@ pub struct Moderation {
     config: Arc<Config>,
     screening: Arc<Screening>,
     outbound: Arc<Outbound>,
+    slow_reads: Arc<SlowReads>,
     report_limit: RateLimit<Network>,
     appeal_limit: RateLimit<AccountId>,
 }
 
 impl Moderation {
-    pub(crate) fn new(store: Store, config: Arc<Config>, screening: Arc<Screening>, outbound: Arc<Outbound>) -> Self {
+    pub(crate) fn new(
+        store: Store,
+        config: Arc<Config>,
+        screening: Arc<Screening>,
+        outbound: Arc<Outbound>,
+        slow_reads: Arc<SlowReads>,
+    ) -> Self {
         Self {
             store,
             config,
             screening,
             outbound,
+            slow_reads,
             report_limit: RateLimit::new(20, HOUR, "Too many reports from your address."),
             appeal_limit: RateLimit::new(20, HOUR, "Too many appeals."),
         }

@@ -50,7 +50,11 @@ impl Moderation {
         let limit = page_size(limit)?;
 
         let after = (!cursor.is_empty()).then(|| parse_queue_cursor(cursor).ok_or_else(bad_cursor)).transpose()?;
-        let cases = self.store.read().await?.queue(&words, after, limit + 1).await?;
+        // The queue itself must open however many searches are under way.
+        let cases = match words.is_empty() {
+            true => self.store.read().await?.queue(&words, after, limit + 1).await?,
+            false => self.slow_reads.for_account(actor.id).await?.queue(&words, after, limit + 1).await?,
+        };
         Ok(Paged::from_overfetch(cases, limit, queue_cursor))
     }
 
@@ -94,7 +98,7 @@ impl Moderation {
         authorize(actor, Action::Moderate, Resource::Site)?;
         let words = search_words(search)?;
         let before = (!cursor.is_empty()).then(|| cursor.parse().map_err(|_| bad_cursor())).transpose()?;
-        let entries = self.store.read().await?.audit(None, &words, before, PAGE + 1).await?;
+        let entries = self.slow_reads.for_account(actor.id).await?.audit(None, &words, before, PAGE + 1).await?;
         Ok(Paged::from_overfetch(entries, PAGE, |(id, _)| id.to_string()).map(|(_, entry)| entry))
     }
 }

@@ -85,7 +85,7 @@ impl Moderation {
 
     /// The next few of all the links, from where the last round stopped.
     async fn walk_on(&self, now: Timestamp, limit: usize) -> Result<Vec<LinkId>> {
-        if limit == 0 || self.stored_number(REST_UNTIL, "").await? >= now.as_second() {
+        if limit == 0 || (0..=REST_SECS).contains(&(self.stored_number(REST_UNTIL, "").await? - now.as_second())) {
             return Ok(Vec::new());
         }
         let cursor = LinkId(self.stored_number(CURSOR, "").await?);

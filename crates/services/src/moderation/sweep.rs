@@ -1,22 +1,21 @@
-//! Applying a new feed entry or rule to the links that exist, and undoing that. Links are found through the index of
-//! destinations, and changed a page at a time, so that other writers get their turn.
+//! Applying a new feed entry or rule to the links that exist. Links are found through the index of destinations,
+//! and changed a page at a time, so that other writers get their turn.
 
-use std::{collections::BTreeMap, ops::Range, time::Duration};
+use std::{collections::BTreeMap, ops::Range};
 
 use linkwren_domain::{
     Result,
     canonical::Canonical,
-    ids::LinkId,
     links::{Link, Verdict},
-    moderation::{Effect, Finding, Subject},
+    moderation::{Finding, Subject},
     text,
 };
-use linkwren_store::{FindingsOf, Tx};
+use linkwren_store::Tx;
 
 use super::{
     Moderation,
     audit::{AuditContext, SCREENING},
-    findings::{attach, cleared, file_finding, is_known, opening, review_case, save_reassessed},
+    findings::{attach, cleared, file_finding, is_known, opening},
 };
 use crate::screening::{Entry, Listing};
 
@@ -24,29 +23,17 @@ const PAGE: usize = 100;
 /// An entry that matches more links than this is one case, not one for each.
 const WIDE: usize = 20;
 const PROBES_PER_QUERY: usize = 500;
-/// Time for a link that was screened just before a feed changed to be written.
-const IN_FLIGHT: Duration = Duration::from_millis(1500);
-
-#[derive(Clone, Copy, PartialEq)]
-pub(super) enum FindingChange {
-    /// The same finding does not come back.
-    Clear,
-    /// It may, if its rule is made again.
-    Forget,
-    SoftenToWarning,
-    HardenToStop,
-}
 
 impl Moderation {
     /// Compares existing links with the entries that feeds have gained.
     pub async fn sweep_feeds(&self) -> Result<()> {
         let pending = self.screening.feeds.take_unswept();
-        if !pending.is_empty() {
-            tokio::time::sleep(IN_FLIGHT).await;
-        }
-        let mut outcome = Ok(());
+        // After taking them, so that the version which is announced has all these entries.
+        let announced = self.announce_feeds(!pending.is_empty()).await;
+        let mut outcome = announced.clone();
         for (index, unswept) in pending {
             let swept = async {
+                announced.clone()?;
                 // So that a restart with the same feed does not sweep all of it again.
                 let (marker, (before, version)) = (format!("swept:{index}:{}", unswept.feed), &unswept.versions);
                 if before.is_none() && self.store.read().await?.option(&marker).await?.as_ref() == Some(version) {
@@ -63,6 +50,17 @@ impl Moderation {
             }
         }
         outcome
+    }
+
+    /// From then on, a link that was screened against other feeds is queued to be screened again.
+    async fn announce_feeds(&self, before_sweep: bool) -> Result<()> {
+        let feeds = &self.screening.feeds;
+        let version = feeds.version();
+        if before_sweep || (feeds.are_settled() && feeds.announced.lock().as_ref() != Some(&version)) {
+            self.store.announce_lists(Some(&version)).await?;
+            *feeds.announced.lock() = Some(version);
+        }
+        Ok(())
     }
 
     async fn sweep_entries(&self, lines: &str) -> Result<()> {
@@ -99,19 +97,26 @@ impl Moderation {
     pub(super) async fn sweep(&self, keys: &Range<String>) -> Result<()> {
         let newest = &parking_lot::Mutex::new(None);
         self.walk_range(keys, |page| async move {
-            for (finding, links) in self.group_by_finding(page).await? {
-                let mut tx = self.store.begin_change(true).await?;
-                let seq = file_on_all(&mut tx, &finding, links).await?;
-                tx.commit().await?;
-                let mut newest = newest.lock();
-                *newest = seq.max(*newest);
-            }
+            let seq = self.stop_the_listed(page).await?;
+            let mut newest = newest.lock();
+            *newest = seq.max(*newest);
             Ok(())
         })
         .await?;
         let newest = *newest.lock();
         self.store.enforce(newest).await;
         Ok(())
+    }
+
+    /// Returns the newest change that it made.
+    pub(super) async fn stop_the_listed(&self, page: Vec<Link>) -> Result<Option<i64>> {
+        let mut newest = None;
+        for (finding, links) in self.group_by_finding(page).await? {
+            let mut tx = self.store.begin_change(true).await?;
+            newest = file_on_all(&mut tx, &finding, links).await?.or(newest);
+            tx.commit().await?;
+        }
+        Ok(newest)
     }
 
     /// The links that are listed, under what lists them.
@@ -129,36 +134,6 @@ impl Moderation {
             }
         }
         Ok(groups.into_values().collect())
-    }
-
-    pub(super) async fn change_finding_everywhere(
-        &self,
-        name: &str,
-        change: FindingChange,
-        audit: AuditContext<'_>,
-    ) -> Result<()> {
-        let (mut after, mut newest) = (Some(LinkId::NONE), None);
-        while let Some(last) = after {
-            let mut tx = self.store.begin_change(true).await?;
-            let page = tx.links_with_finding(name, last, PAGE).await?;
-            for id in &page {
-                match change {
-                    FindingChange::Clear => tx.clear_findings(*id, FindingsOf::Name(name)).await?,
-                    FindingChange::Forget => tx.forget_finding(*id, name).await?,
-                    FindingChange::SoftenToWarning => tx.set_finding_effect(*id, name, Effect::Warn).await?,
-                    FindingChange::HardenToStop => tx.set_finding_effect(*id, name, Effect::Stop).await?,
-                }
-                review_case(&mut tx, *id).await?;
-                if let Some(link) = tx.link_by_id(*id).await? {
-                    newest = save_reassessed(&mut tx, &link, audit).await?.or(newest);
-                }
-            }
-            tx.close_case_if_groundless(&Subject::Entry(name.to_owned())).await?;
-            tx.commit().await?;
-            after = page.last().copied();
-        }
-        self.store.enforce(newest).await;
-        Ok(())
     }
 }
 

@@ -5,8 +5,9 @@ mod guard;
 use std::{net::IpAddr, sync::OnceLock, time::Duration};
 
 use linkwren_domain::USER_AGENT;
-use reqwest::{Client, Method, RequestBuilder, Response, redirect::Policy};
+use reqwest::{Certificate, Client, Method, RequestBuilder, Response, redirect::Policy};
 use url::{Host, Url};
+use webpki_root_certs::TLS_SERVER_ROOT_CERTS;
 
 use self::guard::{GuardedResolver, REFUSED, is_public};
 
@@ -40,6 +41,8 @@ impl From<reqwest::Error> for OutboundError {
 
 pub struct Outbound {
     may_connect: fn(IpAddr) -> bool,
+    /// If there are any, no other authority is trusted.
+    own_roots: Vec<Certificate>,
     /// By [`Target`]. Each is made at its first use, so an installation that calls nobody loads no certificates.
     clients: [OnceLock<Client>; 3],
 }
@@ -52,7 +55,12 @@ impl Default for Outbound {
 
 impl Outbound {
     pub(crate) fn with_guard(may_connect: fn(IpAddr) -> bool) -> Self {
-        Self { may_connect, clients: Default::default() }
+        Self { may_connect, own_roots: Vec::new(), clients: Default::default() }
+    }
+
+    /// For a private authority, whose root certificate this is.
+    pub fn trusting_only(pem: &[u8]) -> Result<Self, OutboundError> {
+        Ok(Self { own_roots: vec![Certificate::from_pem(pem)?], ..Self::default() })
     }
 
     pub fn request(&self, target: Target, method: Method, url: Url) -> Result<RequestBuilder, OutboundError> {
@@ -74,6 +82,12 @@ impl Outbound {
             return Ok(client);
         }
         let builder = Client::builder().user_agent(USER_AGENT).connect_timeout(CONNECT_TIMEOUT).timeout(TIMEOUT);
+        let builder = match self.own_roots.is_empty() {
+            // Mozilla's roots beside the system's, since a bare machine has none.
+            true => builder
+                .tls_certs_merge(TLS_SERVER_ROOT_CERTS.iter().filter_map(|root| Certificate::from_der(root).ok())),
+            false => builder.tls_certs_only(self.own_roots.clone()),
+        };
         let builder = match target {
             Target::Configured => builder,
             Target::ConfiguredNoRedirects => builder.redirect(Policy::none()),
@@ -88,14 +102,22 @@ impl Outbound {
     }
 }
 
-/// An error status is a failure.
-pub async fn send(request: RequestBuilder) -> Result<Response, OutboundError> {
-    Ok(request.send().await?.error_for_status()?)
-}
-
 /// The body of a successful reply, within a bound.
 pub async fn download(request: RequestBuilder, most_mib: usize) -> Result<Vec<u8>, OutboundError> {
-    let (mut response, mut body) = (send(request).await?, Vec::new());
+    read_body(request.send().await?, most_mib).await
+}
+
+/// Any status but 2xx is a failure, a redirect that was not followed too.
+pub async fn read_body(response: Response, most_mib: usize) -> Result<Vec<u8>, OutboundError> {
+    if !response.status().is_success() {
+        return Err(OutboundError(format!("it answered {}", response.status())));
+    }
+    read_any_body(response, most_mib).await
+}
+
+/// Whatever the status.
+pub async fn read_any_body(mut response: Response, most_mib: usize) -> Result<Vec<u8>, OutboundError> {
+    let mut body = Vec::new();
     while let Some(chunk) = response.chunk().await? {
         if body.len() + chunk.len() > most_mib << 20 {
             return Err(OutboundError(format!("it is larger than {most_mib} MiB")));

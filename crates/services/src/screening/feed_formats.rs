@@ -5,13 +5,17 @@ use std::{io::Read, net::IpAddr};
 use linkwren_domain::canonical::Canonical;
 use serde::Deserialize;
 
-use super::feed_entry::Entry;
+use super::{
+    adblock::{self, Rule},
+    feed_entry::Entry,
+};
 
 const MAX_UNPACKED: u64 = 512 << 20;
 
 type Each<'a> = dyn FnMut(Entry<'_>) + 'a;
 
-pub(super) fn parse(content: &[u8], each: &mut Each<'_>) -> Result<(), String> {
+/// Returns how many lines it skipped, other than comments.
+pub(super) fn parse(content: &[u8], each: &mut Each<'_>) -> Result<usize, String> {
     let mut unpacked = Vec::new();
     if content.starts_with(b"\x1f\x8b") {
         let read = flate2::read::MultiGzDecoder::new(content).take(MAX_UNPACKED).read_to_end(&mut unpacked);
@@ -33,33 +37,38 @@ pub(super) fn parse(content: &[u8], each: &mut Each<'_>) -> Result<(), String> {
     }
 }
 
-fn json(content: &[u8], each: &mut Each<'_>) -> Result<(), String> {
+fn json(content: &[u8], each: &mut Each<'_>) -> Result<usize, String> {
     #[derive(Deserialize)]
     struct Row {
         url: String,
     }
     let rows: Vec<Row> =
         serde_json::from_slice(content).map_err(|error| format!("its JSON is not a list of URLs: {error}"))?;
-    rows.iter().for_each(|row| _ = url(row.url.as_bytes(), each));
-    Ok(())
+    Ok(rows.iter().filter(|row| !url(row.url.as_bytes(), each)).count())
 }
 
-fn lines(content: &[u8], each: &mut Each<'_>) -> Result<(), String> {
-    let (mut understood, mut other) = (0, 0);
+fn lines(content: &[u8], each: &mut Each<'_>) -> Result<usize, String> {
+    let (mut understood, mut harmless, mut other) = (0, 0, 0);
     for line in content.split(|byte| matches!(byte, b'\n' | b'\r')).map(<[u8]>::trim_ascii) {
         match line {
             [] | [b'#' | b'!' | b';' | b'[', ..] => {}
-            line if url(line, each) || csv_row(line, each) || names(&String::from_utf8_lossy(line), each) => {
-                understood += 1
-            }
-            _ => other += 1,
+            line if line.starts_with(b"phish_id,") => {}
+            line if url(line, each) => understood += 1,
+            line => match adblock::rule(&String::from_utf8_lossy(line)) {
+                Some(Rule::Other) => harmless += 1,
+                Some(Rule::Domain(domain)) if name(domain, true, each) => understood += 1,
+                Some(Rule::Page(page)) if bare_page(page, each) => understood += 1,
+                Some(_) => other += 1,
+                None if csv_row(line, each) || names(&String::from_utf8_lossy(line), each) => understood += 1,
+                None => other += 1,
+            },
         }
     }
     // One line may be a header. Beyond that, mostly nonsense means an error page or an unknown format.
-    if other > understood + 1 || (other, understood) == (1, 0) && !content.starts_with(b"phish_id") {
+    if other > understood + harmless + 1 || (other, understood + harmless) == (1, 0) {
         return Err("it is not a list of URLs or host names".to_owned());
     }
-    Ok(())
+    Ok(harmless + other)
 }
 
 /// A whole line that is a URL has no comment: `#` there starts its fragment.
@@ -67,7 +76,12 @@ fn url(text: &[u8], each: &mut Each<'_>) -> bool {
     let starts = |prefix: &[u8]| text.get(..prefix.len()).is_some_and(|start| start.eq_ignore_ascii_case(prefix));
     let is_url = starts(b"http://") || starts(b"https://");
     if is_url {
-        each(Entry::Url(&Canonical::of(text).to_string()));
+        let url = Canonical::of(text).to_string();
+        each(Entry::Url(&url));
+        // PhishTank writes many of its URLs as they stood in a page's source. Others really hold these characters.
+        if url.contains("&amp;") {
+            each(Entry::Url(&url.replace("&amp;", "&")));
+        }
     }
     is_url
 }
@@ -97,25 +111,19 @@ fn names(line: &str, each: &mut Each<'_>) -> bool {
             names.iter().for_each(|text| _ = name(text.split('#').next().unwrap_or(text), false, each));
             true
         }
-        [only] => match only
-            .strip_prefix("*.")
-            .or(only.strip_prefix('.'))
-            .or(only.strip_prefix("||").and_then(|rule| rule.strip_suffix('^')))
-        {
+        [only] => match only.strip_prefix("*.").or(only.strip_prefix('.')) {
             Some(domain) => name(domain, true, each),
-            // URLhaus's Adblock export lists pages this way, and some lists leave the scheme out.
-            None if only.contains('/')
-                && !only.contains("://")
-                && only.starts_with(|c: char| c.is_alphanumeric() || c == '|') =>
-            {
-                let page = only.trim_start_matches('|').split(['^', '$']).next().unwrap_or_default();
-                page.split('/').next().is_some_and(|host| host.contains('.'))
-                    && url(format!("http://{page}").as_bytes(), each)
-            }
+            None if only.contains('/') => bare_page(only, each),
             None => name(only.split('#').next().unwrap_or(only), false, each),
         },
         _ => false,
     }
+}
+
+/// A URL without its scheme.
+fn bare_page(page: &str, each: &mut Each<'_>) -> bool {
+    let host = page.split('/').next().unwrap_or_default();
+    host.starts_with(char::is_alphanumeric) && host.contains('.') && url(format!("http://{page}").as_bytes(), each)
 }
 
 fn name(text: &str, with_subdomains: bool, each: &mut Each<'_>) -> bool {
@@ -171,6 +179,37 @@ mod tests {
             accepted += usize::from(outcome.is_ok());
         }
         assert!((1000..9500).contains(&accepted), "{accepted}");
+    }
+
+    #[test]
+    fn an_escaped_ampersand_lists_both_spellings() {
+        assert_eq!(
+            read("http://bad.example/?a=1&amp;b=2"),
+            ["Url(bad.example/?a=1&amp;b=2)", "Url(bad.example/?a=1&b=2)"]
+        );
+    }
+
+    #[test]
+    fn only_adblock_rules_that_stop_a_visit_list_anything() {
+        let stopping = "||a.example^$all\n||b.example^$doc\n||c.example^$script,document,important\n||d.example/x?y^$all\n|https://e.example/z|";
+        assert_eq!(
+            read(stopping),
+            ["Domain(a.example)", "Domain(b.example)", "Domain(c.example)", "Url(d.example/x?y)", "Url(e.example/z)"]
+        );
+        let others = [
+            "shop.example##.banner",
+            "shop.example,news.example#?#div:has(a[href=\"http://x.example/\"])",
+            "shop.example#@#.ad",
+            "shop.example#$#body { color: red }",
+            "@@||shop.example^$document",
+            "||shop.example^$third-party",
+            "||shop.example/ads.js$script",
+            "||shop.example^$all,badfilter",
+            "||shop.example^$doc,domain=other.example",
+            "||shop.example^$doc,removeparam=id",
+            "||shop.example/*/ad^",
+        ];
+        assert_eq!(parse(others.join("\n").as_bytes(), &mut |entry| panic!("{entry:?}")), Ok(others.len()));
     }
 
     #[test]

@@ -53,6 +53,10 @@ pub(crate) struct Feeds {
     hasher: RandomState,
     /// Cancelled once every feed has had its first try.
     pub settled: CancellationToken,
+    /// Of all the feeds together. It changes after their content has.
+    version: RwLock<Arc<str>>,
+    /// The version that this process last told the database of.
+    pub announced: Mutex<Option<Arc<str>>>,
 }
 
 impl Feeds {
@@ -64,11 +68,25 @@ impl Feeds {
             version: Mutex::default(),
             unswept: Mutex::default(),
         };
-        Self { feeds: names.iter().map(feed).collect(), hasher: RandomState::new(), settled: CancellationToken::new() }
+        Self {
+            feeds: names.iter().map(feed).collect(),
+            hasher: RandomState::new(),
+            settled: CancellationToken::new(),
+            version: RwLock::default(),
+            announced: Mutex::default(),
+        }
+    }
+
+    pub fn version(&self) -> Arc<str> {
+        self.version.read().clone()
+    }
+
+    pub fn are_settled(&self) -> bool {
+        self.feeds.is_empty() || self.settled.is_cancelled()
     }
 
     pub async fn wait_until_loaded(&self) -> Result<()> {
-        if self.feeds.is_empty() || self.settled.is_cancelled() {
+        if self.are_settled() {
             return Ok(());
         }
         let loaded = tokio::time::timeout(LONGEST_WAIT, self.settled.cancelled()).await;
@@ -80,7 +98,7 @@ impl Feeds {
         let feed = self.feeds.get(index).ok_or("there is no such feed")?;
         let old = feed.hashes.read().clone().unwrap_or_default();
         let (mut hashes, mut added) = (Vec::new(), String::new());
-        feed_formats::parse(content, &mut |entry| {
+        let skipped = feed_formats::parse(content, &mut |entry| {
             let hash = self.hasher.hash_one(entry);
             if hashes.len() < MAX_ENTRIES && old.binary_search(&hash).is_err() {
                 added.extend([&entry.to_line(), "\n"]);
@@ -99,6 +117,12 @@ impl Feeds {
 
         let version = format!("{:x?}", &digest(content)[..8]);
         let before = feed.version.lock().replace(version.clone());
+        let mut of_all = self.version.write();
+        *of_all = self.feeds.iter().filter_map(|feed| feed.version.lock().clone()).collect::<String>().into();
+        drop(of_all);
+        if skipped > 0 {
+            tracing::info!(feed = feed.name, skipped, "skipped the lines of a threat feed that list no host or page");
+        }
         self.keep_unswept(index, Unswept { feed: feed.name.clone(), versions: (before, version), lines: added });
         Ok(count)
     }

@@ -17,12 +17,12 @@ use linkwren_domain::{
 use linkwren_store::Store;
 use tokio::sync::Mutex;
 
-/// How long another node's edit may go unnoticed. A second sweep of each new rule covers the links made meanwhile.
+/// How long another node's edit may go unnoticed. Links that are made meanwhile are screened again.
 const TRUSTED_FOR: Duration = Duration::from_secs(1);
 const MAX_PATTERN: usize = 300;
 
 pub(crate) struct ListsSnapshot {
-    version: Option<String>,
+    pub version: Arc<str>,
     /// By host.
     rules: HashMap<String, Vec<Rule>>,
     pub words: Vec<(String, WordKind)>,
@@ -58,10 +58,15 @@ impl LocalLists {
         if let Some((_, snapshot)) = held.clone().filter(|(read, _)| read.elapsed() < TRUSTED_FOR) {
             return Ok(snapshot);
         }
+        self.revalidate().await
+    }
+
+    /// As they are in the database now.
+    pub async fn revalidate(&self) -> Result<Arc<ListsSnapshot>> {
         let mut conn = self.store.read().await?;
         // Held from here on, so that an edit's `forget` cannot be overtaken by a reading from before it.
         let mut held = self.held.lock().await;
-        let version = conn.lists_version().await?;
+        let version = conn.list_versions().await?.rules;
         let snapshot = match held.take().filter(|(_, snapshot)| snapshot.version == version) {
             Some((_, snapshot)) => snapshot,
             None => {

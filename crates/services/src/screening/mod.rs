@@ -1,5 +1,6 @@
 //! Judging destinations and aliases. It knows nothing of cases: what is done about a finding is for `moderation`.
 
+mod adblock;
 mod feed_entry;
 mod feed_formats;
 mod feeds;
@@ -21,7 +22,7 @@ use linkwren_domain::{
     links::{Advisory, Alias, Destination},
     moderation::{Effect, Finding},
 };
-use linkwren_store::Store;
+use linkwren_store::{ListVersions, Store};
 
 pub(crate) use self::{
     feed_entry::Entry,
@@ -108,8 +109,8 @@ impl Screening {
     pub(crate) fn new(store: Store, config: ScreeningConfig, outbound: Arc<Outbound>) -> Self {
         Self {
             feeds: Feeds::new(&config.feeds),
+            google: Arc::new(Google::new(config.google.clone(), outbound.clone(), &store.dependencies)),
             lists: LocalLists::new(store),
-            google: Arc::new(Google::new(config.google.clone(), outbound.clone())),
             volume: HostVolume::new(),
             config,
             outbound,
@@ -133,6 +134,11 @@ impl Screening {
     /// Until this is called, an installation with threat feeds accepts no link.
     pub fn mark_feeds_loaded(&self) {
         self.feeds.settled.cancel();
+    }
+
+    pub(crate) async fn list_versions(&self) -> Result<ListVersions> {
+        self.feeds.wait_until_loaded().await?;
+        Ok(ListVersions { rules: self.lists.current().await?.version.clone(), feeds: self.feeds.version() })
     }
 
     /// Moderators' rules come before the feeds. A finding that was `cleared` for the link hides no other.

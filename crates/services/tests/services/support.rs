@@ -47,6 +47,7 @@ impl Site {
             time_zone: TimeZone::UTC,
             create_per_minute: 0,
             import_rows_per_day: 10_000,
+            file_reader: None,
         };
         let services = Services::new(store.clone(), config, ScreeningConfig::default()).await.unwrap();
         Self { services, store, _folder: folder }

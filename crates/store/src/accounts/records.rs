@@ -4,9 +4,12 @@ use linkwren_domain::{
     ids::AccountId,
 };
 
-use crate::db::{
-    Conn, Result, Row, Tx,
-    sql::{self, sql},
+use crate::{
+    db::{
+        Conn, Result, Row, Tx,
+        sql::{self, sql},
+    },
+    journal::JournalEvent,
 };
 
 pub(super) fn account(row: &Row) -> Result<Account> {
@@ -82,16 +85,26 @@ impl Tx {
 
     pub async fn update_account(&mut self, account: &Account) -> Result<()> {
         sql!(
-            "UPDATE accounts SET role = $2, deactivated = $3, session_epoch = $4, suspended = $5 WHERE id = $1",
+            "UPDATE accounts SET role = $2, deactivated = $3, session_epoch = $4 WHERE id = $1",
             account.id,
             account.role.as_str(),
             account.deactivated,
             account.session_epoch,
-            account.suspended,
         )
         .run(self)
         .await
         .map(drop)
+    }
+
+    /// Stops or releases all the account's links with it, as one entry of the feed. `None` if that changes nothing.
+    pub async fn set_suspended(&mut self, account: &Account, suspended: bool) -> Result<Option<i64>> {
+        let update =
+            "UPDATE accounts SET suspended = $2, session_epoch = session_epoch + $3 WHERE id = $1 AND suspended <> $2";
+        if sql!(update, account.id, suspended, i64::from(suspended)).run(self).await? == 0 {
+            return Ok(None);
+        }
+        self.entries.push(JournalEvent::Suspension { email: account.email.clone(), suspended }.into());
+        self.publish(None).await.map(Some)
     }
 
     /// Also ends the account's sessions.

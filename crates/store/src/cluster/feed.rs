@@ -96,10 +96,11 @@ impl NodeReport {
 
 impl Conn {
     /// The redirect nodes of the last hour that have not said goodbye. A silent one may be cut off and still serving.
+    /// A report from the future was made by a wrong clock, and a node that lives makes another.
     pub async fn nodes(&mut self) -> Result<Vec<NodeReport>> {
         let query = "SELECT name, seq, (SELECT MAX(seq) FROM changes) - seq AS behind, $1 - seen_at AS silent_ms
-                     FROM nodes WHERE seen_at > $1 - $2 ORDER BY name";
-        sql!(query, self.now().await?, NODE_LISTED_MS).all(self, node_report).await
+                     FROM nodes WHERE seen_at > $1 - $2 AND seen_at < $1 + $3 ORDER BY name";
+        sql!(query, self.now().await?, NODE_LISTED_MS, NODE_LIVES_MS).all(self, node_report).await
     }
 
     /// How many nodes have applied the link's latest change, and how many there are.
@@ -113,6 +114,13 @@ impl Conn {
 
     pub async fn newest_change(&mut self) -> Result<Change> {
         sql!("SELECT seq, nonce, link_id FROM changes ORDER BY seq DESC LIMIT 1").one(self, change).await
+    }
+
+    /// The entries after `seq` that concern every link, or one that is now taken down or under warning.
+    pub async fn urgent_changes(&mut self, seq: i64, limit: usize) -> Result<Vec<Change>> {
+        let query = "SELECT seq, nonce, link_id FROM changes c WHERE seq > $1 AND (link_id IS NULL OR
+            (SELECT standing FROM listings i WHERE i.link_id = c.link_id) IN ('taken_down', 'warned')) ORDER BY seq LIMIT $2";
+        sql!(query, seq, limit).all(self, change).await
     }
 
     /// Starts with entry `seq` itself, so that a follower can tell whether the feed is still the one it knew.

@@ -1,6 +1,8 @@
-//! What nodes agree on through the database: the counter, the change feed and leases.
+//! What nodes agree on through the database: the counter, the change feed, leases, the clock, and what is failing.
 
+mod clock;
 mod counter;
+mod failures;
 mod feed;
 mod leases;
 

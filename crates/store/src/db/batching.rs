@@ -22,6 +22,11 @@ const LONGEST_WAIT: Duration = Duration::from_secs(10);
 /// For which a reader keeps its connection, since handing it back and taking it again costs more than the read.
 const LINGER: Duration = Duration::from_millis(200);
 
+/// A busy reader hands it back after this long even so, for the pool to see that its server is still the primary.
+const LONGEST_HOLD: Duration = Duration::from_secs(1);
+
+/// A connection, with the time at which it was taken from the pool.
+type Held = (Conn, Instant);
 type Receipt<A> = oneshot::Sender<Result<A>>;
 type Queue<Q, A> = mpsc::Receiver<(Q, Receipt<A>)>;
 type Batch<Q, A> = (Vec<Q>, Vec<Receipt<A>>);
@@ -71,7 +76,7 @@ impl<Q: Send + Sync + 'static, T: Send + 'static> BatchedRead<Q, T> {
 
     async fn serve(self, store: Store, mut queue: Queue<Q, Option<T>>, readers: usize) {
         // The connection that was used last is used next, while its caches are warm.
-        let (mut idle, mut under_way) = (Vec::<(Conn, Instant)>::new(), FuturesUnordered::new());
+        let (mut idle, mut under_way) = (Vec::<(Held, Instant)>::new(), FuturesUnordered::new());
         loop {
             idle.retain(|(_, since)| since.elapsed() < LINGER);
             tokio::select! {
@@ -89,21 +94,21 @@ impl<Q: Send + Sync + 'static, T: Send + 'static> BatchedRead<Q, T> {
         }
     }
 
-    /// Gives the connection back, unless it failed.
-    async fn read(&self, store: &Store, conn: Option<Conn>, batch: Batch<Q, Option<T>>) -> Option<Conn> {
+    /// Gives the connection back, unless it failed or has been held for long enough.
+    async fn read(&self, store: &Store, held: Option<Held>, batch: Batch<Q, Option<T>>) -> Option<Held> {
         let read = async {
-            let mut conn = match conn {
-                Some(conn) => conn,
-                None => (self.connect)(store).await?,
+            let mut held = match held {
+                Some(held) => held,
+                None => ((self.connect)(store).await?, Instant::now()),
             };
-            Ok(((self.read)(&mut conn, &batch.0).await?, conn))
+            Ok(((self.read)(&mut held.0, &batch.0).await?, held))
         };
-        let (found, conn) = match timeout(self.timeout, read).await.unwrap_or(Err(StoreError::Silent)) {
-            Ok((found, conn)) => (Ok(found), Some(conn)),
+        let (found, held) = match timeout(self.timeout, read).await.unwrap_or(Err(StoreError::Silent)) {
+            Ok((found, held)) => (Ok(found), Some(held)),
             Err(error) => (Err(error), None),
         };
         answer(batch, found, self.pick);
-        conn
+        held.filter(|(_, taken)| taken.elapsed() < LONGEST_HOLD)
     }
 }
 

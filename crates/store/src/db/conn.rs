@@ -1,5 +1,7 @@
 //! One connection to either database.
 
+use std::time::Duration;
+
 use sqlx::{PgConnection, PgPool, Postgres, Sqlite, SqliteConnection, pool::PoolConnection};
 
 use super::{error::Result, writer::Turn};
@@ -12,25 +14,37 @@ pub(super) enum Connection {
     Postgres(Remote),
 }
 
+const LONGEST_ROLLBACK: Duration = Duration::from_secs(2);
+
 /// A Postgres connection, which goes back to the pool only if it is known to be idle. The pool would otherwise wait,
 /// without a limit, on a server that may have vanished.
 pub(super) struct Remote {
-    connection: PoolConnection<Postgres>,
+    /// `None` only while it is being dropped.
+    connection: Option<PoolConnection<Postgres>>,
     awaiting_reply: bool,
     pub in_transaction: bool,
 }
 
 impl Remote {
     pub async fn acquire(pool: &PgPool) -> Result<Self> {
-        Ok(Self { connection: pool.acquire().await?, awaiting_reply: false, in_transaction: false })
+        Ok(Self { connection: Some(pool.acquire().await?), awaiting_reply: false, in_transaction: false })
     }
 }
 
 impl Drop for Remote {
     fn drop(&mut self) {
-        if self.awaiting_reply || self.in_transaction {
+        let Some(mut connection) = self.connection.take() else { return };
+        if self.awaiting_reply {
             // Closing also rolls back.
-            self.connection.close_on_drop();
+            connection.close_on_drop();
+        } else if self.in_transaction {
+            // A refusal is an everyday event, and must not cost a new connection.
+            tokio::spawn(async move {
+                let rollback = sqlx::query("ROLLBACK").execute(&mut *connection);
+                if !matches!(tokio::time::timeout(LONGEST_ROLLBACK, rollback).await, Ok(Ok(_))) {
+                    connection.close_on_drop();
+                }
+            });
         }
     }
 }
@@ -42,15 +56,17 @@ pub(crate) enum Native<'a> {
 }
 
 impl Conn {
-    pub(crate) fn native(&mut self) -> Native<'_> {
-        match &mut self.0 {
+    pub(crate) fn native(&mut self) -> Result<Native<'_>> {
+        Ok(match &mut self.0 {
             Connection::SqliteReader(conn) => Native::Sqlite(conn),
             Connection::SqliteWriter(turn) => Native::Sqlite(turn.connection()),
-            Connection::Postgres(remote) => Native::Postgres(&mut remote.connection, &mut remote.awaiting_reply),
-        }
+            Connection::Postgres(Remote { connection, awaiting_reply, .. }) => {
+                Native::Postgres(connection.as_mut().ok_or(sqlx::Error::PoolClosed)?, awaiting_reply)
+            }
+        })
     }
 
-    pub(crate) fn is_postgres(&mut self) -> bool {
-        matches!(self.native(), Native::Postgres(..))
+    pub(crate) fn is_postgres(&self) -> bool {
+        matches!(self.0, Connection::Postgres(_))
     }
 }

@@ -12,6 +12,8 @@ pub enum StoreError {
     Busy,
     #[error("the database did not answer in time")]
     Silent,
+    #[error("a read ran into its time limit")]
+    TooSlow,
     #[error(
         "this database was last used by a newer version of Linkwren (it has migration {0}, which this version does \
          not know). Run that version, or restore a backup from before the upgrade"
@@ -25,26 +27,26 @@ pub enum StoreError {
 
 impl From<sqlx::Error> for StoreError {
     fn from(error: sqlx::Error) -> Self {
-        Self::Database(Arc::new(error))
+        // SQLITE_INTERRUPT, and Postgres's query_canceled.
+        if has_code(&error, ["9", "57014"]) { Self::TooSlow } else { Self::Database(Arc::new(error)) }
     }
 }
 
-impl StoreError {
-    fn is_disk_full(&self) -> bool {
-        let Self::Database(error) = self else { return false };
-        // SQLITE_FULL, and Postgres's disk_full.
-        error.as_database_error().and_then(|error| error.code()).is_some_and(|code| code == "13" || code == "53100")
-    }
+fn has_code(error: &sqlx::Error, codes: [&str; 2]) -> bool {
+    error.as_database_error().and_then(|error| error.code()).is_some_and(|code| codes.contains(&&*code))
 }
 
 /// The caller learns what to do; the cause goes to the log, for the operator.
 impl From<StoreError> for Error {
     fn from(error: StoreError) -> Self {
         tracing::error!(%error, "database failure");
-        Error::unavailable(if error.is_disk_full() {
-            "The server's disk is full, so this could not be saved."
-        } else {
-            "The database is not available right now. Try again shortly."
+        Error::unavailable(match &error {
+            // SQLITE_FULL, and Postgres's disk_full.
+            StoreError::Database(error) if has_code(error, ["13", "53100"]) => {
+                "The server's disk is full, so this could not be saved."
+            }
+            StoreError::TooSlow => "This took too long, and was stopped. Ask for less, such as one tag or fewer days.",
+            _ => "The database is not available right now. Try again shortly.",
         })
     }
 }

@@ -25,6 +25,6 @@ pub(crate) use self::{
     batching::{BatchedRead, BatchedWrite},
     error::corrupt,
     row::Row,
-    store::Pools,
+    store::{LONGEST_ACQUIRE, LONGEST_SLOW_READ, Pools},
     writer::Writer,
 };

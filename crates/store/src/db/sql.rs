@@ -85,7 +85,7 @@ const LONGEST_STATEMENT: std::time::Duration = std::time::Duration::from_secs(60
 
 macro_rules! run {
     ($sql:ident, $conn:ident, |$bound:ident, $native:ident, $row:ident| $body:expr) => {
-        match $conn.native() {
+        match $conn.native()? {
             Native::Sqlite($native) => {
                 // SQLite takes quadratic time over `$N`, so a long statement should hold nothing but `?`.
                 let $sql = if $sql.numbered == 0 { $sql } else { $sql.with_numbers() };

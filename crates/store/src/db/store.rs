@@ -1,6 +1,9 @@
 //! The pools, and how a connection or a transaction is had from them.
 
-use std::sync::{Arc, OnceLock};
+use std::{
+    sync::{Arc, OnceLock},
+    time::{Duration, Instant},
+};
 
 use sqlx::{PgPool, SqlitePool};
 
@@ -12,7 +15,13 @@ use super::{
     tx::{Lock, Tx},
     writer::Writer,
 };
-use crate::db::sql::sql;
+use crate::{db::sql::sql, dependencies::Dependencies, journal::Journal};
+
+pub(crate) const LONGEST_ACQUIRE: Duration = Duration::from_secs(3);
+/// For a search or a report.
+pub(crate) const LONGEST_SLOW_READ: Duration = Duration::from_secs(10);
+/// Steps of SQLite's machine between two looks at the time.
+const STEPS_PER_CHECK: i32 = 10_000;
 
 /// A handle on the database. Clones share their connections.
 #[derive(Clone)]
@@ -21,14 +30,16 @@ pub struct Store {
     pub(crate) replica: Option<PgPool>,
     pub(crate) local_feed: Arc<LocalFeed>,
     pub(crate) disk: Arc<OnceLock<Arc<Disk>>>,
+    pub(crate) journal: Arc<Journal>,
+    pub dependencies: Arc<Dependencies>,
 }
 
 /// Redirects have connections of their own, so that no dashboard query can hold them up. So has the change feed, so
-/// that no flood of redirects can.
+/// that no flood of redirects can. Searches and reports are kept apart from takedowns and key checks in the same way.
 #[derive(Clone)]
 pub(crate) enum Pools {
-    Sqlite { writer: Writer, general: SqlitePool, redirects: SqlitePool, feed: SqlitePool },
-    Postgres { general: PgPool, redirects: PgPool, feed: PgPool },
+    Sqlite { writer: Writer, general: SqlitePool, slow: SqlitePool, redirects: SqlitePool, feed: SqlitePool },
+    Postgres { general: PgPool, slow: PgPool, redirects: PgPool, feed: PgPool },
 }
 
 impl Store {
@@ -36,6 +47,19 @@ impl Store {
         Ok(Conn(match &self.pools {
             Pools::Sqlite { general, .. } => Connection::SqliteReader(general.acquire().await?),
             Pools::Postgres { general, .. } => Connection::Postgres(Remote::acquire(general).await?),
+        }))
+    }
+
+    /// For reads whose cost grows with the data. One that takes too long ends with [`crate::StoreError::TooSlow`].
+    pub async fn read_slow(&self) -> Result<Conn> {
+        Ok(Conn(match &self.pools {
+            Pools::Sqlite { slow, .. } => {
+                let (mut connection, began) = (slow.acquire().await?, Instant::now());
+                let has_time = move || began.elapsed() < LONGEST_SLOW_READ;
+                connection.lock_handle().await?.set_progress_handler(STEPS_PER_CHECK, has_time);
+                Connection::SqliteReader(connection)
+            }
+            Pools::Postgres { slow, .. } => Connection::Postgres(Remote::acquire(slow).await?),
         }))
     }
 
@@ -65,11 +89,11 @@ impl Store {
     /// Starts a transaction. On SQLite it holds the only writer, so do nothing slow, and begin no other, until it ends.
     pub async fn begin(&self) -> Result<Tx> {
         match &self.pools {
-            Pools::Sqlite { writer, .. } => Ok(Tx(Conn(Connection::SqliteWriter(writer.turn().await?)))),
+            Pools::Sqlite { writer, .. } => Ok(Tx::new(Connection::SqliteWriter(writer.turn().await?), &self.journal)),
             Pools::Postgres { general, .. } => {
                 let mut remote = Remote::acquire(general).await?;
                 remote.in_transaction = true;
-                let mut tx = Tx(Conn(Connection::Postgres(remote)));
+                let mut tx = Tx::new(Connection::Postgres(remote), &self.journal);
                 sql!("BEGIN").run(&mut tx).await?;
                 Ok(tx)
             }
@@ -95,12 +119,12 @@ impl Store {
 
     pub async fn close(&self) {
         match &self.pools {
-            Pools::Sqlite { writer, general, redirects, feed } => {
-                tokio::join!(general.close(), redirects.close(), feed.close());
+            Pools::Sqlite { writer, general, slow, redirects, feed } => {
+                tokio::join!(general.close(), slow.close(), redirects.close(), feed.close());
                 writer.close().await;
             }
-            Pools::Postgres { general, redirects, feed } => {
-                tokio::join!(general.close(), redirects.close(), feed.close());
+            Pools::Postgres { general, slow, redirects, feed } => {
+                tokio::join!(general.close(), slow.close(), redirects.close(), feed.close());
             }
         }
     }

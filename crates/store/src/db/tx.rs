@@ -1,12 +1,18 @@
 //! Transactions, and the locks that order them.
 
-use std::ops::{Deref, DerefMut};
+use std::{
+    ops::{Deref, DerefMut},
+    sync::Arc,
+};
 
 use super::{
     conn::{Conn, Connection},
     error::Result,
 };
-use crate::db::sql::sql;
+use crate::{
+    db::sql::sql,
+    journal::{Journal, JournalEntry},
+};
 
 /// A transaction that needs several takes them in this order.
 #[derive(Clone, Copy)]
@@ -14,7 +20,7 @@ pub enum Lock {
     Accounts = 1,
     /// An import holds it alone. Claims of aliases share it.
     Codes = 5,
-    /// Those who make links share it. A suspension takes it alone, to wait for them.
+    /// Those who make links share it. A sweep for new list entries takes it alone, to wait for them.
     NewLinks = 6,
     /// Edits of links, and the change feed.
     Changes = 2,
@@ -23,9 +29,18 @@ pub enum Lock {
 }
 
 /// A transaction. Dropping it rolls it back.
-pub struct Tx(pub(super) Conn);
+pub struct Tx {
+    conn: Conn,
+    journal: Arc<Journal>,
+    /// For the journal, once they are committed.
+    pub(crate) entries: Vec<JournalEntry>,
+}
 
 impl Tx {
+    pub(super) fn new(connection: Connection, journal: &Arc<Journal>) -> Self {
+        Self { conn: Conn(connection), journal: journal.clone(), entries: Vec::new() }
+    }
+
     /// Holds `lock` until the transaction ends. SQLite's one writer needs none.
     pub async fn lock(&mut self, lock: Lock) -> Result<()> {
         self.advise("SELECT pg_advisory_xact_lock($1)", lock).await
@@ -50,11 +65,12 @@ impl Tx {
         if self.is_postgres() {
             sql!("COMMIT").run(&mut self).await?;
         }
-        match self.0.0 {
-            Connection::SqliteWriter(turn) => return turn.commit().await,
-            Connection::Postgres(ref mut remote) => remote.in_transaction = false,
+        match self.conn.0 {
+            Connection::SqliteWriter(turn) => turn.commit().await?,
+            Connection::Postgres(mut remote) => remote.in_transaction = false,
             Connection::SqliteReader(_) => {}
         }
+        self.journal.append(self.entries).await;
         Ok(())
     }
 }
@@ -63,12 +79,12 @@ impl Deref for Tx {
     type Target = Conn;
 
     fn deref(&self) -> &Conn {
-        &self.0
+        &self.conn
     }
 }
 
 impl DerefMut for Tx {
     fn deref_mut(&mut self) -> &mut Conn {
-        &mut self.0
+        &mut self.conn
     }
 }

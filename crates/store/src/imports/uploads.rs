@@ -12,6 +12,8 @@ pub struct StoredUpload {
     pub bytes: i64,
     pub stage: String,
     pub report: String,
+    /// By its latest import, counted in the transactions that add them.
+    pub links_added: i64,
     pub created_at: Timestamp,
     pub updated_at: Timestamp,
 }
@@ -30,6 +32,7 @@ fn upload(row: &Row) -> Result<StoredUpload> {
         bytes: row.get("bytes")?,
         stage: row.get("stage")?,
         report: row.get("report")?,
+        links_added: row.get("links_added")?,
         created_at: row.get("created_at")?,
         updated_at: row.get("updated_at")?,
     })
@@ -73,6 +76,11 @@ impl Tx {
     pub async fn update_upload(&mut self, id: &UploadId, stage: &str, report: String) -> Result<bool> {
         let update = "UPDATE uploads SET stage = $2, report = $3, updated_at = $4 WHERE id = $1";
         Ok(sql!(update, id, stage, report, Timestamp::now()).run(self).await? == 1)
+    }
+
+    /// Returns false if the upload has been discarded.
+    pub async fn set_upload_links(&mut self, id: &UploadId, links_added: usize) -> Result<bool> {
+        Ok(sql!("UPDATE uploads SET links_added = $2 WHERE id = $1", id, links_added).run(self).await? == 1)
     }
 
     /// Returns false if the upload has been discarded.

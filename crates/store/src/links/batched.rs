@@ -5,16 +5,16 @@ use std::time::Duration;
 use futures_util::FutureExt;
 use linkwren_domain::{ids::LinkId, links::Link};
 
-use super::read::Route;
+use super::{read::Route, rescreens::ListVersions};
 use crate::db::{BatchedRead, BatchedWrite, Batcher, Lock, Result, Store};
 
 impl Store {
-    /// Takes links that have generated codes and need no other write. It answers once one is on disk, or with false as
-    /// [`crate::Tx::insert_links`] would.
-    pub fn link_writer(&self) -> Batcher<Link, bool> {
-        let write: BatchedWrite<Link, LinkId> = BatchedWrite {
+    /// Takes links that have generated codes and need no other write, each with the lists that screened it. It answers
+    /// once one is on disk, or with false as [`crate::Tx::insert_links`] would.
+    pub fn link_writer(&self) -> Batcher<(Link, ListVersions), bool> {
+        let write: BatchedWrite<(Link, ListVersions), LinkId> = BatchedWrite {
             write: |store, links| insert_in_one_transaction(store, links).boxed(),
-            pick: |written, link| written.contains(&link.id),
+            pick: |written, (link, _)| written.contains(&link.id),
         };
         write.start(self)
     }
@@ -31,9 +31,10 @@ impl Store {
     }
 }
 
-async fn insert_in_one_transaction(store: &Store, links: &[Link]) -> Result<Vec<LinkId>> {
+async fn insert_in_one_transaction(store: &Store, screened: &[(Link, ListVersions)]) -> Result<Vec<LinkId>> {
     let mut tx = store.begin().await?;
     tx.share_lock(Lock::NewLinks).await?;
-    let written = tx.insert_links(links).await?;
+    let written = tx.insert_links(&screened.iter().map(|(link, _)| link).collect::<Vec<_>>()).await?;
+    tx.queue_outdated(&screened.iter().map(|(link, by)| (link.id, by)).collect::<Vec<_>>()).await?;
     tx.commit().await.map(|()| written)
 }

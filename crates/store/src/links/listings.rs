@@ -157,26 +157,6 @@ impl Tx {
         delete.push(" AND folded_tag IN ").list(link.tags.iter().map(|tag| fold(tag)));
         delete.run(self).await.map(drop)
     }
-
-    /// Gives all of one account's links to another, and returns how many there were.
-    pub async fn move_links(&mut self, from: AccountId, to: AccountId) -> Result<u64> {
-        // Or the former owner could go on looking.
-        sql!("DELETE FROM shares WHERE link_id IN (SELECT link_id FROM listings WHERE owner_id = $1)", from)
-            .run(self)
-            .await?;
-        sql!("DELETE FROM idempotency_keys WHERE account_id = $1", from).run(self).await?;
-        let moved = sql!("UPDATE listings SET owner_id = $2 WHERE owner_id = $1", from, to).run(self).await?;
-        // Matching on the moved listings leaves alone the tags of a link that is being created meanwhile.
-        sql!(
-            "UPDATE link_tags SET owner_id = $2 WHERE owner_id = $1
-             AND EXISTS (SELECT 1 FROM listings WHERE link_id = link_tags.link_id AND owner_id = $2)",
-            from,
-            to,
-        )
-        .run(self)
-        .await?;
-        Ok(moved)
-    }
 }
 
 /// People search for a destination as they read it, so its decoded form is there too.

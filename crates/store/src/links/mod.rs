@@ -1,12 +1,17 @@
 //! Links, their state, their listings and their history.
 
 mod batched;
+mod hand_overs;
 mod history;
 mod idempotency;
 mod listings;
 mod probe;
 mod read;
+mod rescreens;
 mod write;
 
 pub(crate) use self::read::{SELECT_LINK, read_link};
-pub use self::{idempotency::IdempotencyRecord, listings::ListingFilter, read::Route};
+pub use self::{
+    hand_overs::StoredHandOver, idempotency::IdempotencyRecord, listings::ListingFilter, read::Route,
+    rescreens::ListVersions,
+};

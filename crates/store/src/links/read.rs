@@ -8,16 +8,22 @@ use linkwren_domain::{
 
 use crate::db::{
     Conn, Result, Row,
-    sql::{Sql, sql},
+    sql::{MOST_ROWS, Sql, sql},
 };
 
 /// The `FROM` clause is part of these, so callers go on with `WHERE`.
+///
+/// A link is suspended if its owner is. While nobody is, a redirect reads neither the listing nor the account.
 const SELECT_ROUTE: &str = "SELECT l.id, l.code, l.destination, l.created_at,
-        s.disabled, s.deleted, s.expires_at, s.verdict, s.hold, s.advisory, s.advisory_until, s.suspended, s.replacement,
+        s.disabled, s.deleted, s.expires_at, s.verdict, s.hold, s.advisory, s.advisory_until, s.replacement,
+        CASE WHEN EXISTS (SELECT 1 FROM accounts WHERE suspended)
+            THEN (SELECT a.suspended FROM listings i JOIN accounts a ON a.id = i.owner_id WHERE i.link_id = l.id)
+        END AS suspended,
         (SELECT MAX(seq) FROM changes) AS seq
     FROM links l LEFT JOIN link_state s ON s.link_id = l.id ";
 pub(crate) const SELECT_LINK: &str = "SELECT l.id, l.code, l.destination, l.created_at,
-        s.disabled, s.deleted, s.expires_at, s.verdict, s.hold, s.advisory, s.advisory_until, s.suspended, s.replacement,
+        s.disabled, s.deleted, s.expires_at, s.verdict, s.hold, s.advisory, s.advisory_until, s.replacement,
+        (SELECT a.suspended FROM accounts a WHERE a.id = i.owner_id) AS suspended,
         i.owner_id, i.title, i.tags, i.clicks,
         i.imported_clicks, l.folded_alias IS NOT NULL AS is_alias
     FROM listings i JOIN links l ON l.id = i.link_id LEFT JOIN link_state s ON s.link_id = l.id ";
@@ -34,9 +40,12 @@ pub struct Route {
     pub as_of: i64,
 }
 
-/// `None` for a link that has no row in `link_state`.
+/// `None` for a link that has no row in `link_state`, and is not suspended.
 fn read_state(row: &Row) -> Result<Option<LinkState>> {
-    let Some(disabled) = row.get("disabled")? else { return Ok(None) };
+    let suspended = row.get::<Option<bool>>("suspended")? == Some(true);
+    let Some(disabled) = row.get("disabled")? else {
+        return Ok(suspended.then(|| LinkState { suspended, ..LinkState::default() }));
+    };
     let (threat, until): (Option<Threat>, Option<Timestamp>) = (row.get("advisory")?, row.get("advisory_until")?);
     Ok(Some(LinkState {
         disabled,
@@ -45,7 +54,7 @@ fn read_state(row: &Row) -> Result<Option<LinkState>> {
         verdict: row.get("verdict")?,
         hold: row.get("hold")?,
         advisory: threat.zip(until).map(|(threat, until)| Advisory { threat, until }),
-        suspended: row.get("suspended")?,
+        suspended,
         replacement: row.get("replacement")?,
     }))
 }
@@ -118,6 +127,25 @@ impl Conn {
 
     pub async fn link(&mut self, typed: &str) -> Result<Option<Link>> {
         self.first_spelled(SELECT_LINK, typed, read_link).await
+    }
+
+    /// Those of these codes whose links are deleted.
+    pub async fn deleted_among<'a>(&mut self, codes: &[&'a str]) -> Result<Vec<&'a str>> {
+        let mut deleted = Vec::new();
+        for codes in codes.chunks(MOST_ROWS) {
+            let mut query =
+                sql!("SELECT l.code, l.folded_alias FROM links l WHERE l.destination IS NULL AND (l.code IN ");
+            query.list(codes.iter().copied()).push(" OR l.folded_alias IN ");
+            query.list(codes.iter().map(|code| code.to_ascii_lowercase())).push(")");
+            let found: Vec<(String, Option<String>)> =
+                query.all(self, |row| Ok((row.get("code")?, row.get("folded_alias")?))).await?;
+            deleted.extend(codes.iter().filter(|typed| {
+                found.iter().any(|(code, alias)| {
+                    code == *typed || alias.as_ref().is_some_and(|alias| alias.eq_ignore_ascii_case(typed))
+                })
+            }));
+        }
+        Ok(deleted)
     }
 
     pub async fn link_by_id(&mut self, id: LinkId) -> Result<Option<Link>> {

@@ -2,24 +2,27 @@
 
 use linkwren_domain::{
     accounts::Role,
-    ids::{AccountId, LinkId},
+    ids::LinkId,
     links::{Alias, Link, LinkState, Verdict},
 };
 
-use crate::db::{
-    Result, Tx,
-    sql::{MOST_ROWS, Sql, Value, sql},
+use crate::{
+    db::{
+        Result, Tx,
+        sql::{MOST_ROWS, Sql, Value, sql},
+    },
+    journal::JournalEvent,
 };
 
 impl Tx {
     /// Returns the ids of those that were written. One is not if its code belongs to another link, or its owner has just
-    /// been suspended; the database decides any race. Aliases and imported codes need [`crate::Lock::Codes`], and any
-    /// other link a share of [`crate::Lock::NewLinks`].
-    pub async fn insert_links(&mut self, links: &[Link]) -> Result<Vec<LinkId>> {
+    /// been suspended; the database decides any race. Every link needs a share of
+    /// [`crate::Lock::NewLinks`], and aliases and imported codes need [`crate::Lock::Codes`] too.
+    pub async fn insert_links(&mut self, links: &[&Link]) -> Result<Vec<LinkId>> {
         let mut written = Vec::with_capacity(links.len());
         for links in links.chunks(MOST_ROWS) {
             let ids = self.insert_mappings(links).await?;
-            let links: Vec<&Link> = links.iter().filter(|link| ids.contains(&link.id)).collect();
+            let links: Vec<&Link> = links.iter().copied().filter(|link| ids.contains(&link.id)).collect();
             self.save_listings(&links).await?;
             self.insert_tags(&links).await?;
             let with_state: Vec<&Link> = links.into_iter().filter(|link| link.state != LinkState::default()).collect();
@@ -41,26 +44,20 @@ impl Tx {
             return Ok(None);
         }
         self.save_states(&[new]).await?;
-        if new.state.deleted {
+        let (link, code) = (new.id.0, new.code.clone());
+        if new.state.verdict != old.state.verdict {
+            self.entries.push(JournalEvent::Verdict { link, code: code.clone(), verdict: new.state.verdict }.into());
+        }
+        if new.state.deleted && !old.state.deleted {
+            self.entries.push(JournalEvent::Deletion { link, code }.into());
             sql!("UPDATE links SET destination = NULL WHERE id = $1", new.id).run(self).await?;
             self.erase_destinations_from_history(new.id).await?;
         }
         self.publish(Some(new.id)).await.map(Some)
     }
 
-    /// Stops or releases all of an account's links, as one entry of the feed. `None` if that changed nothing.
-    pub async fn set_links_suspended(&mut self, owner: AccountId, suspended: bool) -> Result<Option<i64>> {
-        let changed = sql!(
-            "INSERT INTO link_state (link_id, suspended) SELECT link_id, $2 FROM listings WHERE owner_id = $1
-             ON CONFLICT (link_id) DO UPDATE SET suspended = $2 WHERE link_state.suspended <> $2",
-            owner,
-            suspended,
-        );
-        if changed.run(self).await? == 0 { Ok(None) } else { self.publish(None).await.map(Some) }
-    }
-
-    async fn insert_mappings(&mut self, links: &[Link]) -> Result<Vec<LinkId>> {
-        let row = |link: &Link| -> [Value; 7] {
+    async fn insert_mappings(&mut self, links: &[&Link]) -> Result<Vec<LinkId>> {
+        let row = |link: &&Link| -> [Value; 7] {
             let folded = Alias::parse(&link.code, Role::Admin).ok().map(|alias| alias.folded());
             let (alias, import) = if link.is_alias { (folded, None) } else { (None, folded) };
             let (code, original) = (link.code.as_str().into(), link.original.as_deref().into());
@@ -82,7 +79,7 @@ impl Tx {
             return Ok(());
         }
         let row = |link: &&Link| {
-            let LinkState { disabled, deleted, expires_at, verdict, hold, advisory, suspended, replacement } =
+            let LinkState { disabled, deleted, expires_at, verdict, hold, advisory, suspended: _, replacement } =
                 &link.state;
             [
                 ("link_id", link.id.into()),
@@ -93,7 +90,6 @@ impl Tx {
                 ("hold", hold.map(Verdict::as_str).into()),
                 ("advisory", advisory.map(|advisory| advisory.threat.as_str()).into()),
                 ("advisory_until", advisory.map(|advisory| advisory.until).into()),
-                ("suspended", (*suspended).into()),
                 ("replacement", replacement.as_deref().filter(|_| !deleted).into()),
             ]
         };

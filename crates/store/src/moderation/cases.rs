@@ -54,8 +54,8 @@ fn select() -> Sql {
     sql!(
         "SELECT * FROM (
              SELECT c.*, l.code, COALESCE(s.replacement, l.destination) AS long_url,
-                 CASE WHEN s.suspended AND NOT s.deleted THEN 'taken_down'
-                     ELSE (SELECT standing FROM listings WHERE link_id = c.link_id) END AS standing,
+                 (SELECT CASE WHEN a.suspended AND i.standing <> 'deleted' THEN 'taken_down' ELSE i.standing END
+                     FROM listings i JOIN accounts a ON a.id = i.owner_id WHERE i.link_id = c.link_id) AS standing,
                  EXISTS (SELECT 1 FROM reports WHERE case_id = c.id AND category = $2 AND NOT settled) AS is_appealed,
                  (SELECT CAST(COALESCE(SUM(clicks), 0) AS BIGINT) FROM traffic WHERE link_id = c.link_id AND at > $1) AS recent_clicks
              FROM cases c LEFT JOIN links l ON l.id = c.link_id LEFT JOIN link_state s ON s.link_id = c.link_id

@@ -5,9 +5,12 @@ use linkwren_domain::{
     moderation::{Rule, WordKind},
 };
 
-use crate::db::{
-    Conn, Result, Row, Tx,
-    sql::{self, sql},
+use crate::{
+    db::{
+        Conn, Result, Row, Tx,
+        sql::{self, sql},
+    },
+    journal::JournalEvent,
 };
 
 /// Lets an account use a listed word, or one whole alias.
@@ -33,9 +36,11 @@ impl Conn {
         sql!("SELECT pattern, allows, reason, actor, at FROM rules ORDER BY at DESC").all(self, rule).await
     }
 
-    /// The patterns that were added before a time and have not had their final sweep.
-    pub async fn unswept_rules(&mut self, before: jiff::Timestamp) -> Result<Vec<String>> {
-        sql!("SELECT pattern FROM rules WHERE NOT swept AND at < $1", before).scalars(self).await
+    /// The patterns that were not added within `recently` and have not had their final sweep.
+    pub async fn unswept_rules(&mut self, recently: std::ops::Range<jiff::Timestamp>) -> Result<Vec<String>> {
+        sql!("SELECT pattern FROM rules WHERE NOT swept AND (at < $1 OR at > $2)", recently.start, recently.end)
+            .scalars(self)
+            .await
     }
 
     pub async fn alias_words(&mut self) -> Result<Vec<(String, WordKind)>> {
@@ -51,11 +56,6 @@ impl Conn {
             })
             .await
     }
-
-    /// A value that changes whenever one of these lists does.
-    pub async fn lists_version(&mut self) -> Result<Option<String>> {
-        self.option("lists_version").await
-    }
 }
 
 impl Tx {
@@ -66,12 +66,14 @@ impl Tx {
 
     /// Returns false if there is a rule for this pattern already.
     pub async fn insert_rule(&mut self, rule: Rule) -> Result<bool> {
+        self.entries.push(JournalEvent::BlockRule { pattern: rule.pattern.clone(), in_force: !rule.allows }.into());
         let insert =
             "INSERT INTO rules (pattern, allows, reason, actor, at) VALUES ($1, $2, $3, $4, $5) ON CONFLICT DO NOTHING";
         self.change_list(sql!(insert, rule.pattern, rule.allows, rule.reason, rule.by, rule.at)).await
     }
 
     pub async fn delete_rule(&mut self, pattern: &str) -> Result<bool> {
+        self.entries.push(JournalEvent::BlockRule { pattern: pattern.to_owned(), in_force: false }.into());
         self.change_list(sql!("DELETE FROM rules WHERE pattern = $1", pattern)).await
     }
 

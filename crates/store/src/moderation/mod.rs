@@ -3,6 +3,7 @@
 mod audit;
 mod cases;
 mod evidence;
+mod finding_changes;
 mod lists;
 mod rescans;
 mod traffic;
@@ -10,5 +11,6 @@ mod traffic;
 pub use self::{
     cases::{NewCase, QueuePosition},
     evidence::FindingsOf,
+    finding_changes::PendingFindingChange,
     lists::AliasGrant,
 };

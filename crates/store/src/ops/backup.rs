@@ -3,7 +3,7 @@
 use std::{
     fs::File,
     io,
-    path::Path,
+    path::{Path, PathBuf},
     sync::{mpsc, mpsc::RecvTimeoutError},
     thread,
     time::Duration,
@@ -11,8 +11,11 @@ use std::{
 
 use sqlx::{ConnectOptions, Connection, SqliteConnection, sqlite::SqliteConnectOptions};
 
-use super::{files::create_private_dir, migrations::SQLITE_MIGRATIONS, recovery::RESTORED};
-use crate::db::{Disk, Result, Row, StoreError, tuning};
+use super::{migrations::SQLITE_MIGRATIONS, recovery::RESTORED};
+use crate::{
+    db::{Disk, Result, Row, StoreError, tuning},
+    files::create_private_dir,
+};
 
 /// A tenth of a busy core: little enough not to be felt, and enough to finish.
 #[cfg(target_os = "linux")]
@@ -63,16 +66,37 @@ pub async fn back_up(database: &Path, to: &Path, floor: Option<u64>) -> Result<i
     outcome.await.map_err(|_| failed(to, CUT_SHORT))?
 }
 
+fn beside(database: &Path, ending: &str) -> PathBuf {
+    [database.as_os_str(), ending.as_ref()].join(std::ffi::OsStr::new("")).into()
+}
+
+/// Whether the file is missing or has no bytes.
+pub(super) fn is_empty_file(path: &Path) -> bool {
+    path.metadata().map_or_else(|error| error.kind() == io::ErrorKind::NotFound, |file| file.len() == 0)
+}
+
 /// Verifies a backup, and only then writes it as the database. Returns its number of links.
 pub async fn restore(backup: &Path, database: &Path) -> Result<i64> {
-    let log_of = |path: &Path| [path.as_os_str(), "-wal".as_ref()].join(std::ffi::OsStr::new(""));
-    if database.exists() || Path::new(&log_of(database)).exists() {
-        return Err(failed(database, "there is a database here already. Restore into an empty data folder"));
+    if !is_empty_file(database) {
+        return Err(failed(
+            database,
+            "there is a database here already. Move it aside, or restore into an empty data folder",
+        ));
     }
     // Files copied from a stopped or crashed server may have their last commits in a log beside them.
-    let options = SqliteConnectOptions::new().read_only(true).immutable(!Path::new(&log_of(backup)).exists());
+    let options = SqliteConnectOptions::new().read_only(true).immutable(!beside(backup, "-wal").exists());
     let mut source = connect(backup, options).await?;
     verify(backup, &mut source).await?;
+    // The lost database's log must not be applied to this one, and may be the only trace of its last writes.
+    for ending in ["", "-wal", "-shm"] {
+        let left = beside(database, ending);
+        let cleared = match ending == "-wal" && !is_empty_file(&left) {
+            true => std::fs::rename(&left, left.with_added_extension("lost")),
+            false if left.exists() => std::fs::remove_file(&left),
+            false => Ok(()),
+        };
+        cleared.map_err(|error| failed(&left, error))?;
+    }
     copy(&mut source, database, Some(0)).await
 }
 

@@ -11,7 +11,8 @@ use crate::db::{
 const ROWS_PER_INSERT: usize = 500;
 /// Accounts come first, as other tables refer to them. Uploads, and what describes running processes, stay behind.
 const TABLES: &str = "SELECT name FROM sqlite_master WHERE type = 'table' AND substr(name, 1, 1) <> '_'
-                      AND name NOT LIKE 'sqlite%' AND name NOT IN ('nodes', 'leases', 'uploads', 'upload_parts') ORDER BY name <> 'accounts', name";
+                      AND name NOT LIKE 'sqlite%' AND name NOT IN ('nodes', 'leases', 'dependency_failures', 'uploads', 'upload_parts')
+                      ORDER BY name <> 'accounts', name";
 
 struct Column {
     name: String,

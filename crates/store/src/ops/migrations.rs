@@ -4,8 +4,10 @@ use std::sync::LazyLock;
 
 use sqlx::{
     SqlStr,
-    migrate::{Migration, MigrationType, Migrator},
+    migrate::{MigrateError, Migration, MigrationType, Migrator},
 };
+
+use crate::db::StoreError;
 
 /// Embeds each pair of files. `sqlx::migrate!` would have both drivers, SQLite and the TLS library compiled a second
 /// time, for the compiler's own use.
@@ -25,6 +27,7 @@ migrations! {
     "0003_moderation",
     "0004_leases",
     "0005_imports",
+    "0006_resumable_work",
 }
 
 fn migrator(files: &[(&str, &'static str)]) -> Migrator {
@@ -33,6 +36,13 @@ fn migrator(files: &[(&str, &'static str)]) -> Migrator {
         Migration::new(version, description.into(), MigrationType::Simple, SqlStr::from_static(sql), false)
     });
     Migrator::with_migrations(migrations.collect())
+}
+
+pub(super) fn migration_failed(error: MigrateError) -> StoreError {
+    match error {
+        MigrateError::VersionMissing(version) => StoreError::NewerVersion(version),
+        error => StoreError::Open(format!("cannot migrate the database: {error}")),
+    }
 }
 
 #[cfg(test)]

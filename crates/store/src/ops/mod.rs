@@ -2,15 +2,15 @@
 
 mod backup;
 mod copy_to_postgres;
-mod files;
 mod migrations;
 mod open;
 mod options;
+mod postgres;
 mod recovery;
+mod sqlite;
 mod sweep;
 
 pub use self::{
     backup::{back_up, restore},
-    files::create_private_dir,
     open::Location,
 };

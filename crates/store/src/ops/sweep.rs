@@ -1,7 +1,5 @@
 //! Removing what has run out. Links are not among these: nothing frees a code.
 
-use jiff::Timestamp;
-
 use crate::db::{Result, Store, sql::sql};
 
 const CHUNK: usize = 2000;
@@ -15,13 +13,16 @@ const SWEEPS: &[(&str, &str, &str, i64)] = &[
     ("applied_batches", "id", "expires_at <= $1", 0),
     ("traffic", "link_id, at", "at <= $1", DAY_MS),
     ("uploads", "id", "updated_at <= $1", DAY_MS),
+    ("imported_ranges", "id", "at <= $1", 30 * DAY_MS),
+    ("dependency_failures", "node", "seen_at <= $1", DAY_MS),
     ("nodes", "name", "seen_at <= $1", DAY_MS),
     ("changes", "seq", "at <= $1 AND seq < (SELECT MAX(seq) FROM changes)", DAY_MS),
 ];
 
 impl Store {
     /// Works in short transactions, so that other writers get their turn.
-    pub async fn sweep(&self, now: Timestamp) -> Result<()> {
+    pub async fn sweep(&self) -> Result<()> {
+        let now = self.vouched_time().await?;
         for (table, key, done, grace_ms) in SWEEPS {
             let statement =
                 format!("DELETE FROM {table} WHERE ({key}) IN (SELECT {key} FROM {table} WHERE {done} LIMIT $2)");

@@ -16,7 +16,7 @@ use crate::event::{Batch, Event, EventId};
 
 pub struct Anonymiser {
     visitor_hasher: SipHasher13,
-    countries: Countries,
+    countries: Arc<Countries>,
     crawlers: Arc<CrawlerRanges>,
     scanning: ScanWatch,
 }
@@ -41,7 +41,7 @@ fn referrer_host(raw: &[u8]) -> Option<Arc<str>> {
 }
 
 impl Anonymiser {
-    pub fn new(key: [u8; 32], countries: Countries, crawlers: Arc<CrawlerRanges>) -> Self {
+    pub fn new(key: [u8; 32], countries: Arc<Countries>, crawlers: Arc<CrawlerRanges>) -> Self {
         let key: [u8; 16] = std::array::from_fn(|index| key[index]);
         Self { visitor_hasher: SipHasher13::new_with_key(&key), countries, crawlers, scanning: ScanWatch::new() }
     }

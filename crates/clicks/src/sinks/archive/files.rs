@@ -11,8 +11,12 @@ use std::{
 use bytes::Bytes;
 use futures_util::{StreamExt, TryStreamExt};
 use jiff::civil::Date;
+use linkwren_store::Dependency;
 use object_store::{
-    ObjectStore, ObjectStoreExt, RetryConfig, aws::AmazonS3Builder, local::LocalFileSystem, path::Path,
+    ClientConfigKey, ObjectStore, ObjectStoreExt, RetryConfig,
+    aws::{AmazonS3Builder, AmazonS3ConfigKey},
+    local::LocalFileSystem,
+    path::Path,
     prefix::PrefixStore,
 };
 use url::Url;
@@ -51,6 +55,7 @@ impl FromStr for ArchiveLocation {
 pub struct Archive {
     pub(super) objects: Arc<dyn ObjectStore>,
     pub(super) is_local: bool,
+    pub(super) dependency: Option<Dependency>,
 }
 
 pub(crate) struct ArchiveFile {
@@ -80,12 +85,28 @@ impl Archive {
             ArchiveLocation::S3(url) => {
                 // Our own writer keeps trying, so the client's retries only have to cover a blip.
                 let retry = RetryConfig { max_retries: 2, retry_timeout: S3_RETRY_TIMEOUT, ..RetryConfig::default() };
-                let bucket =
+                let mut bucket =
                     AmazonS3Builder::from_env().with_bucket_name(url.host_str().unwrap_or_default()).with_retry(retry);
+                // An operator who names a plain endpoint means it, and needs no certificates for it.
+                let endpoints = [AmazonS3ConfigKey::S3Endpoint, AmazonS3ConfigKey::Endpoint];
+                if endpoints
+                    .iter()
+                    .find_map(|key| bucket.get_config_value(key))
+                    .is_some_and(|url| url.starts_with("http://"))
+                {
+                    bucket = bucket
+                        .with_allow_http(true)
+                        .with_config(AmazonS3ConfigKey::Client(ClientConfigKey::NoSystemCertificates), "true");
+                }
                 Arc::new(PrefixStore::new(bucket.build()?, url.path().trim_matches('/')))
             }
         };
-        Ok(Self { objects, is_local: matches!(location, ArchiveLocation::Folder(_)) })
+        Ok(Self { objects, is_local: matches!(location, ArchiveLocation::Folder(_)), dependency: None })
+    }
+
+    /// Each write's outcome is then told there.
+    pub fn watched_as(self, dependency: Dependency) -> Self {
+        Self { dependency: Some(dependency), ..self }
     }
 
     /// In order.

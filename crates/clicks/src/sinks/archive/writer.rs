@@ -119,7 +119,8 @@ impl ArchiveWriter {
 
     async fn write_all(&self, unwritten: &mut VecDeque<SealedFile>) -> Result<()> {
         while let Some(file) = unwritten.front() {
-            self.archive.objects.put(&file.path, file.content.clone().into()).await?;
+            let written = self.archive.objects.put(&file.path, file.content.clone().into()).await;
+            self.archive.dependency.iter().fold(written, |written, dependency| dependency.record(written))?;
             unwritten.pop_front();
         }
         Ok(())

@@ -8,7 +8,7 @@ use std::time::Duration;
 
 use async_nats::{
     ConnectOptions, ServerAddr, jetstream,
-    jetstream::{Context, consumer::pull, stream},
+    jetstream::{Context, ErrorCode, consumer::pull, context::CreateStreamErrorKind, stream},
 };
 use linkwren_domain::urls::decode_path;
 
@@ -52,21 +52,44 @@ impl ClickLog {
         Ok(Self { jetstream: jetstream::new(client.clone()), client })
     }
 
+    /// With three copies, or as many as there are brokers to hold. A broker does not say how many that is: a leaf node
+    /// names a cluster and stores alone.
+    async fn stream(&self) -> Result<stream::Stream> {
+        const TOO_FEW_BROKERS: [ErrorCode; 3] =
+            [ErrorCode::STREAM_REPLICAS_NOT_SUPPORTED, ErrorCode::CLUSTER_NO_PEERS, ErrorCode::INSUFFICIENT_RESOURCES];
+        let mut copies = if self.client.server_info().cluster.is_some() { 3 } else { 1 };
+        loop {
+            let config = stream::Config {
+                name: STREAM.to_owned(),
+                subjects: vec![SUBJECT.to_owned()],
+                retention: stream::RetentionPolicy::Interest,
+                max_age: KEPT_FOR,
+                num_replicas: copies,
+                ..Default::default()
+            };
+            let error = match self.jetstream.get_or_create_stream(config).await {
+                Ok(stream) => return Ok(stream),
+                Err(error) => error,
+            };
+            match error.kind() {
+                CreateStreamErrorKind::JetStream(cause)
+                    if copies > 1 && TOO_FEW_BROKERS.contains(&cause.error_code()) =>
+                {
+                    tracing::warn!(%error, "the brokers cannot keep {copies} copies of the click log; trying fewer");
+                    copies -= 1;
+                }
+                _ => return Err(failed(error)),
+            }
+        }
+    }
+
     /// Makes the stream and both consumers, if they are not there, and returns one of those. A message is kept until
     /// both have taken it, so they must exist before anything is published.
     async fn prepare(&self, wanted: Reader) -> Result<jetstream::consumer::PullConsumer> {
         if self.client.connection_state() != async_nats::connection::State::Connected {
             return Err(failed("no broker can be reached"));
         }
-        let config = stream::Config {
-            name: STREAM.to_owned(),
-            subjects: vec![SUBJECT.to_owned()],
-            retention: stream::RetentionPolicy::Interest,
-            max_age: KEPT_FOR,
-            num_replicas: if self.client.server_info().cluster.is_some() { 3 } else { 1 },
-            ..Default::default()
-        };
-        let stream = self.jetstream.get_or_create_stream(config).await.map_err(failed)?;
+        let stream = self.stream().await?;
         let consumer = async |(name, ack_wait): Reader| {
             let config = pull::Config { durable_name: Some(name.to_owned()), ack_wait, ..Default::default() };
             stream.get_or_create_consumer(name, config).await.map_err(failed)

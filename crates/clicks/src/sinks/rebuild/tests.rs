@@ -54,9 +54,15 @@ impl World {
     }
 
     async fn stats(&self, link: i64, range: DayRange, now: &str) -> Stats {
-        report(&self.rebuilder.store, &self.rebuilder.calendar, &Scope::Link(LinkId(link)), range, now.parse().unwrap())
-            .await
-            .unwrap()
+        report(
+            &mut self.rebuilder.store.read().await.unwrap(),
+            &self.rebuilder.calendar,
+            &Scope::Link(LinkId(link)),
+            range,
+            now.parse().unwrap(),
+        )
+        .await
+        .unwrap()
     }
 
     async fn clicks(&self, link: i64) -> i64 {

@@ -5,12 +5,13 @@ use std::time::{Duration, Instant};
 use backon::{BackoffBuilder, ExponentialBackoff, ExponentialBuilder};
 use jiff::{SignedDuration, Timestamp};
 use linkwren_domain::links::{Advisory, Threat};
+use linkwren_store::Dependency;
 use parking_lot::Mutex;
-use reqwest::Method;
+use reqwest::{Method, StatusCode};
 use tokio::sync::Semaphore;
 use url::Url;
 
-use crate::outbound::{Outbound, OutboundError, Target, download};
+use crate::outbound::{Outbound, OutboundError, Target, read_body};
 
 /// Google's terms: no warning on data older than this.
 const ADVISORY_LASTS: SignedDuration = SignedDuration::from_mins(30);
@@ -79,20 +80,31 @@ pub(super) struct Call<'a> {
     pub in_flight: &'a Semaphore,
     pub service: &'a GoogleService,
     pub back_off: &'a BackOff,
+    pub dependency: &'a Dependency,
 }
 
 impl Call<'_> {
+    /// A service answers 400 both to a question that it cannot take and to a bad key. So after that it is asked
+    /// `control`, if there is one. If it answers that, the fault is the question's alone, and the result is `None`.
     pub async fn get<T>(
         &self,
         path: &str,
         query: &[(&str, String)],
+        control: Option<&[(&str, String)]>,
         decode: impl FnOnce(&[u8]) -> Option<T>,
-    ) -> Result<T, Unknown> {
+    ) -> Result<Option<T>, Unknown> {
         let name = self.service.kind.name();
         let permit = self.in_flight.try_acquire().ok().filter(|_| !self.back_off.is_pausing());
         let _permit = permit.ok_or_else(|| Unknown(format!("{name} is being given a pause")))?;
-        let unreadable = || OutboundError("its reply cannot be read".to_owned());
-        match self.fetch(path, query).await.and_then(|body| decode(&body).ok_or_else(unreadable)) {
+        let exchange = async {
+            let response = self.send(path, query).await?;
+            if let Some(control) = control.filter(|_| response.status() == StatusCode::BAD_REQUEST) {
+                return read_body(self.send(path, control).await?, MAX_REPLY_MIB).await.map(|_| None);
+            }
+            let reply = decode(&read_body(response, MAX_REPLY_MIB).await?);
+            reply.map(Some).ok_or_else(|| OutboundError("its reply cannot be read".to_owned()))
+        };
+        match self.dependency.record(exchange.await) {
             Ok(reply) => {
                 self.back_off.reset();
                 Ok(reply)
@@ -105,11 +117,11 @@ impl Call<'_> {
         }
     }
 
-    async fn fetch(&self, path: &str, query: &[(&str, String)]) -> Result<Vec<u8>, OutboundError> {
+    async fn send(&self, path: &str, query: &[(&str, String)]) -> Result<reqwest::Response, OutboundError> {
         let mut url = self.service.origin.clone();
         url.set_path(path);
         url.query_pairs_mut().extend_pairs(query).append_pair("key", &self.service.key);
-        download(self.outbound.request(Target::Configured, Method::GET, url)?, MAX_REPLY_MIB).await
+        Ok(self.outbound.request(Target::Configured, Method::GET, url)?.send().await?)
     }
 }
 

@@ -103,7 +103,10 @@ pub(super) async fn check(call: &Call<'_>, cache: &PrefixCache, url: &str) -> Re
 
     let query: Vec<(&str, String)> =
         unknown.iter().map(|prefix| ("hashPrefixes", BASE64_STANDARD.encode(prefix))).collect();
-    let reply = call.get("v5/hashes:search", &query, |body| SearchHashesResponse::decode(body).ok()).await?;
+    let reply = call
+        .get("v5/hashes:search", &query, None, |body| SearchHashesResponse::decode(body).ok())
+        .await?
+        .unwrap_or_default();
     let (now, mut found) = (Timestamp::now(), None);
     let lasts = SignedDuration::from_secs(
         reply.cache_duration.map_or(0, |duration| duration.seconds.clamp(0, LONGEST_CACHE_SECS)),

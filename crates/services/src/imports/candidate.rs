@@ -1,0 +1,115 @@
+//! The links that a row asks for, and writing those that are admitted.
+
+use jiff::Timestamp;
+use linkwren_domain::{
+    Result,
+    ids::AccountId,
+    links::{Destination, Link, LinkFields, LinkInput, Verdict, code},
+    urls::BaseUrls,
+};
+use linkwren_formats::{ImportedCode, ImportedLink};
+use linkwren_store::{ImportFile, Tx};
+
+use super::outcome::CodeOutcome;
+use crate::{
+    links::ScreeningResult,
+    moderation::{AuditContext, edit_for},
+};
+
+const LINK_COST: usize = 4;
+const STATEMENT_COST: usize = 12;
+
+/// A link that a row asks for.
+pub(super) struct Candidate {
+    /// Counted from the start of the file.
+    pub row: usize,
+    pub link: Link,
+    /// False if its code is to be generated.
+    pub is_named: bool,
+    /// `None` for a link that can never open, which comes in only to keep its code.
+    pub to_screen: Option<Destination>,
+    pub screened: ScreeningResult,
+    /// `None` for as long as nothing stands in its way.
+    pub outcome: Option<CodeOutcome>,
+}
+
+impl Candidate {
+    /// Of writing it. A tag costs one.
+    pub fn cost(&self) -> usize {
+        let statements = self.screened.statements() + usize::from(self.link.state.verdict.is_some());
+        if self.outcome.is_some() { 0 } else { LINK_COST + self.link.tags.len() + STATEMENT_COST * statements }
+    }
+}
+
+/// A link that can never open comes in without a destination, only to keep its code.
+fn fields(imported: &ImportedLink, urls: &BaseUrls) -> Result<LinkFields, String> {
+    let parse = |input: &LinkInput| LinkFields::parse(input, urls).map_err(|error| error.message);
+    let code_only = || parse(&LinkInput { long_url: None, ..imported.input.clone() });
+    let has_code = !imported.codes.is_empty();
+    match imported.deleted {
+        true if has_code => code_only(),
+        true => Err("The link was deleted, and the row has no code to keep.".to_owned()),
+        // Its code must stay retired, whatever it led to.
+        false if has_code && imported.verdict == Some(Verdict::TakenDown) => {
+            parse(&imported.input).or_else(|_| code_only())
+        }
+        false => parse(&imported.input),
+    }
+}
+
+/// One for each of the row's codes, or one whose code is to be generated.
+pub(super) fn candidates_of(
+    row: usize,
+    imported: &ImportedLink,
+    urls: &BaseUrls,
+    owner: AccountId,
+    is_trusted: bool,
+) -> Result<Vec<Candidate>, String> {
+    let (fields, now) = (fields(imported, urls)?, Timestamp::now());
+    let candidate = |(nth, given): (usize, Option<&ImportedCode>)| {
+        let mut link = fields.new_link(owner, imported.created_at.map_or(now, |created| created.min(now)));
+        link.state.verdict = imported.verdict;
+        link.state.deleted = fields.destination().is_none();
+        // A row's clicks are not counted twice.
+        if nth == 0 {
+            (link.clicks, link.imported_clicks) = (imported.clicks, imported.clicks);
+        }
+        if let Some(given) = given {
+            (link.code, link.is_alias) = (given.code.clone(), given.ignores_case || !is_trusted);
+        }
+        Candidate {
+            row,
+            link,
+            is_named: given.is_some(),
+            to_screen: fields.destination().filter(|_| imported.verdict != Some(Verdict::TakenDown)).cloned(),
+            screened: ScreeningResult::default(),
+            outcome: given.and_then(|given| code::unservable(&given.code)).map(CodeOutcome::Refused),
+        }
+    };
+    let codes = imported.codes.iter().map(Some).chain(imported.codes.is_empty().then_some(None));
+    Ok(codes.enumerate().map(candidate).collect())
+}
+
+/// Returns false if the store would not have them all.
+pub(super) async fn insert(tx: &mut Tx, file: &ImportFile, candidates: &[&Candidate]) -> Result<bool> {
+    let mut links = Vec::with_capacity(candidates.len());
+    for Candidate { link, screened, .. } in candidates {
+        let mut link = link.clone();
+        screened.record(tx, &mut link).await?;
+        if link.state.verdict.is_some() {
+            let reason = "The link was stopped or flagged where it came from, or its destination is listed here.";
+            AuditContext { by: "Import", reason }.add_to_history(tx, &link, edit_for(link.state.verdict)).await?;
+        }
+        links.push(link);
+    }
+    let screened = candidates.iter().filter(|candidate| candidate.to_screen.is_some());
+    tx.queue_outdated(&screened.map(|candidate| (candidate.link.id, &candidate.screened.lists)).collect::<Vec<_>>())
+        .await?;
+    let unnamed = candidates.iter().filter(|candidate| !candidate.is_named);
+    tx.record_imported_rows(
+        file,
+        &unnamed.map(|candidate| (candidate.row, candidate.link.code.as_str())).collect::<Vec<_>>(),
+    )
+    .await?;
+    Ok(tx.insert_links(&links.iter().collect::<Vec<_>>()).await?.len() == links.len())
+}
