@@ -98,8 +98,12 @@ impl Import {
             self.result.as_ref().map(create).transpose()?.map(|file| (file, ResultSheet::new(&import.header)));
         let style = ProgressStyle::with_template("{wide_bar} {human_pos} of {human_len} rows, {eta} to go")?;
         let bar = ProgressBar::new(import.summary.rows).with_style(style);
-        let stopped = || format!("stopped after {}; the same command goes on from there", count(bar.position(), "row"));
-        while let Some(outcomes) = import.next_batch().await.with_context(stopped)? {
+        let stopped = |error: linkwren_domain::Error| {
+            let goes_on = !self.dry_run && error.kind != linkwren_domain::ErrorKind::TooLarge;
+            let advice = if goes_on { "; the same command goes on from there" } else { "" };
+            anyhow!("stopped after {}{advice}: {error}", count(bar.position(), "row"))
+        };
+        while let Some(outcomes) = import.next_batch().await.map_err(stopped)? {
             for outcome in &outcomes {
                 if let Some(cause) = outcome.refusal() {
                     bar.suspend(|| print_line(format!("{}: {}", outcome.place, cause.replace(char::is_control, "?"))))?;

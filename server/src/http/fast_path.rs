@@ -84,8 +84,11 @@ fn encode(response: &Response<Bytes>, with_body: bool, is_last: bool, output: &m
     if is_last {
         output.extend_from_slice(b"connection: close\r\n");
     }
-    // Writing to memory does not fail.
-    let _ = write!(output, "content-length: {}\r\n\r\n", body.len());
+    if with_body || !body.is_empty() {
+        // Writing to memory does not fail.
+        let _ = write!(output, "content-length: {}\r\n", body.len());
+    }
+    output.extend_from_slice(b"\r\n");
     if with_body {
         output.extend_from_slice(body);
     }
