@@ -4,10 +4,10 @@ use std::process::Command;
 
 use serde_json::json;
 
-use crate::support::{App, Program, eventually, free_port, https_client, self_signed};
+use crate::support::{App, Program, eventually, free_address, free_port, https_client, self_signed};
 
 #[test]
-fn all_three_hostnames_get_a_certificate_that_outlasts_a_restart() {
+fn each_hostname_gets_a_certificate_that_outlasts_a_restart_and_a_change_of_another() {
     let mut app = App::stopped(&[("acme", "true"), ("acme_root", "pebble.crt"), ("acme_email", "admin@example.com")]);
     assert!(app.refusal(&["serve"]).contains("public hostnames"));
     let [directory, management, dns, dns_management] = [(); 4].map(|()| free_port());
@@ -37,14 +37,19 @@ fn all_three_hostnames_get_a_certificate_that_outlasts_a_restart() {
         ["dashboard", "api", "short"].map(|name| (format!("{name}_url"), format!("https://{name}.test:{}", app.port)));
     urls.iter().for_each(|(name, url)| app.set(name, url));
     let client = https_client(&root).build().unwrap();
-    let all_trusted = || {
-        urls.iter().all(|(_, url)| client.get(format!("{url}/health")).send().is_ok_and(|reply| reply.status() == 200))
-    };
+    let is_trusted = |url: &str| client.get(format!("{url}/health")).send().is_ok_and(|reply| reply.status() == 200);
+    app.set("metrics_listen", &free_address());
     app.serve();
-    eventually("the certificate is issued and kept", || all_trusted() && app.log().contains("CertCacheStore"));
+    eventually("the certificates are issued", || urls.iter().all(|(_, url)| is_trusted(url)));
+    assert_eq!(app.log().matches("got a certificate").count(), 3);
+    assert!(app.metrics().contains("linkwren_certificate_expiry_timestamp_seconds{name=\"short.test\"} "));
 
     drop(pebble);
     app.stop();
+    app.set("api_url", &format!("https://renamed.test:{}", app.port));
     app.serve();
-    eventually("the kept certificate is served", all_trusted);
+    assert!(is_trusted(&urls[0].1));
+    assert!(is_trusted(&urls[2].1));
+    eventually("the new name alone fails", || app.metrics().contains("name=\"renamed.test\"} 0"));
+    assert!(app.metrics().contains("linkwren_dependency_up{dependency=\"certificate\",name=\"short.test\"} 1"));
 }

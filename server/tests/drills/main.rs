@@ -13,5 +13,6 @@ mod edge;
 mod load;
 mod machine_lost;
 mod postgres;
+mod postgres_setups;
 mod proxies;
 mod s3;

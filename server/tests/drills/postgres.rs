@@ -66,7 +66,7 @@ impl Drop for Postgres {
     }
 }
 
-fn url(port: u16) -> String {
+pub fn url(port: u16) -> String {
     format!("postgres://postgres@127.0.0.1:{port}/postgres")
 }
 

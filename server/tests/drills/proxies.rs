@@ -23,10 +23,20 @@ fn works_behind(start: impl FnOnce(&App, u16) -> Command) {
     assert_eq!(reply.headers()["location"], body["long_url"].as_str().unwrap());
     assert!(reply.headers().contains_key("strict-transport-security"));
     let form = format!("_action=sign_in&email={}&password={PASSWORD}", creator.email);
-    assert_eq!(
-        client.post(format!("{dashboard}/login")).header("origin", &dashboard).body(form).send().unwrap().status(),
-        303
-    );
+    let signed_in = client.post(format!("{dashboard}/login")).header("origin", &dashboard).body(form).send().unwrap();
+    assert_eq!(signed_in.status(), 303);
+
+    let cookies = signed_in.headers().get_all("set-cookie").iter().map(|cookie| cookie.to_str().unwrap());
+    let cookies = cookies.map(|cookie| cookie.split(';').next().unwrap()).collect::<Vec<_>>().join("; ");
+    let file = "https://example.com/\n".repeat(150_000);
+    let upload = client
+        .post(format!("{dashboard}/import"))
+        .header("cookie", cookies)
+        .header("content-type", "multipart/form-data; boundary=x")
+        .body(format!(
+            "--x\r\nContent-Disposition: form-data; name=\"file\"; filename=\"a.csv\"\r\n\r\n{file}\r\n--x--\r\n"
+        ));
+    assert!(upload.send().unwrap().headers()["location"].to_str().unwrap().starts_with("/import/"));
 }
 
 #[test]

@@ -36,7 +36,6 @@ fn the_archive_is_written_rebuilt_from_and_pruned_on_s3() {
 
     app.environment = vec![
         ("AWS_ENDPOINT", format!("http://127.0.0.1:{s3}")),
-        ("AWS_ALLOW_HTTP", "true".into()),
         ("AWS_ACCESS_KEY_ID", "id".into()),
         ("AWS_SECRET_ACCESS_KEY", "secret".into()),
     ];

@@ -111,3 +111,79 @@ fn under_the_floor_creation_and_backups_stop_and_the_rest_goes_on() {
     admin.decide(&code, "takedown").expect(200);
     assert_eq!(app.visit("health").json()["cause"], "the disk is nearly full");
 }
+
+#[test]
+fn backups_dated_by_a_clock_that_was_ahead_are_kept() {
+    let mut app = on_sqlite(&[("backup_every_secs", "1"), ("backup_keep", "2")]);
+    app.creator();
+    let future = ["linkwren-21000101T000000Z.db", "linkwren-21000102T000000Z.db"].map(String::from);
+    future.iter().for_each(|name| drop(app.cli(&["backup", &format!("data/backups/{name}")])));
+    app.serve();
+    eventually("three are made", || app.log().matches("made a backup").count() >= 3);
+    eventually("two of each clock's are kept", || backups(&app).len() == 4);
+    assert!(future.iter().all(|name| backups(&app).contains(name)));
+}
+
+#[test]
+fn a_used_folder_is_not_served_without_its_database() {
+    let mut app = on_sqlite(&[("backup_every_secs", "1")]);
+    let creator = app.creator();
+    app.serve();
+    let code = creator.shorten(URL);
+    eventually("it is backed up", || app.log().contains("links=1"));
+    app.stop();
+    let (database, kept) = (app.path("data/linkwren.db"), backups(&app));
+    std::fs::remove_file(&database).unwrap();
+    assert!(app.refusal(&["user", "list"]).contains("missing or empty"));
+    std::fs::write(&database, "").unwrap();
+    let refusal = app.refusal(&["serve"]);
+    assert_eq!(backups(&app), kept);
+
+    app.cli(&["restore", refusal.split("`linkwren restore ").nth(1).unwrap().split('`').next().unwrap()]);
+    app.serve();
+    app.visit(&code).expect(302);
+}
+
+#[test]
+fn another_empty_database_is_refused_too() {
+    let (mut app, other) = (App::start(), App::stopped(&[]));
+    app.creator();
+    eventually("its use is noted", || app.path("data/in-use").exists());
+    app.stop();
+    other.cli(&["user", "list"]);
+    app.set("database_url", other.database());
+    assert!(app.refusal(&["serve"]).contains("restore"));
+}
+
+#[test]
+fn a_restore_repeats_later_takedowns_and_deletions() {
+    let mut app = on_sqlite(&[("backup_dir", "elsewhere")]);
+    app.serve();
+    let (admin, spammer) = (app.user("admin", "admin"), app.creator());
+    let [taken_down, warned, deleted, reinstated] = [(); 4].map(|()| admin.shorten(URL));
+    let (blocked, suspended) = (admin.shorten("https://blocked.example/"), spammer.shorten(URL));
+    app.cli(&["backup", "copy.db"]);
+
+    app.cli(&["takedown", &taken_down, "--reason", "phishing"]);
+    admin.decide(&warned, "warn").expect(200);
+    admin.delete(&deleted).expect(204);
+    ["takedown", "reinstate"].iter().for_each(|decision| drop(admin.decide(&reinstated, decision).expect(200)));
+    let (browser, sure) = (admin.browser(), [("reason", "spam"), ("confirmed", "true")]);
+    browser.call("add_rule", &[[("pattern", "blocked.example"), ("allows", "false")], sure].concat()).expect(200);
+    let case = format!("0 link:{}", app.number(&format!("SELECT id FROM links WHERE code = '{suspended}'")));
+    browser.call("decide", &[[("cases[0]", case.as_str()), ("decision", "suspend")], sure].concat()).expect(200);
+    app.kill();
+    std::fs::remove_dir_all(app.path("data")).unwrap();
+    let journal = std::fs::read_to_string(app.path("elsewhere/deletions.jsonl")).unwrap();
+    assert!(!journal.contains("example.com"));
+    std::fs::write(app.path("elsewhere/deletions.jsonl"), journal + "\n{\"cut\": ").unwrap();
+
+    app.cli(&["restore", "copy.db"]);
+    app.serve();
+    assert_eq!(
+        [&taken_down, &warned, &deleted, &reinstated, &blocked, &suspended].map(|code| app.visit(code).status),
+        [410, 200, 410, 302, 410, 410]
+    );
+    assert_eq!(admin.link(&deleted)["long_url"], json!(null));
+    assert!(admin.browser().page("/moderation/audit").contains("repeated from the journal"));
+}

@@ -1,21 +1,19 @@
 use serde_json::Value;
 
-use crate::support::{App, URL, eventually, free_port, send};
+use crate::support::{App, URL, eventually, free_address};
 
 #[test]
 fn metrics_cover_the_read_path_and_every_alert_rule_and_name_no_code() {
-    let port = free_port();
-    let mut app = App::stopped(&[("metrics_listen", &format!("127.0.0.1:{port}")), ("threat_feeds", "feed.txt")]);
+    let mut app = App::stopped(&[("metrics_listen", &free_address()), ("threat_feeds", "feed.txt")]);
     std::fs::write(app.path("feed.txt"), "bad.example").unwrap();
     app.serve();
-    let scrape = || send(port, "GET", "127.0.0.1", "/metrics", &[], None).expect(200).text();
-    eventually("the probe has run", || scrape().contains("linkwren_create_to_redirect_seconds "));
+    eventually("the probe has run", || app.metrics().contains("linkwren_create_to_redirect_seconds "));
     let creator = app.creator();
     let code = creator.shorten(URL);
     for path in [&code, &code, &code, "no-such-link", "%00"] {
         app.visit(path);
     }
-    let text = scrape();
+    let text = app.metrics();
     for line in [
         "linkwren_redirects_total{outcome=\"redirected\"} 3\n",
         "linkwren_redirects_total{outcome=\"not_found\"} 2\n",
@@ -27,7 +25,8 @@ fn metrics_cover_the_read_path_and_every_alert_rule_and_name_no_code() {
     }
     assert!(!text.contains(&code));
     let words = include_str!("../../../deploy/alerts.yml").split(|c: char| !c.is_ascii_alphanumeric() && c != '_');
-    for metric in words.filter(|word| word.starts_with("linkwren_") && !word.contains("click_log")) {
+    let tested_elsewhere = ["linkwren_click_log_backlog", "linkwren_certificate_expiry_timestamp_seconds"];
+    for metric in words.filter(|word| word.starts_with("linkwren_") && !tested_elsewhere.contains(word)) {
         if metric.contains("backup") && app.database().starts_with("postgres") {
             continue;
         }
@@ -64,9 +63,7 @@ fn the_log_can_be_json_and_holds_no_secret() {
 
 #[test]
 fn a_restarted_node_has_its_links_cached_as_they_are_now_whatever_its_note_holds() {
-    let port = free_port();
-    let mut app = App::with(&[("metrics_listen", &format!("127.0.0.1:{port}"))]);
-    let has = |line: &str| send(port, "GET", "127.0.0.1", "/metrics", &[], None).text().contains(line);
+    let mut app = App::with(&[("metrics_listen", &free_address())]);
     let creator = app.creator();
     let [quiet, busy, unvisited] = [(); 3].map(|()| creator.shorten(URL));
     for code in [&quiet, &busy, &busy, &busy] {
@@ -82,9 +79,11 @@ fn a_restarted_node_has_its_links_cached_as_they_are_now_whatever_its_note_holds
     app.serve();
     // With one for the probe.
     let reads = format!("linkwren_store_reads_total {}\n", noted.lines().count() + 1);
-    eventually("the links are loaded", || has(&reads) && has("linkwren_create_to_redirect_seconds "));
+    eventually("the links are loaded", || {
+        [&reads, "linkwren_create_to_redirect_seconds "].iter().all(|line| app.metrics().contains(line))
+    });
     assert_eq!([&quiet, &busy].map(|code| app.visit(code).status), [302, 410]);
-    assert!(has(&reads));
+    assert!(app.metrics().contains(&reads));
 
     app.stop();
     std::fs::write(app.path("data/warm-codes"), b"no-such-link\n\0\n\xff").unwrap();

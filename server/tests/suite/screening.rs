@@ -1,5 +1,6 @@
 use std::time::Duration;
 
+use axum::http::StatusCode;
 use base64::{Engine, prelude::BASE64_STANDARD};
 use linkwren_services::digest;
 use serde_json::json;
@@ -234,7 +235,7 @@ fn safe_browsing_is_asked_by_prefix_cached_and_credited() {
 #[test]
 fn a_link_made_while_google_is_slow_is_checked_later_and_its_warning_lasts_only_while_google_says_so() {
     let google = Mock::start();
-    google.handle(|_| (std::thread::sleep(Duration::from_secs(1)), axum::http::StatusCode::SERVICE_UNAVAILABLE).1);
+    google.handle(|_| (std::thread::sleep(Duration::from_secs(1)), StatusCode::SERVICE_UNAVAILABLE).1);
     let app = App::with(&[("safe_browsing_key", "k3y"), ("safe_browsing_url", &google.url(""))]);
     let (creator, moderator) = (app.creator(), app.user("moderator", "moderator"));
     let code = creator.shorten("https://bad.example/");
@@ -291,4 +292,42 @@ fn following_redirects_never_reaches_a_private_address() {
     app.creator().shorten(&local.url("/"));
     eventually("the link is examined", || app.number("SELECT COUNT(*) FROM link_checks WHERE due_at IS NULL") == 1);
     assert!(local.received().is_empty());
+}
+
+#[test]
+fn a_link_that_was_screened_by_an_older_feed_is_screened_again() {
+    let (app, publish) = with_feed("first.example");
+    let behind = app.peer(&[("threat_feeds", app.path("feed.txt").to_str().unwrap()), ("roles", "web")]);
+    let creator = app.creator();
+    let (early, edited) = (creator.shorten("https://later.example/"), creator.shorten(URL));
+    publish("later.example");
+    eventually("the feed is swept", || app.visit(&early).status == 410);
+
+    let late = creator.on(&behind).shorten("https://later.example/late");
+    creator.on(&behind).patch(&edited, json!({"long_url": "https://later.example/edited"})).expect(200);
+    eventually("both are stopped", || [&late, &edited].iter().all(|code| app.visit(code).status == 410));
+}
+
+#[test]
+fn a_url_that_web_risk_will_not_take_pauses_nothing() {
+    let google = Mock::start();
+    google.handle(|request| match &request.uri {
+        uri if uri.contains("odd.example") => (StatusCode::BAD_REQUEST, json!({"error": {"code": 400}}).to_string()),
+        uri if uri.contains("bad.example") => {
+            (StatusCode::OK, json!({"threat": {"threatTypes": ["MALWARE"]}}).to_string())
+        }
+        _ => (StatusCode::OK, "{}".to_owned()),
+    });
+    let app = App::with(&[("web_risk_key", "k3y"), ("web_risk_url", &google.url(""))]);
+    let creator = app.creator();
+    creator.shorten("https://odd.example/a|b");
+    eventually("it is given up", || app.log().contains("does not take one link's URL"));
+    assert!(google.received()[0].uri.contains("a%257Cb"));
+    eventually("others are screened", || creator.post_link(json!({"long_url": "https://bad.example/"})).status == 422);
+    assert_eq!(app.ailment(), "");
+
+    // As it answers to a bad key.
+    google.answer(400, "{}");
+    creator.shorten(URL);
+    eventually("that is a failure", || app.ailment() == "the google screening is failing");
 }

@@ -42,7 +42,7 @@ fn a_large_upload_begun_on_one_node_is_finished_on_another() {
     let app = App::start();
     let (admin, peer) = (app.user("admin", "admin"), app.peer(&[]));
     let rows: String = (0..300).map(|n| format!("a.example/{n},{}\n", "x".repeat(5000))).collect();
-    let path = admin.browser().upload(&format!("url,memo\n{rows}")).expect(303).location().to_owned();
+    let path = admin.browser().upload(format!("url,memo\n{rows}")).expect(303).location().to_owned();
     let sheet = finish(&admin.on(&peer).browser(), &path);
     assert_eq!(sheet.lines().filter(|line| line.ends_with(",Added")).count(), 300);
 }
@@ -78,4 +78,18 @@ fn an_upload_stops_when_its_sheet_no_longer_fits() {
     browser.call("import_upload", &[("id", path.trim_start_matches("/import/"))]).expect(200);
     page_when(&browser, &path, "too many uploads");
     assert!(app.number("SELECT COUNT(*) FROM listings") < 3000);
+}
+
+#[test]
+fn a_deleted_link_s_destination_leaves_its_upload() {
+    let app = App::start();
+    let creator = app.creator();
+    let browser = creator.browser();
+    let path = browser.upload("url,alias\nsecret.example,my-secret\nopen.example,my-other").location().to_owned();
+    assert!(finish(&browser, &path).contains("secret.example"));
+    creator.delete("my-secret").expect(204);
+    for text in [browser.page(&path), browser.page(&format!("{path}/result.csv"))] {
+        assert!(!text.contains("secret.example"));
+        assert!(text.contains("open.example"));
+    }
 }

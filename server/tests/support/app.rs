@@ -23,6 +23,10 @@ pub fn free_port() -> u16 {
         .unwrap()
 }
 
+pub fn free_address() -> String {
+    format!("127.0.0.1:{}", free_port())
+}
+
 pub struct App {
     pub port: u16,
     folder: TempDir,
@@ -160,6 +164,27 @@ impl App {
 
     pub fn creator(&self) -> User {
         self.user("creator", "creator")
+    }
+
+    /// Imports rows of CSV with the command.
+    pub fn import(&self, owner: &User, header: &str, rows: impl Iterator<Item = String>) {
+        std::fs::write(
+            self.path("rows.csv"),
+            [header.to_owned()].into_iter().chain(rows).collect::<Vec<_>>().join("\n"),
+        )
+        .unwrap();
+        self.cli(&["import", "rows.csv", "--owner", &owner.email]);
+    }
+
+    /// What `/health` complains of, if anything.
+    pub fn ailment(&self) -> String {
+        self.visit("health").json()["cause"].as_str().unwrap_or_default().to_owned()
+    }
+
+    /// It needs `metrics_listen`.
+    pub fn metrics(&self) -> String {
+        let port = self.settings["metrics_listen"].rsplit(':').next().unwrap().parse().unwrap();
+        client::send(port, "GET", "127.0.0.1", "/metrics", &[], None).expect(200).text()
     }
 
     pub fn anonymous(&self) -> User {

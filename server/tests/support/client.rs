@@ -213,11 +213,10 @@ impl Browser {
         self.post(page, &[&[("_action", action)], fields].concat())
     }
 
-    pub fn upload(&self, file: &str) -> Reply {
-        let body = format!(
-            "--x\r\nContent-Disposition: form-data; name=\"file\"; filename=\"links.csv\"\r\n\r\n{file}\r\n--x--\r\n"
-        );
-        self.send("POST", "/import", &[("content-type", "multipart/form-data; boundary=x")], Some(body.into()))
+    pub fn upload(&self, file: impl AsRef<[u8]>) -> Reply {
+        let head = b"--x\r\nContent-Disposition: form-data; name=\"file\"; filename=\"links.csv\"\r\n\r\n";
+        let body = [head, file.as_ref(), b"\r\n--x--\r\n"].concat();
+        self.send("POST", "/import", &[("content-type", "multipart/form-data; boundary=x")], Some(body))
     }
 
     /// A server function, as a script calls it.

@@ -9,15 +9,17 @@ mod client;
 mod database;
 mod mock;
 mod program;
+mod workbook;
 
 use std::time::{Duration, Instant};
 
 pub use self::{
-    app::{App, PASSWORD, free_port},
+    app::{App, PASSWORD, free_address, free_port},
     certificates::{https_client, self_signed},
     client::{BROWSER, Browser, Reply, User, send},
     mock::Mock,
     program::Program,
+    workbook::workbook,
 };
 
 pub const URL: &str = "https://shop.example.com/spring?utm_source=a%2Bb#top";

@@ -1,0 +1,62 @@
+//! Telling a cache in front.
+
+use axum::{http::StatusCode, response::IntoResponse};
+use serde_json::{Value, json};
+
+use crate::support::{App, Mock, URL, eventually};
+
+fn wait_until_purged(app: &App) {
+    let is_through = "SELECT COUNT(*) FROM options WHERE name = 'edge_purged:0' AND value LIKE (SELECT MAX(seq) FROM changes) || ' %'";
+    eventually("the purges are through", || app.number(is_through) == 1);
+}
+
+#[test]
+fn a_purge_that_is_redirected_is_not_done() {
+    let cache = Mock::start();
+    cache.handle(|request| match request.uri.as_str() {
+        "/moved" => StatusCode::OK.into_response(),
+        _ => (StatusCode::FOUND, [("location", "/moved")]).into_response(),
+    });
+    let mut app = App::stopped(&[("edge_purge_url", &cache.url("/"))]);
+    // A machine with no certificate authorities.
+    app.environment = vec![("SSL_CERT_FILE", "/dev/null".into()), ("SSL_CERT_DIR", "nowhere".into())];
+    app.serve();
+    eventually("it is a failure", || app.ailment() == "the edge purge is failing");
+    assert!(cache.received().iter().all(|request| request.uri == "/"));
+    cache.answer(200, "");
+    wait_until_purged(&app);
+}
+
+#[test]
+fn cloudflare_is_sent_each_changed_link_s_tag_and_believed_only_if_it_succeeds() {
+    let cloudflare = Mock::start();
+    cloudflare.answer(200, json!({"success": false, "errors": [{"code": 1134}]}).to_string());
+    let app = App::with(&[
+        ("edge_max_age", "3600"),
+        ("edge_purge_format", "cloudflare"),
+        ("edge_purge_url", &cloudflare.url("/client/v4/zones/z/purge_cache")),
+        ("edge_purge_header", "Authorization: Bearer t0ken"),
+    ]);
+    eventually("it is a failure", || app.ailment() == "the edge purge is failing");
+    cloudflare.answer(200, json!({"success": true, "errors": []}).to_string());
+    let creator = app.creator();
+    let codes = crate::support::at_once(200, |_| creator.shorten(URL));
+    wait_until_purged(&app);
+    let (tags, before) = (app.visit(&codes[0]).header("cache-tag").to_owned(), cloudflare.received().len());
+
+    let names: Vec<String> = (0..200).map(|n| format!("codes[{n}]")).collect();
+    let fields = names.iter().zip(&codes).map(|(name, code)| (name.as_str(), code.as_str()));
+    creator.browser().call("update_links", &fields.chain([("what", "disable")]).collect::<Vec<_>>()).expect(200);
+    wait_until_purged(&app);
+    let mut purged = Vec::new();
+    for request in &cloudflare.received()[before..] {
+        assert_eq!(request.headers["authorization"], "Bearer t0ken");
+        let sent = serde_json::from_slice::<Value>(&request.body).unwrap()["tags"].as_array().unwrap().clone();
+        assert!(sent.len() <= 100);
+        purged.extend(sent);
+    }
+    let (everything, own) = tags.split_once(',').unwrap();
+    assert_eq!(purged.len(), 200);
+    assert!(purged.contains(&json!(own)));
+    assert!(!purged.contains(&json!(everything)));
+}
