@@ -38,6 +38,22 @@ groups:
         expr: linkwren_click_log_backlog > 2000
         for: 10m
         labels: { severity: warning }
+      - alert: LinkwrenDependencyFailing
+        expr: linkwren_dependency_up == 0
+        for: 5m
+        labels: { severity: warning }
+      - alert: LinkwrenPurgeFailing
+        expr: linkwren_dependency_up{dependency="edge_purge"} == 0
+        for: 1m
+        labels: { severity: page }
+      - alert: LinkwrenCertificateEnding
+        expr: linkwren_certificate_expiry_timestamp_seconds - time() < 7 * 86400
+        for: 1h
+        labels: { severity: page }
+      - alert: LinkwrenClockInDoubt
+        expr: linkwren_clock_in_doubt == 1
+        for: 5m
+        labels: { severity: warning }
       - alert: LinkwrenBackupOld
         expr: linkwren_backup_age_seconds > 2 * 86400
         labels: { severity: warning }

@@ -10,12 +10,14 @@ services:
     stop_grace_period: 40s
     ports:
       - 127.0.0.1:3000:3000
-      # For the public, this one instead, and the settings below.
+      # For the public, these two instead, and the settings below.
       # - 443:3000
+      # - 80:3080
     # environment:
     #   LINKWREN_DASHBOARD_URL: https://links.example.com
     #   LINKWREN_SHORT_URL: https://go.example.com
     #   LINKWREN_ACME: "true"
+    #   LINKWREN_HTTP_LISTEN: 0.0.0.0:3080
     volumes:
       - data:/data
 volumes:

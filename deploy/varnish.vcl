@@ -34,6 +34,7 @@ sub vcl_backend_response {
 }
 
 sub vcl_deliver {
-    # The key holds the link's id, which is nobody's business.
+    # These hold the link's id, which is nobody's business.
     unset resp.http.Surrogate-Key;
+    unset resp.http.Cache-Tag;
 }
