@@ -28,6 +28,8 @@ enum Event {
     Postgres,
     Growth,
     Dashboard,
+    /// One account at its worst, on SQLite and on Postgres
+    Overload,
     /// Fifteen minutes of mixed load; only if it is named
     Soak,
 }
@@ -85,6 +87,10 @@ async fn play(arguments: &Arguments, board: &mut Board) -> Result<()> {
     if arguments.wants(Event::Dashboard) {
         board.heading("An account of 100,000 links");
         events::dashboard(&mut Node::new(&arguments.binary, false).await?, board).await?;
+    }
+    for is_postgres in [false, true].into_iter().filter(|_| arguments.wants(Event::Overload)) {
+        board.heading(&format!("Beside one account's worst, on {}", if is_postgres { "Postgres" } else { "SQLite" }));
+        events::overload(&mut Node::new(&arguments.binary, is_postgres).await?, arguments.links, board).await?;
     }
     Ok(())
 }

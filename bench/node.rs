@@ -53,13 +53,18 @@ impl Node {
         }
         let mut node = Self { server: None, binary, folder, settings, key: String::new(), target, metrics };
         std::fs::write(node.path("password"), PASSWORD)?;
-        let mut add = node.command(&["user", "add", OWNER, "--role", "admin", "--password-stdin"]);
-        process::output(add.stdin(File::open(node.path("password"))?))?;
-        node.key = process::output(&mut node.command(&["key", "add", OWNER]))?.trim().to_owned();
+        node.key = node.add_account(OWNER, "admin")?;
         let certify = "req -x509 -newkey ec -pkeyopt ec_paramgen_curve:P-256 -nodes -days 2 -subj /CN=localhost -addext \
             subjectAltName=IP:127.0.0.1 -addext basicConstraints=CA:FALSE -keyout site.key -out site.crt";
         process::output(Command::new("openssl").args(certify.split(' ')).current_dir(node.path("")))?;
         Ok(node)
+    }
+
+    /// Returns its API key.
+    pub fn add_account(&self, email: &str, role: &str) -> Result<String> {
+        let mut add = self.command(&["user", "add", email, "--role", role, "--password-stdin"]);
+        process::output(add.stdin(File::open(self.path("password"))?))?;
+        Ok(process::output(&mut self.command(&["key", "add", email]))?.trim().to_owned())
     }
 
     pub fn path(&self, name: &str) -> PathBuf {
@@ -127,8 +132,8 @@ impl Node {
     }
 
     /// Signs in, and returns the head of a request for a page, after its first line.
-    pub async fn sign_in(&self) -> Result<String> {
-        let form = format!("_action=sign_in&email={OWNER}&password={PASSWORD}");
+    pub async fn sign_in(&self, email: &str) -> Result<String> {
+        let form = format!("_action=sign_in&email={email}&password={PASSWORD}");
         let answer = self.target.ask(&self.api_request("POST", "/login", &form), 303).await?;
         let cookie =
             answer.lines().find_map(|line| line.strip_prefix("set-cookie: ").filter(|line| line.contains("linkwren=")));

@@ -16,7 +16,7 @@ use crate::{
 };
 
 pub(super) async fn time_pages(node: &Node, pages: &[(&str, &str)], board: &mut Board) -> Result<()> {
-    let session = node.sign_in().await?;
+    let session = node.sign_in(OWNER).await?;
     for (name, path) in pages {
         let (began, request) = (Instant::now(), format!("GET {path} HTTP/1.1\r\n{session}"));
         node.target.ask(&request, 200).await?;

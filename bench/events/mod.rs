@@ -1,5 +1,6 @@
 mod dashboard;
 mod growth;
+mod overload;
 mod soak;
 mod traffic;
 mod yardstick;
@@ -11,6 +12,7 @@ use anyhow::Result;
 pub use self::{
     dashboard::dashboard,
     growth::growth,
+    overload::overload,
     soak::soak,
     traffic::{combined, creation, peak, scanner, viral},
     yardstick::yardstick,

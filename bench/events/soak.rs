@@ -8,7 +8,7 @@ use super::{
 };
 use crate::{
     load::paced,
-    node::Node,
+    node::{Node, OWNER},
     score::{Board, Goal},
 };
 
@@ -18,7 +18,7 @@ pub async fn soak(node: &mut Node, links: &Links, board: &mut Board) -> Result<(
     node.serve(true).await?;
     // Few enough to be cached early, so that any later growth is a leak.
     let links = Links(links.0.iter().take(20_000).cloned().collect());
-    let (session, mut memory, mut errors) = (node.sign_in().await?, Vec::new(), 0);
+    let (session, mut memory, mut errors) = (node.sign_in(OWNER).await?, Vec::new(), 0);
     let browse = async |n: usize| {
         let page = ["/", &format!("/links/{}", links.pick()), "/moderation", "/system"][n % 4].to_owned();
         node.target.ask(&format!("GET {page} HTTP/1.1\r\n{session}"), 200).await.map(drop)
