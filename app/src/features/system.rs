@@ -39,7 +39,7 @@ pub async fn show(State(state): State<Arc<AppState>>, CurrentUser(services, acto
                         <strong>"New aliases are paused, because this database was restored."</strong>
                         " An alias made after the copy was taken is lost, and may be in print. Reserve any that you know of under "
                         <a href="/moderation/aliases">"Aliases"
-                            </a>" and grant each to its owner. Takedowns and deletions are repeated only if their journal was beside the backup, so check the latest."
+                            </a>" and grant each to its owner. The audit log shows, as by Restore, which later takedowns were repeated from the journal."
                     </p>
                     <div><button class="button">"Resume alias claims"</button></div>
                 </Form>

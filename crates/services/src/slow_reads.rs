@@ -16,32 +16,38 @@ const TURNS: usize = 2;
 const LONGEST_WAIT: Duration = Duration::from_secs(10);
 
 /// Whose share a read comes out of.
-#[derive(Clone, Copy, PartialEq, Eq, Hash)]
+#[derive(Clone, Copy)]
 pub(crate) enum Reader {
     Account(AccountId),
-    /// All who hold one of this account's share links.
+    /// All who hold one of this account's share links. Together they have one of its turns.
     GuestOf(AccountId),
 }
 
 pub(crate) struct SlowReads {
     store: Store,
-    share: FairShare<Reader>,
+    accounts: FairShare<AccountId>,
+    guests: FairShare<AccountId>,
 }
 
 /// A connection with a time limit. Hold only one at a time.
 pub(crate) struct SlowConn {
     conn: Conn,
-    _turn: OwnedSemaphorePermit,
+    _turns: (OwnedSemaphorePermit, Option<OwnedSemaphorePermit>),
 }
 
 impl SlowReads {
     pub fn new(store: Store) -> Self {
-        Self { store, share: FairShare::new(TURNS, LONGEST_WAIT, "Too many searches and reports at once.") }
+        let share = |turns: usize| FairShare::new(turns, LONGEST_WAIT, "Too many searches and reports at once.");
+        Self { store, accounts: share(TURNS), guests: share(1) }
     }
 
     pub async fn connect(&self, reader: Reader) -> Result<SlowConn> {
-        let turn = self.share.turn(reader).await?;
-        Ok(SlowConn { conn: self.store.read_slow().await?, _turn: turn })
+        let (account, as_guest) = match reader {
+            Reader::Account(account) => (account, None),
+            Reader::GuestOf(account) => (account, Some(self.guests.turn(account).await?)),
+        };
+        let turn = self.accounts.turn(account).await?;
+        Ok(SlowConn { conn: self.store.read_slow().await?, _turns: (turn, as_guest) })
     }
 
     pub async fn for_account(&self, account: AccountId) -> Result<SlowConn> {

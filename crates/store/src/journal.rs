@@ -10,7 +10,7 @@ use std::{
 
 use jiff::Timestamp;
 use serde::{Deserialize, Serialize};
-use tokio::{sync::Semaphore, time::timeout};
+use tokio::{sync::Mutex, time::timeout};
 
 use crate::{
     dependencies::{Dependencies, Dependency, DependencyKind},
@@ -24,7 +24,9 @@ const DELETIONS: &str = "deletions.jsonl";
 const MAX_BYTES: u64 = 16 << 20;
 /// A takedown is not kept waiting for the backups' disk.
 const LONGEST_WAIT: Duration = Duration::from_millis(300);
-const WRITES_AT_ONCE: usize = 16;
+const RETRY_AFTER: Duration = Duration::from_secs(5);
+/// For each file.
+const MAX_WAITING: usize = 1000;
 
 /// This is a stored format. It names no destination, which deletion erases.
 #[derive(Clone, Debug, Serialize, Deserialize)]
@@ -65,7 +67,9 @@ impl From<JournalEvent> for JournalEntry {
 
 pub(crate) struct Journal {
     folder: PathBuf,
-    writes: Arc<Semaphore>,
+    /// A queue for each file. Writes take their turns in order, and each holds a reference while it waits.
+    takedowns: Arc<Mutex<()>>,
+    deletions: Arc<Mutex<()>>,
     dependency: Dependency,
 }
 
@@ -73,57 +77,63 @@ impl Journal {
     pub fn new(folder: &Path, dependencies: &Arc<Dependencies>) -> Self {
         Self {
             folder: folder.to_owned(),
-            writes: Semaphore::new(WRITES_AT_ONCE).into(),
+            takedowns: Arc::default(),
+            deletions: Arc::default(),
             dependency: dependencies.register(DependencyKind::Journal, ""),
         }
     }
 
-    /// A failure is reported, and holds nothing up.
+    /// A failure is reported and tried again, and holds nothing up.
     pub async fn append(self: Arc<Self>, entries: Vec<JournalEntry>) {
-        if entries.is_empty() {
-            return;
+        let (deletions, takedowns): (Vec<JournalEntry>, Vec<JournalEntry>) =
+            entries.into_iter().partition(|entry| matches!(entry.event, JournalEvent::Deletion { .. }));
+        for (name, queue, entries) in [(TAKEDOWNS, &self.takedowns, takedowns), (DELETIONS, &self.deletions, deletions)]
+        {
+            if entries.is_empty() {
+                continue;
+            }
+            if Arc::strong_count(queue) > MAX_WAITING {
+                self.report(Err(io::ErrorKind::TimedOut.into()));
+                continue;
+            }
+            let (journal, turn) = (self.clone(), queue.clone().lock_owned());
+            let write = tokio::spawn(async move {
+                let _turn = turn.await;
+                let attempt = move || journal.report(journal.write(name, &entries));
+                while let Ok(false) = tokio::task::spawn_blocking(attempt.clone()).await {
+                    tokio::time::sleep(RETRY_AFTER).await;
+                }
+            });
+            let _ = timeout(LONGEST_WAIT, write).await;
         }
-        let Ok(Ok(permit)) = timeout(LONGEST_WAIT, self.writes.clone().acquire_owned()).await else {
-            return self.report(Err(io::ErrorKind::TimedOut.into()));
-        };
-        let write = tokio::task::spawn_blocking(move || {
-            self.report(self.write(&entries));
-            drop(permit);
-        });
-        let _ = timeout(LONGEST_WAIT, write).await;
     }
 
-    fn report(&self, outcome: io::Result<()>) {
+    /// Returns whether it is a success.
+    fn report(&self, outcome: io::Result<()>) -> bool {
         let outcome = outcome.map_err(|error| format!("cannot write in {}: {error}", self.folder.display()));
-        if let Err(error) = self.dependency.record(outcome) {
-            tracing::error!(error, "a takedown or deletion is missing from the journal, so a restore would undo it");
-        }
+        let log = |error: &String| {
+            tracing::error!(error, "a takedown or deletion is not in the journal, so a restore would undo it")
+        };
+        self.dependency.record(outcome).inspect_err(log).is_ok()
     }
 
-    fn write(&self, entries: &[JournalEntry]) -> io::Result<()> {
+    fn write(&self, name: &str, entries: &[JournalEntry]) -> io::Result<()> {
         create_private_dir(&self.folder)?;
         // Commands write here too, beside the server.
-        let folder = File::open(&self.folder)?;
+        let (folder, path) = (File::open(&self.folder)?, self.folder.join(name));
         folder.lock()?;
-        let (deletions, takedowns): (Vec<&JournalEntry>, Vec<&JournalEntry>) =
-            entries.iter().partition(|entry| matches!(entry.event, JournalEvent::Deletion { .. }));
-        for (name, entries) in
-            [(TAKEDOWNS, takedowns), (DELETIONS, deletions)].into_iter().filter(|(_, all)| !all.is_empty())
-        {
-            let path = self.folder.join(name);
-            if path.metadata().is_ok_and(|file| file.len() > MAX_BYTES) {
-                std::fs::rename(&path, path.with_added_extension("old"))?;
-            }
-            let mut lines = Vec::new();
-            for entry in entries {
-                // The break comes first, so that a line which a crash cut short spoils no other.
-                lines.push(b'\n');
-                serde_json::to_writer(&mut lines, entry)?;
-            }
-            let mut file = OpenOptions::new().create(true).append(true).open(path)?;
-            file.write_all(&lines)?;
-            file.sync_data()?;
+        if path.metadata().is_ok_and(|file| file.len() > MAX_BYTES) {
+            std::fs::rename(&path, path.with_added_extension("old"))?;
         }
+        let mut lines = Vec::new();
+        for entry in entries {
+            // The break comes first, so that a line which a crash cut short spoils no other.
+            lines.push(b'\n');
+            serde_json::to_writer(&mut lines, entry)?;
+        }
+        let mut file = OpenOptions::new().create(true).append(true).open(path)?;
+        file.write_all(&lines)?;
+        file.sync_data()?;
         folder.sync_all()
     }
 }

@@ -92,8 +92,10 @@ impl Import {
             Some("date_order") => anyhow!("{error} Use --date-order with dmy, mdy or ymd."),
             _ => error.into(),
         })?;
-        let create =
-            |path: &PathBuf| File::create_new(path).with_context(|| format!("cannot create {}", path.display()));
+        let create = |path: &PathBuf| {
+            File::create_new(path)
+                .with_context(|| format!("cannot create {}; --result needs a new name each time", path.display()))
+        };
         let mut result =
             self.result.as_ref().map(create).transpose()?.map(|file| (file, ResultSheet::new(&import.header)));
         let style = ProgressStyle::with_template("{wide_bar} {human_pos} of {human_len} rows, {eta} to go")?;
@@ -122,7 +124,10 @@ impl Import {
         bar.finish_and_clear();
         import.summary.notes.iter().try_for_each(print_line)?;
         print_line(describe(&import.summary, self.dry_run))?;
-        ensure!(import.summary.rows_refused == 0, "not every row is in");
+        let advice = "Mend the refused rows in the sheet that --result writes, and import that. An edited original is a new \
+                      file, whose rows without codes would be added again";
+        let is_partly_in = !self.dry_run && import.summary.rows_refused < import.summary.rows;
+        ensure!(import.summary.rows_refused == 0, "not every row is in. {}", if is_partly_in { advice } else { "" });
         Ok(import.conclude().await?)
     }
 }

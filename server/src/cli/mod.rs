@@ -163,7 +163,9 @@ pub async fn run(Arguments { command, flags }: Arguments) -> Result<()> {
 
 async fn perform(task: Task, settings: &Settings, store: Store) -> Result<()> {
     let services = Arc::new(settings.services(store.clone()).await?);
-    recovery::replay_journal(&services, &[&settings.operations.backup_dir]).await?;
+    if let Err(error) = recovery::replay_journal(&services, &[&settings.operations.backup_dir]).await {
+        tracing::error!("{error:#}. It is tried again at the next start");
+    }
     match task {
         Task::User(command) => command.run(&services).await,
         Task::Key(command) => command.run(&services).await,

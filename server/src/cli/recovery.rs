@@ -78,13 +78,16 @@ pub async fn back_up(settings: &Settings, file: &Path) -> Result<()> {
 }
 
 pub async fn restore(settings: &Settings, file: &Path) -> Result<()> {
+    let journals = [file.parent().unwrap_or(Path::new("")), &settings.operations.backup_dir];
+    // First, while a journal that cannot be read still leaves the restore to be done again.
+    if linkwren_services::moderation::standing_entries(&journals)?.is_empty() {
+        eprintln!(
+            "No journal beside the file or in `backup_dir` lists a takedown or deletion. Repeat any later ones yourself."
+        );
+    }
     let links = linkwren_store::restore(file, sqlite_file(settings)?).await?;
     let store = Store::open(&settings.database, &settings.operations.backup_dir).await?;
-    let replay = async {
-        let beside_file = file.parent().unwrap_or(Path::new(""));
-        replay_journal(&settings.services(store.clone()).await?, &[beside_file, &settings.operations.backup_dir]).await
-    };
-    let replayed = replay.await;
+    let replayed = async { replay_journal(&settings.services(store.clone()).await?, &journals).await }.await;
     store.close().await;
     replayed?;
     print_line(format!("Restored {}. {AFTERMATH}", count(links, "link")))

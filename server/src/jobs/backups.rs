@@ -81,10 +81,11 @@ impl Schedule {
         let is_due = match *made {
             // By the time that has really gone by, so that no clock can hurry them.
             Some(made) => made.elapsed() >= self.every,
-            // By the files, so that restarts neither skip nor repeat one.
+            // By the files, so that restarts neither skip nor repeat one. A clock set back makes those look new.
             None => {
-                self.started.elapsed() >= self.every.min(FIRST_AFTER)
-                    && age_of_newest(&self.folder).is_none_or(|age| age >= self.every)
+                let running = self.started.elapsed();
+                running >= self.every
+                    || (running >= FIRST_AFTER && age_of_newest(&self.folder).is_none_or(|age| age >= self.every))
             }
         };
         if !is_due {

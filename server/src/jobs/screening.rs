@@ -58,7 +58,7 @@ pub async fn start(
         if let Some(webhook) = settings.screening.webhook.clone() {
             let parts = (services.clone(), webhook, dependencies.register(DependencyKind::Webhook, ""));
             jobs.scheduled("webhook", WEBHOOK_EVERY, &parts, |(services, url, dependency)| async move {
-                dependency.record(services.moderation.announce_cases(&url).await)
+                services.moderation.announce_cases(&url, &dependency).await
             });
         }
     }

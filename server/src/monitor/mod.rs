@@ -147,6 +147,7 @@ impl Monitor {
         let feed_is_lost = self.redirecting.as_ref().is_some_and(|node| node.resolver.feed_lag() > FEED_LATE);
         let reading = self.reading().await;
         let known = [
+            (self.store.has_lost_its_file().then_some("the database file has been deleted or replaced"), true),
             (reading.is_none().then_some("the database is unreachable"), true),
             ((self.observed.written_at.lock().elapsed() > WRITES_LATE).then_some("the database takes no writes"), true),
             (feed_is_lost.then_some("the change feed is lost, so takedowns do not arrive"), false),

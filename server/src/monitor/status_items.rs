@@ -25,7 +25,7 @@ fn size(bytes: u64) -> String {
 
 fn failure_item(DependencyStatus { kind, name, failure }: DependencyStatus) -> StatusItem {
     let cause = failure.unwrap_or_default();
-    item(label(kind), "Failing", if name.is_empty() { cause } else { format!("{name}: {cause}") }, false)
+    item(label(kind), "Failing", if cause.contains(&name) { cause } else { format!("{name}: {cause}") }, false)
 }
 
 impl Monitor {
@@ -79,7 +79,8 @@ impl Monitor {
                 oldest < Some(DAY),
             ),
         ];
-        status_items.splice(1..1, self.failures().await.into_iter().map(failure_item));
+        let failures = self.failures().await;
+        status_items.splice(1..1, failures.iter().cloned().map(failure_item));
         status_items.extend(self.working_items());
         let screening = self.services.screening.status();
         status_items.extend(
@@ -87,7 +88,12 @@ impl Monitor {
                 .is_unconfigured()
                 .then(|| item("Screening", "Off", "No threat feed or service is configured", false)),
         );
-        status_items.extend(screening.feeds.into_iter().map(|feed| {
+        let is_failing = |name: &str| {
+            failures.iter().any(|failure| {
+                failure.kind == DependencyKind::ThreatFeed && failure.name.split(" (").next() == Some(name)
+            })
+        };
+        status_items.extend(screening.feeds.into_iter().filter(|feed| !is_failing(&feed.name)).map(|feed| {
             let good = feed.entries.is_some() && self.feed_age(feed.refreshed_at) < DAY;
             item(
                 "Threat feed",

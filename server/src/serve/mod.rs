@@ -57,8 +57,11 @@ async fn serve(settings: &Settings, store: &Store, disk: Arc<Disk>, jobs: &Jobs,
     if let Err(error) = services.links.heartbeat().await {
         tracing::error!(%error, "starting without being able to write");
     }
-    if let repeated @ 1.. = services.moderation.replay_journal(&[&settings.operations.backup_dir]).await? {
-        tracing::info!(repeated, "repeated the takedowns and deletions that came after the restored backup");
+    let replay = services.moderation.replay_journal(&[&settings.operations.backup_dir]).await;
+    match store.dependencies.register(DependencyKind::Journal, "replay").record(replay) {
+        Ok(0) => {}
+        Ok(repeated) => tracing::info!(repeated, "repeated the takedowns and deletions that came after the backup"),
+        Err(error) => tracing::error!(%error, "later takedowns are not repeated yet; the next start tries again"),
     }
     let setup_link = if settings.runs(NodeRole::Web) { services.accounts.setup_link().await? } else { None };
     if settings.runs(NodeRole::Web) || settings.runs(NodeRole::Worker) {

@@ -89,7 +89,7 @@ fn a_backup_comes_before_a_migration() {
     assert!(backups(&app).is_empty());
     let tables = "hand_overs finding_changes rescreens imported_ranges clock dependency_failures".split(' ');
     app.sql(&tables.map(|table| format!("DROP TABLE {table};")).collect::<String>());
-    app.sql("DROP INDEX accounts_suspended; ALTER TABLE uploads DROP COLUMN links_added");
+    app.sql("DROP INDEX accounts_suspended; ALTER TABLE uploads DROP COLUMN links_added; ALTER TABLE changes DROP COLUMN is_urgent");
     app.sql("DELETE FROM _sqlx_migrations WHERE version >= 6");
     assert!(app.cli(&["user", "list"]).contains("creator@example.com"));
     assert!(matches!(&backups(&app)[..], [name] if name.starts_with("before-migration-6-")));
@@ -131,9 +131,12 @@ fn a_used_folder_is_not_served_without_its_database() {
     app.serve();
     let code = creator.shorten(URL);
     eventually("it is backed up", || app.log().contains("links=1"));
-    app.stop();
-    let (database, kept) = (app.path("data/linkwren.db"), backups(&app));
+    let database = app.path("data/linkwren.db");
     std::fs::remove_file(&database).unwrap();
+    assert!(creator.post_link(json!({"long_url": URL})).expect(503).text().contains("database file is gone"));
+    assert!(app.ailment().contains("database file has been deleted"));
+    app.kill();
+    let kept = backups(&app);
     assert!(app.refusal(&["user", "list"]).contains("missing or empty"));
     std::fs::write(&database, "").unwrap();
     let refusal = app.refusal(&["serve"]);
@@ -166,6 +169,8 @@ fn a_restore_repeats_later_takedowns_and_deletions() {
 
     app.cli(&["takedown", &taken_down, "--reason", "phishing"]);
     admin.decide(&warned, "warn").expect(200);
+    let late = json!({"long_url": URL, "alias": "Late-Phish"});
+    admin.decide(&admin.create(late.clone()), "takedown").expect(200);
     admin.delete(&deleted).expect(204);
     ["takedown", "reinstate"].iter().for_each(|decision| drop(admin.decide(&reinstated, decision).expect(200)));
     let (browser, sure) = (admin.browser(), [("reason", "spam"), ("confirmed", "true")]);
@@ -178,6 +183,15 @@ fn a_restore_repeats_later_takedowns_and_deletions() {
     assert!(!journal.contains("example.com"));
     std::fs::write(app.path("elsewhere/deletions.jsonl"), journal + "\n{\"cut\": ").unwrap();
 
+    // Beside the copy are a journal that is out of date, and at first one that cannot be read.
+    let stale = std::fs::read_to_string(app.path("elsewhere/takedowns.jsonl")).unwrap();
+    let mut stale: serde_json::Value = serde_json::from_str(stale.lines().nth(1).unwrap()).unwrap();
+    (stale["at"], stale["verdict"]) = (json!("2020-01-01T00:00:00Z"), json!(null));
+    std::fs::write(app.path("takedowns.jsonl"), stale.to_string()).unwrap();
+    std::fs::create_dir(app.path("deletions.jsonl")).unwrap();
+    assert!(app.refusal(&["restore", "copy.db"]).contains("cannot be read"));
+    std::fs::remove_dir(app.path("deletions.jsonl")).unwrap();
+
     app.cli(&["restore", "copy.db"]);
     app.serve();
     assert_eq!(
@@ -185,5 +199,7 @@ fn a_restore_repeats_later_takedowns_and_deletions() {
         [410, 200, 410, 302, 410, 410]
     );
     assert_eq!(admin.link(&deleted)["long_url"], json!(null));
+    app.cli(&["recovery", "end"]);
+    assert!(admin.post_link(late).expect(422).text().contains("reserved"));
     assert!(admin.browser().page("/moderation/audit").contains("repeated from the journal"));
 }

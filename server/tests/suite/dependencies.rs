@@ -50,6 +50,10 @@ fn folders_that_cannot_be_written_are_failures_and_hold_up_no_takedown() {
     eventually("all three are named", || {
         app.ailment() == "the backup is failing; the click archive is failing; the takedown journal is failing"
     });
+    std::fs::remove_file(app.path("away")).unwrap();
+    eventually("the takedown is written after all", || {
+        std::fs::read_to_string(app.path("away/backups/takedowns.jsonl")).is_ok_and(|journal| journal.contains(&code))
+    });
 }
 
 #[test]

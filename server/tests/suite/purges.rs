@@ -59,4 +59,8 @@ fn cloudflare_is_sent_each_changed_link_s_tag_and_believed_only_if_it_succeeds()
     assert_eq!(purged.len(), 200);
     assert!(purged.contains(&json!(own)));
     assert!(!purged.contains(&json!(everything)));
+    assert_eq!(app.number("SELECT COUNT(*) FROM changes WHERE is_urgent"), 0);
+    app.cli(&["takedown", &codes[0], "--reason", "phishing"]);
+    creator.patch(&codes[0], json!({"disabled": false})).expect(200);
+    assert_eq!(app.number("SELECT COUNT(*) FROM changes WHERE is_urgent"), 1);
 }

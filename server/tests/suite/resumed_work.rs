@@ -50,7 +50,9 @@ fn an_import_stops_with_its_owner_and_shows_the_true_count() {
     eventually("it stops", || app.number("SELECT COUNT(*) FROM uploads WHERE stage = 'stopped'") == 1);
     assert!(links(&app) < ROWS);
     deactivate("false");
-    assert!(creator.browser().page(&path).replace(',', "").contains(&format!("It had added {} links", links(&app))));
+    assert!(
+        creator.browser().page(&path).replace(',', "").contains(&format!("This run had added {} links", links(&app)))
+    );
 }
 
 #[test]

@@ -8,7 +8,7 @@ fn page_when(browser: &Browser, path: &str, text: &str) -> String {
 }
 
 fn finish(browser: &Browser, path: &str) -> String {
-    page_when(browser, path, "Nothing has been added yet");
+    page_when(browser, path, "has been added yet");
     browser.call("import_upload", &[("id", path.trim_start_matches("/import/"))]).expect(200);
     page_when(browser, path, "Import finished");
     browser.page(&format!("{path}/result.csv"))

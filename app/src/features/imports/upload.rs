@@ -89,8 +89,8 @@ fn stopped(Upload { id, report, .. }: Upload) -> impl IntoView {
     let (added, sheet) = (report.is_import.then_some(report.summary.links_added), id.clone());
     let added = added.map(|added| {
         view! {
-            <p>{format!("It had added {}. ", count(added, "link"))}
-                "Importing the file again goes on from there, and adds none of them twice."</p>
+            <p>{format!("This run had added {}. ", count(added, "link"))}
+                "Until all its rows are in, importing the same file again goes on from there, and adds none of them twice."</p>
             <div><SheetButton id=sheet label="Download the rows so far" /></div>
         }
     });
@@ -122,7 +122,14 @@ fn ready(Upload { id, stage, report, .. }: Upload) -> impl IntoView {
     let lead = format!(
         "Read as {kind}, with {}.{}",
         count(rows, "row"),
-        if is_preview { " Nothing has been added yet." } else { "" }
+        match is_preview {
+            true if links_already > 0 => " Nothing new has been added yet.",
+            true => " Nothing has been added yet.",
+            false if rows_refused > 0 && links_added > 0 => {
+                " Mend the refused rows in the sheet below and import that, or rows without codes are added again."
+            }
+            false => "",
+        }
     );
     let settings = is_preview.then(|| {
         let (id, options) = (id.clone(), report.options);

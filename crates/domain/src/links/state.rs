@@ -94,6 +94,11 @@ impl LinkState {
         self.ranked(self.advisory.is_some())
     }
 
+    /// The gravest thing that moderators or screening hold against the link itself.
+    pub fn sanction(&self) -> Option<Verdict> {
+        self.verdict.max(self.hold).or(self.advisory.map(|_| Verdict::Warned))
+    }
+
     fn ranked(&self, advised: bool) -> Status {
         match self.verdict.max(self.hold).or(advised.then_some(Verdict::Warned)) {
             _ if self.deleted => Status::Deleted,

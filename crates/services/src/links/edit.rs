@@ -95,11 +95,12 @@ impl Links {
         if codes.len() > 1 {
             self.bulk_limit.check_rate(&actor.id)?;
         }
-        let mut conn = self.slow_reads.for_account(actor.id).await?;
+        let turn = self.edit_turns.turn(actor.id).await?;
+        let mut conn = self.store.read().await?;
         for code in codes {
             find_link(&mut conn, actor, Action::EditLink, code).await?;
         }
-        drop(conn);
+        drop((conn, turn));
         self.edit(actor, codes, None, |link| action.apply_to(link)).await.map(drop)
     }
 

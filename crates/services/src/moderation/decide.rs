@@ -14,7 +14,7 @@ use super::{
     Moderation,
     audit::AuditContext,
     finding_changes::begin_finding_change,
-    findings::{edit_for, reassess, sanction},
+    findings::{edit_for, reassess},
     lists::{delete_rule, insert_rule},
     scope::{SelectedCase, scope_of},
 };
@@ -126,7 +126,7 @@ pub(super) async fn decide_on_link(
     audit: AuditContext<'_>,
 ) -> Result<Option<i64>> {
     let old = tx.link_by_id(link).await?.ok_or_else(no_such_case)?;
-    if decision == Decision::Reinstate && old.state.suspended && sanction(&old.state).is_none() {
+    if decision == Decision::Reinstate && old.state.suspended && old.state.sanction().is_none() {
         return Err(Error::conflict(
             "This link is stopped because its owner is suspended. Reinstate the account instead.",
         ));
@@ -145,8 +145,8 @@ pub(super) async fn decide_on_link(
         }
     }
     reassess(tx, &mut link).await?;
-    if link.state.verdict != old.state.verdict || sanction(&link.state) != sanction(&old.state) {
-        audit.add_to_history(tx, &link, edit_for(sanction(&link.state))).await?;
+    if link.state.verdict != old.state.verdict || link.state.sanction() != old.state.sanction() {
+        audit.add_to_history(tx, &link, edit_for(link.state.sanction())).await?;
     } else if appealed {
         audit.add_to_history(tx, &link, EditKind::Upheld).await?;
     }

@@ -3,7 +3,7 @@
 use linkwren_domain::{
     Result,
     ids::{CaseId, LinkId},
-    links::{EditKind, Link, LinkState, Verdict},
+    links::{EditKind, Link, Verdict},
     moderation::{Case, Category, Effect, Finding, Severity, Subject},
 };
 use linkwren_store::{Conn, NewCase, Tx};
@@ -13,11 +13,6 @@ use super::audit::{AuditContext, SCREENING};
 const DESTINATIONS_KEPT: usize = 1000;
 const DESTINATIONS_IN_AN_ENTRY: usize = 50;
 const REPORTS_REVIEWED: usize = 200;
-
-/// The gravest thing that moderators or screening hold against a link.
-pub(super) fn sanction(state: &LinkState) -> Option<Verdict> {
-    state.verdict.max(state.hold).or(state.advisory.map(|_| Verdict::Warned))
-}
 
 pub(crate) fn edit_for(sanction: Option<Verdict>) -> EditKind {
     match sanction {
@@ -101,7 +96,7 @@ pub(super) async fn attach(tx: &mut Tx, link: &mut Link, finding: &Finding, case
     tx.add_finding(link.id, case, finding, link.destination().unwrap_or_default()).await?;
     tx.outdate_case(link.id).await?;
     let imposed = finding.effect.sanction();
-    if imposed > sanction(&link.state) {
+    if imposed > link.state.sanction() {
         AuditContext { by: SCREENING, reason: &finding.detail }.add_to_history(tx, link, edit_for(imposed)).await?;
     }
     link.state.hold = link.state.hold.max(finding.effect.hold());
@@ -121,8 +116,8 @@ pub(super) async fn reassess(tx: &mut Tx, link: &mut Link) -> Result<()> {
 pub(super) async fn save_reassessed(tx: &mut Tx, old: &Link, audit: AuditContext<'_>) -> Result<Option<i64>> {
     let mut link = old.clone();
     reassess(tx, &mut link).await?;
-    if sanction(&link.state) != sanction(&old.state) {
-        audit.add_to_history(tx, &link, edit_for(sanction(&link.state))).await?;
+    if link.state.sanction() != old.state.sanction() {
+        audit.add_to_history(tx, &link, edit_for(link.state.sanction())).await?;
     }
     Ok(tx.update_link(old, &link).await?)
 }

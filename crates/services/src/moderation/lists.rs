@@ -20,7 +20,7 @@ use crate::{
 };
 
 const MAX_RULES: usize = 10_000;
-const MAX_WORDS: usize = 5_000;
+pub(super) const MAX_WORDS: usize = 5_000;
 /// By then the first sweep has mostly ended.
 const SWEPT_AGAIN_AFTER: SignedDuration = SignedDuration::from_secs(3);
 

@@ -28,6 +28,7 @@ pub use self::{
     case_file::CaseFile,
     lists::AliasLists,
     queue::queue_cursor,
+    replay::standing_entries,
     reports::{NewReport, Sanction},
     scope::SelectedCase,
 };

@@ -1,13 +1,13 @@
 //! After a restore: doing again the takedowns and deletions that the copy had missed. It only ever stops links.
 
-use std::{collections::HashSet, path::Path};
+use std::{collections::BTreeMap, path::Path};
 
 use linkwren_domain::{
     Error, ErrorKind, Result,
     accounts::{Email, Role},
     ids::LinkId,
-    links::{Link, Verdict, edits_between},
-    moderation::{Decision, Subject},
+    links::{Alias, Link, Verdict, edits_between},
+    moderation::{Decision, Subject, WordKind},
 };
 use linkwren_store::{JournalEntry, JournalEvent, Lock, Tx, read_journal};
 
@@ -16,7 +16,7 @@ use super::{
     audit::AuditContext,
     decide::{decide_on_link, set_suspended},
     findings::keep_evidence,
-    lists::insert_rule,
+    lists::{MAX_WORDS, insert_rule},
 };
 
 const PAGE: usize = 100;
@@ -25,41 +25,43 @@ const AUDIT: AuditContext<'static> = AuditContext {
     reason: "This was done after the backup was made, and is repeated from the journal.",
 };
 
-/// The last word on each thing, if that word stops something.
-fn standing(entries: Vec<JournalEntry>) -> Vec<JournalEntry> {
-    let mut seen = HashSet::new();
-    let is_last_and_stops = |entry: &JournalEntry| {
-        let (subject, stops) = match &entry.event {
-            JournalEvent::Verdict { link, verdict, .. } => (format!("verdict {link}"), verdict.is_some()),
-            JournalEvent::Deletion { link, .. } => (format!("deletion {link}"), true),
-            JournalEvent::Suspension { email, suspended } => (format!("account {email}"), *suspended),
-            JournalEvent::BlockRule { pattern, in_force } => (format!("rule {pattern}"), *in_force),
+/// What an entry is about, and whether it stops that.
+fn gist(entry: &JournalEntry) -> (String, bool) {
+    match &entry.event {
+        JournalEvent::Verdict { link, verdict, .. } => (format!("verdict {link}"), verdict.is_some()),
+        JournalEvent::Deletion { link, .. } => (format!("deletion {link}"), true),
+        JournalEvent::Suspension { email, suspended } => (format!("account {email}"), *suspended),
+        JournalEvent::BlockRule { pattern, in_force } => (format!("rule {pattern}"), *in_force),
+    }
+}
+
+/// The last word on each thing in these folders' journals, if that word stops something. Within a journal that is its
+/// last line, whatever the clock said.
+pub fn standing_entries(folders: &[&Path]) -> Result<Vec<JournalEntry>> {
+    let mut latest: BTreeMap<String, JournalEntry> = BTreeMap::new();
+    for folder in folders {
+        let unreadable = |error| {
+            Error::new(ErrorKind::Unreadable, format!("The journal in {} cannot be read: {error}", folder.display()))
         };
-        seen.insert(subject) && stops
-    };
-    let mut standing: Vec<JournalEntry> = entries.into_iter().rev().filter(is_last_and_stops).collect();
-    standing.reverse();
-    standing
+        let entries = read_journal(folder).map_err(unreadable)?.into_iter();
+        for (subject, entry) in entries.map(|entry| (gist(&entry).0, entry)).collect::<BTreeMap<_, _>>() {
+            if latest.get(&subject).is_none_or(|other| other.at < entry.at) {
+                latest.insert(subject, entry);
+            }
+        }
+    }
+    Ok(latest.into_values().filter(|entry| gist(entry).1).collect())
 }
 
 impl Moderation {
-    /// Replays the journals in these folders, the later over the earlier, if the database was restored and this has
-    /// not been done. Returns how many things it did again.
+    /// Replays the journals in these folders, if the database was restored and this has not been done. Returns how
+    /// many things it did again.
     pub async fn replay_journal(&self, folders: &[&Path]) -> Result<u64> {
         if !self.store.read().await?.replay_is_due().await? {
             return Ok(0);
         }
-        let (mut entries, mut repeated) = (Vec::new(), 0);
-        for folder in folders {
-            let unreadable = |error| {
-                Error::new(
-                    ErrorKind::Unreadable,
-                    format!("The journal in {} cannot be read: {error}", folder.display()),
-                )
-            };
-            entries.extend(read_journal(folder).map_err(unreadable)?);
-        }
-        for page in standing(entries).chunks(PAGE) {
+        let (entries, mut repeated) = (standing_entries(folders)?, 0);
+        for page in entries.chunks(PAGE) {
             let mut tx = self.store.begin_with(Lock::Accounts).await?;
             tx.lock(Lock::Changes).await?;
             tx.lock(Lock::Rollups).await?;
@@ -86,12 +88,21 @@ impl Moderation {
 
 /// A code that was lost with the restore may be another link's by now, so the id must agree too.
 async fn same_link(tx: &mut Tx, id: i64, code: &str) -> Result<Option<Link>> {
-    Ok(tx.link_by_id(LinkId(id)).await?.filter(|link| link.code == code && !link.state.deleted))
+    let link = tx.link_by_id(LinkId(id)).await?.filter(|link| link.code == code);
+    if link.is_none() && Alias::parse(code, Role::Admin).is_ok() {
+        // It may be in print, and its visitors must not become another's.
+        let (word, listed) = (code.replace(['-', '_'], "").to_ascii_lowercase(), tx.alias_words().await?);
+        if listed.len() < MAX_WORDS && listed.iter().all(|(other, _)| *other != word) {
+            tx.set_alias_word(&word, Some(WordKind::Reserved)).await?;
+        }
+    }
+    Ok(link.filter(|link| !link.state.deleted))
 }
 
-/// Another node, which keeps a journal of its own, may have had the last word.
+/// Another node, which keeps a journal of its own, may have lifted it since.
 async fn is_superseded(tx: &mut Tx, subject: Subject, entry: &JournalEntry) -> Result<bool> {
-    Ok(tx.audit(Some(&subject), &[], None, 1).await?.pop().is_some_and(|(_, last)| last.at > entry.at))
+    let last = tx.audit(Some(&subject), &[], None, 1).await?.pop();
+    Ok(last.is_some_and(|(_, last)| last.at > entry.at && last.action == "reinstated"))
 }
 
 /// Returns false if there was nothing to do.
@@ -124,7 +135,11 @@ async fn repeat(tx: &mut Tx, entry: &JournalEntry) -> Result<bool> {
                 return Ok(false);
             }
             // Only a creator can have been suspended.
-            account.role = Role::Creator;
+            if std::mem::replace(&mut account.role, Role::Creator) == Role::Admin {
+                tracing::warn!(
+                    "{email} was suspended after the backup. If no admin is left, add one with `linkwren user add`"
+                );
+            }
             tx.update_account(&account).await?;
             set_suspended(tx, account, Decision::Suspend, AUDIT).await?;
         }

@@ -15,7 +15,6 @@ use linkwren_store::{NewCase, Tx};
 use super::{Moderation, audit::AuditContext, findings::grounds};
 use crate::{
     access::{Action, Resource, authorize, find_link},
-    moderation::findings::sanction,
     rate_limit::Network,
     secret::digest,
 };
@@ -42,7 +41,7 @@ pub struct Sanction {
 }
 
 fn is_sanctioned(link: &Link) -> bool {
-    !link.state.deleted && sanction(&link.state).is_some()
+    !link.state.deleted && link.state.sanction().is_some()
 }
 
 async fn add(

@@ -13,7 +13,7 @@ use linkwren_domain::{
 };
 use linkwren_store::Conn;
 
-use super::{Moderation, findings::sanction};
+use super::Moderation;
 use crate::access::{Action, Resource, authorize};
 
 const MAX_SELECTED: usize = 100;
@@ -66,7 +66,7 @@ pub(super) async fn scope_of(conn: &mut Conn, cases: &[SelectedCase], decision: 
 
 /// Whether dismissing the link's own case would lift what screening did to it.
 pub(super) async fn dismissal_releases(conn: &mut Conn, link: &Link) -> Result<bool> {
-    let current = sanction(&link.state);
+    let current = link.state.sanction();
     if current <= link.state.verdict {
         return Ok(false);
     }

@@ -1,6 +1,7 @@
 //! Announces new cases. A case is marked only once its announcement has been taken, so none is lost.
 
 use linkwren_domain::{Error, Result, moderation::Case};
+use linkwren_store::Dependency;
 use reqwest::{Method, StatusCode, header::CONTENT_TYPE};
 use serde_json::{Value, json};
 use url::Url;
@@ -11,14 +12,14 @@ use crate::outbound::{OutboundError, Target};
 const PER_ROUND: usize = 10;
 
 impl Moderation {
-    pub async fn announce_cases(&self, webhook: &Url) -> Result<()> {
+    pub async fn announce_cases(&self, webhook: &Url, dependency: &Dependency) -> Result<()> {
         let failed = |cause: String| Error::unavailable(format!("the moderation webhook failed: {cause}"));
         let cases = self.store.read().await?.unannounced_cases(PER_ROUND).await?;
         for case in cases {
-            let status = self.post(webhook, &self.announcement(&case)).await.map_err(|error| failed(error.0))?;
-            if !status.is_success() {
-                return Err(failed(format!("it answered {status}")));
-            }
+            let sent = self.post(webhook, &self.announcement(&case)).await.map_err(|error| error.0);
+            let taken =
+                sent.and_then(|status| status.is_success().then_some(()).ok_or(format!("it answered {status}")));
+            dependency.record(taken).map_err(failed)?;
             let mut tx = self.store.begin().await?;
             tx.mark_announced(case.id).await?;
             tx.commit().await?;

@@ -45,6 +45,9 @@ CREATE TABLE imported_ranges (
 CREATE INDEX imported_ranges_by_file ON imported_ranges (account_id, file, last_row);
 ALTER TABLE uploads ADD COLUMN links_added BIGINT NOT NULL DEFAULT 0;
 
+-- A change that stops or warns about a link, which a cache in front is told of first.
+ALTER TABLE changes ADD COLUMN is_urgent BOOLEAN NOT NULL DEFAULT FALSE;
+
 -- The clock's last reading, and how much of its movement no running server has witnessed.
 CREATE TABLE clock (
     id BIGINT PRIMARY KEY CHECK (id = 1),

@@ -104,7 +104,7 @@ impl Tx {
             return Ok(None);
         }
         self.entries.push(JournalEvent::Suspension { email: account.email.clone(), suspended }.into());
-        self.publish(None).await.map(Some)
+        self.publish(None, true).await.map(Some)
     }
 
     /// Also ends the account's sessions.

@@ -116,10 +116,9 @@ impl Conn {
         sql!("SELECT seq, nonce, link_id FROM changes ORDER BY seq DESC LIMIT 1").one(self, change).await
     }
 
-    /// The entries after `seq` that concern every link, or one that is now taken down or under warning.
+    /// The entries after `seq` by which moderators or screening stopped links, or warned about one.
     pub async fn urgent_changes(&mut self, seq: i64, limit: usize) -> Result<Vec<Change>> {
-        let query = "SELECT seq, nonce, link_id FROM changes c WHERE seq > $1 AND (link_id IS NULL OR
-            (SELECT standing FROM listings i WHERE i.link_id = c.link_id) IN ('taken_down', 'warned')) ORDER BY seq LIMIT $2";
+        let query = "SELECT seq, nonce, link_id FROM changes WHERE seq > $1 AND is_urgent ORDER BY seq LIMIT $2";
         sql!(query, seq, limit).all(self, change).await
     }
 
@@ -133,14 +132,15 @@ impl Conn {
 
 impl Tx {
     /// Adds an entry. The lock lasts until commit, so entries become visible in order and without gaps.
-    pub(crate) async fn publish(&mut self, link: Option<LinkId>) -> Result<i64> {
+    pub(crate) async fn publish(&mut self, link: Option<LinkId>, is_urgent: bool) -> Result<i64> {
         self.lock(Lock::Changes).await?;
         sql!(
-            "INSERT INTO changes (seq, nonce, link_id, at) VALUES ((SELECT MAX(seq) + 1 FROM changes), $1, $2, $3)
+            "INSERT INTO changes (seq, nonce, link_id, at, is_urgent) VALUES ((SELECT MAX(seq) + 1 FROM changes), $1, $2, $3, $4)
              RETURNING seq",
             rand::random::<i64>(),
             link,
             Timestamp::now(),
+            is_urgent,
         )
         .number(self)
         .await

@@ -1,6 +1,8 @@
 //! The pools, and how a connection or a transaction is had from them.
 
 use std::{
+    os::unix::fs::MetadataExt,
+    path::PathBuf,
     sync::{Arc, OnceLock},
     time::{Duration, Instant},
 };
@@ -31,6 +33,8 @@ pub struct Store {
     pub(crate) local_feed: Arc<LocalFeed>,
     pub(crate) disk: Arc<OnceLock<Arc<Disk>>>,
     pub(crate) journal: Arc<Journal>,
+    /// A SQLite database's path, and its inode when it was opened.
+    pub(crate) file: Option<Arc<(PathBuf, u64)>>,
     pub dependencies: Arc<Dependencies>,
 }
 
@@ -68,6 +72,11 @@ impl Store {
             Pools::Sqlite { redirects, .. } => Connection::SqliteReader(redirects.acquire().await?),
             Pools::Postgres { redirects, .. } => Connection::Postgres(Remote::acquire(redirects).await?),
         }))
+    }
+
+    /// Whether the file has been deleted or replaced. SQLite would go on writing to it, and lose it all at the end.
+    pub fn has_lost_its_file(&self) -> bool {
+        self.file.as_deref().is_some_and(|(path, inode)| !path.metadata().is_ok_and(|file| file.ino() == *inode))
     }
 
     pub fn has_replica(&self) -> bool {

@@ -45,7 +45,7 @@ impl Tx {
         let codes: Vec<&str> = bare.filter(|code| looks_generated(code)).collect();
         let Some(first) = imported.first().filter(|_| !codes.is_empty()) else { return Ok(None) };
         // An entry for one link, since one for all would empty every cache.
-        let seq = self.publish(Some(first.id)).await?;
+        let seq = self.publish(Some(first.id), false).await?;
         for codes in codes.chunks(MOST_ROWS) {
             let mut insert = sql!("INSERT INTO lookalikes (seq, code) VALUES ");
             insert.rows(codes.iter().map(|code| [seq.into(), (*code).into()])).push(" ON CONFLICT DO NOTHING");

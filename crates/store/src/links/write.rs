@@ -53,7 +53,7 @@ impl Tx {
             sql!("UPDATE links SET destination = NULL WHERE id = $1", new.id).run(self).await?;
             self.erase_destinations_from_history(new.id).await?;
         }
-        self.publish(Some(new.id)).await.map(Some)
+        self.publish(Some(new.id), new.state.sanction() > old.state.sanction()).await.map(Some)
     }
 
     async fn insert_mappings(&mut self, links: &[&Link]) -> Result<Vec<LinkId>> {

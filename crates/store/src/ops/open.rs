@@ -1,6 +1,7 @@
 //! Where a database is, and how a store is had from it.
 
 use std::{
+    os::unix::fs::MetadataExt,
     path::{Path, PathBuf},
     sync::Arc,
 };
@@ -37,6 +38,10 @@ impl Store {
             Location::Sqlite(path) => sqlite::open(path, backup_dir).await?,
             Location::Postgres(url) => postgres::open(url).await?,
         };
+        let file = match location {
+            Location::Sqlite(path) => path.metadata().ok().map(|file| Arc::new((path.clone(), file.ino()))),
+            Location::Postgres(_) => None,
+        };
         let dependencies = Arc::new(Dependencies::default());
         let store = Self {
             pools,
@@ -44,6 +49,7 @@ impl Store {
             local_feed: Arc::default(),
             disk: Arc::default(),
             journal: Arc::new(Journal::new(backup_dir, &dependencies)),
+            file,
             dependencies,
         };
         store.notice_restore().await?;

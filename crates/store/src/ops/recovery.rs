@@ -32,7 +32,7 @@ impl Store {
         }
         tx.set_replay_due(true).await?;
         tx.set_aliases_paused(true).await?;
-        tx.publish(None).await?;
+        tx.publish(None, true).await?;
         tx.commit().await
     }
 }
