@@ -14,11 +14,11 @@ use linkwren_domain::{Error, ErrorKind, accounts::Actor};
 use linkwren_services::access::{Action, Resource, can};
 
 use crate::{
-    features::accounts::sign_in::SignOut,
-    ui::{Form, FormAction, Icon, IconKind, href},
+    features::{accounts::sign_in::SignOut, moderation::UndoButton},
+    ui::{Form, FormAction, Icon, IconKind, KEEP_EARLY_KEYS, Shortcuts, href},
     web::{
-        AppState, Bundle, Page, PostedForm, Problem, RequestContext, Section, own_path, read_notice, request_context,
-        set_content_security_policy, status_of, with_notice,
+        AppState, Bundle, Notice, Page, PostedForm, Problem, RequestContext, Section, own_path, read_notice,
+        request_context, set_content_security_policy, status_of, with_notice,
     },
 };
 
@@ -109,12 +109,22 @@ fn Shell(
     title: String,
     section: Section,
     bundle: Bundle,
-    notice: Option<String>,
+    notice: Option<Notice>,
     open_cases: i64,
     children: Children,
 ) -> impl IntoView {
     let assets = format!("/{}", bundle.leptos.site_pkg_dir);
     let actor = request_context().and_then(|context| context.actor()).ok().filter(|_| section != Section::Outside);
+    let has_keys = section == Section::Moderation && bundle.hydrates;
+    let toast = |Notice { text, undo }: Notice| {
+        view! {
+            <div class="toast" class:lasting=undo.is_some() role="status">
+                <Icon kind=IconKind::Check />
+                <span>{text}</span>
+                {undo.map(|decision| view! { <UndoButton decision /> })}
+            </div>
+        }
+    };
     let error = use_context::<PostedForm>().and_then(|posted| posted.take_error(|_| true));
     let brand = view! { <a class="brand" href="/"><img src=format!("{assets}/favicon.svg") alt="" width="26"
     height="26" />"Linkwren"</a> };
@@ -135,6 +145,7 @@ fn Shell(
                 <title>{format!("{title} · Linkwren")}</title>
                 <link rel="icon" type="image/svg+xml" href=format!("{assets}/favicon.svg") />
                 <link rel="stylesheet" href=format!("{assets}/linkwren.css") />
+                {has_keys.then(|| view! { <script nonce=leptos::nonce::use_nonce() inner_html=KEEP_EARLY_KEYS></script> })}
                 {bundle.hydrates.then(|| view! { <HydrationScripts options=bundle.leptos islands=true /> })}
             </head>
             <body class=layout>
@@ -143,7 +154,8 @@ fn Shell(
                 <main id="content">
                     {error.map(|error| view! { <p class="banner bad" role="alert">{error.message}</p> })}
                     {children()}
-                    {notice.map(|notice| view! { <p class="toast" role="status"><Icon kind=IconKind::Check />{notice}</p> })}
+                    {notice.map(toast)}
+                    {has_keys.then(|| view! { <Shortcuts /> })}
                 </main>
             </body>
         </html>

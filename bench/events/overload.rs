@@ -81,8 +81,8 @@ async fn beside(node: &Node, what: &str, nuisance: impl Future<Output = Result<(
 
 pub async fn overload(node: &mut Node, links: usize, board: &mut Board) -> Result<()> {
     let key = node.add_account(HEAVY, "creator")?;
-    let tags = (0..19).map(|n| format!("{n:0200}")).collect::<Vec<String>>().join("|");
-    let large = (0..LARGE_LINKS).map(|n| format!("https://a.example/{n:08000},large-{n:04},{tags}\n"));
+    let tags = (0..20).map(|n| format!("{n:0200}")).collect::<Vec<String>>().join(",");
+    let large = (0..LARGE_LINKS).map(|n| format!("https://a.example/{n:08000},large-{n:04},\"{tags}\"\n"));
     let rows: String = (0..links).map(|n| destination(n) + ",,\n").chain(large).collect();
     std::fs::write(node.path("links.csv"), format!("url,alias,tags\n{rows}"))?;
     node.spawn(&["import", "links.csv", "--owner", HEAVY])?.finish().await?;
@@ -93,7 +93,8 @@ pub async fn overload(node: &mut Node, links: usize, board: &mut Board) -> Resul
     let search = [get("/v1/links?q=shop+spring+newsletter+email+nothing")];
     beside(node, "100 searches at once", flood(node, 100, &search, 200), board).await?;
     let selected: String = (0..200).map(|n| format!("&codes[{n}]=large-{n:04}")).collect();
-    let edits = ["tag", "untag"].map(|what| call(&session, "update_links", &format!("what={what}&tags=x{selected}")));
+    let edits =
+        ["untag", "tag"].map(|what| call(&session, "update_links", &format!("what={what}&tags={tags}{selected}")));
     beside(node, "Bulk edits of the largest links", flood(node, 1, &edits, 200), board).await?;
     beside(node, "100 large answers unread", read_nothing(node, &get("/v1/links?limit=1000")), board).await?;
     let wide: serde_json::Map<String, serde_json::Value> = (0..20_000).map(|n| (n.to_string(), json!(0))).collect();
@@ -103,7 +104,7 @@ pub async fn overload(node: &mut Node, links: usize, board: &mut Board) -> Resul
 
     let found = node.target.ask(&format!("GET /moderation/links?q=large-0000 HTTP/1.1\r\n{admin}"), 200).await?;
     let subject = found.split("?subject=").nth(1).and_then(|rest| rest.split('"').next()).context("no case")?;
-    let hand_over = call(&admin, "hand_over_links", &format!("email={HEAVY}&to=heir@example.com"));
+    let hand_over = call(&admin, "hand_over_links", &format!("email={HEAVY}&to=heir@example.com&confirmed=true"));
     node.add_account("heir@example.com", "creator")?;
     let began = Instant::now();
     beside(node, "A hand-over of its links", async { node.target.ask(&hand_over, 200).await.map(drop) }, board).await?;

@@ -2,6 +2,7 @@ import type { Page } from "@playwright/test";
 import {
   button,
   cases,
+  decideWith,
   expect,
   expectFault,
   field,
@@ -13,20 +14,15 @@ import {
   notice,
   open,
   openCase,
+  question,
   refused,
+  search,
   submit,
   test,
   visit,
 } from "../support";
 
 const listed = (page: Page, region: string) => page.getByRole("region", { name: region }).getByRole("listitem");
-const question = (page: Page) => page.getByRole("alertdialog");
-const decideWith = (page: Page, key: string) => navigate(page, () => page.keyboard.press(key));
-
-async function search(page: Page, words: string) {
-  await page.getByRole("searchbox").fill(words);
-  await submit(page, "Search");
-}
 
 // All moderators share one queue, so each test has a server of its own. `member` and `api` are a creator's.
 test.use({ settings: {} });
@@ -166,16 +162,20 @@ test.describe("a moderator", () => {
       links.push(await api.create({ long_url: `https://${host}/` }));
     }
     await api.report(links[0]);
+    await api.report(links[1]);
     await open(page, "/moderation");
     await field(page, `Select ${links[0].code}`).check();
+    await fill(page, { Reason: "Fake shops" });
     await submit(page, "Block domain");
-    await expect(question(page)).toContainText("This touches 2 links: bad.example.");
-    await follow(page, "Cancel");
+    await expect(question(page)).toContainText("This stops 2 links: bad.example. It settles 1 other case");
+    await submit(page, "Cancel");
     expect(await api.statuses(...links)).toEqual(["live", "live", "live"]);
+    await expect(field(page, `Select ${links[0].code}`)).toBeChecked();
+    await expect(field(page, "Reason")).toHaveValue("Fake shops");
 
-    await field(page, `Select ${links[0].code}`).check();
     await submit(page, "Block domain");
     await submit(page, "Confirm");
+    await expect(page.getByText("No open cases")).toBeVisible();
     expect(await api.statuses(...links)).toEqual(["taken_down", "taken_down", "live"]);
   });
 
@@ -186,7 +186,7 @@ test.describe("a moderator", () => {
     const answers = async () => [(await visit(second.short_url)).status, (await theirs.send("GET", "/links")).ok];
     await openCase(page, first.code);
     await submit(page, "Suspend account");
-    await expect(question(page)).toContainText(`This touches 2 links: ${creator.email}.`);
+    await expect(question(page)).toContainText(`This stops 2 links: ${creator.email}.`);
     expect(await answers()).toEqual([302, true]);
     await submit(page, "Confirm");
     expect(await answers()).toEqual([410, false]);
@@ -231,7 +231,7 @@ test.describe("a moderator", () => {
     await open(page, "/moderation/rules");
     await fill(page, { "Domain or URL prefix": "bad.example", Reason: "Fake shops" });
     await submit(page, "Block");
-    await expect(question(page)).toContainText("This touches 1 link: bad.example.");
+    await expect(question(page)).toContainText("This stops 1 link: bad.example.");
     await submit(page, "Confirm");
     await fill(page, { "Domain or URL prefix": "good.bad.example", Reason: "A real shop" });
     await submit(page, "Allow");

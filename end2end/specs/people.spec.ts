@@ -102,6 +102,8 @@ test("links are handed over with their tags", async ({ member: page, server, acc
   await expectFault(page, "New owner's email", /another account/);
   await fill(page, { "New owner's email": account.email });
   await submit(page, "Hand over links");
+  await expect(page.getByRole("alertdialog")).toContainText("This gives 1 link");
+  await submit(page, "Confirm");
   await expect(notice(page, "Handed 1 link")).toBeVisible();
   await open(page, "/?tag=inherited");
   await expect(rows(page)).toContainText([code]);

@@ -79,3 +79,11 @@ export async function expectFault(page: Page, label: string, message: RegExp) {
   await expect(field(page, label)).toHaveAttribute("aria-invalid", "true");
   await expect(field(page, label)).toHaveAccessibleDescription(message);
 }
+
+export const question = (page: Page) => page.getByRole("alertdialog");
+export const decideWith = (page: Page, key: string) => navigate(page, () => page.keyboard.press(key));
+
+export async function search(page: Page, words: string) {
+  await page.getByRole("searchbox").fill(words);
+  await submit(page, "Search");
+}

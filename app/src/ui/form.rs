@@ -8,21 +8,29 @@ use crate::web::PostedForm;
 
 /// The server function that a form posts to.
 #[derive(Clone, Copy)]
-pub struct FormAction(&'static str);
+pub struct FormAction {
+    name: &'static str,
+    asks_first: bool,
+}
 
 impl FormAction {
     pub fn of<F: ServerFn>() -> Self {
-        Self(F::PATH.trim_start_matches("/fn/"))
+        Self { name: F::PATH.trim_start_matches("/fn/"), asks_first: false }
+    }
+
+    /// For one that may answer with a question. Its form keeps what was typed while that is asked, and if it is cancelled.
+    pub fn asking<F: ServerFn>() -> Self {
+        Self { asks_first: true, ..Self::of::<F>() }
     }
 
     /// The post that this page answers, if it was to this function.
     pub fn posted(self) -> Option<PostedForm> {
-        use_context::<PostedForm>().filter(|posted| posted.action == self.0)
+        use_context::<PostedForm>().filter(|posted| posted.action == self.name)
     }
 
     /// What was in a field when the form was refused.
     pub fn typed(self, field: &str) -> Option<String> {
-        let posted = self.posted().filter(|posted| posted.outcome.is_err())?;
+        let posted = self.posted().filter(|posted| self.asks_first || posted.outcome.is_err())?;
         posted.typed().find(|(name, _)| *name == field).map(|(_, value)| value.to_owned())
     }
 
@@ -35,7 +43,7 @@ impl FormAction {
 pub fn Form(action: FormAction, #[prop(optional)] class: Option<&'static str>, children: Children) -> impl IntoView {
     view! {
         <form method="post" class=class>
-            <Hidden name="_action" value=action.0 />
+            <Hidden name="_action" value=action.name />
             {children()}
         </form>
     }
@@ -60,7 +68,7 @@ pub fn Field(
     #[prop(optional)] required: bool,
     #[prop(optional)] autofocus: bool,
 ) -> impl IntoView {
-    let (id, note) = (format!("{}-{name}", action.0), format!("{}-{name}-note", action.0));
+    let (id, note) = (format!("{}-{name}", action.name), format!("{}-{name}-note", action.name));
     // A password never goes back to the browser.
     let value = action.typed(name).filter(|_| kind != "password").unwrap_or(value);
     let fault = action.take_error(name).map(|error| error.message);
@@ -145,7 +153,7 @@ pub fn Confirm(
 /// The secret that a form has just made, if it has.
 #[component]
 pub fn Revealed(action: FormAction, what: &'static str, advice: &'static str) -> impl IntoView {
-    action.posted().and_then(|posted| posted.outcome.ok()).map(|secret| {
+    action.posted().and_then(|posted| posted.revealed()).map(|secret| {
         view! {
             <section class="result" role="status" aria-label=what>
                 <div>
@@ -159,24 +167,35 @@ pub fn Revealed(action: FormAction, what: &'static str, advice: &'static str) ->
     })
 }
 
-/// For a form that answered with how far it would reach: says so, and offers to send it again, confirmed.
+/// For a form that answered with how far it would reach: says so, and offers to send it again, confirmed. The children
+/// take the place of the button that does so.
 #[component]
-pub fn AskFirst(action: FormAction, #[prop(into)] question: String) -> impl IntoView {
+pub fn AskFirst(
+    action: FormAction,
+    #[prop(into)] question: String,
+    #[prop(optional)] children: Option<Children>,
+) -> impl IntoView {
     let posted = action.posted()?;
-    let impact = posted.outcome.clone().ok()?;
+    let Some(impact) = posted.revealed() else {
+        return posted.outcome.is_ok().then(|| view! { <ForgetPost /> }.into_any());
+    };
     let fields = posted
         .typed()
         .map(|(name, value)| view! { <input type="hidden" name=name.to_owned() value=value.to_owned() /> });
-    let fields = fields.collect_view();
-    Some(view! {
+    let confirm = || {
+        view! { <button class="button destroy" name="confirmed" value="true" autofocus>"Confirm"</button> }.into_any()
+    };
+    let (fields, buttons) = (fields.collect_view(), children.map_or_else(confirm, |children| children()));
+    let form = view! {
         <form method="post" class="banner caution stack" role="alertdialog" aria-label=question.clone()>
             {fields}
-            <p><strong>{question.clone()}</strong>" "{impact}</p>
+            <p class="wrap"><strong>{question.clone()}</strong>" "{impact}</p>
             <div class="buttons">
-                <button class="button destroy" name="confirmed" value="true" autofocus>"Confirm"</button>
-                <a class="button" href="" data-key="escape">"Cancel"</a>
+                {buttons}
+                <button class="button" name="_cancel" data-key="escape">"Cancel"</button>
             </div>
             <ForgetPost />
         </form>
-    })
+    };
+    Some(form.into_any())
 }

@@ -27,6 +27,7 @@ fn entry(HistoryEntry { at, by, edit: Edit { what, before, after } }: HistoryEnt
         EditKind::TakenDown => "took the link down",
         EditKind::Reinstated => "reinstated the link",
         EditKind::Upheld => "turned the appeal down",
+        EditKind::AppealReopened => "took the appeal up again",
     };
     let value = move |label: &'static str, value: Option<String>| {
         let shown = match value.as_deref().filter(|_| what == EditKind::Expiry).and_then(|at| at.parse().ok()) {

@@ -45,5 +45,5 @@ pub use self::{
     icon::{Icon, IconKind},
     live::Live,
     selection::Selection,
-    shortcuts::Shortcuts,
+    shortcuts::{KEEP_EARLY_KEYS, Shortcuts},
 };

@@ -16,10 +16,16 @@ use axum::{
     response::{IntoResponse, Redirect, Response},
 };
 use leptos::{prelude::provide_context, server_fn::axum::server_fn_paths};
-use linkwren_domain::{Error, ErrorKind, Result};
+use linkwren_domain::{Error, ErrorKind, Result, ids::DecisionId};
 use serde::{Deserialize, Serialize};
 
-use super::{context::RequestContext, notice::with_notice, page::status_of, paths::own_path, problem::Problem};
+use super::{
+    context::RequestContext,
+    notice::{Notice, with_notice},
+    page::status_of,
+    paths::own_path,
+    problem::Problem,
+};
 
 const MAX_BODY: usize = 1 << 20;
 const MAX_FIELDS: usize = 500;
@@ -28,22 +34,27 @@ const MAX_FIELDS: usize = 500;
 #[derive(Clone, Debug, Serialize, Deserialize)]
 pub enum FormOutcome {
     /// To a path, or back to the form's page, with a line to show there.
-    Go { to: Option<String>, notice: Option<String> },
+    Go {
+        to: Option<String>,
+        notice: Option<String>,
+        /// A moderator's decision, which the line offers to undo.
+        undo: Option<DecisionId>,
+    },
     /// Shows something on the form's page: a secret, which is in this one response and stored nowhere, or a question.
     Reveal(String),
 }
 
 impl FormOutcome {
     pub fn redirect(to: impl Into<String>) -> Self {
-        Self::Go { to: Some(to.into()), notice: None }
+        Self::Go { to: Some(to.into()), notice: None, undo: None }
     }
 
     pub fn redirect_with_notice(to: impl Into<String>, notice: impl Into<String>) -> Self {
-        Self::Go { to: Some(to.into()), notice: Some(notice.into()) }
+        Self::Go { to: Some(to.into()), notice: Some(notice.into()), undo: None }
     }
 
     pub fn notice(notice: impl Into<String>) -> Self {
-        Self::Go { to: None, notice: Some(notice.into()) }
+        Self::Go { to: None, notice: Some(notice.into()), undo: None }
     }
 }
 
@@ -52,7 +63,7 @@ impl FormOutcome {
 pub struct PostedForm {
     pub action: String,
     fields: Arc<[(String, String)]>,
-    /// The secret to reveal, or why the form was refused.
+    /// The secret or the question to show, which is empty once that is cancelled, or why the form was refused.
     pub outcome: Result<String>,
     error_shown: Arc<AtomicBool>,
 }
@@ -60,6 +71,10 @@ pub struct PostedForm {
 impl PostedForm {
     pub fn typed(&self) -> impl Iterator<Item = (&str, &str)> {
         self.fields.iter().map(|(name, value)| (name.as_str(), value.as_str()))
+    }
+
+    pub fn revealed(&self) -> Option<String> {
+        self.outcome.clone().ok().filter(|text| !text.is_empty())
     }
 
     /// Takes the error in order to show it. One that no field takes goes to the top of the page.
@@ -77,6 +92,9 @@ pub async fn handle_post(request: Request, next: Next) -> Result<Response, Probl
     let (parts, body) = request.into_parts();
     let body = read_form(body).await?;
     let fields: Vec<(String, String)> = url::form_urlencoded::parse(&body).into_owned().collect();
+    if fields.iter().any(|(name, _)| name == "_cancel") {
+        return Ok(answer_post(parts, fields, Ok(FormOutcome::Reveal(String::new())), next).await);
+    }
     let answer = call(action_of(&fields), &parts, body).await;
     let outcome = answer.and_then(|answer| serde_json::from_slice(&answer).map_err(|_| no_such_action()));
     Ok(answer_post(parts, fields, outcome, next).await)
@@ -94,7 +112,8 @@ pub async fn answer_post(
     next: Next,
 ) -> Response {
     let outcome = match outcome {
-        Ok(FormOutcome::Go { to, notice }) => {
+        Ok(FormOutcome::Go { to, notice, undo }) => {
+            let notice = notice.map(|text| Notice { text, undo });
             return with_notice(Redirect::to(&to.unwrap_or_else(|| own_path(&parts.uri))), notice);
         }
         Ok(FormOutcome::Reveal(secret)) => Ok(secret),

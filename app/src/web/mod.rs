@@ -24,7 +24,7 @@ pub use self::{
     context::{RequestContext, current_user, identify, request_context},
     extract::{CurrentUser, Params, Segment},
     forms::{FormOutcome, PostedForm, answer_post, call_from_script, handle_post},
-    notice::{read_notice, with_notice},
+    notice::{Notice, read_notice, with_notice},
     page::{Page, PageResult, Section, status_of},
     paths::{local_path, own_path},
     security::{protect, set_content_security_policy},

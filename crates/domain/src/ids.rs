@@ -31,7 +31,9 @@ id!(AccountId);
 id!(ApiKeyId);
 id!(AuditEntryId);
 id!(CaseId);
+id!(DecisionId);
 id!(OneTimeLinkId);
+id!(ReportId);
 id! {
     /// A counter value. It is never used twice, not even after a restore.
     LinkId
@@ -39,6 +41,11 @@ id! {
 
 impl LinkId {
     /// Comes before every link. The counter starts at 1.
+    pub const NONE: Self = Self(0);
+}
+
+impl DecisionId {
+    /// Comes before every decision.
     pub const NONE: Self = Self(0);
 }
 

@@ -32,7 +32,7 @@ impl Inspected<'_> {
             div.to {
                 span { "It leads to" }
                 p { (subdomains) strong { (domain) } }
-                code { (self.destination) }
+                code tabindex="0" { (self.destination) }
             }
         }
     }
@@ -65,8 +65,8 @@ impl Inspected<'_> {
     pub fn warning(&self) -> Response<Bytes> {
         let body = html! {
             (self.cause())
-            (self.destination())
             p.actions { a.button id="back" href="/" { "Go back to safety" } "or close this tab" }
+            (self.destination())
             p.actions { (self.onward(true)) (self.report()) }
             script { (PreEscaped(BACK_SCRIPT)) }
         };

@@ -4,6 +4,7 @@
 pub mod access;
 pub mod accounts;
 pub mod analytics;
+mod audit;
 mod config;
 mod disk_space;
 mod fair_share;

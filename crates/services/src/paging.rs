@@ -22,3 +22,7 @@ pub(crate) fn page_size(limit: Option<u32>) -> Result<usize> {
         _ => Err(Error::invalid("limit", format!("The limit is between 1 and {MAX_PAGE}."))),
     }
 }
+
+pub(crate) fn bad_cursor() -> Error {
+    Error::invalid("cursor", "Use a next_cursor that this list gave.")
+}

@@ -5,7 +5,7 @@ use linkwren_store::Store;
 
 use crate::{
     access::{Action, Resource, authorize},
-    moderation::AuditContext,
+    audit::AuditContext,
 };
 
 pub struct System {
@@ -28,9 +28,7 @@ impl System {
         let mut tx = self.store.begin().await?;
         if tx.clock().await?.is_in_doubt() {
             tx.record_clock(true).await?;
-            AuditContext { by: &actor.name, reason: "after a leap" }
-                .log(&mut tx, "confirmed", None, "the clock", None)
-                .await?;
+            AuditContext::new(&actor.name, "after a leap").log(&mut tx, "confirmed", None, "the clock", None).await?;
         }
         Ok(tx.commit().await?)
     }

@@ -55,13 +55,15 @@ pub enum JournalEvent {
 #[derive(Clone, Debug, Serialize, Deserialize)]
 pub struct JournalEntry {
     pub at: Timestamp,
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub reason: Option<String>,
     #[serde(flatten)]
     pub event: JournalEvent,
 }
 
 impl From<JournalEvent> for JournalEntry {
     fn from(event: JournalEvent) -> Self {
-        Self { at: Timestamp::now(), event }
+        Self { at: Timestamp::now(), reason: None, event }
     }
 }
 

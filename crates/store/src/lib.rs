@@ -25,6 +25,6 @@ pub use self::{
     imports::{ImportFile, Lookalike, StoredUpload, UploadFile},
     journal::{JournalEntry, JournalEvent, read_journal},
     links::{IdempotencyRecord, ListVersions, ListingFilter, Route, StoredHandOver},
-    moderation::{AliasGrant, FindingsOf, NewCase, PendingFindingChange, QueuePosition},
+    moderation::{AliasGrant, FindingChange, NewCase, PendingFindingChange, Previous, QueuePosition},
     ops::{Location, back_up, restore},
 };

@@ -113,6 +113,9 @@ enum Task {
         /// Why. The link's owner can read this
         #[arg(long)]
         reason: String,
+        /// Exit with 1 unless every redirect node of the last hour has confirmed it
+        #[arg(long)]
+        require_all_nodes: bool,
     },
 }
 
@@ -175,12 +178,17 @@ async fn perform(task: Task, settings: &Settings, store: Store) -> Result<()> {
         Task::CopyToPostgres { url } => recovery::copy_to_postgres(settings, &store, url).await,
         Task::Recovery(command) => command.run(settings, &store, &services).await,
         Task::Clicks(command) => command.run(settings, store).await,
-        Task::Takedown { code, reason } => {
-            let link = services
-                .moderation
-                .decide_link(&Actor::operator(), &code::from_short_url(&code), Decision::TakeDown, &reason)
-                .await?;
-            print_line(format!("Took down {}", link.short_url))
+        Task::Takedown { code, reason, require_all_nodes } => {
+            let (operator, code) = (Actor::operator(), code::from_short_url(&code));
+            let (link, _) =
+                services.moderation.decide_link(&operator, &code, Decision::TakeDown, &reason, None).await?;
+            print_line(format!("Took down {}", link.short_url))?;
+            let (confirmed, nodes) = services.moderation.enforcement(&operator, link.id).await?;
+            anyhow::ensure!(
+                !require_all_nodes || confirmed == nodes,
+                "it is recorded, but only {confirmed} of {nodes} nodes have confirmed it. The System page names the others"
+            );
+            Ok(())
         }
     }
 }

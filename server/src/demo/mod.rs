@@ -12,7 +12,12 @@ use linkwren_domain::{
     links::LinkQuery,
     moderation::{Category, Decision},
 };
-use linkwren_services::{Services, accounts::Credentials, imports::ReadOptions, moderation::NewReport};
+use linkwren_services::{
+    Services,
+    accounts::Credentials,
+    imports::ReadOptions,
+    moderation::{NewReport, RuleKind},
+};
 use linkwren_store::Store;
 use rand::distr::{Alphanumeric, SampleString};
 
@@ -41,6 +46,7 @@ const ABUSE: &[Sample] = &[
     ("parcel-notice", "parcel-tracking.example.net/pay-fee", "Reported as phishing", "", 1),
     ("cheap-watches", "watches.example.net/offer", "Reported as spam", "", 3),
     ("free-codec", "downloads.example.net/codec.exe", "Taken down", "", 5),
+    ("prize-draw", "prizes.example.net/claim", "Stopped by a block rule", "", 4),
     ("", "192.0.2.44/login", "Queued by screening", "", 1),
 ];
 
@@ -92,7 +98,11 @@ async fn fill(settings: &Settings, store: &Store, password: &str) -> Result<()> 
     }
     services
         .moderation
-        .decide_link(&operator, "free-codec", Decision::TakeDown, "A sample takedown: it served malware.")
+        .decide_link(&operator, "free-codec", Decision::TakeDown, "A sample takedown: it served malware.", None)
+        .await?;
+    services
+        .moderation
+        .add_rule(&operator, "prizes.example.net", RuleKind::Block, "A sample rule: fake prize draws.")
         .await?;
     Ok(())
 }

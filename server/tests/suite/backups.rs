@@ -85,13 +85,10 @@ fn scheduled_backups_keep_the_newest_and_touch_nothing_else() {
 #[test]
 fn a_backup_comes_before_a_migration() {
     let app = on_sqlite(&[]);
-    app.creator();
-    assert!(backups(&app).is_empty());
-    let tables = "hand_overs finding_changes rescreens imported_ranges clock dependency_failures".split(' ');
-    app.sql(&tables.map(|table| format!("DROP TABLE {table};")).collect::<String>());
-    app.sql("DROP INDEX accounts_suspended; ALTER TABLE uploads DROP COLUMN links_added; ALTER TABLE changes DROP COLUMN is_urgent");
-    app.sql("DELETE FROM _sqlx_migrations WHERE version >= 6");
-    assert!(app.cli(&["user", "list"]).contains("creator@example.com"));
+    let released = include_bytes!("../released/0.1.0/data/linkwren.db.zst");
+    std::fs::create_dir(app.path("data")).unwrap();
+    std::fs::write(app.path("data/linkwren.db"), zstd::decode_all(&released[..]).unwrap()).unwrap();
+    assert!(app.cli(&["user", "list"]).contains("admin@example.com"));
     assert!(matches!(&backups(&app)[..], [name] if name.starts_with("before-migration-6-")));
 }
 
@@ -202,4 +199,5 @@ fn a_restore_repeats_later_takedowns_and_deletions() {
     app.cli(&["recovery", "end"]);
     assert!(admin.post_link(late).expect(422).text().contains("reserved"));
     assert!(admin.browser().page("/moderation/audit").contains("repeated from the journal"));
+    assert!(admin.browser().page(&format!("/links/{taken_down}")).contains("<bdi>phishing"));
 }

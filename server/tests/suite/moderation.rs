@@ -1,33 +1,9 @@
 use serde_json::{Value, json};
 
-use crate::support::{App, Browser, Mock, PASSWORD, Reply, URL, User, eventually};
-
-const QUEUE: &str = "/v1/moderation/queue";
-
-fn report(app: &App, link: &str, category: &str, from: &str) -> Reply {
-    let body = json!({"link": link, "category": category, "details": "<x-evil>"}).to_string();
-    app.anonymous().send("POST", "/v1/reports", &[("x-forwarded-for", from)], Some(body.into()))
-}
-
-/// The case of a link, as its page would post it.
-fn seen(app: &App, code: &str) -> String {
-    let link = app.number(&format!("SELECT id FROM links WHERE code = '{code}'"));
-    format!(
-        "{} link:{link}",
-        app.number(&format!("SELECT COALESCE(MAX(revision), 0) FROM cases WHERE link_id = {link}"))
-    )
-}
-
-fn decide(browser: &Browser, cases: &[String], decision: &str) -> Reply {
-    let names: Vec<String> = (0..cases.len()).map(|n| format!("cases[{n}]")).collect();
-    let cases = names.iter().zip(cases).map(|(name, case)| (name.as_str(), case.as_str()));
-    browser.call(
-        "decide",
-        &cases
-            .chain([("decision", decision), ("reason", "against the rules"), ("confirmed", "true")])
-            .collect::<Vec<_>>(),
-    )
-}
+use crate::support::{
+    App, Mock, PASSWORD, URL, User, eventually,
+    moderation::{QUEUE, decide, report, seen},
+};
 
 fn cast() -> (App, User, User) {
     let app = App::start();
@@ -144,7 +120,7 @@ fn suspension_stops_sessions_keys_and_links_and_can_be_undone() {
     );
     report(&app, &disabled, "spam", "192.0.2.1").expect(202);
     decide(&desk, &[seen(&app, &live)], "suspend").expect(200);
-    assert_eq!(moderator.get(QUEUE)["items"][0]["status"], "taken_down");
+    assert!(moderator.codes(QUEUE).is_empty());
     assert_eq!(app.visit(&live).status, 410);
     assert!(!session.is_signed_in());
     creator.call("GET", "/v1/links", Value::Null).expect(401);
@@ -155,6 +131,10 @@ fn suspension_stops_sessions_keys_and_links_and_can_be_undone() {
     decide(&desk, &[format!("1 account:{account}")], "reinstate").expect(200);
     assert_eq!([&creator.link(&live)["status"], &creator.link(&disabled)["status"]], ["live", "disabled"]);
     app.visit(&live).expect(302);
+    assert_eq!(moderator.codes(QUEUE), [disabled]);
+    assert!(
+        decide(&desk, &[format!("2 account:{account}")], "reinstate").expect(409).text().contains("is not suspended")
+    );
     decide(&desk, &[seen(&app, &moderator.shorten(URL))], "suspend").expect(409);
 }
 
@@ -207,21 +187,27 @@ fn the_webhook_announces_each_case_once_it_can() {
 
 #[test]
 fn a_hold_is_shown_searched_and_not_released_unasked_and_its_reason_goes_with_it() {
-    let (app, creator, moderator) = cast();
+    let mut app = App::stopped(&[("threat_feeds", "feed.txt"), ("feed_refresh_secs", "1")]);
+    std::fs::write(app.path("feed.txt"), "first.example").unwrap();
+    app.serve();
+    let (creator, moderator) = (app.creator(), app.user("moderator", "moderator"));
     let [held, other] = ["https://shop.example/a", "https://other.example/100%25"].map(|url| creator.shorten(url));
     report(&app, &held, "spam", "192.0.2.1").expect(202);
     report(&app, &other, "phishing", "192.0.2.1").expect(202);
-    let desk = moderator.browser();
-    let rule = [("pattern", "shop.example"), ("allows", "false"), ("reason", "Abuse"), ("confirmed", "true")];
-    desk.call("add_rule", &rule).expect(200);
+    std::fs::write(app.path("feed.txt"), "shop.example").unwrap();
+    eventually("it is stopped", || app.visit(&held).status == 410);
+    let (desk, page) = (moderator.browser(), creator.browser().page(&format!("/links/{held}/settings")));
+    assert!(page.contains("A threat feed lists shop.example"));
+    assert!(!page.contains("feed.txt"));
     creator.browser().call("appeal", &[("code", &held), ("details", "It is my shop")]).expect(200);
 
     let found = |words: &str| {
         let page = desk.page(&format!("/moderation?q={words}"));
         [&held, &other].map(|code| page.contains(code))
     };
-    assert_eq!(["SHOP.example", "appeal", "blocked+shop"].map(found), [[true, false]; 3]);
+    assert_eq!(["SHOP.example", "appeal", "lists+shop"].map(found), [[true, false]; 3]);
     assert_eq!(["live", "phishing", "%25"].map(found), [[false, true]; 3]);
+    assert_eq!(found(&format!("http://127.0.0.1:{}/{held}.", app.port)), [true, false]);
     assert_eq!(found("shop+live"), [false, false]);
     assert!(desk.get(&format!("/moderation?q={}", "a+".repeat(11))).expect(422).text().contains("at most 10 words"));
     assert!(desk.page("/moderation").contains("The owner appeals"));
@@ -235,7 +221,14 @@ fn a_hold_is_shown_searched_and_not_released_unasked_and_its_reason_goes_with_it
     assert!(asked.contains(&format!("This releases 1 link: {held}.")), "{asked}");
     assert_eq!(app.visit(&held).status, 410);
 
-    desk.call("remove_rule", &[("pattern", "shop.example"), ("confirmed", "true")]).expect(200);
+    let rule = [
+        ("pattern", "shop.example"),
+        ("allows", "true"),
+        ("reason", "Ours"),
+        ("confirmed", "true"),
+        ("release", "true"),
+    ];
+    desk.call("add_rule", &rule).expect(200);
     let queue = moderator.get(QUEUE);
     let case = queue["items"].as_array().unwrap().iter().find(|case| case["code"] == held).unwrap();
     assert_eq!((&case["summary"], &case["severity"]), (&json!("The owner appeals"), &json!("medium")));

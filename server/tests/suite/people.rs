@@ -30,13 +30,22 @@ fn a_deactivated_account_is_locked_out_and_its_links_live_on() {
     let app = App::start();
     let (admin, leaver, heir) = (app.user("admin", "admin").browser(), app.creator(), app.user("heir", "creator"));
     let (code, session) = (leaver.create(json!({"long_url": URL, "tags": ["print"]})), leaver.browser());
+    session.share(&code);
     admin.call("set_deactivated", &[("email", &leaver.email), ("deactivated", "true")]).expect(200);
     assert!(!session.is_signed_in());
     session.sign_in(&leaver.email, PASSWORD).expect(403);
     leaver.post_link(json!({"long_url": URL})).expect(401);
     app.visit(&code).expect(302);
 
-    admin.call("hand_over_links", &[("email", &leaver.email), ("to", &heir.email)]).expect(200);
+    let hand_over = [("email", leaver.email.as_str()), ("to", &heir.email), ("confirmed", "true")];
+    assert!(
+        admin
+            .secret("hand_over_links", &hand_over[..2])
+            .contains("1 link to heir@example.com, and cannot be undone. 1 share link will stop")
+    );
+    admin.call("hand_over_links", &hand_over).expect(200);
+    assert!(admin.call("hand_over_links", &hand_over).expect(409).text().contains("no links left"));
+    assert!(admin.page("/moderation/audit").contains("handed over the links of"));
     assert_eq!(heir.codes("/v1/links?tag=print"), [code.as_str()]);
     heir.patch(&code, json!({"tags": []})).expect(200);
     admin.call("set_deactivated", &[("email", &leaver.email), ("deactivated", "false")]).expect(200);

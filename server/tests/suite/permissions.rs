@@ -51,6 +51,8 @@ const API: &[(&str, &str, Open)] = &[
     ("GET /v1/stats", "", SignedIn),
     ("GET /v1/export", "", SignedIn),
     ("GET /v1/moderation/queue", "", Moderators),
+    ("GET /v1/moderation/decisions", "", Moderators),
+    ("POST /v1/moderation/decisions/{id}/undo", "", Moderators),
     ("POST /v1/reports", r#"{"link": "{code}", "category": "spam"}"#, Anyone),
     ("POST /v1/links/{code}/warn", r#"{"reason": "x"}"#, Moderators),
     ("POST /v1/links/{code}/dismiss", r#"{"reason": "x"}"#, Moderators),
@@ -110,10 +112,12 @@ const FUNCTIONS: &[(&str, &str, Open)] = &[
     ("report_link", "link={code}&category=spam", Anyone),
     ("decide", "cases[0]=0+link:{id}&decision=warn&confirmed=true", Moderators),
     ("add_rule", "pattern={unique}.example&allows=false&reason=x&confirmed=true", Moderators),
-    ("remove_rule", "pattern=a.example&confirmed=true", Moderators),
+    ("remove_rule", "pattern={blocked}&confirmed=true", Moderators),
+    ("undo_decision", "id={decision}&confirmed=true", Moderators),
+    ("set_allow_list_only", "on=false", Admins),
     ("list_word", "word=acme&kind=brand", Admins),
     ("unlist_word", "word=acme", Admins),
-    ("grant_name", "name=acme&email=spare@example.com&granted=true", Admins),
+    ("grant_name", "name=acme-sale&email=spare@example.com&granted=true", Admins),
     ("preview_upload", "id={upload}", Owner),
     ("import_upload", "id={upload}", Owner),
     ("discard_upload", "id={upload}", Owner),
@@ -128,7 +132,7 @@ const FUNCTIONS: &[(&str, &str, Open)] = &[
     ("set_sign_up", "open=true", Admins),
     ("set_role", "email=spare@example.com&role=creator", Admins),
     ("issue_reset_link", "email=spare@example.com", Admins),
-    ("hand_over_links", "email=spare@example.com&to=owner@example.com", Admins),
+    ("hand_over_links", "email=owner@example.com&to=spare@example.com", Admins),
     ("set_deactivated", "email=spare@example.com&deactivated=false", Admins),
     // These change who is signed in, so they come last.
     ("sign_in", "email=spare@example.com&password=plum-orbit-canoe-71", Anyone),
@@ -188,10 +192,21 @@ impl Cast {
                 crate::support::eventually("the preview", || self.owner.page(&path).contains("Import 1 link"));
                 path.replace("/import/", "")
             }
+            "decision" => {
+                self.users[3].decide(&self.users[2].shorten(URL), "warn").header("linkwren-decision").to_owned()
+            }
+            "blocked" => {
+                let pattern = format!("{unique}.example");
+                self.admin.call(
+                    "add_rule",
+                    &[("pattern", &pattern), ("allows", "false"), ("reason", "x"), ("confirmed", "true")],
+                );
+                pattern
+            }
             "unique" => unique.clone(),
             _ => panic!("no such placeholder: {name}"),
         };
-        let names = ["code", "token", "key", "id", "stopped", "upload", "unique"]
+        let names = ["code", "token", "key", "id", "stopped", "upload", "decision", "blocked", "unique"]
             .into_iter()
             .filter(|name| text.contains(&format!("{{{name}}}")));
         names.fold(text.to_owned(), |text, name| text.replace(&format!("{{{name}}}"), &fresh(name)))
@@ -218,7 +233,9 @@ fn every_api_route() {
     });
     walk(API, routes.collect(), |who, route, body| {
         let (method, path) = route.split_once(' ').unwrap();
-        cast.users[who].send(method, &cast.fill(path), &[], Some(cast.fill(body).into())).status
+        cast.users[who]
+            .send(method, &cast.fill(&path.replace("{id}", "{decision}")), &[], Some(cast.fill(body).into()))
+            .status
     });
 }
 

@@ -72,9 +72,10 @@ fn a_worker_finishes_a_hand_over_unless_its_admin_is_one_no_longer() {
             id(by)
         ));
     }
+    heir.shorten(URL);
     let page = |name: &str| admin.page(&format!("/people/account?email={name}@example.com"));
     assert!(page("creator").contains("0 of 2,500 so far"));
-    admin.call("hand_over_links", &[("email", &heir.email), ("to", &leaver.email)]).expect(409);
+    admin.call("hand_over_links", &[("email", &heir.email), ("to", &leaver.email), ("confirmed", "true")]).expect(409);
 
     let _worker = app.peer(&[("roles", "worker")]);
     eventually("it is finished", || page("creator").contains("Handed 2,500 links to heir@example.com"));

@@ -5,9 +5,7 @@ use base64::{Engine, prelude::BASE64_STANDARD};
 use linkwren_services::digest;
 use serde_json::json;
 
-use crate::support::{App, Mock, PASSWORD, URL, User, eventually};
-
-const QUEUE: &str = "/v1/moderation/queue";
+use crate::support::{App, Mock, PASSWORD, URL, User, eventually, moderation::QUEUE};
 
 /// An installation whose one feed is a file, and a function that rewrites the file.
 fn with_feed(content: &str) -> (App, impl Fn(&str)) {
@@ -30,7 +28,7 @@ fn a_listed_destination_is_refused_with_the_reason_at_creation_and_on_a_change()
     let (creator, moderator) = (app.creator(), app.user("moderator", "moderator"));
     assert!(
         refusal(&creator, "http://FILES.example./u/7/%6Cogin.html?x")
-            .contains("feed.txt lists files.example/u/7/login.html")
+            .contains("A threat feed lists files.example/u/7/login.html")
     );
     let code = creator.shorten("https://files.example/u/8/cv.pdf");
     creator.patch(&code, json!({"long_url": "https://a.wild.example/"})).expect(422);
@@ -105,7 +103,7 @@ fn an_entry_that_matches_many_links_is_one_case_undone_in_one_step() {
 
     let (browser, case) = (moderator.browser(), format!("0 {}", queue[0]["subject"].as_str().unwrap()));
     let form = [("cases[0]", case.as_str()), ("decision", "dismiss"), ("confirmed", "true")];
-    assert!(browser.secret("decide", &form[..2]).contains("130 links"));
+    assert!(browser.secret("decide", &form[..2]).contains("releases 130 links"));
     browser.call("decide", &form).expect(200);
     assert!(codes[1..].iter().all(|code| app.visit(code).status == 302));
     assert!(moderator.codes(QUEUE).is_empty());

@@ -8,6 +8,7 @@ mod certificates;
 mod client;
 mod database;
 mod mock;
+pub mod moderation;
 mod program;
 mod workbook;
 

@@ -3,6 +3,7 @@
 use leptos::prelude::*;
 use linkwren_domain::{
     accounts::Role,
+    moderation::Subject,
     text::{count, grouped},
 };
 use linkwren_services::accounts::HandOver;
@@ -10,7 +11,7 @@ use serde::Deserialize;
 
 use super::people::RoleSelect;
 use crate::{
-    ui::{Ago, Confirm, Field, Form, FormAction, Hidden, Icon, IconKind, Live, Panel, Revealed},
+    ui::{Ago, AskFirst, Confirm, Field, Form, FormAction, Hidden, Icon, IconKind, Live, Panel, Revealed, case_path},
     web::{CurrentUser, FormOutcome, Page, PageResult, Params, Problem, Section, current_user},
 };
 
@@ -23,7 +24,7 @@ pub struct Who {
 pub async fn show(CurrentUser(services, actor): CurrentUser, Params(who): Params<Who>) -> PageResult {
     let account = services.accounts.get(&actor, &who.email).await?;
     let latest = services.accounts.hand_over(&actor, account.id).await?;
-    let (reset, hand_over) = (FormAction::of::<IssueResetLink>(), FormAction::of::<HandOverLinks>());
+    let (reset, hand_over) = (FormAction::of::<IssueResetLink>(), FormAction::asking::<HandOverLinks>());
     Ok(Page::new(Section::People, account.email.clone(), move || {
         let email = StoredValue::new(account.email);
         let whose = move || view! { <Hidden name="email" value=email.get_value() /> };
@@ -44,6 +45,14 @@ pub async fn show(CurrentUser(services, actor): CurrentUser, Params(who): Params
                 <h1 class="wrap">{email.get_value()}</h1>
                 <p class="hint">"Joined "<Ago at=account.created_at />{account.deactivated.then_some(" · deactivated")}</p>
             </header>
+            {account.suspended.then(|| view! {
+                <p class="banner bad">
+                    <strong>"This account is suspended."</strong>
+                    " It cannot sign in, and its links answer 410. "
+                    <a href=case_path(&Subject::Account(account.id).to_string())>"See why, or reinstate it"</a>"."
+                </p>
+            })}
+            <AskFirst action=hand_over question="Hand over?" />
             <Revealed action=reset what="Reset link"
                 advice="Send this link yourself. It works once, for 24 hours, and will not be shown again." />
             <Panel title="Role">
@@ -126,8 +135,15 @@ pub async fn set_deactivated(email: String, deactivated: bool) -> Result<FormOut
 }
 
 #[server(prefix = "/fn", endpoint = "hand_over_links")]
-pub async fn hand_over_links(email: String, to: String) -> Result<FormOutcome, Problem> {
+pub async fn hand_over_links(
+    email: String,
+    to: String,
+    #[server(default)] confirmed: bool,
+) -> Result<FormOutcome, Problem> {
     let (services, actor) = current_user()?;
+    if !confirmed {
+        return Ok(FormOutcome::Reveal(services.accounts.hand_over_impact(&actor, &email, &to).await?));
+    }
     let hand_over = services.accounts.hand_over_links(&actor, &email, &to).await?;
     Ok(FormOutcome::notice(if hand_over.finished {
         describe(&hand_over)

@@ -1,7 +1,10 @@
 use leptos::prelude::*;
 use linkwren_domain::moderation::AuditEntry;
 
-use super::parts::Heading;
+use super::{
+    parts::Heading,
+    undo::{ConfirmUndo, UndoFromLog},
+};
 use crate::{
     ui::{Empty, Pager, Search, SearchBar, When, case_path},
     web::{CurrentUser, Page, PageResult, Params, Section},
@@ -20,6 +23,7 @@ pub async fn show(CurrentUser(services, actor): CurrentUser, Params(search): Par
         };
         view! {
             <Heading actor current="Audit log" />
+            <ConfirmUndo />
             <section class="card" aria-label="Audit log"><SearchBar label="Person, code, domain or reason"
                 value=search.q />{list}</section>
             <Pager first next />
@@ -30,11 +34,19 @@ pub async fn show(CurrentUser(services, actor): CurrentUser, Params(search): Par
 /// With `linked`, its subject leads to the case.
 pub fn entry(entry: AuditEntry, linked: bool) -> impl IntoView {
     let target = entry.subject.as_deref().filter(|_| linked).map(case_path);
+    let label = format!("Undo: {} {}", entry.action, entry.title);
+    let undo = entry.decision.map(|decision| match entry.is_undone {
+        true => view! { <span class="badge">"undone"</span> }.into_any(),
+        false => view! { <UndoFromLog decision label /> }.into_any(),
+    });
     view! {
-        <li>
-            <p class="wrap"><strong>{entry.by}</strong>{format!(" {} ", entry.action)}<a href=target>{entry.title}</a></p>
-            <p class="lines" dir="auto">{entry.reason}</p>
-            <p class="hint wrap"><When at=entry.at />{entry.destination.map(|url| view! { " · "<code>{url}</code> })}</p>
+        <li class="logged">
+            <div>
+                <p class="wrap"><strong>{entry.by}</strong>{format!(" {} ", entry.action)}<a href=target>{entry.title}</a></p>
+                <p class="lines" dir="auto">{entry.reason}</p>
+                <p class="hint wrap"><When at=entry.at />{entry.destination.map(|url| view! { " · "<code>{url}</code> })}</p>
+            </div>
+            {undo}
         </li>
     }
 }

@@ -3,26 +3,27 @@
 use leptos::prelude::*;
 use linkwren_domain::{
     accounts::Account,
-    links::{LinkView, Status},
-    moderation::{Decision, Subject},
+    links::LinkView,
+    moderation::{Cause, Decision, Revision, Rule, Subject},
     text::count,
 };
 use linkwren_services::{
     access::{Action, Resource, authorize},
-    moderation::queue_cursor,
+    moderation::{CaseFile, REPORTS_SHOWN, queue_cursor},
 };
 use serde::Deserialize;
 
 use super::{
     audit::entry,
     decisions::{ConfirmDecision, Decide, Decisions},
-    evidence::Evidence,
-    parts::link_row,
+    evidence::{Causes, Evidence, LinkCases},
+    parts::{filtered_case_path, link_row},
+    undo::ConfirmUndo,
 };
 use crate::{
     ui::{
         Ago, Chart, ChartKeys, Form, FormAction, Hidden, History, Icon, IconKind, Panel, StatusBadge, case_path,
-        columns_by_day, link_path,
+        columns_by_day, href, link_path,
     },
     web::{CurrentUser, Page, PageResult, Params, Section},
 };
@@ -31,30 +32,46 @@ use crate::{
 #[serde(default)]
 pub struct Which {
     subject: String,
+    /// The queue's search.
+    q: String,
+    /// How many reports are on the pages before this one.
+    skip: u32,
+}
+
+/// Those that would change something.
+fn offered(subject: &Subject, file: &CaseFile) -> Vec<Decision> {
+    let is_pending = file.case.as_ref().is_some_and(|case| case.is_pending);
+    let is_suspended = file.owner.as_ref().is_some_and(|owner| owner.suspended);
+    let is_of_use = |decision: &Decision| match (decision, subject) {
+        (Decision::Reinstate, Subject::Link(_)) => !file.causes.is_empty(),
+        (Decision::Reinstate, Subject::Account(_)) => is_suspended,
+        // On an entry it is the same as dismissing.
+        (Decision::Reinstate, Subject::Entry(_)) => false,
+        (_, Subject::Entry(name)) => is_pending || Rule::pattern_in(name).is_none(),
+        _ => true,
+    };
+    Decision::ALL.iter().copied().filter(|decision| decision.applies_to(subject)).filter(is_of_use).collect()
 }
 
 pub async fn show(CurrentUser(services, actor): CurrentUser, Params(which): Params<Which>) -> PageResult {
     authorize(&actor, Action::Moderate, Resource::Site)?;
-    let subject: Subject = which.subject.parse()?;
-    let file = services.moderation.case_file(&actor, &subject).await?;
+    let (subject, skipped): (Subject, usize) = (which.subject.parse()?, which.skip as usize);
+    let file = services.moderation.case_file(&actor, &subject, skipped).await?;
     let named = file.link.as_ref().map(|link| &link.code).or(file.owner.as_ref().map(|owner| &owner.email));
     let title = named.or(file.case.as_ref().map(|case| &case.title)).cloned().unwrap_or_default();
-    let (revision, open) = (file.case.as_ref().map_or(0, |case| case.revision), file.case.filter(|case| case.is_open));
-    let mut offered: Vec<Decision> =
-        Decision::ALL.iter().copied().filter(|decision| decision.applies_to(&subject)).collect();
-    let status = file.link.as_ref().map(|link| link.status);
-    offered.retain(|decision| match (decision, &subject) {
-        (Decision::Reinstate, Subject::Link(_)) => status != Some(Status::Live),
-        // On an entry it is the same as dismissing.
-        (Decision::Reinstate, Subject::Entry(_)) => false,
-        _ => true,
-    });
+    let (offered, revision) =
+        (offered(&subject, &file), file.case.as_ref().map_or(Revision::NONE, |case| case.revision));
+    let (pending, queue) = (file.case.filter(|case| case.is_pending), href("/moderation", [("q", which.q.as_str())]));
     // The one after this, so that a case which was skipped does not keep coming back.
     let mut next = String::new();
-    if let Some(case) = &open {
-        let following = services.moderation.queue(&actor, "", &queue_cursor(case), Some(1)).await?.items.pop();
-        next = following.map_or("/moderation".to_owned(), |case| case_path(&case.subject));
+    if let Some(case) = pending.as_ref().filter(|case| case.is_open) {
+        let following = services.moderation.queue(&actor, &which.q, &queue_cursor(case), Some(1)).await?.items.pop();
+        next = following.map_or(queue.clone(), |case| filtered_case_path(&case.subject, &which.q));
     }
+    let ((reports, total_reports), here) = (file.reports, filtered_case_path(&which.subject, &which.q));
+    let has_more = ((skipped + REPORTS_SHOWN) as i64) < total_reports;
+    let pages =
+        ((skipped > 0).then(|| here.clone()), has_more.then(|| format!("{here}&skip={}", skipped + REPORTS_SHOWN)));
     let (related, total) = file.related;
     let related_title = match subject {
         Subject::Link(_) => "The owner's other links",
@@ -69,34 +86,41 @@ pub async fn show(CurrentUser(services, actor): CurrentUser, Params(which): Para
             view! { <a href=next.clone() data-key="n">"Skip "<kbd class="scripted"
             aria-hidden="true">"N"</kbd></a> }
         });
-        let state = match open {
-            Some(case) => view! {
+        let state = match pending {
+            Some(case) if case.is_open => view! {
                 <span class="badge" data-severity=case.severity.as_str()>{case.severity.as_str()}</span>
                 <span class="wrap">{case.summary}" · opened "<Ago at=case.opened_at /></span>
             }
             .into_any(),
+            Some(case) => format!("{} · out of the queue while this stays stopped", case.summary).into_any(),
             None => "No open case".into_any(),
         };
         let decisions = file.decisions.into_iter().map(|decision| entry(decision, false)).collect::<Vec<_>>();
         view! {
             <header class="heading">
-                <a class="back" href="/moderation" data-key="q"><Icon kind=IconKind::Back />"Queue"</a>
+                <a class="back" href=queue data-key="q"><Icon kind=IconKind::Back />"Queue"</a>
                 <h1 class="wrap">{title.clone()}</h1>
                 <p class="hint marks">{state}{skip}</p>
             </header>
             <ConfirmDecision />
+            <ConfirmUndo />
             <Form action={FormAction::of::<Decide>()} class="card panel">
                 <Hidden name="cases[0]" value=format!("{revision} {subject}") />
                 <Hidden name="next" value=next />
-                <Hidden name="title" value=title />
-                <Facts link=file.link owner=file.owner enforced=file.enforced />
+                <Facts link=file.link owner=file.owner enforced=file.enforced causes=file.causes />
                 {file.dismissal_releases.then(|| view! { <p class="banner caution">
                     "Screening is holding this. Dismiss releases it, Warn lets visitors through after a warning, and Take down stops it."</p> })}
-                <Decisions offered />
+                {match offered.is_empty() {
+                    true => view! { <p>"This is a block rule. It is removed under "<a href="/moderation/rules">"Rules"</a>"."</p> }.into_any(),
+                    false => view! { <Decisions offered /> }.into_any(),
+                }}
             </Form>
             <div class="columns">
                 <div class="stack">
-                    {created_at.map(|_| view! { <Evidence findings=file.findings reports=file.reports current /> })}
+                    {created_at.map(|_| view! {
+                        <Evidence findings=file.findings reports total=total_reports pending=file.pending_reports pages current />
+                    })}
+                    <LinkCases cases=file.link_cases />
                     <Panel title=related_title lead=format!("{} in all.", count(total, "link"))>
                         <ul class="rows inset">{related.into_iter().map(|link| link_row(link, None)).collect_view()}</ul>
                     </Panel>
@@ -118,7 +142,12 @@ pub async fn show(CurrentUser(services, actor): CurrentUser, Params(which): Para
 }
 
 #[component]
-fn Facts(link: Option<LinkView>, owner: Option<Account>, enforced: (usize, usize)) -> impl IntoView {
+fn Facts(
+    link: Option<LinkView>,
+    owner: Option<Account>,
+    enforced: (usize, usize),
+    causes: Vec<Cause>,
+) -> impl IntoView {
     let nodes = format!("enforced on {} of {}", enforced.0, count(enforced.1 as u64, "node"));
     let link = link.map(|link| {
         view! {
@@ -147,5 +176,5 @@ fn Facts(link: Option<LinkView>, owner: Option<Account>, enforced: (usize, usize
             </dd>
         }
     });
-    owner.is_some().then(|| view! { <dl class="facts">{link}{owner}</dl> })
+    owner.is_some().then(|| view! { <dl class="facts">{link}{owner}<Causes causes /></dl> })
 }

@@ -1,9 +1,10 @@
 use leptos::prelude::*;
-use linkwren_domain::{Error, moderation::Decision, text::count};
+use linkwren_domain::{Error, moderation::Decision};
 use linkwren_services::moderation::SelectedCase;
 
+use super::undo::undoable;
 use crate::{
-    ui::{AskFirst, Field, FormAction, Shortcuts},
+    ui::{AskFirst, Field, FormAction},
     web::{FormOutcome, Problem, current_user, local_path},
 };
 
@@ -35,12 +36,11 @@ pub fn Decisions(offered: Vec<Decision>) -> impl IntoView {
         <div class="decisions" role="group" aria-label="Decide">
             // Enter in a field presses a form's first button. This one makes sure that it decides nothing.
             <button hidden disabled></button>
-            <Field action={FormAction::of::<Decide>()} name="reason" label="Reason"
+            <Field action={FormAction::asking::<Decide>()} name="reason" label="Reason"
                 placeholder="Left blank, a standard reason is given"
                 hint="The owner reads this." />
             <div class="buttons">{offered.into_iter().map(button).collect_view()}</div>
         </div>
-        <Shortcuts />
     }
 }
 
@@ -53,30 +53,7 @@ pub fn ConfirmDecision() -> impl IntoView {
     decision.map(|decision| view! { <AskFirst action question=format!("{}?", label_and_key(decision).0) /> })
 }
 
-/// So that one key can decide a plain case.
-fn stock_reason(decision: Decision) -> &'static str {
-    match decision {
-        Decision::Dismiss => "Reviewed, and no change is needed",
-        Decision::Warn => "The destination may be unsafe",
-        Decision::TakeDown => "The destination breaks the rules of this service",
-        Decision::Reinstate => "Reviewed, and found to be harmless",
-        Decision::BlockDomain => "The domain is used for abuse",
-        Decision::Suspend => "The account is used for abuse",
-    }
-}
-
-fn outcome(decision: Decision) -> &'static str {
-    match decision {
-        Decision::Dismiss => "Dismissed",
-        Decision::Warn => "Put behind a warning",
-        Decision::TakeDown => "Taken down",
-        Decision::Reinstate => "Reinstated",
-        Decision::BlockDomain => "Domain blocked",
-        Decision::Suspend => "Account suspended",
-    }
-}
-
-/// Each of `cases` is a revision, a space and a subject. `next` is the page to go on to, where `title` names what was decided.
+/// Each of `cases` is a revision, a space and a subject. `next` is the page to go on to.
 #[server(prefix = "/fn", endpoint = "decide")]
 pub async fn decide(
     #[server(default)] cases: Vec<String>,
@@ -84,26 +61,16 @@ pub async fn decide(
     #[server(default)] reason: String,
     #[server(default)] confirmed: bool,
     #[server(default)] next: String,
-    #[server(default)] title: String,
 ) -> Result<FormOutcome, Problem> {
     let (services, actor) = current_user()?;
     let parse_case = |case: &String| {
         let (revision, subject) = case.split_once(' ').unwrap_or_default();
-        Ok(SelectedCase { subject: subject.parse()?, revision: Some(revision.parse().unwrap_or(-1)) })
+        Ok(SelectedCase { subject: subject.parse()?, revision: Some(revision.parse()?) })
     };
     let cases = cases.iter().map(parse_case).collect::<Result<Vec<SelectedCase>, Error>>()?;
     if !confirmed && let Some(impact) = services.moderation.impact(&actor, &cases, decision).await? {
         return Ok(FormOutcome::Reveal(impact));
     }
-    services
-        .moderation
-        .decide(&actor, &cases, decision, if reason.trim().is_empty() { stock_reason(decision) } else { &reason })
-        .await?;
-    let what = if title.is_empty() { count(cases.len() as u64, "case") } else { format!("{title:.80}") };
-    let notice = format!("{}: {what}.", outcome(decision));
-    Ok(if next.is_empty() {
-        FormOutcome::notice(notice)
-    } else {
-        FormOutcome::redirect_with_notice(local_path(&next), notice)
-    })
+    let decided = services.moderation.decide(&actor, &cases, decision, &reason).await?;
+    Ok(undoable((!next.is_empty()).then(|| local_path(&next).to_owned()), decided))
 }

@@ -11,5 +11,6 @@ pub mod queue;
 pub mod report;
 pub mod rules;
 mod sanction;
+mod undo;
 
-pub use self::sanction::SanctionBanner;
+pub use self::{sanction::SanctionBanner, undo::UndoButton};

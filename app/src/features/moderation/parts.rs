@@ -4,7 +4,7 @@ use leptos::prelude::*;
 use linkwren_domain::{accounts::Actor, links::LinkView, moderation::Subject};
 use linkwren_services::access::{Action, Resource, can};
 
-use crate::ui::{Ago, StatusBadge, Tabs, case_path};
+use crate::ui::{Ago, StatusBadge, Tabs, case_path, href};
 
 const TABS: [(&str, &str, Action); 5] = [
     ("Queue", "/moderation", Action::Moderate),
@@ -25,6 +25,11 @@ pub fn Heading(actor: Actor, current: &'static str) -> impl IntoView {
         <header class="heading"><h1>"Moderation"</h1></header>
         <Tabs label="Moderation" class="tabs" tabs />
     }
+}
+
+/// A case's page, from which the next case and the way back keep to the queue's search.
+pub fn filtered_case_path(subject: &str, search: &str) -> String {
+    href("/moderation/case", [("subject", subject), ("q", search)])
 }
 
 /// `note` stands at the right.

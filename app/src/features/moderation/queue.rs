@@ -7,22 +7,26 @@ use linkwren_services::screening::{FeedStatus, ScreeningStatus};
 
 use super::{
     decisions::{ConfirmDecision, Decide, Decisions},
-    parts::Heading,
+    parts::{Heading, filtered_case_path},
 };
 use crate::{
-    ui::{Ago, Empty, Form, FormAction, Pager, Search, SearchBar, Selection, StatusBadge, case_path},
+    ui::{Ago, Empty, Form, FormAction, Pager, Search, SearchBar, Selection, StatusBadge},
     web::{CurrentUser, Page, PageResult, Params, Section},
 };
 
-pub async fn show(CurrentUser(services, actor): CurrentUser, Params(search): Params<Search>) -> PageResult {
-    let cases = services.moderation.queue(&actor, &search.q, &search.cursor, None).await?;
+pub async fn show(CurrentUser(services, actor): CurrentUser, Params(mut search): Params<Search>) -> PageResult {
+    let mut cases = services.moderation.queue(&actor, &search.q, &search.cursor, None).await?;
+    // This page has been cleared, and those before it may not have been.
+    if cases.items.is_empty() && !std::mem::take(&mut search.cursor).is_empty() {
+        cases = services.moderation.queue(&actor, &search.q, "", None).await?;
+    }
     let ((first, next), screening) =
         (search.pages("/moderation", cases.next_cursor.as_deref()), services.screening.status());
     let action = FormAction::of::<Decide>();
     Ok(Page::new(Section::Moderation, "Moderation", move || {
         let is_searching = !search.q.trim().is_empty();
         let bar = (is_searching || !cases.items.is_empty())
-            .then(|| view! { <SearchBar label="Code, domain, reason or status" value=search.q /> });
+            .then(|| view! { <SearchBar label="Code, domain, reason or status" value=search.q.clone() /> });
         let list = if cases.items.is_empty() && is_searching {
             view! { <Empty title="No case matches">"Try a domain, or a word such as phishing, appeal or live."</Empty> }
                 .into_any()
@@ -30,7 +34,12 @@ pub async fn show(CurrentUser(services, actor): CurrentUser, Params(search): Par
             view! { <Empty title="No open cases">"Reports, appeals and what screening finds arrive here."</Empty> }
                 .into_any()
         } else {
-            let rows = cases.items.into_iter().enumerate().map(|(index, case)| row(action, index, case)).collect_view();
+            let rows = cases
+                .items
+                .into_iter()
+                .enumerate()
+                .map(|(index, case)| row(action, index, case, &search.q))
+                .collect_view();
             view! {
                 <Form action class="queue">
                     <div class="bulk">
@@ -53,9 +62,12 @@ pub async fn show(CurrentUser(services, actor): CurrentUser, Params(search): Par
     }))
 }
 
-fn row(action: FormAction, index: usize, case: Case) -> impl IntoView {
+fn row(action: FormAction, index: usize, case: Case, search: &str) -> impl IntoView + use<> {
     let (name, value) = (format!("cases[{index}]"), format!("{} {}", case.revision, case.subject));
-    let ticked = action.posted().is_some_and(|posted| posted.typed().any(|(_, typed)| typed == value));
+    let is_this = |(name, typed): (&str, &str)| {
+        name.starts_with("cases") && typed.split_once(' ').is_some_and(|(_, subject)| subject == case.subject)
+    };
+    let ticked = action.posted().is_some_and(|posted| posted.typed().any(is_this));
     let signs = [(case.reporters, "reporter"), (case.recent_clicks, "recent click")]
         .into_iter()
         .filter(|(number, _)| *number > 0);
@@ -67,7 +79,7 @@ fn row(action: FormAction, index: usize, case: Case) -> impl IntoView {
             <input type="checkbox" data-select="" name=name value=value checked=ticked
                 aria-label=format!("Select {}", case.title) />
             <div class="row-text">
-                <a class="clip strong" href=case_path(&case.subject)>{case.title.clone()}" "<span class="hint">
+                <a class="clip strong" href=filtered_case_path(&case.subject, search)>{case.title.clone()}" "<span class="hint">
                     {case.long_url}</span></a>
                 <div class="row-line hint"><span class="clip">{about.join(" · ")}</span><Ago at=case.opened_at /></div>
             </div>

@@ -14,7 +14,8 @@ pub fn SanctionBanner(code: String, status: Status, sanction: Sanction) -> impl 
     let action = FormAction::of::<Appeal>();
     let (look, verdict) = match status {
         Status::TakenDown => ("banner bad stack", "This link was taken down."),
-        _ => ("banner caution stack", "Visitors to this link see a warning first."),
+        Status::Warned => ("banner caution stack", "Visitors to this link see a warning first."),
+        _ => ("banner caution stack", "While this link is open, its visitors see a warning first."),
     };
     let appeal = match (sanction.appeal_pending, sanction.may_appeal) {
         (true, _) => view! { <p>"Your appeal is waiting for a moderator."</p> }.into_any(),
@@ -31,9 +32,15 @@ pub fn SanctionBanner(code: String, status: Status, sanction: Sanction) -> impl 
         .into_any(),
         (false, false) => ().into_any(),
     };
+    let mut reasons = sanction.causes.into_iter().map(|cause| cause.reason);
+    let (gravest, others) = (
+        reasons.next(),
+        reasons.map(|reason| view! { <p class="lines">"Also: "<bdi>{reason}</bdi></p> }).collect_view(),
+    );
     view! {
         <section class=look aria-label="Moderation">
-            <p class="lines"><strong>{verdict}</strong>" Reason: "<bdi>{sanction.reason}</bdi></p>
+            <p class="lines"><strong>{verdict}</strong>" Reason: "<bdi>{gravest}</bdi></p>
+            {others}
             {sanction.upheld.map(|reason| view! { <p class="lines">"Your appeal was turned down: "<bdi>{reason}</bdi>
                 </p> })}
             {appeal}

@@ -18,12 +18,14 @@ crate::named_enum! {
         Reinstated = "reinstated",
         /// An appeal was turned down.
         Upheld = "upheld",
+        /// That was undone.
+        AppealReopened = "appeal_reopened",
     }
 }
 
 impl EditKind {
     pub fn is_moderation(self) -> bool {
-        matches!(self, Self::Warned | Self::TakenDown | Self::Reinstated | Self::Upheld)
+        matches!(self, Self::Warned | Self::TakenDown | Self::Reinstated | Self::Upheld | Self::AppealReopened)
     }
 }
 

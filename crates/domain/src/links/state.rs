@@ -50,7 +50,7 @@ impl Threat {
 }
 
 /// Google's terms allow a warning only on recent data, so this one runs out unless it is renewed.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, serde::Serialize, serde::Deserialize)]
 pub struct Advisory {
     pub threat: Threat,
     pub until: Timestamp,
@@ -70,7 +70,7 @@ pub struct LinkState {
     pub expires_at: Option<Timestamp>,
     /// The moderators' switch. Nothing that the owner does touches it.
     pub verdict: Option<Verdict>,
-    /// What screening has imposed, until a moderator decides.
+    /// The gravest of what rules, feeds and other screening hold against it.
     pub hold: Option<Verdict>,
     pub advisory: Option<Advisory>,
     /// The owner's account is suspended.

@@ -2,11 +2,19 @@
 
 use std::time::{Duration, Instant};
 
-use linkwren_domain::{Error, ErrorKind, Result, accounts::Actor, ids::AccountId};
+use linkwren_domain::{
+    Error, ErrorKind, Result,
+    accounts::{Account, Actor},
+    ids::AccountId,
+    text::count,
+};
 use linkwren_store::{Conn, StoredHandOver};
 
 use super::{Accounts, records::by_email};
-use crate::access::{Action, Resource, authorize, current_actor};
+use crate::{
+    access::{Action, Resource, authorize, current_actor},
+    audit::AuditContext,
+};
 
 /// How long the request that starts one works on it, and a worker before it turns to the next.
 const STINT: Duration = Duration::from_secs(1);
@@ -35,8 +43,8 @@ async fn require_allowed(conn: &mut Conn, job: &StoredHandOver) -> Result<()> {
 }
 
 impl Accounts {
-    /// A few links have changed hands when this returns. With many, a worker goes on.
-    pub async fn hand_over_links(&self, actor: &Actor, from: &str, to: &str) -> Result<HandOver> {
+    /// Both accounts, and how many links there are to move, the deleted too.
+    async fn parties(&self, actor: &Actor, from: &str, to: &str) -> Result<(Account, Account, i64)> {
         authorize(actor, Action::ManageAccounts, Resource::Site)?;
         let mut conn = self.store.read().await?;
         let from = by_email(&mut conn, from).await?;
@@ -44,9 +52,25 @@ impl Accounts {
         if to.id == from.id || to.blocked_reason().is_some() {
             return Err(Error::invalid("to", "Choose another account that is active."));
         }
-        let total = conn.count_listings(from.id).await?;
-        drop(conn);
+        match conn.count_listings(from.id).await? {
+            0 => Err(Error::conflict(format!("{} has no links left to hand over.", from.email))),
+            total => Ok((from, to, total)),
+        }
+    }
 
+    /// The question to ask first.
+    pub async fn hand_over_impact(&self, actor: &Actor, from: &str, to: &str) -> Result<String> {
+        let (from, to, total) = self.parties(actor, from, to).await?;
+        let shares = match self.store.read().await?.count_shares(from.id).await? {
+            0 => "None has a share link.".to_owned(),
+            shares => format!("{} will stop working, and the new owner can make others.", count(shares, "share link")),
+        };
+        Ok(format!("This gives {} to {}, and cannot be undone. {shares}", count(total, "link"), to.email))
+    }
+
+    /// A few links have changed hands when this returns. With many, a worker goes on.
+    pub async fn hand_over_links(&self, actor: &Actor, from: &str, to: &str) -> Result<HandOver> {
+        let (from, to, total) = self.parties(actor, from, to).await?;
         let job = StoredHandOver {
             from: from.id,
             to: to.id,
@@ -65,7 +89,13 @@ impl Accounts {
             );
         }
         match is_handing_over(&mut tx, from.id).await? {
-            None => tx.save_hand_over(&job).await?,
+            None => {
+                tx.save_hand_over(&job).await?;
+                let what = format!("{} to {}", count(total, "link"), to.email);
+                AuditContext::new(&actor.name, &what)
+                    .log(&mut tx, "handed over the links of", None, &from.email, None)
+                    .await?;
+            }
             Some(same) if same == to.id => {}
             Some(_) => return Err(Error::conflict("These links are being handed to someone else already.")),
         }

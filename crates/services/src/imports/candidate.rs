@@ -11,10 +11,7 @@ use linkwren_formats::{ImportedCode, ImportedLink};
 use linkwren_store::{ImportFile, Tx};
 
 use super::outcome::CodeOutcome;
-use crate::{
-    links::ScreeningResult,
-    moderation::{AuditContext, edit_for},
-};
+use crate::{audit::AuditContext, links::ScreeningResult, moderation::edit_for};
 
 const LINK_COST: usize = 4;
 const STATEMENT_COST: usize = 12;
@@ -98,7 +95,7 @@ pub(super) async fn insert(tx: &mut Tx, file: &ImportFile, candidates: &[&Candid
         screened.record(tx, &mut link).await?;
         if link.state.verdict.is_some() {
             let reason = "The link was stopped or flagged where it came from, or its destination is listed here.";
-            AuditContext { by: "Import", reason }.add_to_history(tx, &link, edit_for(link.state.verdict)).await?;
+            AuditContext::new("Import", reason).add_to_history(tx, &link, edit_for(link.state.verdict)).await?;
         }
         links.push(link);
     }

@@ -5,7 +5,7 @@ use linkwren_domain::{Error, Result, accounts::Actor, links::Alias};
 use super::Links;
 use crate::{
     access::{Action, Resource, authorize},
-    moderation::AuditContext,
+    audit::AuditContext,
 };
 
 pub(super) fn alias_taken(alias: &Alias) -> Error {
@@ -43,7 +43,7 @@ impl Links {
 
     pub async fn resume_aliases(&self, actor: &Actor) -> Result<()> {
         authorize(actor, Action::ManageSystem, Resource::Site)?;
-        let audit = AuditContext { by: &actor.name, reason: "after a restore" };
+        let audit = AuditContext::new(&actor.name, "after a restore");
         let mut tx = self.store.begin().await?;
         tx.set_aliases_paused(false).await?;
         audit.log(&mut tx, "resumed", None, "alias claims", None).await?;

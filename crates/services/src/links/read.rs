@@ -5,6 +5,7 @@ use linkwren_domain::{
     analytics::{DayCount, DayRange, fill_days},
     ids::LinkId,
     links::{HistoryEntry, Link, LinkQuery, LinkView, MAX_TAG, Sample, Sort, code},
+    moderation::Finding,
     paging::Paged,
     text,
 };
@@ -13,7 +14,7 @@ use linkwren_store::ListingFilter;
 use super::Links;
 use crate::{
     access::{Action, Resource, authorize, can, find_link},
-    moderation::SCREENING,
+    audit::SCREENING,
     paging::{MAX_PAGE, page_size, search_words},
 };
 
@@ -61,9 +62,12 @@ impl Links {
         let mut history = conn.history(link.id, HISTORY_SHOWN).await?;
         // An owner learns what was decided and why, but not whom to blame.
         if !can(actor, Action::Moderate, Resource::Site) {
-            let by_moderators =
-                history.iter_mut().filter(|entry| entry.edit.what.is_moderation() && entry.by != SCREENING);
-            by_moderators.for_each(|entry| entry.by = "A moderator".to_owned());
+            for entry in history.iter_mut().filter(|entry| entry.edit.what.is_moderation()) {
+                entry.edit.after = entry.edit.after.as_deref().map(|reason| Finding::for_owner(reason).into_owned());
+                if entry.by != SCREENING {
+                    entry.by = "A moderator".to_owned();
+                }
+            }
         }
         Ok(LinkDetail {
             editable: can(actor, Action::EditLink, Resource::Link(&link)),

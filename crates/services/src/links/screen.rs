@@ -14,7 +14,8 @@ use linkwren_store::{ListVersions, Lock, NewCase, Tx};
 
 use super::Links;
 use crate::{
-    moderation::{AuditContext, SCREENING, file_finding},
+    audit::{AuditContext, SCREENING},
+    moderation::file_finding,
     screening::Screened,
 };
 
@@ -53,7 +54,7 @@ impl ScreeningResult {
 
     /// About how many it takes to record.
     pub fn statements(&self) -> usize {
-        const PER_CASE: usize = 7;
+        const PER_CASE: usize = 9;
         PER_CASE * (self.findings.len() + usize::from(self.volume_alarm.is_some()))
             + usize::from(self.schedule.is_some())
     }
@@ -70,9 +71,8 @@ impl ScreeningResult {
         if let Some((actor, summary)) = &self.volume_alarm {
             let subject = Subject::Account(actor.id);
             tx.lock(Lock::Changes).await?;
-            AuditContext { by: SCREENING, reason: summary }
-                .log(tx, "queued", Some(&subject), &actor.name, None)
-                .await?;
+            AuditContext::new(SCREENING, summary).log(tx, "queued", Some(&subject), &actor.name, None).await?;
+            tx.touch_case(&subject, &actor.name).await?;
             tx.open_case(NewCase { subject, title: &actor.name, summary, severity: Severity::Medium }).await?;
         }
         Ok(())
@@ -94,7 +94,8 @@ impl Links {
                 if mode != ScreeningMode::DryRun {
                     self.log_refusal(actor, destination, &finding).await?;
                 }
-                return Err(Error::invalid("long_url", format!("This destination cannot be used. {}", finding.detail)));
+                let cause = Finding::for_owner(&finding.detail);
+                return Err(Error::invalid("long_url", format!("This destination cannot be used. {cause}")));
             }
         };
         let mut volume_alarm = None;
@@ -117,7 +118,7 @@ impl Links {
         if self.refusals_logged.check_rate(&actor.id).is_err() {
             return Ok(());
         }
-        let (audit, subject) = (AuditContext { by: SCREENING, reason: &finding.detail }, Subject::Account(actor.id));
+        let (audit, subject) = (AuditContext::new(SCREENING, &finding.detail), Subject::Account(actor.id));
         let mut tx = self.store.begin().await?;
         audit
             .log(&mut tx, "refused a destination from", Some(&subject), &actor.name, Some(destination.as_str()))

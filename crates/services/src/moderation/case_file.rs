@@ -6,21 +6,24 @@ use linkwren_domain::{
     accounts::{Account, Actor},
     analytics::{DayCount, DayRange, fill_days},
     canonical::Canonical,
-    ids::{AccountId, LinkId},
+    ids::{AccountId, DecisionId, ReportId},
     links::{HistoryEntry, Link, LinkView, Sort, Status},
-    moderation::{AuditEntry, Case, FiledFinding, Report, Subject},
+    moderation::{AuditEntry, Case, Category, Cause, CauseKind, Decision, FiledFinding, Report, Rule, Subject},
 };
 use linkwren_store::{Conn, ListingFilter, Scope};
 
 use super::{
     Moderation,
-    scope::{dismissal_releases, no_such_case},
+    causes::{causes_of, suspension},
+    impact::status_after,
+    scope::no_such_case,
 };
 use crate::{
     access::{Action, Resource, authorize},
     screening::{Listing, ListsSnapshot},
 };
 
+pub const REPORTS_SHOWN: usize = 50;
 const ENTRIES_SHOWN: usize = 50;
 const RELATED: usize = 10;
 const DAYS_SHOWN: i64 = 14;
@@ -34,7 +37,14 @@ pub struct CaseFile {
     /// Whether dismissing the case would lift what screening did.
     pub dismissal_releases: bool,
     pub findings: Vec<FiledFinding>,
-    pub reports: Vec<Report>,
+    /// What stops it, or warns about it, now.
+    pub causes: Vec<Cause>,
+    /// A page of them, and how many there are in all.
+    pub reports: (Vec<Report>, i64),
+    /// How many are pending of each category, where `None` is an appeal.
+    pub pending_reports: Vec<(Option<Category>, i64)>,
+    /// For an account, the gravest of its links' pending cases.
+    pub link_cases: Vec<Case>,
     pub history: Vec<HistoryEntry>,
     pub recent: Vec<DayCount>,
     /// How many nodes have applied the link's latest change, and how many there are.
@@ -45,7 +55,7 @@ pub struct CaseFile {
 }
 
 impl Moderation {
-    pub async fn case_file(&self, actor: &Actor, subject: &Subject) -> Result<CaseFile> {
+    pub async fn case_file(&self, actor: &Actor, subject: &Subject, reports_skipped: usize) -> Result<CaseFile> {
         authorize(actor, Action::Moderate, Resource::Site)?;
         let lists = self.screening.lists.current().await?;
         let conn = &mut self.store.read().await?;
@@ -53,10 +63,19 @@ impl Moderation {
         file.decisions =
             conn.audit(Some(subject), &[], None, ENTRIES_SHOWN).await?.into_iter().map(|(_, entry)| entry).collect();
         if let Some(case) = &file.case {
-            file.reports = conn.reports(case.id, ENTRIES_SHOWN).await?;
+            let reports = conn.reports(case.id, case.revision.last_report, reports_skipped, REPORTS_SHOWN).await?;
+            file.reports = (reports, conn.count_reports(case.id).await?);
+            file.pending_reports = conn.pending_reports(case.id, ReportId(0)).await?;
         }
         match subject {
-            Subject::Account(account) => self.add_owner(conn, &mut file, *account).await?,
+            Subject::Account(account) => {
+                self.add_owner(conn, &mut file, *account).await?;
+                file.link_cases = conn.pending_cases_of(*account, ENTRIES_SHOWN).await?;
+                if file.owner.as_ref().is_some_and(|owner| owner.suspended) {
+                    let (sanction, reason) = suspension(conn, *account).await?;
+                    file.causes.push(Cause { kind: CauseKind::Suspension, sanction, reason });
+                }
+            }
             Subject::Entry(_) if file.case.is_none() => return Err(no_such_case()),
             Subject::Entry(name) => self.add_matched_links(conn, &mut file, name).await?,
             Subject::Link(id) => {
@@ -70,27 +89,38 @@ impl Moderation {
     }
 
     async fn add_matched_links(&self, conn: &mut Conn, file: &mut CaseFile, finding: &str) -> Result<()> {
-        let ids = conn.links_with_finding(finding, LinkId::NONE, RELATED).await?;
-        file.dismissal_releases = !ids.is_empty();
-        file.related = (self.views_of(conn, &ids).await?, conn.count_findings(finding).await?);
+        let ids = conn.links_held_by(finding, RELATED).await?;
+        file.dismissal_releases = !ids.is_empty() && Rule::pattern_in(finding).is_none();
+        file.related = (self.views_of(conn, &ids).await?, conn.count_held_by(finding).await?);
         Ok(())
     }
 
     async fn add_link(&self, conn: &mut Conn, file: &mut CaseFile, link: Link, lists: &ListsSnapshot) -> Result<()> {
         file.findings = conn.findings(link.id).await?;
-        // Screening passes over a link that is down, so whoever might reinstate it is told here.
+        // A link that was imported as taken down is not screened, so whoever might reinstate it is told here.
         let known: Vec<String> = file.findings.iter().map(|filed| filed.finding.name.clone()).collect();
         if let Some(url) = link.destination().filter(|_| link.state.standing() == Status::TakenDown)
             && let Listing::Listed(finding) = self.screening.listing(lists, &Canonical::of(url), &known)
         {
-            let filed = FiledFinding { finding, destination: url.to_owned(), at: Timestamp::now(), cleared: false };
+            let (destination, at, filed_after) = (url.to_owned(), Timestamp::now(), DecisionId::NONE);
+            let filed = FiledFinding {
+                finding,
+                destination,
+                at,
+                filed_after,
+                is_pending: false,
+                cleared: false,
+                lapsed: false,
+            };
             file.findings.insert(0, filed);
         }
         let range = DayRange::ending(self.config.today(), DAYS_SHOWN);
         file.recent = fill_days(range, &conn.day_counts(&Scope::Link(link.id), range).await?);
         file.history = conn.history(link.id, ENTRIES_SHOWN).await?;
         file.enforced = conn.enforcement(link.id).await?;
-        file.dismissal_releases = dismissal_releases(conn, &link).await?;
+        file.causes = causes_of(conn, &link).await?;
+        file.dismissal_releases =
+            status_after(conn, &link, Decision::Dismiss).await? != link.state.status(Timestamp::now());
         file.link = Some(self.config.view(link));
         Ok(())
     }

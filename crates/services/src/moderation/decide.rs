@@ -1,180 +1,204 @@
-//! What moderators decide. A call returns once its decision is in force on every live node, or after 2 s.
+//! What moderators decide about cases. A call returns once its decision is in force on every live node, or after 2 s.
 
 use linkwren_domain::{
-    Error, Result,
-    accounts::{Account, Actor, Role},
-    ids::LinkId,
+    Result,
+    accounts::{Account, Actor},
+    ids::DecisionId,
     links::{EditKind, LinkView, Verdict},
-    moderation::{Decision, FindingChange, Subject},
-    text,
+    moderation::{Decision, Effect, FiledFinding, Finding, Revision, Rule, Subject},
+    text::{self, count},
 };
-use linkwren_store::{FindingsOf, Lock, Tx};
+use linkwren_store::FindingChange;
 
 use super::{
     Moderation,
-    audit::AuditContext,
-    finding_changes::begin_finding_change,
-    findings::{edit_for, reassess},
-    lists::{delete_rule, insert_rule},
-    scope::{SelectedCase, scope_of},
+    causes::{Ruling, ruling_on_link},
+    findings::file_finding,
+    outcome::{Decided, listed},
+    recording::Recording,
+    rules::RuleKind,
+    scope::{DecisionScope, SelectedCase, SelectedLink, require_few},
 };
 use crate::{
     access::{Action, Resource, authorize, find_link},
-    moderation::scope::no_such_case,
+    audit::AuditContext,
+    screening::rule_finding,
 };
 
-fn past_tense(decision: Decision) -> &'static str {
+/// For the audit log, for the message that follows, and as the reason when none is given.
+fn wording(decision: Decision) -> [&'static str; 3] {
     match decision {
-        Decision::Dismiss => "dismissed",
-        Decision::Warn => "warned",
-        Decision::TakeDown | Decision::BlockDomain => "took down",
-        Decision::Reinstate => "reinstated",
-        Decision::Suspend => "suspended",
+        Decision::Dismiss => ["dismissed", "Dismissed", "Reviewed, and no change is needed"],
+        Decision::Warn => ["warned", "Put behind a warning", "The destination may be unsafe"],
+        Decision::TakeDown => ["took down", "Taken down", "The destination breaks the rules of this service"],
+        Decision::Reinstate => ["reinstated", "Reinstated", "Reviewed, and found to be harmless"],
+        Decision::BlockDomain => ["blocked the domain of", "Domain blocked", "The domain is used for abuse"],
+        Decision::Suspend => ["suspended", "Account suspended", "The account is used for abuse"],
     }
+}
+
+/// Whether deciding a link's case frees it of this finding for good.
+pub(super) fn clears(decision: Decision, filed: &FiledFinding) -> bool {
+    filed.stands()
+        && match decision {
+            Decision::Dismiss => filed.is_pending,
+            Decision::Warn => filed.finding.effect == Effect::Stop,
+            Decision::Reinstate => true,
+            Decision::TakeDown | Decision::BlockDomain | Decision::Suspend => false,
+        }
+}
+
+pub(super) fn verdict_after(decision: Decision, before: Option<Verdict>) -> Option<Verdict> {
+    match decision {
+        Decision::Warn => Some(Verdict::Warned),
+        Decision::TakeDown => Some(Verdict::TakenDown),
+        Decision::Reinstate => None,
+        Decision::Dismiss | Decision::BlockDomain | Decision::Suspend => before,
+    }
+}
+
+/// A decision, and whether the moderator gave a reason of their own.
+#[derive(Clone, Copy)]
+pub(super) struct Choice {
+    pub decision: Decision,
+    pub has_reason: bool,
 }
 
 impl Moderation {
     /// For the API and the command line.
-    pub async fn decide_link(&self, actor: &Actor, code: &str, decision: Decision, reason: &str) -> Result<LinkView> {
+    pub async fn decide_link(
+        &self,
+        actor: &Actor,
+        code: &str,
+        decision: Decision,
+        reason: &str,
+        revision: Option<Revision>,
+    ) -> Result<(LinkView, DecisionId)> {
         authorize(actor, Action::Moderate, Resource::Site)?;
         let link = find_link(&mut self.store.read().await?, actor, Action::ReadLink, code).await?;
-        self.decide(actor, &[SelectedCase { subject: Subject::Link(link.id), revision: None }], decision, reason)
-            .await?;
-        let decided = find_link(&mut self.store.read().await?, actor, Action::ReadLink, &link.code).await?;
-        Ok(self.config.view(decided))
+        let selected = SelectedCase { subject: Subject::Link(link.id), revision };
+        let decided = self.decide(actor, &[selected], decision, &text::reason(reason)?).await?;
+        let link = find_link(&mut self.store.read().await?, actor, Action::ReadLink, &link.code).await?;
+        Ok((self.config.view(link), decided.id))
     }
 
-    /// Decides all the cases or none.
-    pub async fn decide(&self, actor: &Actor, cases: &[SelectedCase], decision: Decision, reason: &str) -> Result<()> {
+    /// Decides all the cases or none. A blank reason leaves an earlier one as it is, or else becomes a standard one.
+    pub async fn decide(
+        &self,
+        actor: &Actor,
+        cases: &[SelectedCase],
+        decision: Decision,
+        reason: &str,
+    ) -> Result<Decided> {
         authorize(actor, Action::Moderate, Resource::Site)?;
-        let reason = text::reason(reason)?;
-        let audit = AuditContext { by: &actor.name, reason: &reason };
-        let mut tx = self.store.begin_with(Lock::Accounts).await?;
-        tx.lock(Lock::Changes).await?;
-        if cases.len() > 1 {
-            tx.lock(Lock::Rollups).await?;
+        require_few(cases)?;
+        let ([action, headline, standard], has_reason) = (wording(decision), !reason.trim().is_empty());
+        let (reason, choice) =
+            (text::reason(if has_reason { reason } else { standard })?, Choice { decision, has_reason });
+        let lists = self.screening.lists.revalidate().await?;
+        let mut tx = self.begin_deciding(cases.len() > 1).await?;
+        let scope = DecisionScope::of(&mut tx, cases, decision, &lists).await?;
+        let (verb, what) = match decision {
+            Decision::BlockDomain => ("blocked", listed(scope.domains())),
+            Decision::Suspend => (action, listed(scope.accounts.iter().map(|(account, _)| &account.email))),
+            _ if scope.titles.len() > 1 => (action, count(scope.titles.len() as u64, "case")),
+            _ => (action, listed(&scope.titles)),
+        };
+        let mut recording =
+            Recording::begin(tx, &format!("{verb} {what}"), AuditContext::new(&actor.name, &reason)).await?;
+        for domain in scope.domains() {
+            recording.add_rule(domain, RuleKind::Block).await?;
         }
-        let scope = scope_of(&mut tx, cases, decision).await?;
-        let mut newest = None;
-        for selected in cases {
-            newest = decide_case(&mut tx, selected, decision, audit).await?.or(newest);
+        for selected in &scope.links {
+            recording.decide_on_link(selected, choice).await?;
         }
-        for account in &scope.accounts {
-            let account = tx.account(*account).await?.ok_or_else(no_such_case)?;
-            newest = set_suspended(&mut tx, account, decision, audit).await?.or(newest);
-        }
-        for domain in &scope.domains {
-            insert_rule(&mut tx, domain, false, audit).await?;
-        }
-        for name in &scope.entries {
-            decide_on_entry(&mut tx, name, decision, audit).await?;
-        }
-        tx.commit().await?;
-        self.store.enforce(newest).await;
-        // These may touch too many links for one transaction. If they are cut short, a worker finishes them.
-        for domain in &scope.domains {
-            self.apply_rule(domain).await?;
+        let mut moved = 0;
+        for (account, is_selected) in &scope.accounts {
+            moved += recording.decide_on_account(account, *is_selected, choice).await?;
         }
         for name in &scope.entries {
-            self.finish_finding_change(name).await?;
+            recording.decide_on_entry(name, choice).await?;
         }
-        Ok(())
-    }
-}
+        let (id, is_complete) = (recording.id, self.conclude(recording).await?);
 
-async fn decide_on_entry(tx: &mut Tx, name: &str, decision: Decision, audit: AuditContext<'_>) -> Result<()> {
-    let change = match (decision, name.strip_prefix("rule:")) {
-        (Decision::Warn, _) => FindingChange::SoftenToWarning,
-        (Decision::TakeDown, _) => FindingChange::HardenToStop,
-        (_, Some(pattern)) => return delete_rule(tx, pattern, audit).await.map(drop),
-        (_, None) => FindingChange::Clear,
-    };
-    begin_finding_change(tx, name, change, audit).await
-}
-
-async fn decide_case(
-    tx: &mut Tx,
-    SelectedCase { subject, revision }: &SelectedCase,
-    decision: Decision,
-    audit: AuditContext<'_>,
-) -> Result<Option<i64>> {
-    let case = tx.case(subject).await?;
-    let current_revision = case.as_ref().map_or(0, |case| case.revision);
-    if revision.is_some_and(|seen| seen != current_revision) {
-        let last = tx.audit(Some(subject), &[], None, 1).await?.pop();
-        let news =
-            last.map(|(_, last)| format!(" Last, {} {} {}.", last.by, last.action, last.title)).unwrap_or_default();
-        return Err(Error::conflict(format!("This case changed while you were looking, so nothing was done.{news}")));
-    }
-    match subject {
-        Subject::Link(link) => return decide_on_link(tx, *link, decision, audit).await,
-        // Suspending or reinstating the account closes its case.
-        Subject::Account(_) if decision != Decision::Dismiss => {}
-        subject => {
-            let title = case.ok_or_else(no_such_case)?.title;
-            tx.close_case(subject, &title).await?;
-            audit.log(tx, past_tense(decision), Some(subject), &title, None).await?;
+        let mut sentences = vec![format!("{headline}: {what}.")];
+        if matches!(decision, Decision::Warn | Decision::Reinstate) {
+            sentences.extend(self.still_closed(scope.link_ids()).await?);
         }
-    }
-    Ok(None)
-}
-
-pub(super) async fn decide_on_link(
-    tx: &mut Tx,
-    link: LinkId,
-    decision: Decision,
-    audit: AuditContext<'_>,
-) -> Result<Option<i64>> {
-    let old = tx.link_by_id(link).await?.ok_or_else(no_such_case)?;
-    if decision == Decision::Reinstate && old.state.suspended && old.state.sanction().is_none() {
-        return Err(Error::conflict(
-            "This link is stopped because its owner is suspended. Reinstate the account instead.",
-        ));
-    }
-    let appealed = tx.has_open_appeal(old.id).await?;
-    let case = tx.close_case(&Subject::Link(old.id), &old.code).await?;
-    let mut link = old.clone();
-    match decision {
-        // The evidence of this case goes. What was decided before, or in another case, stays.
-        Decision::Dismiss => tx.clear_findings(link.id, FindingsOf::Case(case)).await?,
-        Decision::Suspend => {}
-        Decision::Warn | Decision::TakeDown | Decision::BlockDomain | Decision::Reinstate => {
-            tx.clear_findings(link.id, FindingsOf::Any).await?;
-            let verdict = if decision == Decision::Warn { Verdict::Warned } else { Verdict::TakenDown };
-            link.state.verdict = (decision != Decision::Reinstate).then_some(verdict);
+        if decision == Decision::Reinstate && moved > 0 {
+            sentences.push(format!("That brings {} back to the queue.", count(moved, "case")));
         }
+        Ok(Decided::new(id, sentences, is_complete))
     }
-    reassess(tx, &mut link).await?;
-    if link.state.verdict != old.state.verdict || link.state.sanction() != old.state.sanction() {
-        audit.add_to_history(tx, &link, edit_for(link.state.sanction())).await?;
-    } else if appealed {
-        audit.add_to_history(tx, &link, EditKind::Upheld).await?;
-    }
-    audit
-        .log_link(
-            tx,
-            if decision == Decision::Suspend { "suspended the owner of" } else { past_tense(decision) },
-            &link,
-        )
-        .await?;
-    Ok(tx.update_link(&old, &link).await?)
 }
 
-pub(super) async fn set_suspended(
-    tx: &mut Tx,
-    account: Account,
-    decision: Decision,
-    audit: AuditContext<'_>,
-) -> Result<Option<i64>> {
-    let suspended = decision == Decision::Suspend;
-    if suspended && account.role != Role::Creator {
-        return Err(Error::conflict(format!(
-            "{} is not a creator. An admin must change their role first.",
-            account.email
-        )));
+impl Recording<'_> {
+    fn ruling(
+        &self,
+        before: Option<Ruling>,
+        verdict: Option<Verdict>,
+        Choice { decision, has_reason }: Choice,
+    ) -> Option<Ruling> {
+        let kept = before.filter(|(old, _)| Some(*old) == verdict && (!has_reason || decision == Decision::Dismiss));
+        kept.or(verdict.map(|verdict| (verdict, self.audit.reason.to_owned())))
     }
-    let subject = Subject::Account(account.id);
-    tx.close_case(&subject, &account.email).await?;
-    audit.log(tx, past_tense(decision), Some(&subject), &account.email, None).await?;
-    Ok(tx.set_suspended(&account, suspended).await?)
+
+    pub(super) async fn decide_on_link(&mut self, selected: &SelectedLink, choice: Choice) -> Result<()> {
+        let (old, mut link, decision) = (&selected.link, selected.link.clone(), choice.decision);
+        let case = self.tx.touch_case(&Subject::Link(old.id), &old.code).await?;
+        // These two only set the case aside, so that it comes back if they are lifted.
+        let sets_aside = matches!(decision, Decision::BlockDomain | Decision::Suspend);
+        let had_appeal = self.tx.settle_reports(case, selected.seen, sets_aside, self.id).await?;
+        let mut ruling = ruling_on_link(&mut self.tx, old).await?;
+        if let Some(domain) = &selected.domain
+            && let Some(rule) = self.tx.rule(domain).await?
+        {
+            file_finding(&mut self.tx, &mut link, &rule_finding(&rule)).await?;
+            self.save_link(old, &mut link, false).await?;
+        }
+        if !sets_aside {
+            for filed in self.tx.findings(old.id).await?.iter().filter(|filed| clears(decision, filed)) {
+                self.tx.clear_finding(old.id, &filed.finding.name, self.id).await?;
+            }
+            self.tx.settle_findings(case, self.id).await?;
+            ruling = self.ruling(ruling, verdict_after(decision, old.state.verdict), choice);
+        }
+        if !sets_aside || had_appeal {
+            self.rule_on_link(&link.clone(), &mut link, ruling).await?;
+        }
+        if had_appeal && old.state.sanction().is_some() && link.state.sanction() >= old.state.sanction() {
+            self.audit.add_to_history(&mut self.tx, &link, EditKind::Upheld).await?;
+        }
+        let action = if decision == Decision::Suspend { "suspended the owner of" } else { wording(decision)[0] };
+        self.audit.log_link(&mut self.tx, action, &link).await
+    }
+
+    /// Returns how many of its links' cases have left the queue, or come back to it.
+    pub(super) async fn decide_on_account(
+        &mut self,
+        account: &Account,
+        is_selected: bool,
+        choice: Choice,
+    ) -> Result<u64> {
+        let before = self.account_ruling(account).await?;
+        let stays = choice.decision == Decision::Dismiss && account.suspended;
+        let verdict = (stays || choice.decision == Decision::Suspend).then_some(Verdict::TakenDown);
+        let subject = Subject::Account(account.id);
+        self.audit.log(&mut self.tx, wording(choice.decision)[0], Some(&subject), &account.email, None).await?;
+        self.rule_on_account(account, self.ruling(before, verdict, choice), is_selected.then_some(false)).await
+    }
+
+    async fn decide_on_entry(&mut self, name: &str, choice: Choice) -> Result<()> {
+        let (subject, verdict) = (Subject::Entry(name.to_owned()), verdict_after(choice.decision, None));
+        self.audit.log(&mut self.tx, wording(choice.decision)[0], Some(&subject), Finding::title(name), None).await?;
+        match (verdict, Rule::pattern_in(name)) {
+            (None, None) => self.change_findings(FindingChange::Clear, name).await?,
+            (None, Some(pattern)) if self.tx.rule(pattern).await?.is_some_and(|rule| rule.finding_name() == name) => {
+                self.remove_rule(pattern).await?;
+            }
+            _ => {}
+        }
+        let before = self.tx.ruling(&subject).await?;
+        self.rule_on_entry(name, self.ruling(before, verdict, choice), false).await
+    }
 }

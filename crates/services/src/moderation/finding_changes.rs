@@ -1,84 +1,90 @@
-//! Carrying a decision about a finding to every link that has it: a stored job, done a page at a time.
+//! Carrying a decision to every link that it concerns: a stored job, done a page at a time.
 
-use linkwren_domain::{
-    Result,
-    ids::LinkId,
-    moderation::{Effect, FindingChange, Subject},
-};
-use linkwren_store::{FindingsOf, PendingFindingChange, Tx};
+use std::time::{Duration, Instant};
 
-use super::{
-    Moderation,
+use linkwren_domain::{Result, ids::LinkId, moderation::Rule};
+use linkwren_store::{FindingChange, PendingFindingChange, Tx};
+
+use super::{Moderation, causes::save_reassessed};
+use crate::{
     audit::AuditContext,
-    findings::{review_case, save_reassessed},
+    screening::{ListsSnapshot, rule_keys},
 };
-use crate::screening::rule_keys;
 
 const PAGE: usize = 50;
 
-/// In the transaction that makes the decision, so that a kill cannot come between the two.
-pub(super) async fn begin_finding_change(
-    tx: &mut Tx,
-    name: &str,
-    change: FindingChange,
-    audit: AuditContext<'_>,
-) -> Result<()> {
-    let (by, reason) = (audit.by.to_owned(), audit.reason.to_owned());
-    Ok(tx.save_finding_change(name, PendingFindingChange { change, by, reason, after: LinkId::NONE }).await?)
-}
-
 impl Moderation {
-    /// Those whose own requests did not live to finish them.
+    /// Those that their own requests did not finish.
     pub async fn finish_finding_changes(&self) -> Result<()> {
-        let names = self.store.read().await?.findings_being_changed().await?;
-        for name in names {
-            self.finish_finding_change(&name).await?;
-        }
-        Ok(())
+        self.work_on_finding_changes(Duration::MAX).await.map(drop)
     }
 
-    /// Several callers may work on the same one. Each returns once it is done.
-    pub(super) async fn finish_finding_change(&self, name: &str) -> Result<()> {
-        // First, so that a link which a feed or a wider rule lists is never open in between.
-        if let Some(pattern) = name.strip_prefix("rule:") {
+    /// Returns whether none is left. Several callers may work at once.
+    pub(super) async fn work_on_finding_changes(&self, longest: Duration) -> Result<bool> {
+        let (began, mut newest) = (Instant::now(), None);
+        loop {
+            let next = self.store.read().await?.next_finding_change().await?;
+            match next {
+                Some(pending) if began.elapsed() < longest => newest = self.change_page(pending).await?.or(newest),
+                left => {
+                    self.store.enforce(newest).await;
+                    return Ok(left.is_none());
+                }
+            }
+        }
+    }
+
+    async fn change_page(&self, pending: PendingFindingChange) -> Result<Option<i64>> {
+        let lists = self.screening.lists.revalidate().await?;
+        // First, so that a link which a feed or another rule lists is never open once this rule is gone.
+        if let Some(pattern) = Rule::pattern_in(&pending.name)
+            && pending.after == LinkId::NONE
+            && !lists.has_rule(&pending.name)
+        {
             self.screening.feeds.wait_until_loaded().await?;
-            self.screening.lists.forget().await;
             self.sweep(&rule_keys(pattern)).await?;
         }
-        let mut newest = None;
-        loop {
-            let mut tx = self.store.begin_change(true).await?;
-            let Some(pending) = tx.finding_change(name).await? else {
-                tx.commit().await?;
-                break;
-            };
-            newest = change_page(&mut tx, name, pending).await?.or(newest);
-            tx.commit().await?;
+        let page =
+            self.store.read().await?.links_for_change(pending.change, &pending.name, pending.after, PAGE).await?;
+        let (mut tx, mut newest) = (self.store.begin_change(true).await?, None);
+        let reached = page.last().copied().filter(|_| page.len() == PAGE);
+        if tx.advance_finding_change(&pending, reached).await? {
+            for link in page {
+                newest = change_link(&mut tx, link, &pending, &lists).await?.or(newest);
+            }
+            if reached.is_none() {
+                tx.place_entry_cases().await?;
+            }
         }
-        self.store.enforce(newest).await;
-        Ok(())
+        tx.commit().await?;
+        Ok(newest)
     }
 }
 
-async fn change_page(tx: &mut Tx, name: &str, pending: PendingFindingChange) -> Result<Option<i64>> {
-    let (page, mut newest) = (tx.links_with_finding(name, pending.after, PAGE).await?, None);
-    for id in &page {
-        match pending.change {
-            FindingChange::Clear => tx.clear_findings(*id, FindingsOf::Name(name)).await?,
-            FindingChange::Forget => tx.forget_finding(*id, name).await?,
-            FindingChange::SoftenToWarning => tx.set_finding_effect(*id, name, Effect::Warn).await?,
-            FindingChange::HardenToStop => tx.set_finding_effect(*id, name, Effect::Stop).await?,
-        }
-        review_case(tx, *id).await?;
-        if let Some(link) = tx.link_by_id(*id).await? {
-            newest =
-                save_reassessed(tx, &link, AuditContext { by: &pending.by, reason: &pending.reason }).await?.or(newest);
+async fn change_link(
+    tx: &mut Tx,
+    id: LinkId,
+    pending: &PendingFindingChange,
+    lists: &ListsSnapshot,
+) -> Result<Option<i64>> {
+    let before = tx.findings(id).await?;
+    match pending.change {
+        FindingChange::Clear => tx.clear_finding(id, &pending.name, pending.decision).await?,
+        FindingChange::Restore => tx.restore_findings(id, pending.decision).await?,
+        FindingChange::Reassess | FindingChange::ReassessAllowed => {
+            // A rule that is newer than the lists is not gone.
+            let is_judged =
+                |name: &str| name == pending.name || Rule::pattern_in(name).is_none() || lists.has_rule(name);
+            for filed in
+                before.iter().filter(|filed| is_judged(&filed.finding.name) && filed.lapsed != lists.has_lapsed(filed))
+            {
+                tx.set_lapsed(id, &filed.finding.name, !filed.lapsed).await?;
+            }
         }
     }
-    tx.close_case_if_groundless(&Subject::Entry(name.to_owned())).await?;
-    match page.last() {
-        Some(last) => tx.save_finding_change(name, PendingFindingChange { after: *last, ..pending }).await?,
-        None => tx.delete_finding_change(name).await?,
+    if tx.findings(id).await? != before {
+        tx.outdate_case(id).await?;
     }
-    Ok(newest)
+    let Some(old) = tx.link_by_id(id).await? else { return Ok(None) };
+    save_reassessed(tx, &old, &mut old.clone(), false, AuditContext::new(&pending.by, &pending.reason)).await
 }

@@ -1,18 +1,23 @@
 //! Abuse control: evidence comes in as reports and findings, gathers in cases, and moderators decide.
 
-mod audit;
+mod alias_lists;
 mod case_file;
+mod causes;
 mod decide;
 mod finding_changes;
 mod findings;
-mod lists;
+mod impact;
+mod outcome;
 mod queue;
 mod recheck;
+mod recording;
 mod replay;
 mod reports;
 mod rescreen;
+mod rules;
 mod scope;
 mod sweep;
+mod undo;
 mod webhook;
 
 use std::sync::Arc;
@@ -20,17 +25,19 @@ use std::sync::Arc;
 use linkwren_domain::ids::AccountId;
 use linkwren_store::Store;
 
-pub(crate) use self::{
-    audit::{AuditContext, SCREENING},
-    findings::{edit_for, file_finding, keep_evidence},
-};
 pub use self::{
-    case_file::CaseFile,
-    lists::AliasLists,
+    alias_lists::AliasLists,
+    case_file::{CaseFile, REPORTS_SHOWN},
+    outcome::Decided,
     queue::queue_cursor,
     replay::standing_entries,
     reports::{NewReport, Sanction},
+    rules::RuleKind,
     scope::SelectedCase,
+};
+pub(crate) use self::{
+    causes::edit_for,
+    findings::{file_finding, keep_evidence},
 };
 use crate::{
     config::Config,

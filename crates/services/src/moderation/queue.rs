@@ -2,8 +2,9 @@
 
 use jiff::{SignedDuration, Timestamp};
 use linkwren_domain::{
-    Error, Result,
+    Result,
     accounts::Actor,
+    canonical::Canonical,
     ids::{CaseId, LinkId},
     links::{Link, LinkView, code},
     moderation::{AuditEntry, Case},
@@ -15,7 +16,7 @@ use linkwren_store::{Conn, QueuePosition};
 use super::Moderation;
 use crate::{
     access::{Action, Resource, authorize},
-    paging::{page_size, search_words},
+    paging::{bad_cursor, page_size, search_words},
     screening::{rule_keys, rule_pattern},
 };
 
@@ -24,17 +25,13 @@ const BUSY_WITHIN: SignedDuration = SignedDuration::from_mins(15);
 
 /// The place in the queue just after a case.
 pub fn queue_cursor(case: &Case) -> String {
-    format!("{}.{}.{}.{}", case.severity as i64, case.reporters, case.recent_clicks, case.id)
+    format!("{}.{}.{}.{}.{}", case.exposure as i64, case.severity as i64, case.reporters, case.recent_clicks, case.id)
 }
 
 fn parse_queue_cursor(cursor: &str) -> Option<QueuePosition> {
     let numbers: Vec<i64> = cursor.split('.').map(|part| part.parse().ok()).collect::<Option<_>>()?;
-    let [severity, reporters, recent_clicks, case] = numbers.try_into().ok()?;
-    Some(QueuePosition { severity, reporters, recent_clicks, case: CaseId(case) })
-}
-
-fn bad_cursor() -> Error {
-    Error::invalid("cursor", "Use a next_cursor that this list gave.")
+    let [urgency @ .., case]: [i64; 5] = numbers.try_into().ok()?;
+    Some(QueuePosition(urgency, CaseId(case)))
 }
 
 impl Moderation {
@@ -43,12 +40,18 @@ impl Moderation {
         Ok(self.store.read().await?.open_cases().await?.0)
     }
 
-    /// By severity, then by different reporters, then by clicks in the last hour, then the oldest first.
+    /// Live links before warned ones and appeals, and those before the stopped. Then by severity, then by different
+    /// reporters, then by clicks in the last hour, then the oldest first.
     pub async fn queue(&self, actor: &Actor, search: &str, cursor: &str, limit: Option<u32>) -> Result<Paged<Case>> {
         authorize(actor, Action::Moderate, Resource::Site)?;
-        let words = search_words(search)?;
-        let limit = page_size(limit)?;
-
+        let is_short_url =
+            |word: &str| word.contains('/') && Canonical::of(word).host == hostname(&self.config.urls.short);
+        let as_code = |word: String| match is_short_url(&word) {
+            true => code::spellings(&code::from_short_url(&word)).last().unwrap_or_default().to_owned(),
+            false => word,
+        };
+        let (words, limit): (Vec<String>, _) =
+            (search_words(search)?.into_iter().map(as_code).collect(), page_size(limit)?);
         let after = (!cursor.is_empty()).then(|| parse_queue_cursor(cursor).ok_or_else(bad_cursor)).transpose()?;
         // The queue itself must open however many searches are under way.
         let cases = match words.is_empty() {
@@ -92,6 +95,12 @@ impl Moderation {
         let (ids, clicks): (Vec<LinkId>, Vec<i64>) =
             conn.busiest_links(Timestamp::now() - BUSY_WITHIN, PAGE).await?.into_iter().unzip();
         Ok(self.views_of(&mut conn, &ids).await?.into_iter().zip(clicks).collect())
+    }
+
+    /// How many nodes have applied the link's latest change, and how many there are.
+    pub async fn enforcement(&self, actor: &Actor, link: LinkId) -> Result<(usize, usize)> {
+        authorize(actor, Action::Moderate, Resource::Site)?;
+        Ok(self.store.read().await?.enforcement(link).await?)
     }
 
     pub async fn audit_log(&self, actor: &Actor, search: &str, cursor: &str) -> Result<Paged<AuditEntry>> {

@@ -12,10 +12,13 @@ use linkwren_store::Tx;
 
 use super::{
     Moderation,
-    audit::{AuditContext, SCREENING},
-    findings::{file_finding, reassess, review_case, save_reassessed},
+    causes::{reassess, save_reassessed},
+    findings::file_finding,
 };
-use crate::screening::Recheck;
+use crate::{
+    audit::{AuditContext, SCREENING},
+    screening::Recheck,
+};
 
 const PER_ROUND: i64 = 20;
 const CLICKED_EVERY: SignedDuration = SignedDuration::from_hours(1);
@@ -105,7 +108,7 @@ impl Moderation {
         let (cleared, mut advised): (Vec<FiledFinding>, Vec<FiledFinding>) =
             findings.into_iter().partition(|filed| filed.cleared);
         let cleared: Vec<String> = cleared.into_iter().map(|filed| filed.finding.name).collect();
-        advised.retain(|filed| filed.finding.effect == Effect::Advise);
+        advised.retain(|filed| !filed.lapsed && filed.finding.effect == Effect::Advise);
         let urls = urls_to_check(&checked, &advised);
         let recheck = self.screening.recheck(&urls, &cleared).await?;
 
@@ -149,14 +152,14 @@ async fn with_findings(tx: &mut Tx, old: &Link, recheck: &Recheck) -> Result<Lin
         file_finding(tx, &mut link, finding).await?;
     }
     link.state.advisory = recheck.advisory.or(link.state.advisory);
-    reassess(tx, &mut link).await?;
+    reassess(&mut link, &tx.findings(old.id).await?);
     Ok(link)
 }
 
 async fn lift_advisory(tx: &mut Tx, link: &Link, finding: &Finding) -> Result<Option<i64>> {
-    let audit = AuditContext { by: SCREENING, reason: "Google no longer lists the destination" };
+    let audit = AuditContext::new(SCREENING, "Google no longer lists the destination");
     tx.forget_finding(link.id, &finding.name).await?;
-    review_case(tx, link.id).await?;
+    tx.outdate_case(link.id).await?;
     audit.log_link(tx, "lifted the warning on", link).await?;
-    save_reassessed(tx, link, audit).await
+    save_reassessed(tx, link, &mut link.clone(), false, audit).await
 }

@@ -5,25 +5,21 @@ use std::{collections::BTreeMap, path::Path};
 use linkwren_domain::{
     Error, ErrorKind, Result,
     accounts::{Email, Role},
-    ids::LinkId,
+    ids::{LinkId, ReportId},
     links::{Alias, Link, Verdict, edits_between},
     moderation::{Decision, Subject, WordKind},
 };
-use linkwren_store::{JournalEntry, JournalEvent, Lock, Tx, read_journal};
+use linkwren_store::{JournalEntry, JournalEvent, Tx, read_journal};
 
 use super::{
-    Moderation,
-    audit::AuditContext,
-    decide::{decide_on_link, set_suspended},
-    findings::keep_evidence,
-    lists::{MAX_WORDS, insert_rule},
+    Moderation, alias_lists::MAX_WORDS, decide::Choice, findings::keep_evidence, recording::Recording, rules::RuleKind,
+    scope::SelectedLink,
 };
+use crate::audit::AuditContext;
 
+const BY: &str = "Restore";
+const NO_REASON: &str = "This was done after the backup was made, and is repeated from the journal.";
 const PAGE: usize = 100;
-const AUDIT: AuditContext<'static> = AuditContext {
-    by: "Restore",
-    reason: "This was done after the backup was made, and is repeated from the journal.",
-};
 
 /// What an entry is about, and whether it stops that.
 fn gist(entry: &JournalEntry) -> (String, bool) {
@@ -61,28 +57,67 @@ impl Moderation {
             return Ok(0);
         }
         let (entries, mut repeated) = (standing_entries(folders)?, 0);
-        for page in entries.chunks(PAGE) {
-            let mut tx = self.store.begin_with(Lock::Accounts).await?;
-            tx.lock(Lock::Changes).await?;
-            tx.lock(Lock::Rollups).await?;
-            let mut done = Vec::new();
+        let (deletions, others): (Vec<JournalEntry>, Vec<JournalEntry>) =
+            entries.into_iter().partition(|entry| matches!(entry.event, JournalEvent::Deletion { .. }));
+        for entry in &others {
+            repeated += u64::from(self.repeat_decision(entry).await?);
+        }
+        for page in deletions.chunks(PAGE) {
+            let mut tx = self.store.begin_change(true).await?;
             for entry in page {
-                if repeat(&mut tx, entry).await? {
-                    done.push(&entry.event);
-                }
+                repeated += u64::from(repeat_deletion(&mut tx, entry).await?);
             }
             tx.commit().await?;
-            repeated += done.len() as u64;
-            for event in done {
-                if let JournalEvent::BlockRule { pattern, .. } = event {
-                    self.apply_rule(pattern).await?;
-                }
-            }
         }
         let mut tx = self.store.begin().await?;
         tx.set_replay_due(false).await?;
         tx.commit().await?;
         Ok(repeated)
+    }
+
+    /// Returns false if there was nothing to do.
+    async fn repeat_decision(&self, entry: &JournalEntry) -> Result<bool> {
+        let (mut tx, audit) =
+            (self.begin_deciding(false).await?, AuditContext::new(BY, entry.reason.as_deref().unwrap_or(NO_REASON)));
+        let choice = |decision: Decision| Choice { decision, has_reason: true };
+        let recording = match &entry.event {
+            JournalEvent::Verdict { link, code, verdict }
+                if let Some(link) =
+                    same_link(&mut tx, *link, code).await?.filter(|link| link.state.verdict < *verdict)
+                    && !is_superseded(&mut tx, Subject::Link(link.id), entry).await? =>
+            {
+                let decision = if *verdict == Some(Verdict::Warned) { Decision::Warn } else { Decision::TakeDown };
+                let mut recording = Recording::begin(tx, &format!("repeated the verdict on {code}"), audit).await?;
+                recording
+                    .decide_on_link(&SelectedLink { link, seen: ReportId(0), domain: None }, choice(decision))
+                    .await?;
+                recording
+            }
+            JournalEvent::Suspension { email, .. }
+                if let Some(mut account) =
+                    tx.account_by_email(&Email::parse(email)?).await?.filter(|account| !account.suspended)
+                    && !is_superseded(&mut tx, Subject::Account(account.id), entry).await? =>
+            {
+                // Only a creator can have been suspended.
+                if std::mem::replace(&mut account.role, Role::Creator) == Role::Admin {
+                    tracing::warn!(
+                        "{email} was suspended after the backup. If no admin is left, add one with `linkwren user add`"
+                    );
+                }
+                tx.update_account(&account).await?;
+                let mut recording = Recording::begin(tx, &format!("suspended {email}"), audit).await?;
+                recording.decide_on_account(&account, false, choice(Decision::Suspend)).await?;
+                recording
+            }
+            JournalEvent::BlockRule { pattern, .. } if tx.rule(pattern).await?.is_none_or(|rule| rule.allows) => {
+                tx.set_rule(pattern, None).await?;
+                let mut recording = Recording::begin(tx, &format!("blocked {pattern}"), audit).await?;
+                recording.add_rule(pattern, RuleKind::Block).await?;
+                recording
+            }
+            _ => return Ok(tx.commit().await.map(|()| false)?),
+        };
+        self.conclude(recording).await.map(|_| true)
     }
 }
 
@@ -106,49 +141,15 @@ async fn is_superseded(tx: &mut Tx, subject: Subject, entry: &JournalEntry) -> R
 }
 
 /// Returns false if there was nothing to do.
-async fn repeat(tx: &mut Tx, entry: &JournalEntry) -> Result<bool> {
-    match &entry.event {
-        JournalEvent::Verdict { link, code, verdict } => {
-            let Some(link) = same_link(tx, *link, code).await?.filter(|link| link.state.verdict < *verdict) else {
-                return Ok(false);
-            };
-            if is_superseded(tx, Subject::Link(link.id), entry).await? {
-                return Ok(false);
-            }
-            let decision = if *verdict == Some(Verdict::Warned) { Decision::Warn } else { Decision::TakeDown };
-            decide_on_link(tx, link.id, decision, AUDIT).await?;
-        }
-        JournalEvent::Deletion { link, code } => {
-            let Some(old) = same_link(tx, *link, code).await? else { return Ok(false) };
-            let mut new = old.clone();
-            new.state.deleted = true;
-            for edit in edits_between(&old, &new) {
-                tx.record_edit(new.id, AUDIT.by, entry.at, edit).await?;
-            }
-            keep_evidence(tx, &old, AUDIT.by).await?;
-            tx.update_link(&old, &new).await?;
-        }
-        JournalEvent::Suspension { email, .. } => {
-            let account = tx.account_by_email(&Email::parse(email)?).await?;
-            let Some(mut account) = account.filter(|account| !account.suspended) else { return Ok(false) };
-            if is_superseded(tx, Subject::Account(account.id), entry).await? {
-                return Ok(false);
-            }
-            // Only a creator can have been suspended.
-            if std::mem::replace(&mut account.role, Role::Creator) == Role::Admin {
-                tracing::warn!(
-                    "{email} was suspended after the backup. If no admin is left, add one with `linkwren user add`"
-                );
-            }
-            tx.update_account(&account).await?;
-            set_suspended(tx, account, Decision::Suspend, AUDIT).await?;
-        }
-        JournalEvent::BlockRule { pattern, .. } => {
-            if tx.rules().await?.iter().any(|rule| rule.pattern == *pattern && rule.allows) {
-                tx.delete_rule(pattern).await?;
-            }
-            return insert_rule(tx, pattern, false, AUDIT).await;
-        }
+async fn repeat_deletion(tx: &mut Tx, entry: &JournalEntry) -> Result<bool> {
+    let JournalEvent::Deletion { link, code } = &entry.event else { return Ok(false) };
+    let Some(old) = same_link(tx, *link, code).await? else { return Ok(false) };
+    let mut new = old.clone();
+    new.state.deleted = true;
+    for edit in edits_between(&old, &new) {
+        tx.record_edit(new.id, BY, entry.at, edit).await?;
     }
+    keep_evidence(tx, &old, BY).await?;
+    tx.update_link(&old, &new).await?;
     Ok(true)
 }

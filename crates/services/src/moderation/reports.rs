@@ -7,14 +7,18 @@ use linkwren_domain::{
     Error, Result,
     accounts::Actor,
     links::{EditKind, Link, LinkView, Status, code},
-    moderation::{Category, Report, Subject},
+    moderation::{Category, Cause, Finding, Report, Subject},
     text,
 };
-use linkwren_store::{NewCase, Tx};
+use linkwren_store::{Conn, NewCase, Tx};
 
-use super::{Moderation, audit::AuditContext, findings::grounds};
+use super::{
+    Moderation,
+    causes::{causes_of, grounds, review_case},
+};
 use crate::{
     access::{Action, Resource, authorize, find_link},
+    audit::AuditContext,
     rate_limit::Network,
     secret::digest,
 };
@@ -33,7 +37,8 @@ pub struct NewReport {
 
 /// What is held against a link, as its owner is told.
 pub struct Sanction {
-    pub reason: String,
+    /// The gravest first.
+    pub causes: Vec<Cause>,
     /// Why the last appeal was turned down, if it was.
     pub upheld: Option<String>,
     pub appeal_pending: bool,
@@ -56,9 +61,14 @@ async fn add(
         .open_case(NewCase { subject: Subject::Link(link.id), title: &link.code, summary: &summary, severity })
         .await?;
     let destination = link.destination().map(str::to_owned);
-    Ok(tx
-        .add_report(case, reporter, Report { category, details, destination, at: Timestamp::now(), settled: false })
-        .await?)
+    tx.add_report(case, reporter, Report { category, details, destination, at: Timestamp::now(), settled: false })
+        .await?;
+    let findings = tx.findings(link.id).await?;
+    review_case(tx, link.id, &findings).await
+}
+
+async fn is_appealed(conn: &mut Conn, link: &Link) -> Result<bool> {
+    Ok(conn.case(&Subject::Link(link.id)).await?.is_some_and(|case| case.is_appealed))
 }
 
 impl Moderation {
@@ -70,9 +80,6 @@ impl Moderation {
         let found = self.store.read().await?.link(&typed).await?;
         let link = found
             .ok_or_else(|| Error::not_found("There is no such short link here. Check how it is spelled.").on("link"))?;
-        if link.state.status(Timestamp::now()) == Status::TakenDown {
-            return Ok(());
-        }
         // Tells reporters apart without keeping their addresses.
         let reporter = digest(
             [&self.store.secret("reporters").await?[..], format!("{} {}", link.id, Network::from(client).0).as_bytes()]
@@ -89,11 +96,11 @@ impl Moderation {
         find_link(&mut self.store.read().await?, actor, Action::EditLink, code).await?;
         let mut tx = self.store.begin_change(false).await?;
         let link = find_link(&mut tx, actor, Action::EditLink, code).await?;
-        if !is_sanctioned(&link) || tx.has_open_appeal(link.id).await? {
+        if !is_sanctioned(&link) || is_appealed(&mut tx, &link).await? {
             return Err(Error::conflict("There is nothing to appeal against, or your appeal is waiting already."));
         }
         self.appeal_limit.check_rate(&actor.id)?;
-        AuditContext { by: &actor.name, reason: &details }.log_link(&mut tx, "appealed for", &link).await?;
+        AuditContext::new(&actor.name, &details).log_link(&mut tx, "appealed for", &link).await?;
         add(&mut tx, &link, &[], None, Some(details)).await?;
         Ok(tx.commit().await?)
     }
@@ -104,14 +111,13 @@ impl Moderation {
         if !is_sanctioned(&link) {
             return Ok(None);
         }
-        let mut decisions = conn.decisions(link.id).await?.into_iter().peekable();
-        let upheld = decisions.next_if(|(what, _)| *what == EditKind::Upheld).map(|(_, reason)| reason);
-        let reason =
-            decisions.find(|(what, _)| *what != EditKind::Upheld).map(|(_, reason)| reason).unwrap_or_default();
+        let last = conn.moderation_history(link.id).await?.into_iter().next().map(|entry| entry.edit);
+        let mut causes = causes_of(&mut conn, &link).await?;
+        causes.iter_mut().for_each(|cause| cause.reason = Finding::for_owner(&cause.reason).into_owned());
         Ok(Some(Sanction {
-            reason,
-            upheld,
-            appeal_pending: conn.has_open_appeal(link.id).await?,
+            causes,
+            upheld: last.filter(|edit| edit.what == EditKind::Upheld).and_then(|edit| edit.after),
+            appeal_pending: is_appealed(&mut conn, &link).await?,
             may_appeal: link.owner == actor.id,
         }))
     }

@@ -1,126 +1,198 @@
-//! How far a decision reaches beyond its own cases.
+//! What a decision is about, and whether its cases are still as the moderator saw them.
 
 use std::collections::BTreeSet;
 
 use linkwren_domain::{
     Error, Result,
-    accounts::Actor,
+    accounts::Account,
     canonical::Canonical,
-    ids::AccountId,
+    ids::{AccountId, LinkId, ReportId},
     links::Link,
-    moderation::{Decision, Subject},
-    text,
+    moderation::{Case, Decision, Finding, Revision, Subject},
 };
 use linkwren_store::Conn;
 
-use super::Moderation;
-use crate::access::{Action, Resource, authorize};
+use crate::screening::ListsSnapshot;
 
 const MAX_SELECTED: usize = 100;
 
-/// A case as a moderator saw it. With a revision, the decision is refused if another has been made since.
+/// A case as a moderator saw it. Without a revision, it is decided as it is now.
 pub struct SelectedCase {
     pub subject: Subject,
-    pub revision: Option<i64>,
+    pub revision: Option<Revision>,
 }
 
 pub(super) fn no_such_case() -> Error {
     Error::not_found("There is no such case.")
 }
 
-/// What a decision reaches beyond the cases themselves.
+pub(super) fn require_few(cases: &[SelectedCase]) -> Result<()> {
+    let allowed = (1..=MAX_SELECTED).contains(&cases.len());
+    allowed.then_some(()).ok_or_else(|| Error::invalid("cases", format!("Select 1 to {MAX_SELECTED} cases first.")))
+}
+
+pub(super) struct SelectedLink {
+    pub link: Link,
+    /// The newest report that the moderator has seen.
+    pub seen: ReportId,
+    /// The one to block.
+    pub domain: Option<String>,
+}
+
 #[derive(Default)]
 pub(super) struct DecisionScope {
-    pub domains: BTreeSet<String>,
-    pub accounts: BTreeSet<AccountId>,
-    pub entries: BTreeSet<String>,
+    pub links: Vec<SelectedLink>,
+    /// Each with whether its own case is selected, and not just one of its links.
+    pub accounts: Vec<(Account, bool)>,
+    pub entries: Vec<String>,
+    /// Of the selected cases.
+    pub titles: Vec<String>,
 }
 
-pub(super) async fn scope_of(conn: &mut Conn, cases: &[SelectedCase], decision: Decision) -> Result<DecisionScope> {
-    if !(1..=MAX_SELECTED).contains(&cases.len()) {
-        return Err(Error::invalid("cases", format!("Select 1 to {MAX_SELECTED} cases first.")));
-    }
-    let mut scope = DecisionScope::default();
-    for SelectedCase { subject, .. } in cases {
-        match subject {
-            _ if !decision.applies_to(subject) => {
+impl DecisionScope {
+    /// It refuses what the decision cannot be made on, and names it.
+    pub async fn of(
+        conn: &mut Conn,
+        cases: &[SelectedCase],
+        decision: Decision,
+        lists: &ListsSnapshot,
+    ) -> Result<Self> {
+        let (mut scope, mut seen) = (Self::default(), BTreeSet::new());
+        for selected @ SelectedCase { subject, revision } in
+            cases.iter().filter(|case| seen.insert(case.subject.to_string()))
+        {
+            let case = conn.case(subject).await?;
+            let title = match subject {
+                Subject::Link(link) => scope.add_link(conn, *link, *revision, decision, lists).await?,
+                Subject::Account(account) => scope.add_account(conn, *account, true).await?,
+                Subject::Entry(name) => {
+                    scope.entries.push(name.clone());
+                    case.as_ref().map(|_| Finding::title(name).to_owned()).ok_or_else(no_such_case)?
+                }
+            };
+            if !decision.applies_to(subject) {
                 return Err(Error::invalid(
                     "cases",
-                    "That does not apply to one of the selected cases, which is about an account or a list entry.",
+                    format!("That applies to links, and {title} is not one, so nothing was done."),
                 ));
             }
-            Subject::Entry(name) => _ = scope.entries.insert(name.clone()),
-            Subject::Account(account) => scope.accounts.extend((decision != Decision::Dismiss).then_some(*account)),
-            Subject::Link(link) => {
-                let link = conn.link_by_id(*link).await?.ok_or_else(no_such_case)?;
-                match decision {
-                    Decision::Suspend => _ = scope.accounts.insert(link.owner),
-                    Decision::BlockDomain => _ = scope.domains.insert(domain_of(conn, &link).await?),
-                    _ => {}
-                }
-            }
+            require_unchanged(conn, selected, case, &title, decision).await?;
+            scope.titles.push(title);
         }
+        let refusal = match decision {
+            Decision::Reinstate => scope.nothing_to_reinstate(),
+            _ => None,
+        };
+        refusal.map_or(Ok(scope), |refusal| Err(Error::conflict(refusal)))
     }
-    Ok(scope)
+
+    fn nothing_to_reinstate(&self) -> Option<String> {
+        let is_selected = |owner: AccountId| self.accounts.iter().any(|(account, _)| account.id == owner);
+        let mut links = self.links.iter().map(|selected| &selected.link);
+        let link =
+            links.find(|link| link.state.suspended && link.state.sanction().is_none() && !is_selected(link.owner));
+        let link = link.map(|link| {
+            format!("{} still answers 410, because its owner is suspended. Reinstate the account instead.", link.code)
+        });
+        let account = self.accounts.iter().find(|(account, _)| !account.suspended);
+        link.or(account.map(|(account, _)| format!("{} is not suspended, so nothing was done.", account.email)))
+    }
+
+    async fn add_link(
+        &mut self,
+        conn: &mut Conn,
+        id: LinkId,
+        revision: Option<Revision>,
+        decision: Decision,
+        lists: &ListsSnapshot,
+    ) -> Result<String> {
+        let link = conn.link_by_id(id).await?.ok_or_else(no_such_case)?;
+        if decision == Decision::Suspend {
+            self.add_account(conn, link.owner, false).await?;
+        }
+        let domain =
+            if decision == Decision::BlockDomain { Some(domain_to_block(conn, &link, lists).await?) } else { None };
+        let (code, seen) = (link.code.clone(), revision.map_or(ReportId(i64::MAX), |revision| revision.last_report));
+        self.links.push(SelectedLink { link, seen, domain });
+        Ok(code)
+    }
+
+    async fn add_account(&mut self, conn: &mut Conn, id: AccountId, is_selected: bool) -> Result<String> {
+        let account = conn.account(id).await?.ok_or_else(no_such_case)?;
+        let email = account.email.clone();
+        match self.accounts.iter_mut().find(|(other, _)| other.id == id) {
+            Some((_, was_selected)) => *was_selected |= is_selected,
+            None => self.accounts.push((account, is_selected)),
+        }
+        Ok(email)
+    }
+
+    pub fn link_ids(&self) -> Vec<LinkId> {
+        self.links.iter().map(|selected| selected.link.id).collect()
+    }
+
+    pub fn domains(&self) -> BTreeSet<&str> {
+        self.links.iter().filter_map(|selected| selected.domain.as_deref()).collect()
+    }
 }
 
-/// Whether dismissing the link's own case would lift what screening did to it.
-pub(super) async fn dismissal_releases(conn: &mut Conn, link: &Link) -> Result<bool> {
-    let current = link.state.sanction();
-    if current <= link.state.verdict {
-        return Ok(false);
+/// A new report does not hold up a decision that stops the link, or a flood of them could. It is left pending.
+async fn require_unchanged(
+    conn: &mut Conn,
+    selected: &SelectedCase,
+    case: Option<Case>,
+    title: &str,
+    decision: Decision,
+) -> Result<()> {
+    let Some(seen) = selected.revision else { return Ok(()) };
+    let has_changed = seen.changes != case.as_ref().map_or(Revision::NONE, |case| case.revision).changes;
+    let stops = matches!(decision, Decision::TakeDown | Decision::BlockDomain | Decision::Suspend);
+    if let Some(case) = case.filter(|_| has_changed || !stops)
+        && let news @ [_, ..] = &conn.pending_reports(case.id, seen.last_report).await?[..]
+    {
+        let news: Vec<String> = news
+            .iter()
+            .map(|(category, _)| category.map_or("an appeal".to_owned(), |it| format!("a report ({it})")))
+            .collect();
+        return Err(Error::conflict(format!(
+            "New evidence on {title} came while you were looking, so nothing was done: {}. Read it, and decide again.",
+            news.join(", ")
+        )));
     }
-    Ok(conn.effects_of_wide_entries(link.id).await?.into_iter().all(|effect| effect.sanction() < current))
+    if !has_changed {
+        return Ok(());
+    }
+    let last = conn.audit(Some(&selected.subject), &[], None, 1).await?.pop();
+    let news = last.map(|(_, last)| format!(" Last, {} {} {}.", last.by, last.action, last.title)).unwrap_or_default();
+    Err(Error::conflict(format!("The case of {title} changed while you were looking, so nothing was done.{news}")))
 }
 
 /// For a link that was deleted, the evidence still says where it led.
-async fn domain_of(conn: &mut Conn, link: &Link) -> Result<String> {
-    let mut destination = link.destination().map(str::to_owned);
+async fn domain_to_block(conn: &mut Conn, link: &Link, lists: &ListsSnapshot) -> Result<String> {
+    let (mut destination, findings) = (link.destination().map(str::to_owned), conn.findings(link.id).await?);
     if let Some(case) = conn.case(&Subject::Link(link.id)).await?.filter(|_| destination.is_none()) {
-        let reported = conn.reports(case.id, 1).await?.pop().and_then(|report| report.destination);
-        destination = reported.or(conn.findings(link.id).await?.into_iter().next().map(|filed| filed.destination));
+        destination =
+            conn.reports(case.id, ReportId(i64::MAX), 0, 1).await?.pop().and_then(|report| report.destination);
     }
-    let host = Canonical::of(
+    let destination = destination.or(findings.first().map(|filed| filed.destination.clone()));
+    let url = Canonical::of(
         destination.ok_or_else(|| Error::conflict(format!("The destination of {} was erased.", link.code)))?,
-    )
-    .host;
-    Ok(host.strip_prefix("www.").filter(|rest| psl::domain_str(rest).is_some()).unwrap_or(&host).to_owned())
-}
-
-impl Moderation {
-    /// For a decision that reaches further than its cases, or undoes screening, a sentence that says how far.
-    pub async fn impact(&self, actor: &Actor, cases: &[SelectedCase], decision: Decision) -> Result<Option<String>> {
-        authorize(actor, Action::Moderate, Resource::Site)?;
-        let (mut reached, mut links) = (Vec::new(), 0);
-        let releases = matches!(decision, Decision::Dismiss | Decision::Reinstate);
-        let verb = if releases { "releases" } else { "touches" };
-        let DecisionScope { domains, accounts, entries } =
-            scope_of(&mut self.store.read().await?, cases, decision).await?;
-        for domain in domains {
-            links += self.links_under_rule(&domain).await?;
-            reached.push(domain);
+    );
+    let domain = url.host.strip_prefix("www.").filter(|rest| psl::domain_str(rest).is_some()).unwrap_or(&url.host);
+    // What would keep the rule from stopping this very link.
+    for rule in lists.rules_for(&url).into_iter().filter(|rule| rule.pattern.len() >= domain.len()) {
+        let (pattern, code) = (&rule.pattern, &link.code);
+        if rule.allows {
+            return Err(Error::conflict(format!(
+                "The allow rule for {pattern} covers {code}. Remove that first, or take the link down."
+            )));
         }
-        let mut conn = self.store.read().await?;
-        for SelectedCase { subject, .. } in cases.iter().filter(|_| decision == Decision::Dismiss) {
-            if let Subject::Link(link) = subject
-                && let Some(link) = conn.link_by_id(*link).await?
-                && dismissal_releases(&mut conn, &link).await?
-            {
-                links += 1;
-                reached.push(link.code);
-            }
+        if pattern == domain && findings.iter().any(|filed| filed.cleared && filed.finding.name == rule.finding_name())
+        {
+            return Err(Error::conflict(format!(
+                "{domain} is blocked already, and {code} was reinstated. Take it down instead."
+            )));
         }
-        for account in accounts {
-            links += conn.count_links(account).await?;
-            reached.push(conn.account(account).await?.ok_or_else(no_such_case)?.email);
-        }
-        for entry in entries {
-            links += conn.count_findings(&entry).await?;
-            let listed = entry.split_once(':').map_or(&*entry, |(_, listed)| listed);
-            let goes = releases && entry.starts_with("rule:");
-            reached.push(if goes { format!("{listed} (whose block rule is removed)") } else { listed.to_owned() });
-        }
-        Ok((!reached.is_empty())
-            .then(|| format!("This {verb} {}: {}.", text::count(links, "link"), reached.join(", "))))
     }
+    Ok(domain.to_owned())
 }

@@ -6,18 +6,20 @@ use std::{collections::BTreeMap, ops::Range};
 use linkwren_domain::{
     Result,
     canonical::Canonical,
-    links::{Link, Verdict},
-    moderation::{Finding, Subject},
+    links::Link,
+    moderation::{Finding, Rule, Subject},
     text,
 };
 use linkwren_store::Tx;
 
 use super::{
     Moderation,
-    audit::{AuditContext, SCREENING},
-    findings::{attach, cleared, file_finding, is_known, opening},
+    findings::{attach, case_of_rule, file_finding, is_known, opening},
 };
-use crate::screening::{Entry, Listing};
+use crate::{
+    audit::{AuditContext, SCREENING},
+    screening::Entry,
+};
 
 const PAGE: usize = 100;
 /// An entry that matches more links than this is one case, not one for each.
@@ -76,36 +78,18 @@ impl Moderation {
         Ok(())
     }
 
-    /// Shows `each` the links in a range of the index, a page at a time.
-    pub(super) async fn walk_range<F: Future<Output = Result<()>>>(
-        &self,
-        keys: &Range<String>,
-        mut each: impl FnMut(Vec<Link>) -> F,
-    ) -> Result<()> {
-        let mut after = None;
+    /// Screens the links in a range against the rules and feeds.
+    pub(super) async fn sweep(&self, keys: &Range<String>) -> Result<()> {
+        let (mut after, mut newest) = (None, None);
         loop {
             let page = self.store.read().await?.links_in_range(keys, after.as_ref(), PAGE).await?;
             after = page.last().filter(|_| page.len() == PAGE).cloned();
-            each(page).await?;
+            newest = self.stop_the_listed(page).await?.max(newest);
             if after.is_none() {
+                self.store.enforce(newest).await;
                 return Ok(());
             }
         }
-    }
-
-    /// Screens the links in a range against the rules and feeds.
-    pub(super) async fn sweep(&self, keys: &Range<String>) -> Result<()> {
-        let newest = &parking_lot::Mutex::new(None);
-        self.walk_range(keys, |page| async move {
-            let seq = self.stop_the_listed(page).await?;
-            let mut newest = newest.lock();
-            *newest = seq.max(*newest);
-            Ok(())
-        })
-        .await?;
-        let newest = *newest.lock();
-        self.store.enforce(newest).await;
-        Ok(())
     }
 
     /// Returns the newest change that it made.
@@ -124,13 +108,13 @@ impl Moderation {
         let lists = self.screening.lists.current().await?;
         let mut groups: BTreeMap<String, (Finding, Vec<Link>)> = BTreeMap::new();
         for link in links {
-            let url = Canonical::of(link.destination().unwrap_or_default());
-            // What moderators have cleared is read only for a link that is listed at all.
-            if let Listing::Listed(_) = self.screening.listing(&lists, &url, &[])
-                && let cleared = cleared(&mut self.store.read().await?, link.id).await?
-                && let Listing::Listed(finding) = self.screening.listing(&lists, &url, &cleared)
-            {
-                groups.entry(finding.name.clone()).or_insert((finding, Vec::new())).1.push(link);
+            let mut listed = self.screening.listings(&lists, &Canonical::of(link.destination().unwrap_or_default()));
+            if !listed.is_empty() {
+                let known = self.store.read().await?.findings(link.id).await?;
+                listed.retain(|finding| known.iter().all(|filed| filed.finding.name != finding.name));
+            }
+            for finding in listed {
+                groups.entry(finding.name.clone()).or_insert((finding, Vec::new())).1.push(link.clone());
             }
         }
         Ok(groups.into_values().collect())
@@ -142,18 +126,28 @@ async fn file_on_all(tx: &mut Tx, finding: &Finding, matched: Vec<Link>) -> Resu
     for candidate in matched {
         // Read again under the lock. One that was edited since has been screened by that edit.
         let link = tx.link_by_id(candidate.id).await?.filter(|link| link.destination() == candidate.destination());
-        if let Some(link) = link.filter(|link| link.state.verdict != Some(Verdict::TakenDown))
+        if let Some(link) = link
             && !is_known(tx, &link, &finding.name).await?
         {
             links.push(link);
         }
     }
-    let (subject, mut shared_case) = (Subject::Entry(finding.name.clone()), None);
-    if links.len() > WIDE || (!links.is_empty() && tx.case(&subject).await?.is_some_and(|case| case.is_open)) {
-        let title = finding.name.split_once(':').map_or(&*finding.name, |(_, entry)| entry);
-        let action = format!("stopped and queued {} matching", text::count(links.len() as u64, "link"));
-        AuditContext { by: SCREENING, reason: &finding.detail }.log(tx, &action, Some(&subject), title, None).await?;
-        shared_case = Some(tx.open_case(opening(subject, title, finding)).await?);
+    if links.is_empty() {
+        return Ok(None);
+    }
+    let (subject, title) = (Subject::Entry(finding.name.clone()), Finding::title(&finding.name));
+    let is_rule = Rule::pattern_in(&finding.name).is_some();
+    let shared_case = if is_rule {
+        case_of_rule(tx, finding).await?
+    } else if links.len() > WIDE || tx.case(&subject).await?.is_some_and(|case| case.is_open) {
+        Some(tx.open_case(opening(subject.clone(), title, finding)).await?)
+    } else {
+        None
+    };
+    if shared_case.is_some() {
+        let verb = if is_rule { "stopped" } else { "stopped and queued" };
+        let action = format!("{verb} {} matching", text::count(links.len() as u64, "link"));
+        AuditContext::new(SCREENING, &finding.detail).log(tx, &action, Some(&subject), title, None).await?;
     }
     let mut newest = None;
     for old in links {

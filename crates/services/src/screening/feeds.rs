@@ -7,11 +7,7 @@ use std::{
 };
 
 use jiff::Timestamp;
-use linkwren_domain::{
-    Error, Result,
-    canonical::Canonical,
-    moderation::{Effect, Finding},
-};
+use linkwren_domain::{Error, Result, canonical::Canonical, moderation::Finding};
 use parking_lot::{Mutex, RwLock};
 use tokio_util::sync::CancellationToken;
 
@@ -169,13 +165,8 @@ impl Feeds {
                 .feeds
                 .iter()
                 .find(|feed| feed.hashes.read().as_ref().is_some_and(|all| all.binary_search(&hash).is_ok()))?;
-            let line = format!("{:.300}", entry.to_line());
-            Some(Finding {
-                detail: format!("The threat feed {} lists {line}", feed.name),
-                name: format!("feed:{line}"),
-                effect: Effect::Stop,
-            })
-            .filter(|finding| !cleared.contains(&finding.name))
+            Some(Finding::listed_in_feed(&feed.name, &format!("{:.300}", entry.to_line())))
+                .filter(|finding| !cleared.contains(&finding.name))
         })
     }
 }

@@ -1,6 +1,7 @@
 //! The installation's own rules and alias words, as each node holds them in memory.
 
 use std::{
+    cmp::Reverse,
     collections::{HashMap, HashSet},
     ops::Range,
     sync::Arc,
@@ -12,7 +13,7 @@ use linkwren_domain::{
     canonical::Canonical,
     ids::AccountId,
     links::Destination,
-    moderation::{Rule, WordKind},
+    moderation::{Effect, FiledFinding, Finding, Rule, WordKind},
 };
 use linkwren_store::Store;
 use tokio::sync::Mutex;
@@ -21,25 +22,46 @@ use tokio::sync::Mutex;
 const TRUSTED_FOR: Duration = Duration::from_secs(1);
 const MAX_PATTERN: usize = 300;
 
+#[derive(Clone)]
 pub(crate) struct ListsSnapshot {
     pub version: Arc<str>,
-    /// By host.
+    /// By host, the longest pattern first.
     rules: HashMap<String, Vec<Rule>>,
+    pub is_allow_list_only: bool,
     pub words: Vec<(String, WordKind)>,
     pub grants: HashSet<(AccountId, String)>,
 }
 
 impl ListsSnapshot {
-    /// The most specific rule: a URL prefix before its host, a longer prefix before a shorter, a host before its domain.
-    /// Rules whose findings are `cleared` are passed over.
-    pub fn rule_for(&self, url: &Canonical, cleared: &[String]) -> Option<&Rule> {
-        let text = url.to_string();
-        let covers = |rule: &&Rule| {
-            (!rule.pattern.contains('/') || text.starts_with(&rule.pattern))
-                && (rule.allows || !cleared.contains(&rule_finding_name(&rule.pattern)))
-        };
-        url.domains()
-            .find_map(|domain| self.rules.get(domain)?.iter().filter(covers).max_by_key(|rule| rule.pattern.len()))
+    /// Those that cover a URL, the most specific first: a URL prefix before its host, a longer prefix before a
+    /// shorter, a host before its domain.
+    pub fn rules_for<'a>(&'a self, url: &Canonical) -> Vec<&'a Rule> {
+        let covers = |rule: &&Rule| !rule.pattern.contains('/') || url.to_string().starts_with(&rule.pattern);
+        url.domains().filter_map(|domain| self.rules.get(domain)).flatten().filter(covers).collect()
+    }
+
+    pub fn set_rule(&mut self, pattern: &str, rule: Option<Rule>) {
+        let rules = self.rules.entry(Canonical::of(pattern).host).or_default();
+        rules.retain(|other| other.pattern != pattern);
+        let at = rules.partition_point(|other| other.pattern.len() > pattern.len());
+        rules.splice(at..at, rule);
+    }
+
+    /// For a name that is not a rule's finding, false.
+    pub fn has_rule(&self, finding_name: &str) -> bool {
+        let rules = self.rules.get(&Canonical::of(Finding::title(finding_name)).host);
+        rules.into_iter().flatten().any(|rule| rule.finding_name() == finding_name)
+    }
+
+    /// Whether its block rule is gone, or an allow rule overrides it.
+    pub fn has_lapsed(&self, filed: &FiledFinding) -> bool {
+        let (name, rules) = (&filed.finding.name, self.rules_for(&Canonical::of(&filed.destination)));
+        let overrides = |rule: &&Rule| rule.allows && filed.filed_after >= rule.overrides_from;
+        if Rule::pattern_in(name).is_none() {
+            return rules.iter().any(overrides);
+        }
+        let more_specific = rules.iter().position(|rule| rule.finding_name() == *name).unwrap_or(0);
+        !self.has_rule(name) || rules[..more_specific].iter().any(overrides)
     }
 }
 
@@ -74,8 +96,10 @@ impl LocalLists {
                 for rule in conn.rules().await? {
                     rules.entry(Canonical::of(&rule.pattern).host).or_default().push(rule);
                 }
+                rules.values_mut().for_each(|rules| rules.sort_by_key(|rule| Reverse(rule.pattern.len())));
+                let (is_allow_list_only, words) = (conn.is_allow_list_only().await?, conn.alias_words().await?);
                 let grants = conn.alias_grants().await?.into_iter().map(|grant| (grant.account, grant.name)).collect();
-                Arc::new(ListsSnapshot { version, rules, words: conn.alias_words().await?, grants })
+                Arc::new(ListsSnapshot { version, rules, is_allow_list_only, words, grants })
             }
         };
         *held = Some((Instant::now(), snapshot.clone()));
@@ -110,6 +134,7 @@ pub(crate) fn rule_keys(pattern: &str) -> Range<String> {
     if pattern.contains('/') || url.is_address { url.keys_with_prefix() } else { url.keys_in_domain() }
 }
 
-pub(crate) fn rule_finding_name(pattern: &str) -> String {
-    format!("rule:{pattern}")
+pub(crate) fn rule_finding(rule: &Rule) -> Finding {
+    let detail = format!("Moderators have blocked {}: {}", rule.pattern, rule.reason);
+    Finding { name: rule.finding_name(), effect: Effect::Stop, detail }
 }

@@ -26,7 +26,7 @@ use linkwren_store::{ListVersions, Store};
 
 pub(crate) use self::{
     feed_entry::Entry,
-    local_lists::{ListsSnapshot, rule_finding_name, rule_keys, rule_pattern},
+    local_lists::{ListsSnapshot, rule_finding, rule_keys, rule_pattern},
     recheck::Recheck,
 };
 pub use self::{
@@ -143,14 +143,21 @@ impl Screening {
 
     /// Moderators' rules come before the feeds. A finding that was `cleared` for the link hides no other.
     pub(crate) fn listing(&self, lists: &ListsSnapshot, url: &Canonical, cleared: &[String]) -> Listing {
-        match lists.rule_for(url, cleared) {
+        match lists.rules_for(url).into_iter().find(|rule| rule.allows || !cleared.contains(&rule.finding_name())) {
             Some(rule) if rule.allows => Listing::Allowed,
-            Some(rule) => {
-                let detail = format!("Moderators have blocked {}: {}", rule.pattern, rule.reason);
-                Listing::Listed(Finding { name: rule_finding_name(&rule.pattern), effect: Effect::Stop, detail })
-            }
+            Some(rule) => Listing::Listed(rule_finding(rule)),
             None => self.feeds.find(url, cleared).map_or(Listing::Unlisted, Listing::Listed),
         }
+    }
+
+    /// Every block rule and feed entry that lists the URL. Each is a cause of its own.
+    pub(crate) fn listings(&self, lists: &ListsSnapshot, url: &Canonical) -> Vec<Finding> {
+        let (mut found, mut names) = (Vec::new(), Vec::new());
+        while let Listing::Listed(finding) = self.listing(lists, url, &names) {
+            names.push(finding.name.clone());
+            found.push(finding);
+        }
+        found
     }
 
     pub(crate) async fn destination(&self, actor: &Actor, destination: &Destination) -> Result<Screened> {
@@ -159,6 +166,13 @@ impl Screening {
         match self.listing(&lists, &url, &[]) {
             Listing::Allowed => return Ok(Screened::Accepted { findings: Vec::new(), checked: true }),
             Listing::Listed(finding) => return Ok(Screened::Refused(finding)),
+            Listing::Unlisted if lists.is_allow_list_only => {
+                let detail = format!(
+                    "Links here lead only to approved sites, and {} is not one. A moderator can allow it.",
+                    url.host
+                );
+                return Ok(Screened::Refused(Finding { name: "unapproved".to_owned(), effect: Effect::Stop, detail }));
+            }
             Listing::Unlisted => {}
         }
         let mut checked = true;

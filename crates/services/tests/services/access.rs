@@ -2,6 +2,7 @@ use linkwren_domain::{ErrorKind, accounts::Role, ids::UploadId, links::LinkInput
 use linkwren_services::{
     access::{Action, Resource, authorize},
     links::BulkAction,
+    moderation::RuleKind,
 };
 
 use crate::support::{Site, URL, leading_to};
@@ -53,8 +54,8 @@ async fn a_refusal_waits_for_no_lock() {
         assert_eq!(refusal.unwrap_err().kind, ErrorKind::NotFound);
     }
     for refusal in [
-        site.moderation.decide_link(&stranger, &code, Decision::TakeDown, "Spite").await.map(drop),
-        site.moderation.add_rule(&stranger, "example.com", false, "Spite").await,
+        site.moderation.decide_link(&stranger, &code, Decision::TakeDown, "Spite", None).await.map(drop),
+        site.moderation.add_rule(&stranger, "example.com", RuleKind::Block, "Spite").await.map(drop),
         site.accounts.set_role(&stranger, &stranger.name, Role::Admin).await,
         site.accounts.hand_over_links(&stranger, &owner.name, &stranger.name).await.map(drop),
     ] {

@@ -12,18 +12,6 @@ CREATE TABLE hand_overs (
     stopped TEXT
 );
 
--- Decisions about a finding that have reached its links only as far as `after_link`.
-CREATE TABLE finding_changes (
-    name TEXT PRIMARY KEY,
-    change TEXT NOT NULL,
-    actor TEXT NOT NULL,
-    reason TEXT NOT NULL,
-    after_link BIGINT NOT NULL
-);
-INSERT INTO finding_changes (name, change, actor, reason, after_link)
-SELECT DISTINCT name, 'forget', 'Screening', 'The block rule was removed', 0 FROM findings
-WHERE name LIKE 'rule:%' AND NOT cleared AND SUBSTR(name, 6) NOT IN (SELECT pattern FROM rules);
-
 -- Links that were screened against other lists than those in force when they were written.
 CREATE TABLE rescreens (
     id INTEGER PRIMARY KEY AUTOINCREMENT,

@@ -1,10 +1,19 @@
-use linkwren_domain::{ids::LinkId, links::Link};
+use linkwren_domain::{
+    ids::{AccountId, LinkId},
+    links::Link,
+};
 
 use crate::db::{Conn, Result, Tx, sql::sql};
 
 impl Conn {
     pub async fn share_token(&mut self, link: LinkId) -> Result<Option<String>> {
         sql!("SELECT token FROM shares WHERE link_id = $1", link).optional_scalar(self).await
+    }
+
+    pub async fn count_shares(&mut self, owner: AccountId) -> Result<i64> {
+        let query = "SELECT COUNT(*) FROM shares s JOIN listings i ON i.link_id = s.link_id
+            WHERE i.owner_id = $1 AND i.standing <> 'deleted'";
+        sql!(query, owner).number(self).await
     }
 
     pub async fn shared_link(&mut self, token: &str) -> Result<Option<Link>> {

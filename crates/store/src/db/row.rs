@@ -3,7 +3,7 @@
 use jiff::{Timestamp, civil::Date};
 use linkwren_domain::{
     accounts::{Purpose, Role},
-    ids::{AccountId, ApiKeyId, AuditEntryId, CaseId, LinkId, OneTimeLinkId, UploadId},
+    ids::{AccountId, ApiKeyId, AuditEntryId, CaseId, DecisionId, LinkId, OneTimeLinkId, ReportId, UploadId},
     links::{EditKind, Status, Threat, Verdict},
     moderation::{Effect, Severity, WordKind},
 };
@@ -65,7 +65,7 @@ columns! {
     bool as bool => Ok;
     String as String => Ok;
     Vec<u8> as Vec<u8> => Ok;
-    i64 as AccountId, ApiKeyId, AuditEntryId, CaseId, LinkId, OneTimeLinkId => |id| Ok(Self(id));
+    i64 as AccountId, ApiKeyId, AuditEntryId, CaseId, DecisionId, LinkId, OneTimeLinkId, ReportId => |id| Ok(Self(id));
     String as UploadId => |id| Ok(Self(id));
     String as EditKind, Effect, Purpose, Role, Status, Threat, Verdict, WordKind => |name: String| name.parse().map_err(corrupt);
     i64 as Severity => |rank| Ok(Self::ALL.get(rank as usize).copied().unwrap_or(Self::High));

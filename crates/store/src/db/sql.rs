@@ -3,7 +3,9 @@
 use std::{borrow::Cow, fmt::Write};
 
 use jiff::{Timestamp, civil::Date};
-use linkwren_domain::ids::{AccountId, ApiKeyId, AuditEntryId, CaseId, LinkId, OneTimeLinkId, UploadId};
+use linkwren_domain::ids::{
+    AccountId, ApiKeyId, AuditEntryId, CaseId, DecisionId, LinkId, OneTimeLinkId, ReportId, UploadId,
+};
 use sqlx::AssertSqlSafe;
 
 use super::{
@@ -58,6 +60,8 @@ values! {
     ApiKeyId => Int(|id| id.0),
     AuditEntryId => Int(|id| id.0),
     CaseId => Int(|id| id.0),
+    DecisionId => Int(|id| id.0),
+    ReportId => Int(|id| id.0),
     LinkId => Int(|id| id.0),
     OneTimeLinkId => Int(|id| id.0),
     &UploadId => Text(|id| id.0.clone()),

@@ -31,16 +31,16 @@ impl Conn {
     }
 
     /// The latest decisions of moderators and screening, with their reasons, newest first.
-    pub async fn decisions(&mut self, link: LinkId) -> Result<Vec<(EditKind, String)>> {
+    pub async fn moderation_history(&mut self, link: LinkId) -> Result<Vec<HistoryEntry>> {
         let mut query = sql!(
-            "SELECT what, COALESCE(new_value, '') AS reason FROM link_history WHERE link_id = $1 AND what IN ",
+            "SELECT at, actor, what, old_value, new_value FROM link_history WHERE link_id = $1 AND what IN ",
             link
         );
         query
             .list(EditKind::ALL.iter().filter(|what| what.is_moderation()).map(|what| what.as_str()))
             .push(" ORDER BY id DESC LIMIT ")
             .bind(DECISIONS_READ);
-        query.all(self, |row| Ok((row.get("what")?, row.get("reason")?))).await
+        query.all(self, history_entry).await
     }
 }
 

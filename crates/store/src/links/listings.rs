@@ -60,6 +60,12 @@ impl Conn {
         query.all(self, read_link).await
     }
 
+    /// Those that its suspension stops, and nothing else does.
+    pub async fn count_unstopped_links(&mut self, owner: AccountId) -> Result<i64> {
+        let query = "SELECT COUNT(*) FROM listings WHERE owner_id = $1 AND standing NOT IN ('deleted', 'taken_down')";
+        sql!(query, owner).number(self).await
+    }
+
     /// Leaving out the deleted.
     pub async fn count_links(&mut self, owner: AccountId) -> Result<i64> {
         sql!("SELECT COUNT(*) FROM listings WHERE owner_id = $1 AND standing <> 'deleted'", owner).number(self).await
@@ -138,9 +144,7 @@ impl Tx {
         Sql::upsert("listings", "link_id", &WRITTEN_ONCE, links.iter().map(row)).run(self).await.map(drop)
     }
 
-    pub(crate) async fn insert_tags(&mut self, links: &[&Link]) -> Result<()> {
-        let tags: Vec<(&Link, &String)> =
-            links.iter().flat_map(|link| link.tags.iter().map(|tag| (*link, tag))).collect();
+    pub(crate) async fn insert_tags(&mut self, tags: &[(&Link, &String)]) -> Result<()> {
         for tags in tags.chunks(sql::MOST_ROWS) {
             let mut insert = sql!("INSERT INTO link_tags (owner_id, folded_tag, link_id) VALUES ");
             insert.rows(tags.iter().map(|(link, tag)| [link.owner.into(), fold(tag).into(), link.id.into()]));
@@ -149,13 +153,15 @@ impl Tx {
         Ok(())
     }
 
-    pub(crate) async fn delete_tags(&mut self, link: &Link) -> Result<()> {
-        if link.tags.is_empty() {
-            return Ok(());
+    pub(crate) async fn update_tags(&mut self, old: &Link, new: &Link) -> Result<()> {
+        let [before, after] = [old, new].map(|link| link.tags.iter().map(|tag| fold(tag)).collect::<Vec<String>>());
+        // One by one: given a list, Postgres may read all the owner's tags instead.
+        for tag in before.iter().filter(|tag| !after.contains(tag)) {
+            let delete = "DELETE FROM link_tags WHERE owner_id = $1 AND folded_tag = $2 AND link_id = $3";
+            sql!(delete, old.owner, tag.as_str(), old.id).run(self).await?;
         }
-        let mut delete = sql!("DELETE FROM link_tags WHERE owner_id = $1 AND link_id = $2", link.owner, link.id);
-        delete.push(" AND folded_tag IN ").list(link.tags.iter().map(|tag| fold(tag)));
-        delete.run(self).await.map(drop)
+        let added = new.tags.iter().filter(|tag| !before.contains(&fold(tag)));
+        self.insert_tags(&added.map(|tag| (new, tag)).collect::<Vec<(&Link, &String)>>()).await
     }
 }
 

@@ -4,6 +4,7 @@ use linkwren_domain::{
     accounts::Role,
     ids::LinkId,
     links::{Alias, Link, LinkState, Verdict},
+    moderation::Subject,
 };
 
 use crate::{
@@ -11,7 +12,7 @@ use crate::{
         Result, Tx,
         sql::{MOST_ROWS, Sql, Value, sql},
     },
-    journal::JournalEvent,
+    journal::{JournalEntry, JournalEvent},
 };
 
 impl Tx {
@@ -24,7 +25,8 @@ impl Tx {
             let ids = self.insert_mappings(links).await?;
             let links: Vec<&Link> = links.iter().copied().filter(|link| ids.contains(&link.id)).collect();
             self.save_listings(&links).await?;
-            self.insert_tags(&links).await?;
+            let tags = links.iter().flat_map(|link| link.tags.iter().map(|tag| (*link, tag)));
+            self.insert_tags(&tags.collect::<Vec<(&Link, &String)>>()).await?;
             let with_state: Vec<&Link> = links.into_iter().filter(|link| link.state != LinkState::default()).collect();
             self.save_states(&with_state).await?;
             written.extend(ids);
@@ -37,8 +39,7 @@ impl Tx {
     pub async fn update_link(&mut self, old: &Link, new: &Link) -> Result<Option<i64>> {
         self.save_listings(&[new]).await?;
         if new.tags != old.tags {
-            self.delete_tags(old).await?;
-            self.insert_tags(&[new]).await?;
+            self.update_tags(old, new).await?;
         }
         if new.state == old.state {
             return Ok(None);
@@ -46,7 +47,9 @@ impl Tx {
         self.save_states(&[new]).await?;
         let (link, code) = (new.id.0, new.code.clone());
         if new.state.verdict != old.state.verdict {
-            self.entries.push(JournalEvent::Verdict { link, code: code.clone(), verdict: new.state.verdict }.into());
+            let reason = self.ruling(&Subject::Link(new.id)).await?.map(|(_, reason)| reason);
+            let event = JournalEvent::Verdict { link, code: code.clone(), verdict: new.state.verdict };
+            self.entries.push(JournalEntry { reason, ..event.into() });
         }
         if new.state.deleted && !old.state.deleted {
             self.entries.push(JournalEvent::Deletion { link, code }.into());

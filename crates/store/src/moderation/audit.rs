@@ -18,6 +18,8 @@ fn audit_entry(row: &Row) -> Result<AuditEntry> {
         title: row.get("title")?,
         destination: row.get("destination")?,
         reason: row.get("reason")?,
+        decision: row.get("decision_id")?,
+        is_undone: row.get("is_undone")?,
     })
 }
 
@@ -31,8 +33,12 @@ impl Conn {
         limit: usize,
     ) -> Result<Vec<(AuditEntryId, AuditEntry)>> {
         let before = before.unwrap_or(AuditEntryId(i64::MAX));
-        let mut query =
-            sql!("SELECT id, at, actor, deed, subject, title, destination, reason FROM audit WHERE id < $1", before);
+        let mut query = sql!(
+            "SELECT id, at, actor, deed, subject, title, destination, reason, decision_id,
+                 EXISTS (SELECT 1 FROM decisions d WHERE d.id = decision_id AND d.undone_by IS NOT NULL) AS is_undone
+             FROM audit WHERE id < $1",
+            before
+        );
         if let Some(subject) = subject {
             query.push(" AND subject = ").bind(subject.to_string());
         }
@@ -46,9 +52,10 @@ impl Conn {
 
 impl Tx {
     pub async fn append_audit(&mut self, entry: AuditEntry) -> Result<()> {
-        let AuditEntry { at, by, action, subject, title, destination, reason } = entry;
+        let AuditEntry { at, by, action, subject, title, destination, reason, decision, is_undone: _ } = entry;
         let search = fold(&[&by, &action, &title, destination.as_deref().unwrap_or_default(), &reason].join("\n"));
-        let insert = "INSERT INTO audit (at, actor, deed, subject, title, destination, reason, search) VALUES ($1, $2, $3, $4, $5, $6, $7, $8)";
-        sql!(insert, at, by, action, subject, title, destination, reason, search).run(self).await.map(drop)
+        let insert = "INSERT INTO audit (at, actor, deed, subject, title, destination, reason, search, decision_id)
+            VALUES ($1, $2, $3, $4, $5, $6, $7, $8, $9)";
+        sql!(insert, at, by, action, subject, title, destination, reason, search, decision).run(self).await.map(drop)
     }
 }

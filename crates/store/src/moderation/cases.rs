@@ -1,17 +1,24 @@
-//! The queue. Cases are written under [`crate::Lock::Changes`].
+//! Writing cases, under [`crate::Lock::Changes`], and the rule for which of them are in the queue.
 
-use jiff::{SignedDuration, Timestamp};
+use jiff::Timestamp;
 use linkwren_domain::{
-    ids::{CaseId, LinkId},
-    moderation::{Case, Severity, Subject},
+    ids::{AccountId, CaseId, LinkId},
+    links::Verdict,
+    moderation::{Severity, Subject},
 };
 
 use crate::db::{
-    Conn, Result, Row, Tx,
-    sql::{self, Sql, sql},
+    Conn, Result, Tx,
+    sql::{Sql, sql},
 };
 
-const RECENT_CLICKS: SignedDuration = SignedDuration::from_hours(1);
+/// While moderators have stopped a link, by a verdict, a rule or a suspension, only an appeal puts its case in the queue.
+const LINK_CASE_IS_DUE: &str = "(EXISTS (SELECT 1 FROM reports WHERE case_id = cases.id AND category = 'appeal' AND NOT settled)
+    OR NOT (EXISTS (SELECT 1 FROM link_state s WHERE s.link_id = cases.link_id AND s.verdict = 'taken_down')
+        OR EXISTS (SELECT 1 FROM findings f WHERE f.link_id = cases.link_id AND f.name LIKE 'rule%' AND NOT cleared AND NOT lapsed)
+        OR EXISTS (SELECT 1 FROM listings i JOIN accounts a ON a.id = i.owner_id WHERE i.link_id = cases.link_id AND a.suspended)))";
+const ENTRY_CASE_IS_DUE: &str =
+    "EXISTS (SELECT 1 FROM findings WHERE case_id = cases.id AND NOT cleared AND NOT lapsed)";
 
 /// Why a case is being opened.
 pub struct NewCase<'a> {
@@ -21,109 +28,53 @@ pub struct NewCase<'a> {
     pub severity: Severity,
 }
 
-/// A place in the queue, just after some case.
-#[derive(Clone, Copy)]
-pub struct QueuePosition {
-    pub severity: i64,
-    pub reporters: i64,
-    pub recent_clicks: i64,
-    pub case: CaseId,
-}
-
-fn case(row: &Row) -> Result<Case> {
-    Ok(Case {
-        id: row.get("id")?,
-        subject: row.get("subject")?,
-        code: row.get("code")?,
-        title: row.get("title")?,
-        summary: row.get("summary")?,
-        long_url: row.get("long_url")?,
-        status: row.get("standing")?,
-        severity: row.get("severity")?,
-        reporters: row.get("reporters")?,
-        recent_clicks: row.get("recent_clicks")?,
-        opened_at: row.get("opened_at")?,
-        is_open: row.get("is_open")?,
-        revision: row.get("revision")?,
-        is_appealed: row.get("is_appealed")?,
-    })
-}
-
-/// Callers go on with `WHERE`.
-fn select() -> Sql {
-    sql!(
-        "SELECT * FROM (
-             SELECT c.*, l.code, COALESCE(s.replacement, l.destination) AS long_url,
-                 (SELECT CASE WHEN a.suspended AND i.standing <> 'deleted' THEN 'taken_down' ELSE i.standing END
-                     FROM listings i JOIN accounts a ON a.id = i.owner_id WHERE i.link_id = c.link_id) AS standing,
-                 EXISTS (SELECT 1 FROM reports WHERE case_id = c.id AND category = $2 AND NOT settled) AS is_appealed,
-                 (SELECT CAST(COALESCE(SUM(clicks), 0) AS BIGINT) FROM traffic WHERE link_id = c.link_id AND at > $1) AS recent_clicks
-             FROM cases c LEFT JOIN links l ON l.id = c.link_id LEFT JOIN link_state s ON s.link_id = c.link_id
-         ) AS cases ",
-        Timestamp::now() - RECENT_CLICKS,
-        super::evidence::APPEAL,
-    )
-}
-
 fn link_of(subject: &Subject) -> Option<LinkId> {
     if let Subject::Link(link) = subject { Some(*link) } else { None }
 }
 
+/// Moves pending cases into the queue or out of it. Callers go on with `AND`.
+fn place(is_due: &'static str) -> Sql {
+    let mut update =
+        sql!("UPDATE cases SET is_open = NOT is_open, revision = revision + 1 WHERE is_pending AND is_open <> ");
+    update.push(is_due);
+    update
+}
+
 impl Conn {
-    /// The most urgent first. Each of `words` must be in a case's title, destination, reason or status.
-    pub async fn queue(&mut self, words: &[String], after: Option<QueuePosition>, limit: usize) -> Result<Vec<Case>> {
-        let mut query = select();
-        query.push("WHERE is_open");
-        for word in words {
-            query.push(
-                " AND LOWER(title || ' ' || summary || ' ' || COALESCE(long_url, '') || ' ' || COALESCE(standing, '')
-                    || CASE WHEN is_appealed THEN ' appeals' ELSE '' END) LIKE LOWER(",
-            );
-            query.bind(sql::containing(word)).push(") ESCAPE '\\'");
+    /// What moderators have ruled on a subject, and why.
+    pub async fn ruling(&mut self, subject: &Subject) -> Result<Option<(Verdict, String)>> {
+        let query = "SELECT ruling, ruling_reason FROM cases WHERE subject = $1 AND ruling IS NOT NULL";
+        sql!(query, subject.to_string()).optional(self, |row| Ok((row.get("ruling")?, row.get("ruling_reason")?))).await
+    }
+
+    /// The links, of these, whose cases are in the queue for something other than an appeal.
+    pub async fn queued_among(&mut self, links: &[LinkId]) -> Result<Vec<LinkId>> {
+        if links.is_empty() {
+            return Ok(Vec::new());
         }
-        if let Some(QueuePosition { severity, reporters, recent_clicks, case }) = after {
-            query.push(" AND (severity, reporters, recent_clicks, -id) < ").list([
-                severity,
-                reporters,
-                recent_clicks,
-                case.0.saturating_neg(),
-            ]);
-        }
-        query.push(" ORDER BY severity DESC, reporters DESC, recent_clicks DESC, id LIMIT ").bind(limit);
-        query.all(self, case).await
-    }
-
-    pub async fn case(&mut self, subject: &Subject) -> Result<Option<Case>> {
-        let mut query = select();
-        query.push("WHERE subject = ").bind(subject.to_string());
-        query.optional(self, case).await
-    }
-
-    /// How many cases are open, and since when the oldest has been.
-    pub async fn open_cases(&mut self) -> Result<(i64, Option<Timestamp>)> {
-        sql!("SELECT COUNT(*) AS cases, MIN(opened_at) AS oldest FROM cases WHERE is_open")
-            .one(self, |row| Ok((row.get("cases")?, row.get("oldest")?)))
-            .await
-    }
-
-    pub async fn unannounced_cases(&mut self, limit: usize) -> Result<Vec<Case>> {
-        let mut query = select();
-        query.push("WHERE is_open AND NOT announced ORDER BY id LIMIT ").bind(limit);
-        query.all(self, case).await
+        let mut query = sql!(
+            "SELECT link_id FROM cases WHERE is_pending AND is_open AND NOT EXISTS
+             (SELECT 1 FROM reports WHERE case_id = cases.id AND category = 'appeal' AND NOT settled) AND link_id IN "
+        );
+        query.list(links.iter().copied());
+        query.scalars(self).await
     }
 }
 
 impl Tx {
-    /// Opens the subject's case, or adds to the one that is open, which keeps its gravest reason. Returns its id.
+    /// Opens the subject's case, or adds to the one that is pending, which keeps its gravest reason. Returns its id.
+    /// A link's case must then be placed.
     pub async fn open_case(&mut self, new: NewCase<'_>) -> Result<CaseId> {
         sql!(
-            "INSERT INTO cases (subject, link_id, title, summary, is_open, severity, opened_at) VALUES ($1, $2, $3, $4, TRUE, $5, $6)
+            "INSERT INTO cases (subject, link_id, title, summary, is_pending, is_open, severity, opened_at)
+             VALUES ($1, $2, $3, $4, TRUE, TRUE, $5, $6)
              ON CONFLICT (subject) DO UPDATE SET
-                 summary = CASE WHEN cases.is_open AND cases.severity >= $5 THEN cases.summary ELSE $4 END,
-                 severity = CASE WHEN cases.is_open AND cases.severity >= $5 THEN cases.severity ELSE $5 END,
-                 opened_at = CASE WHEN cases.is_open THEN cases.opened_at ELSE $6 END,
+                 summary = CASE WHEN cases.is_pending AND cases.severity >= $5 THEN cases.summary ELSE $4 END,
+                 severity = CASE WHEN cases.is_pending AND cases.severity >= $5 THEN cases.severity ELSE $5 END,
+                 opened_at = CASE WHEN cases.is_pending THEN cases.opened_at ELSE $6 END,
                  announced = cases.is_open AND cases.announced,
-                 is_open = TRUE
+                 is_pending = TRUE,
+                 is_open = cases.is_open OR cases.link_id IS NULL
              RETURNING id",
             new.subject.to_string(),
             link_of(&new.subject),
@@ -136,20 +87,12 @@ impl Tx {
         .await
     }
 
-    /// Records a decision, making the case if there was none. Returns its id.
-    pub async fn close_case(&mut self, subject: &Subject, title: &str) -> Result<CaseId> {
-        let close = sql!(
-            "INSERT INTO cases (subject, link_id, title, summary, is_open, severity, opened_at, revision)
-             VALUES ($1, $2, $3, '', FALSE, 0, $4, 1)
-             ON CONFLICT (subject) DO UPDATE SET is_open = FALSE, reporters = 0, revision = cases.revision + 1 RETURNING id",
-            subject.to_string(),
-            link_of(subject),
-            title,
-            Timestamp::now(),
-        );
-        let id: CaseId = close.scalar(self).await?;
-        sql!("UPDATE reports SET settled = TRUE WHERE case_id = $1 AND NOT settled", id).run(self).await?;
-        Ok(id)
+    /// Notes that the subject has changed, making it a closed case if it has none. Returns the case's id.
+    pub async fn touch_case(&mut self, subject: &Subject, title: &str) -> Result<CaseId> {
+        let touch = "INSERT INTO cases (subject, link_id, title, summary, is_open, severity, opened_at, revision)
+            VALUES ($1, $2, $3, '', FALSE, 0, $4, 1)
+            ON CONFLICT (subject) DO UPDATE SET revision = cases.revision + 1 RETURNING id";
+        sql!(touch, subject.to_string(), link_of(subject), title, Timestamp::now()).scalar(self).await
     }
 
     /// After news that a moderator must see before deciding: a finding, or another destination.
@@ -160,25 +103,50 @@ impl Tx {
             .map(drop)
     }
 
-    /// Replaces the reason for a case, even with a less grave one.
-    pub async fn restate_case(&mut self, case: CaseId, summary: &str, severity: Severity) -> Result<()> {
-        sql!("UPDATE cases SET summary = $2, severity = $3 WHERE id = $1", case, summary, severity as i64)
-            .run(self)
-            .await
-            .map(drop)
+    /// Only for a subject that has a case.
+    pub async fn set_ruling(&mut self, subject: &Subject, ruling: Option<&(Verdict, String)>) -> Result<()> {
+        let (verdict, reason) = ruling.map(|(verdict, reason)| (verdict.as_str(), reason.as_str())).unzip();
+        let update = "UPDATE cases SET ruling = $2, ruling_reason = $3 WHERE subject = $1";
+        sql!(update, subject.to_string(), verdict, reason).run(self).await.map(drop)
     }
 
-    /// Closes a case that has no evidence left.
-    pub async fn close_case_if_groundless(&mut self, subject: &Subject) -> Result<()> {
-        sql!(
-            "UPDATE cases SET is_open = FALSE, revision = revision + 1 WHERE subject = $1 AND is_open
-             AND NOT EXISTS (SELECT 1 FROM findings WHERE case_id = cases.id AND NOT cleared)
-             AND NOT EXISTS (SELECT 1 FROM reports WHERE case_id = cases.id AND NOT settled)",
-            subject.to_string(),
-        )
-        .run(self)
-        .await
-        .map(drop)
+    /// For an account or an entry. A link's case goes by its evidence.
+    pub async fn set_pending(&mut self, subject: &Subject, is_pending: bool) -> Result<()> {
+        let update = "UPDATE cases SET is_pending = $2, is_open = $2 WHERE subject = $1";
+        sql!(update, subject.to_string(), is_pending).run(self).await.map(drop)
+    }
+
+    /// `grounds` is the gravest of the evidence on which nobody has decided.
+    pub async fn restate_case(&mut self, case: CaseId, grounds: Option<(Severity, String)>) -> Result<()> {
+        let (severity, summary) = grounds.map(|(severity, summary)| (severity as i64, summary)).unzip();
+        let update = "UPDATE cases SET is_pending = $2, is_open = is_open AND $2,
+                severity = COALESCE($3, severity), summary = COALESCE($4, summary),
+                reporters = (SELECT COUNT(DISTINCT reporter) FROM reports WHERE case_id = $1 AND NOT settled AND category <> 'appeal')
+            WHERE id = $1";
+        sql!(update, case, severity.is_some(), severity, summary).run(self).await.map(drop)
+    }
+
+    /// Puts the link's case into the queue, or sets it aside. The link's state must have been saved.
+    pub async fn place_case(&mut self, link: LinkId) -> Result<()> {
+        let mut update = place(LINK_CASE_IS_DUE);
+        update.push(" AND link_id = ").bind(link);
+        update.run(self).await.map(drop)
+    }
+
+    /// The account's own, and its links'. Returns how many of the latter moved.
+    pub async fn place_cases_of(&mut self, owner: AccountId) -> Result<u64> {
+        let own = "UPDATE cases SET is_open = is_pending AND NOT (SELECT suspended FROM accounts WHERE id = $1) WHERE subject = $2";
+        sql!(own, owner, Subject::Account(owner).to_string()).run(self).await?;
+        let mut update = place(LINK_CASE_IS_DUE);
+        update.push(" AND (SELECT owner_id FROM listings i WHERE i.link_id = cases.link_id) = ").bind(owner);
+        update.run(self).await
+    }
+
+    /// An entry's case is in the queue only while it holds a link.
+    pub async fn place_entry_cases(&mut self) -> Result<()> {
+        let mut update = place(ENTRY_CASE_IS_DUE);
+        update.push(" AND link_id IS NULL AND subject LIKE 'entry:%'");
+        update.run(self).await.map(drop)
     }
 
     pub async fn mark_announced(&mut self, case: CaseId) -> Result<()> {

@@ -10,8 +10,10 @@ use crate::{
         Conn, Result, Row, Tx,
         sql::{self, sql},
     },
-    journal::JournalEvent,
+    journal::{JournalEntry, JournalEvent},
 };
+
+const ALLOW_LIST_ONLY: &str = "allow_list_only";
 
 /// Lets an account use a listed word, or one whole alias.
 pub struct AliasGrant {
@@ -27,13 +29,28 @@ fn rule(row: &Row) -> Result<Rule> {
         reason: row.get("reason")?,
         by: row.get("actor")?,
         at: row.get("at")?,
+        decision: row.get("decision_id")?,
+        overrides_from: row.get("overrides_from")?,
     })
 }
 
 impl Conn {
     /// Newest first.
     pub async fn rules(&mut self) -> Result<Vec<Rule>> {
-        sql!("SELECT pattern, allows, reason, actor, at FROM rules ORDER BY at DESC").all(self, rule).await
+        sql!("SELECT * FROM rules ORDER BY at DESC").all(self, rule).await
+    }
+
+    pub async fn rule(&mut self, pattern: &str) -> Result<Option<Rule>> {
+        sql!("SELECT * FROM rules WHERE pattern = $1", pattern).optional(self, rule).await
+    }
+
+    pub async fn count_rules(&mut self) -> Result<i64> {
+        sql!("SELECT COUNT(*) FROM rules").number(self).await
+    }
+
+    /// Whether a destination needs an allow rule.
+    pub async fn is_allow_list_only(&mut self) -> Result<bool> {
+        Ok(self.option(ALLOW_LIST_ONLY).await?.is_some_and(|value| value == "true"))
     }
 
     /// The patterns that were not added within `recently` and have not had their final sweep.
@@ -59,22 +76,31 @@ impl Conn {
 }
 
 impl Tx {
+    async fn renew_lists_version(&mut self) -> Result<()> {
+        self.set_option("lists_version", &rand::random::<u64>().to_string()).await
+    }
+
     async fn change_list(&mut self, change: sql::Sql) -> Result<bool> {
-        self.set_option("lists_version", &rand::random::<u64>().to_string()).await?;
+        self.renew_lists_version().await?;
         Ok(change.run(self).await? > 0)
     }
 
-    /// Returns false if there is a rule for this pattern already.
-    pub async fn insert_rule(&mut self, rule: Rule) -> Result<bool> {
-        self.entries.push(JournalEvent::BlockRule { pattern: rule.pattern.clone(), in_force: !rule.allows }.into());
-        let insert =
-            "INSERT INTO rules (pattern, allows, reason, actor, at) VALUES ($1, $2, $3, $4, $5) ON CONFLICT DO NOTHING";
-        self.change_list(sql!(insert, rule.pattern, rule.allows, rule.reason, rule.by, rule.at)).await
+    /// It takes the place of any that the pattern has.
+    pub async fn set_rule(&mut self, pattern: &str, rule: Option<Rule>) -> Result<()> {
+        let event = JournalEvent::BlockRule {
+            pattern: pattern.to_owned(),
+            in_force: rule.as_ref().is_some_and(|rule| !rule.allows),
+        };
+        self.entries.push(JournalEntry { reason: rule.as_ref().map(|rule| rule.reason.clone()), ..event.into() });
+        self.change_list(sql!("DELETE FROM rules WHERE pattern = $1", pattern)).await?;
+        let Some(Rule { pattern, allows, reason, by, at, decision, overrides_from }) = rule else { return Ok(()) };
+        let insert = "INSERT INTO rules (pattern, allows, reason, actor, at, decision_id, overrides_from) VALUES ($1, $2, $3, $4, $5, $6, $7)";
+        sql!(insert, pattern, allows, reason, by, at, decision, overrides_from).run(self).await.map(drop)
     }
 
-    pub async fn delete_rule(&mut self, pattern: &str) -> Result<bool> {
-        self.entries.push(JournalEvent::BlockRule { pattern: pattern.to_owned(), in_force: false }.into());
-        self.change_list(sql!("DELETE FROM rules WHERE pattern = $1", pattern)).await
+    pub async fn set_allow_list_only(&mut self, on: bool) -> Result<()> {
+        self.renew_lists_version().await?;
+        self.set_option(ALLOW_LIST_ONLY, &on.to_string()).await
     }
 
     pub async fn mark_rule_swept(&mut self, pattern: &str) -> Result<()> {

@@ -2,15 +2,19 @@
 
 mod audit;
 mod cases;
-mod evidence;
+mod decisions;
 mod finding_changes;
+mod findings;
 mod lists;
+mod queue;
+mod reports;
 mod rescans;
 mod traffic;
 
 pub use self::{
-    cases::{NewCase, QueuePosition},
-    evidence::FindingsOf,
-    finding_changes::PendingFindingChange,
+    cases::NewCase,
+    decisions::Previous,
+    finding_changes::{FindingChange, PendingFindingChange},
     lists::AliasGrant,
+    queue::QueuePosition,
 };

@@ -28,6 +28,7 @@ migrations! {
     "0004_leases",
     "0005_imports",
     "0006_resumable_work",
+    "0007_decisions",
 }
 
 fn migrator(files: &[(&str, &'static str)]) -> Migrator {

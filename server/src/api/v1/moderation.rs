@@ -1,8 +1,12 @@
 use std::sync::Arc;
 
-use axum::{Extension, Json, extract::State, http::StatusCode};
+use axum::{
+    Extension, Json,
+    extract::{Path, State, rejection::PathRejection},
+    http::StatusCode,
+};
 use linkwren_app::ClientAddress;
-use linkwren_domain::moderation::Decision;
+use linkwren_domain::{ids::DecisionId, moderation::Decision};
 use linkwren_services::{Services, moderation::NewReport};
 use serde::Deserialize;
 use utoipa::{IntoParams, ToSchema};
@@ -10,13 +14,14 @@ use utoipa_axum::routes;
 
 use super::{
     extract::{Body, Caller, Code, Params, Routes},
-    wire::{Case, Category, Link, Paged},
+    wire::{self, Case, Category, Link, Paged},
 };
 use crate::api::problem::Reply;
 
 pub fn routes() -> Routes {
     [routes!(report), routes!(queue), routes!(take_down), routes!(warn), routes!(reinstate), routes!(dismiss)]
         .into_iter()
+        .chain([routes!(decisions), routes!(undo)])
         .fold(Routes::new(), Routes::routes)
 }
 
@@ -56,14 +61,14 @@ async fn report(
 struct Page {
     /// The `next_cursor` of the page before.
     cursor: Option<String>,
-    /// Cases on a page; 50 by default.
+    /// Items on a page; 50 by default.
     #[param(minimum = 1, maximum = 1000)]
     limit: Option<u32>,
 }
 
 /// List the open cases
 ///
-/// For moderators. The most urgent comes first.
+/// For moderators. Those whose links are live come first, the gravest of them foremost.
 #[utoipa::path(
     get, path = "/v1/moderation/queue", tag = "moderation", params(Page),
     responses(
@@ -80,7 +85,11 @@ async fn queue(Caller(services, actor): Caller, Params(page): Params<Page>) -> R
 struct Reason {
     /// Why, in at most 1,000 characters. The link's owner can read this.
     reason: String,
+    /// The case's `revision` in the queue. Without it, the decision settles all the evidence that there is.
+    revision: Option<String>,
 }
+
+type Decided = ([(&'static str, String); 1], Json<Link>);
 
 /// The decisions differ only in name.
 macro_rules! decision {
@@ -90,13 +99,17 @@ macro_rules! decision {
             post, path = $path, tag = "moderation", params(("code" = String, Path)),
             request_body(content = Reason, example = json!({"reason": "Checked the destination"})),
             responses(
-                (status = 200, description = "The link as it is now", body = Link),
+                (status = 200, description = "The link as it is now", body = Link,
+                    headers(("Linkwren-Decision" = i64, description = "The id by which it can be undone"))),
+                (status = 409, description = "The case has changed since that revision, or the link's owner is suspended"),
                 (status = 403, description = "You are not a moderator"),
                 (status = 404, description = "There is no such link"),
             ),
         )]
-        async fn $name(Caller(services, actor): Caller, Code(code): Code, Body(body): Body<Reason>) -> Reply<Json<Link>> {
-            Ok(Json(services.moderation.decide_link(&actor, &code, $decision, &body.reason).await?.into()))
+        async fn $name(Caller(services, actor): Caller, Code(code): Code, Body(body): Body<Reason>) -> Reply<Decided> {
+            let revision = body.revision.map(|revision| revision.parse()).transpose()?;
+            let (link, id) = services.moderation.decide_link(&actor, &code, $decision, &body.reason, revision).await?;
+            Ok(([("linkwren-decision", id.to_string())], Json(link.into())))
         }
     };
 }
@@ -118,7 +131,7 @@ decision! {
 decision! {
     /// Put a link behind a warning
     ///
-    /// For moderators. Visitors see the destination, and must choose to go on.
+    /// For moderators. Visitors see the destination, and must choose to go on. This also opens a link that screening had stopped.
     warn, "/v1/links/{code}/warn", Decision::Warn
 }
 
@@ -127,4 +140,39 @@ decision! {
     ///
     /// For moderators. Clears the case's reports and findings. An earlier decision stands.
     dismiss, "/v1/links/{code}/dismiss", Decision::Dismiss
+}
+
+/// List decisions
+///
+/// For moderators. The newest comes first.
+#[utoipa::path(
+    get, path = "/v1/moderation/decisions", tag = "moderation", params(Page),
+    responses(
+        (status = 200, description = "A page of decisions", body = Paged<wire::Decision>),
+        (status = 403, description = "You are not a moderator"),
+    ),
+)]
+async fn decisions(Caller(services, actor): Caller, Params(page): Params<Page>) -> Reply<Json<Paged<wire::Decision>>> {
+    Ok(Json(services.moderation.decisions(&actor, &page.cursor.unwrap_or_default(), page.limit).await?.into()))
+}
+
+/// Undo a decision
+///
+/// For moderators. Puts back every verdict, reason, rule and report that it changed. Doing so twice does it once.
+#[utoipa::path(
+    post, path = "/v1/moderation/decisions/{id}/undo", tag = "moderation", params(("id" = i64, Path)),
+    responses(
+        (status = 200, description = "The decision, now undone", body = wire::Decision),
+        (status = 403, description = "You are not a moderator"),
+        (status = 404, description = "There is no such decision"),
+        (status = 409, description = "A later decision has built on it"),
+    ),
+)]
+async fn undo(
+    Caller(services, actor): Caller,
+    id: Result<Path<DecisionId>, PathRejection>,
+) -> Reply<Json<wire::Decision>> {
+    let id = id.map_or(DecisionId::NONE, |id| id.0);
+    services.moderation.undo(&actor, id).await?;
+    Ok(Json(services.moderation.decision(&actor, id).await?.into()))
 }

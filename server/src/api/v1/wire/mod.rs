@@ -11,6 +11,6 @@ pub use self::{
     analytics::Stats,
     enums::{Category, Sort, Status},
     links::Link,
-    moderation::Case,
+    moderation::{Case, Decision},
     paging::Paged,
 };

@@ -27,6 +27,8 @@ pub struct Case {
     recent_clicks: i64,
     #[schema(value_type = String, format = DateTime)]
     opened_at: Timestamp,
+    /// Send it with a decision, so that the decision settles nothing that has come since.
+    revision: String,
 }
 
 impl From<moderation::Case> for Case {
@@ -43,6 +45,27 @@ impl From<moderation::Case> for Case {
             reporters: case.reporters,
             recent_clicks: case.recent_clicks,
             opened_at: case.opened_at,
+            revision: case.revision.to_string(),
         }
+    }
+}
+
+#[derive(Serialize, ToSchema)]
+pub struct Decision {
+    id: i64,
+    #[schema(value_type = String, format = DateTime)]
+    at: Timestamp,
+    /// Who made it.
+    by: String,
+    /// What was done, and to what, for people to read.
+    summary: String,
+    reason: String,
+    /// Who undid it. Null while it stands.
+    undone_by: Option<String>,
+}
+
+impl From<moderation::DecisionRecord> for Decision {
+    fn from(moderation::DecisionRecord { id, at, by, summary, reason, undone_by }: moderation::DecisionRecord) -> Self {
+        Self { id: id.0, at, by, summary, reason, undone_by }
     }
 }

@@ -3,6 +3,7 @@
 use jiff::Timestamp;
 use linkwren_domain::{
     Result,
+    ids::DecisionId,
     links::{Edit, EditKind, Link},
     moderation::{AuditEntry, Subject},
 };
@@ -16,9 +17,15 @@ pub(crate) const SCREENING: &str = "Screening";
 pub(crate) struct AuditContext<'a> {
     pub by: &'a str,
     pub reason: &'a str,
+    /// The one that this is part of.
+    pub decision: Option<DecisionId>,
 }
 
-impl AuditContext<'_> {
+impl<'a> AuditContext<'a> {
+    pub fn new(by: &'a str, reason: &'a str) -> Self {
+        Self { by, reason, decision: None }
+    }
+
     pub async fn log(
         self,
         tx: &mut Tx,
@@ -35,6 +42,8 @@ impl AuditContext<'_> {
             title: title.to_owned(),
             destination: destination.map(str::to_owned),
             reason: self.reason.to_owned(),
+            decision: self.decision,
+            is_undone: false,
         };
         Ok(tx.append_audit(entry).await?)
     }

@@ -1,0 +1,64 @@
+//! Saying what is true once a decision is in force.
+
+use jiff::Timestamp;
+use linkwren_domain::{
+    Result,
+    ids::{DecisionId, LinkId},
+    links::{Link, Status, Verdict},
+    text::grouped,
+};
+
+use super::Moderation;
+
+const NAMED: usize = 3;
+
+pub struct Decided {
+    pub id: DecisionId,
+    pub message: String,
+}
+
+impl Decided {
+    pub(super) fn new(id: DecisionId, sentences: impl IntoIterator<Item = String>, is_complete: bool) -> Self {
+        let rest = (!is_complete).then(|| "It has not reached all its links yet, and goes on by itself.".to_owned());
+        Self { id, message: sentences.into_iter().chain(rest).collect::<Vec<String>>().join(" ") }
+    }
+}
+
+/// The first few.
+pub(super) fn listed<T: AsRef<str>>(names: impl IntoIterator<Item = T>) -> String {
+    let names: Vec<String> = names.into_iter().map(|name| format!("{:.80}", name.as_ref())).collect();
+    match names.split_at_checked(NAMED) {
+        Some((first, rest @ [_, _, ..])) => format!("{} and {} more", first.join(", "), grouped(rest.len() as u64)),
+        _ => names.join(", "),
+    }
+}
+
+fn why_closed(link: &Link) -> Option<&'static str> {
+    Some(match link.state.status(Timestamp::now()) {
+        Status::Live | Status::Warned => return None,
+        Status::Deleted => "its owner has deleted it",
+        Status::Disabled => "its owner has disabled it",
+        Status::Expired => "it has expired",
+        Status::TakenDown if link.state.suspended => "its owner is suspended",
+        Status::TakenDown if link.state.verdict == Some(Verdict::TakenDown) => "it is taken down",
+        Status::TakenDown => "a block rule or a threat feed stops it",
+    })
+}
+
+impl Moderation {
+    /// A sentence on those of these links that visitors cannot follow, if there are any.
+    pub(super) async fn still_closed(&self, links: Vec<LinkId>) -> Result<Option<String>> {
+        let (mut conn, mut closed) = (self.store.read().await?, Vec::new());
+        for id in links {
+            closed.extend(conn.link_by_id(id).await?.and_then(|link| Some((why_closed(&link)?, link.code))));
+        }
+        Ok(match &closed[..] {
+            [] => None,
+            [(why, code)] => Some(format!("{code:.80} still answers 410, because {why}.")),
+            many => Some(format!(
+                "These still answer 410: {}.",
+                listed(many.iter().map(|(why, code)| format!("{code:.30} ({why})")))
+            )),
+        })
+    }
+}
