@@ -70,7 +70,7 @@ pub async fn frame(
         let content = page.take_view();
         view! {
             <Shell title=page.title.clone() section=page.section bundle=state.bundle.clone()
-                notice=notice.clone() open_cases>
+                notice=notice.clone() open_cases here=here.clone()>
                 {is_demo.then(|| view! {
                     <p class="banner caution">"This is a demo. Its links, clicks and cases are samples, and all is deleted when it stops."</p>
                 })}
@@ -111,6 +111,7 @@ fn Shell(
     bundle: Bundle,
     notice: Option<Notice>,
     open_cases: i64,
+    here: String,
     children: Children,
 ) -> impl IntoView {
     let assets = format!("/{}", bundle.leptos.site_pkg_dir);
@@ -121,7 +122,7 @@ fn Shell(
             <div class="toast" class:lasting=undo.is_some() role="status">
                 <Icon kind=IconKind::Check />
                 <span>{text}</span>
-                {undo.map(|decision| view! { <UndoButton decision /> })}
+                {undo.map(|decision| view! { <UndoButton decision here /> })}
             </div>
         }
     };

@@ -83,7 +83,7 @@ test("two moderators close nothing that a reporter or an owner sends meanwhile",
 
   await submit(first, "Take down");
   await appeal(first, warned);
-  await field(second, `Select ${made.code}`).uncheck();
+  await expect(field(second, `Select ${made.code}`)).not.toBeChecked();
   await refused(second, 409, () => submit(second, "Dismiss"));
   await expect(cases(second)).toContainText(["The owner appeals"]);
   await open(first, `/links/${warned.code}/qr`);

@@ -129,6 +129,10 @@ test.describe("a moderator", () => {
     await decideWith(page, "Enter");
     await expect(heading(page)).toHaveText(urgent.code);
 
+    await decideWith(page, "w");
+    await decideWith(page, "u");
+    await expect(heading(page)).toHaveText(urgent.code);
+
     // Neither the letters of a reason nor Enter decide anything.
     await field(page, "Reason").pressSequentially("dwtrbs\n");
     await page.keyboard.press("Escape");

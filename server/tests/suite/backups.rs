@@ -168,6 +168,7 @@ fn a_restore_repeats_later_takedowns_and_deletions() {
     admin.decide(&warned, "warn").expect(200);
     let late = json!({"long_url": URL, "alias": "Late-Phish"});
     admin.decide(&admin.create(late.clone()), "takedown").expect(200);
+    admin.decide(&blocked, "warn").expect(200);
     admin.delete(&deleted).expect(204);
     ["takedown", "reinstate"].iter().for_each(|decision| drop(admin.decide(&reinstated, decision).expect(200)));
     let (browser, sure) = (admin.browser(), [("reason", "spam"), ("confirmed", "true")]);

@@ -41,6 +41,11 @@ fn a_revision_keeps_new_evidence_from_being_settled_and_no_report_holds_up_a_tak
     assert_eq!(undone.json()["undone_by"], moderator.email);
     assert_eq!(moderator.get(QUEUE)["items"][0]["reporters"], 2);
     moderator.call("POST", "/v1/moderation/decisions/x/undo", Value::Null).expect(404);
+
+    moderator.decide(&code, "warn").expect(200);
+    let closed = seen(&app, &code);
+    report(&app, &code, "spam", "192.0.2.3").expect(202);
+    decide(&moderator.browser(), &[closed], "take_down").expect(200);
 }
 
 #[test]
@@ -62,8 +67,13 @@ fn decisions_on_a_wide_entry_are_counted_truly_and_undone_in_turn() {
 
     let warning = decide(&desk, &case(), "warn");
     assert_eq!(statuses(), [200].into());
+    assert!(desk.page(&format!("/links/{}", codes[1])).contains("against the rules · A threat feed lists"));
     let dismissal = decide(&desk, &case(), "dismiss");
     assert_eq!(statuses(), [302].into());
+    let on_one = decide(&desk, &[seen(&app, &codes[1])], "take_down");
+    let id = dismissal.json()["Go"]["undo"].to_string();
+    desk.call("undo_decision", &[("id", &id), ("confirmed", "true")]).expect(409);
+    undo(&desk, on_one).expect(200);
     undo(&desk, dismissal).expect(200);
     assert_eq!(statuses(), [200].into());
     undo(&desk, warning).expect(200);
@@ -87,6 +97,7 @@ fn an_allow_rule_overrides_only_while_it_stands_and_only_what_is_wider() {
     let late = moderator.shorten("https://ours.example/listed?late");
     let remove = [("pattern", "ours.example"), ("confirmed", "true")];
     assert!(desk.secret("remove_rule", &remove[..1]).contains("stops 1 link"));
+    desk.call("remove_rule", &[&remove[..], &[("rule", "1")]].concat()).expect(409);
     let removal = desk.call("remove_rule", &remove);
     app.visit(&late).expect(410);
     undo(&desk, removal).expect(200);
@@ -98,6 +109,21 @@ fn an_allow_rule_overrides_only_while_it_stands_and_only_what_is_wider() {
     assert!(decide(&desk, &[seen(&app, &codes[2])], "block_domain").expect(409).text().contains("allow rule"));
     desk.call("remove_rule", &remove).expect(200);
     assert_eq!((statuses(), moderator.codes(QUEUE).len()), ([410, 410, 302], 2));
+}
+
+#[test]
+fn a_released_link_that_has_moved_is_stopped_again_with_its_new_destination() {
+    let app = App::start();
+    let moderator = app.user("moderator", "moderator");
+    let (desk, code) = (moderator.browser(), moderator.shorten("https://a.example/one"));
+    rule(&desk, "a.example", &[("allows", "false")]).expect(200);
+    for pattern in ["a.example/one", "a.example/two"] {
+        rule(&desk, pattern, &[("allows", "true"), ("release", "true")]).expect(200);
+    }
+    moderator.patch(&code, json!({"long_url": "https://a.example/two"})).expect(200);
+    app.visit(&code).expect(302);
+    desk.call("remove_rule", &[("pattern", "a.example/two"), ("confirmed", "true")]).expect(200);
+    app.visit(&code).expect(410);
 }
 
 #[test]

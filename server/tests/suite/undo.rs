@@ -88,8 +88,8 @@ impl Model {
             let ((owner, host), mut cleared) = (LINKS[link], self.holds(link));
             let set = match kind {
                 "suspend" => (format!("owner {owner}"), ruling(410)),
-                "block_domain" if self.value(host).is_some() && cleared.iter().all(|hold| hold == FEED) => return None,
-                "block_domain" => (host.to_owned(), self.value(host).or(ruling(410))),
+                "block_domain" if self.value(host).is_some() => return None,
+                "block_domain" => (host.to_owned(), ruling(410)),
                 "reinstate" if self.suspension(link).is_some() && !self.has_own_cause(link) => return None,
                 "reinstate" => (format!("link {link}"), None),
                 "warn" => (format!("link {link}"), ruling(200)),

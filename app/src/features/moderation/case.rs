@@ -45,6 +45,7 @@ fn offered(subject: &Subject, file: &CaseFile) -> Vec<Decision> {
     let is_of_use = |decision: &Decision| match (decision, subject) {
         (Decision::Reinstate, Subject::Link(_)) => !file.causes.is_empty(),
         (Decision::Reinstate, Subject::Account(_)) => is_suspended,
+        (Decision::Dismiss, Subject::Account(_)) => is_pending,
         // On an entry it is the same as dismissing.
         (Decision::Reinstate, Subject::Entry(_)) => false,
         (_, Subject::Entry(name)) => is_pending || Rule::pattern_in(name).is_none(),
@@ -107,6 +108,7 @@ pub async fn show(CurrentUser(services, actor): CurrentUser, Params(which): Para
             <Form action={FormAction::of::<Decide>()} class="card panel">
                 <Hidden name="cases[0]" value=format!("{revision} {subject}") />
                 <Hidden name="next" value=next />
+                <Hidden name="q" value=which.q />
                 <Facts link=file.link owner=file.owner enforced=file.enforced causes=file.causes />
                 {file.dismissal_releases.then(|| view! { <p class="banner caution">
                     "Screening is holding this. Dismiss releases it, Warn lets visitors through after a warning, and Take down stops it."</p> })}
@@ -154,7 +156,7 @@ fn Facts(
             <dt>"Destination"</dt>
             <dd><code>{link.long_url().unwrap_or_else(|| "Erased by its owner; see the evidence".to_owned())}</code></dd>
             {(enforced.1 > 0).then(|| view! {
-                <dt>"State"</dt>
+                <dt>"Nodes"</dt>
                 <dd class:fault={enforced.0 < enforced.1}>{nodes}</dd>
             })}
             <dt>"Link"</dt>

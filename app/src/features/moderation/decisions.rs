@@ -2,7 +2,7 @@ use leptos::prelude::*;
 use linkwren_domain::{Error, moderation::Decision};
 use linkwren_services::moderation::SelectedCase;
 
-use super::undo::undoable;
+use super::{parts::case_or_queue_path, undo::undoable};
 use crate::{
     ui::{AskFirst, Field, FormAction},
     web::{FormOutcome, Problem, current_user, local_path},
@@ -53,7 +53,7 @@ pub fn ConfirmDecision() -> impl IntoView {
     decision.map(|decision| view! { <AskFirst action question=format!("{}?", label_and_key(decision).0) /> })
 }
 
-/// Each of `cases` is a revision, a space and a subject. `next` is the page to go on to.
+/// Each of `cases` is a revision, a space and a subject. `next` is the page to go on to, and `q` the queue's search.
 #[server(prefix = "/fn", endpoint = "decide")]
 pub async fn decide(
     #[server(default)] cases: Vec<String>,
@@ -61,6 +61,7 @@ pub async fn decide(
     #[server(default)] reason: String,
     #[server(default)] confirmed: bool,
     #[server(default)] next: String,
+    #[server(default)] q: String,
 ) -> Result<FormOutcome, Problem> {
     let (services, actor) = current_user()?;
     let parse_case = |case: &String| {
@@ -72,5 +73,12 @@ pub async fn decide(
         return Ok(FormOutcome::Reveal(impact));
     }
     let decided = services.moderation.decide(&actor, &cases, decision, &reason).await?;
-    Ok(undoable((!next.is_empty()).then(|| local_path(&next).to_owned()), decided))
+    let mut to = (!next.is_empty()).then(|| local_path(&next).to_owned());
+    if to.is_some() && matches!(decision, Decision::BlockDomain | Decision::Suspend) {
+        // The case that was to be next may have left the queue with this one.
+        let first =
+            services.moderation.queue(&actor, &q, "", Some(1)).await.ok().and_then(|mut cases| cases.items.pop());
+        to = Some(case_or_queue_path(first.as_ref().map(|case| case.subject.as_str()), &q));
+    }
+    Ok(undoable(to, decided))
 }

@@ -24,7 +24,7 @@ pub fn Causes(causes: Vec<Cause>) -> impl IntoView {
             (CauseKind::Screening, Verdict::TakenDown) => "Stopped by screening",
             (CauseKind::Screening, Verdict::Warned) => "Warning by screening",
         };
-        view! { <dt>{name}</dt><dd class="lines" dir="auto">{reason}</dd> }
+        view! { <dt class="cause">{name}</dt><dd class="lines" dir="auto">{reason}</dd> }
     };
     causes.into_iter().map(cause).collect_view()
 }

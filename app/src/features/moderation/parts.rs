@@ -32,6 +32,10 @@ pub fn filtered_case_path(subject: &str, search: &str) -> String {
     href("/moderation/case", [("subject", subject), ("q", search)])
 }
 
+pub fn case_or_queue_path(subject: Option<&str>, search: &str) -> String {
+    subject.map_or_else(|| href("/moderation", [("q", search)]), |subject| filtered_case_path(subject, search))
+}
+
 /// `note` stands at the right.
 pub fn link_row(link: LinkView, note: Option<String>) -> impl IntoView {
     view! {

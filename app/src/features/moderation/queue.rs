@@ -64,10 +64,8 @@ pub async fn show(CurrentUser(services, actor): CurrentUser, Params(mut search):
 
 fn row(action: FormAction, index: usize, case: Case, search: &str) -> impl IntoView + use<> {
     let (name, value) = (format!("cases[{index}]"), format!("{} {}", case.revision, case.subject));
-    let is_this = |(name, typed): (&str, &str)| {
-        name.starts_with("cases") && typed.split_once(' ').is_some_and(|(_, subject)| subject == case.subject)
-    };
-    let ticked = action.posted().is_some_and(|posted| posted.typed().any(is_this));
+    // One that has changed loses its tick, and must be looked at again.
+    let ticked = action.posted().is_some_and(|posted| posted.typed().any(|(_, typed)| typed == value));
     let signs = [(case.reporters, "reporter"), (case.recent_clicks, "recent click")]
         .into_iter()
         .filter(|(number, _)| *number > 0);

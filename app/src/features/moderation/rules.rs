@@ -1,5 +1,5 @@
 use leptos::prelude::*;
-use linkwren_domain::moderation::Rule;
+use linkwren_domain::{ids::DecisionId, moderation::Rule};
 use linkwren_services::{
     access::{Action, Resource, can},
     moderation::RuleKind,
@@ -35,8 +35,8 @@ pub async fn show(CurrentUser(services, actor): CurrentUser, Params(search): Par
                 Some("true") => view! {
                     <AskFirst action=add question="Release them too?">
                         <input type="hidden" name="confirmed" value="true" />
-                        <button class="button primary" name="release" value="true" autofocus>"Allow and release"</button>
-                        <button class="button">"Allow new links only"</button>
+                        <button class="button" name="release" value="true">"Allow and release"</button>
+                        <button class="button" autofocus>"Allow new links only"</button>
                     </AskFirst>
                 }.into_any(),
                 _ => view! { <AskFirst action=add question="Block it?" /> }.into_any(),
@@ -94,7 +94,7 @@ fn row(remove: FormAction, rule: Rule) -> impl IntoView {
                 <div class="row-line hint"><span class="clip">{format!("{}: {}", rule.by, rule.reason)}</span><Ago
                     at=rule.at /></div>
             </div>
-            <Form action=remove><Hidden name="pattern" value=rule.pattern /><button class="button"
+            <Form action=remove><Hidden name="pattern" value=rule.pattern /><Hidden name="rule" value=rule.decision /><button class="button"
                 aria-label=label>"Remove"</button></Form>
         </li>
     }
@@ -121,12 +121,16 @@ pub async fn add_rule(
 }
 
 #[server(prefix = "/fn", endpoint = "remove_rule")]
-pub async fn remove_rule(pattern: String, #[server(default)] confirmed: bool) -> Result<FormOutcome, Problem> {
+pub async fn remove_rule(
+    pattern: String,
+    rule: Option<DecisionId>,
+    #[server(default)] confirmed: bool,
+) -> Result<FormOutcome, Problem> {
     let (services, actor) = current_user()?;
     if !confirmed {
         return Ok(FormOutcome::Reveal(services.moderation.impact_of_removing_rule(&actor, &pattern).await?));
     }
-    Ok(undoable(None, services.moderation.remove_rule(&actor, &pattern, "The rule no longer applies").await?))
+    Ok(undoable(None, services.moderation.remove_rule(&actor, &pattern, rule, "The rule no longer applies").await?))
 }
 
 #[server(prefix = "/fn", endpoint = "set_allow_list_only")]

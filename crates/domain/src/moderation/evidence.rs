@@ -94,6 +94,11 @@ impl FiledFinding {
         !self.cleared && !self.lapsed
     }
 
+    /// Whether finding the same at this destination would be no news.
+    pub fn covers(&self, destination: Option<&str>) -> bool {
+        self.cleared || !self.lapsed || destination == Some(&self.destination)
+    }
+
     pub fn cause(&self) -> Option<Cause> {
         let kind = if Rule::pattern_in(&self.finding.name).is_some() { CauseKind::Rule } else { CauseKind::Screening };
         let sanction = self.finding.effect.sanction().filter(|_| self.stands())?;

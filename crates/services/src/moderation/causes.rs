@@ -78,7 +78,8 @@ pub(super) async fn save_reassessed(
 ) -> Result<Option<i64>> {
     let findings = tx.findings(link.id).await?;
     reassess(link, &findings);
-    if is_advised(&findings) && old.state.advisory.is_none() {
+    let was_unchecked = old.state.advisory.is_none() || old.state.sanction() == Some(Verdict::TakenDown);
+    if is_advised(&findings) && was_unchecked {
         // A warning that has come back needs Google's word again.
         tx.record_check(link.id, None, Some(Timestamp::now())).await?;
     }

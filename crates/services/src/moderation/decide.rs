@@ -109,8 +109,9 @@ impl Moderation {
         for domain in scope.domains() {
             recording.add_rule(domain, RuleKind::Block).await?;
         }
+        let mut unread = Vec::new();
         for selected in &scope.links {
-            recording.decide_on_link(selected, choice).await?;
+            unread.extend(recording.decide_on_link(selected, choice).await?.then_some(&selected.link.code));
         }
         let mut moved = 0;
         for (account, is_selected) in &scope.accounts {
@@ -124,6 +125,9 @@ impl Moderation {
         let mut sentences = vec![format!("{headline}: {what}.")];
         if matches!(decision, Decision::Warn | Decision::Reinstate) {
             sentences.extend(self.still_closed(scope.link_ids()).await?);
+        }
+        if !unread.is_empty() {
+            sentences.push(format!("New evidence on {} came meanwhile, and is kept undecided.", listed(unread)));
         }
         if decision == Decision::Reinstate && moved > 0 {
             sentences.push(format!("That brings {} back to the queue.", count(moved, "case")));
@@ -143,7 +147,8 @@ impl Recording<'_> {
         kept.or(verdict.map(|verdict| (verdict, self.audit.reason.to_owned())))
     }
 
-    pub(super) async fn decide_on_link(&mut self, selected: &SelectedLink, choice: Choice) -> Result<()> {
+    /// Returns whether the case has reports that the moderator has not seen.
+    async fn decide_on_link(&mut self, selected: &SelectedLink, choice: Choice) -> Result<bool> {
         let (old, mut link, decision) = (&selected.link, selected.link.clone(), choice.decision);
         let case = self.tx.touch_case(&Subject::Link(old.id), &old.code).await?;
         // These two only set the case aside, so that it comes back if they are lifted.
@@ -170,7 +175,8 @@ impl Recording<'_> {
             self.audit.add_to_history(&mut self.tx, &link, EditKind::Upheld).await?;
         }
         let action = if decision == Decision::Suspend { "suspended the owner of" } else { wording(decision)[0] };
-        self.audit.log_link(&mut self.tx, action, &link).await
+        self.audit.log_link(&mut self.tx, action, &link).await?;
+        Ok(!self.tx.pending_reports(case, selected.seen).await?.is_empty())
     }
 
     /// Returns how many of its links' cases have left the queue, or come back to it.

@@ -18,9 +18,15 @@ pub(super) fn opening<'a>(subject: Subject, title: &'a str, finding: &'a Finding
     NewCase { subject, title, summary: &finding.detail, severity: severity(finding) }
 }
 
-/// Whether the link has had this finding, even one that no longer stands.
+/// Whether the link has had this finding, even one that no longer stands. One that lapsed at another destination makes
+/// way for it.
 pub(super) async fn is_known(tx: &mut Tx, link: &Link, name: &str) -> Result<bool> {
-    Ok(tx.findings(link.id).await?.iter().any(|filed| filed.finding.name == name))
+    match tx.findings(link.id).await?.iter().find(|filed| filed.finding.name == name) {
+        Some(filed) if !filed.covers(link.destination()) => {
+            Ok(tx.forget_finding(link.id, name).await.map(|()| false)?)
+        }
+        known => Ok(known.is_some()),
+    }
 }
 
 /// Copies the destinations that a link has had into the audit log, before its deletion erases them, if the link has

@@ -5,7 +5,7 @@ use std::{collections::BTreeMap, path::Path};
 use linkwren_domain::{
     Error, ErrorKind, Result,
     accounts::{Email, Role},
-    ids::{LinkId, ReportId},
+    ids::LinkId,
     links::{Alias, Link, Verdict, edits_between},
     moderation::{Decision, Subject, WordKind},
 };
@@ -13,7 +13,7 @@ use linkwren_store::{JournalEntry, JournalEvent, Tx, read_journal};
 
 use super::{
     Moderation, alias_lists::MAX_WORDS, decide::Choice, findings::keep_evidence, recording::Recording, rules::RuleKind,
-    scope::SelectedLink,
+    undo::UNDID,
 };
 use crate::audit::AuditContext;
 
@@ -79,18 +79,19 @@ impl Moderation {
     async fn repeat_decision(&self, entry: &JournalEntry) -> Result<bool> {
         let (mut tx, audit) =
             (self.begin_deciding(false).await?, AuditContext::new(BY, entry.reason.as_deref().unwrap_or(NO_REASON)));
-        let choice = |decision: Decision| Choice { decision, has_reason: true };
         let recording = match &entry.event {
             JournalEvent::Verdict { link, code, verdict }
                 if let Some(link) =
                     same_link(&mut tx, *link, code).await?.filter(|link| link.state.verdict < *verdict)
                     && !is_superseded(&mut tx, Subject::Link(link.id), entry).await? =>
             {
-                let decision = if *verdict == Some(Verdict::Warned) { Decision::Warn } else { Decision::TakeDown };
                 let mut recording = Recording::begin(tx, &format!("repeated the verdict on {code}"), audit).await?;
-                recording
-                    .decide_on_link(&SelectedLink { link, seen: ReportId(0), domain: None }, choice(decision))
-                    .await?;
+                // The verdict alone: a warning must not lift what a rule or a feed stops.
+                recording.tx.touch_case(&Subject::Link(link.id), code).await?;
+                let ruling = verdict.map(|verdict| (verdict, audit.reason.to_owned()));
+                recording.rule_on_link(&link, &mut link.clone(), ruling).await?;
+                let action = if *verdict == Some(Verdict::Warned) { "warned" } else { "took down" };
+                recording.audit.log_link(&mut recording.tx, action, &link).await?;
                 recording
             }
             JournalEvent::Suspension { email, .. }
@@ -106,7 +107,9 @@ impl Moderation {
                 }
                 tx.update_account(&account).await?;
                 let mut recording = Recording::begin(tx, &format!("suspended {email}"), audit).await?;
-                recording.decide_on_account(&account, false, choice(Decision::Suspend)).await?;
+                recording
+                    .decide_on_account(&account, false, Choice { decision: Decision::Suspend, has_reason: true })
+                    .await?;
                 recording
             }
             JournalEvent::BlockRule { pattern, .. } if tx.rule(pattern).await?.is_none_or(|rule| rule.allows) => {
@@ -137,7 +140,7 @@ async fn same_link(tx: &mut Tx, id: i64, code: &str) -> Result<Option<Link>> {
 /// Another node, which keeps a journal of its own, may have lifted it since.
 async fn is_superseded(tx: &mut Tx, subject: Subject, entry: &JournalEntry) -> Result<bool> {
     let last = tx.audit(Some(&subject), &[], None, 1).await?.pop();
-    Ok(last.is_some_and(|(_, last)| last.at > entry.at && last.action == "reinstated"))
+    Ok(last.is_some_and(|(_, last)| last.at > entry.at && ["reinstated", UNDID].contains(&last.action.as_str())))
 }
 
 /// Returns false if there was nothing to do.

@@ -102,12 +102,24 @@ impl Moderation {
         Ok(Decided::new(recording.id, [message], self.conclude(recording).await?))
     }
 
-    /// The links of a block rule are released from it. Those of an allow rule are screened again.
-    pub async fn remove_rule(&self, actor: &Actor, typed: &str, reason: &str) -> Result<Decided> {
+    /// The links of a block rule are released from it. Those of an allow rule are screened again. `seen` is the
+    /// decision that made the rule which the moderator saw.
+    pub async fn remove_rule(
+        &self,
+        actor: &Actor,
+        typed: &str,
+        seen: Option<DecisionId>,
+        reason: &str,
+    ) -> Result<Decided> {
         authorize(actor, Action::Moderate, Resource::Site)?;
         let (pattern, reason) = (rule_pattern(typed)?, text::reason(reason)?);
         let mut tx = self.begin_deciding(false).await?;
-        tx.rule(&pattern).await?.ok_or_else(|| no_such_rule(&pattern))?;
+        let rule = tx.rule(&pattern).await?.ok_or_else(|| no_such_rule(&pattern))?;
+        if seen.is_some_and(|seen| seen != rule.decision) {
+            return Err(Error::conflict(format!(
+                "The rule for {pattern} was replaced while you were looking, so nothing was done."
+            )));
+        }
         let summary = format!("removed the rule for {pattern}");
         let mut recording = Recording::begin(tx, &summary, AuditContext::new(&actor.name, &reason)).await?;
         recording.remove_rule(&pattern).await?;

@@ -170,7 +170,9 @@ async fn require_unchanged(
 /// For a link that was deleted, the evidence still says where it led.
 async fn domain_to_block(conn: &mut Conn, link: &Link, lists: &ListsSnapshot) -> Result<String> {
     let (mut destination, findings) = (link.destination().map(str::to_owned), conn.findings(link.id).await?);
-    if let Some(case) = conn.case(&Subject::Link(link.id)).await?.filter(|_| destination.is_none()) {
+    let case = conn.case(&Subject::Link(link.id)).await?;
+    let is_appealed = case.as_ref().is_some_and(|case| case.is_appealed);
+    if let Some(case) = case.filter(|_| destination.is_none()) {
         destination =
             conn.reports(case.id, ReportId(i64::MAX), 0, 1).await?.pop().and_then(|report| report.destination);
     }
@@ -192,6 +194,9 @@ async fn domain_to_block(conn: &mut Conn, link: &Link, lists: &ListsSnapshot) ->
             return Err(Error::conflict(format!(
                 "{domain} is blocked already, and {code} was reinstated. Take it down instead."
             )));
+        }
+        if pattern == domain && !is_appealed && findings.iter().any(|filed| filed.finding.name == rule.finding_name()) {
+            return Err(Error::conflict(format!("{domain} is blocked already, so nothing was done.")));
         }
     }
     Ok(domain.to_owned())

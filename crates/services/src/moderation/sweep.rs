@@ -111,7 +111,9 @@ impl Moderation {
             let mut listed = self.screening.listings(&lists, &Canonical::of(link.destination().unwrap_or_default()));
             if !listed.is_empty() {
                 let known = self.store.read().await?.findings(link.id).await?;
-                listed.retain(|finding| known.iter().all(|filed| filed.finding.name != finding.name));
+                listed.retain(|finding| {
+                    known.iter().all(|filed| filed.finding.name != finding.name || !filed.covers(link.destination()))
+                });
             }
             for finding in listed {
                 groups.entry(finding.name.clone()).or_insert((finding, Vec::new())).1.push(link.clone());

@@ -17,6 +17,8 @@ use crate::{
     paging::{bad_cursor, page_size},
 };
 
+pub(super) const UNDID: &str = "undid a decision on";
+
 fn no_such_decision() -> Error {
     Error::not_found("There is no such decision.")
 }
@@ -34,6 +36,15 @@ impl Moderation {
     pub async fn decision(&self, actor: &Actor, id: DecisionId) -> Result<DecisionRecord> {
         authorize(actor, Action::Moderate, Resource::Site)?;
         self.store.read().await?.decision(id).await?.ok_or_else(no_such_decision)
+    }
+
+    /// The subject of the one case that it was about, if it was.
+    pub async fn case_decided_by(&self, actor: &Actor, id: DecisionId) -> Result<Option<String>> {
+        authorize(actor, Action::Moderate, Resource::Site)?;
+        Ok(match &self.store.read().await?.before_decision(id).await?[..] {
+            [Previous::Case { subject, .. }] => Some(subject.clone()),
+            _ => None,
+        })
     }
 
     /// Puts back every verdict, reason, rule and piece of evidence that it changed. Doing so twice does it once.
@@ -70,14 +81,13 @@ impl Moderation {
 impl Recording<'_> {
     /// Returns the link, if this lifts or softens a verdict on one.
     async fn restore(&mut self, previous: Previous, audit: AuditContext<'_>) -> Result<Option<LinkId>> {
-        const ACTION: &str = "undid a decision on";
         let (subject, ruling, was_pending, advisory) = match previous {
             Previous::Case { subject, ruling, was_pending, advisory } => {
                 (subject.parse()?, ruling, was_pending, advisory)
             }
             Previous::Rule { pattern, rule } => {
                 self.set_rule(&pattern, rule).await?;
-                return audit.log(&mut self.tx, ACTION, None, &pattern, None).await.map(|()| None);
+                return audit.log(&mut self.tx, UNDID, None, &pattern, None).await.map(|()| None);
             }
         };
         // What has come since is pending too.
@@ -95,7 +105,7 @@ impl Recording<'_> {
                 (Finding::title(name).to_owned(), None)
             }
         };
-        audit.log(&mut self.tx, ACTION, Some(&subject), &title, None).await.map(|()| lifted)
+        audit.log(&mut self.tx, UNDID, Some(&subject), &title, None).await.map(|()| lifted)
     }
 
     async fn restore_link(

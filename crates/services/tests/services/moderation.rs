@@ -32,6 +32,6 @@ async fn a_block_rule_stops_old_links_and_refuses_new_ones_until_it_is_removed()
     assert_eq!([site.status(&covered).await, site.status(&other).await], [Status::TakenDown, Status::Live]);
     assert!(site.create(&owner, leading_to(URL)).await.unwrap_err().message.contains("Malware"));
 
-    site.moderation.remove_rule(&moderator, "example.com", "Cleaned up").await.unwrap();
+    site.moderation.remove_rule(&moderator, "example.com", None, "Cleaned up").await.unwrap();
     assert_eq!(site.status(&covered).await, Status::Live);
 }

@@ -14,7 +14,6 @@ CREATE TABLE decision_subjects (
     previous TEXT NOT NULL,
     PRIMARY KEY (decision_id, subject)
 );
-CREATE INDEX decisions_by_subject ON decision_subjects (subject, decision_id);
 ALTER TABLE audit ADD COLUMN decision_id BIGINT;
 
 -- A case is pending while it has evidence that nobody has decided on, and open while it is in the queue.
@@ -30,6 +29,13 @@ ALTER TABLE findings ADD COLUMN settled_by BIGINT;
 ALTER TABLE findings ADD COLUMN cleared_by BIGINT;
 ALTER TABLE findings ADD COLUMN lapsed BOOLEAN NOT NULL DEFAULT FALSE;
 ALTER TABLE findings ADD COLUMN filed_after BIGINT NOT NULL DEFAULT 0;
+-- A moderator made the rule, so its findings wait for nobody. Others that a suspension took out of the queue do.
+UPDATE findings SET settled_by = 0 WHERE name LIKE 'rule:%';
+UPDATE cases SET is_pending = TRUE WHERE link_id IS NOT NULL
+    AND id IN (SELECT case_id FROM findings WHERE NOT cleared AND settled_by IS NULL);
+UPDATE cases SET ruling = 'taken_down', ruling_reason = COALESCE(
+    (SELECT reason FROM audit WHERE audit.subject = cases.subject AND deed = 'suspended' ORDER BY id DESC LIMIT 1), '')
+WHERE subject IN (SELECT 'account:' || id FROM accounts WHERE suspended);
 
 ALTER TABLE rules ADD COLUMN decision_id BIGINT NOT NULL DEFAULT 0;
 ALTER TABLE rules ADD COLUMN overrides_from BIGINT NOT NULL DEFAULT 1;

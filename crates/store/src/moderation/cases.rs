@@ -34,8 +34,10 @@ fn link_of(subject: &Subject) -> Option<LinkId> {
 
 /// Moves pending cases into the queue or out of it. Callers go on with `AND`.
 fn place(is_due: &'static str) -> Sql {
-    let mut update =
-        sql!("UPDATE cases SET is_open = NOT is_open, revision = revision + 1 WHERE is_pending AND is_open <> ");
+    let mut update = sql!(
+        "UPDATE cases SET is_open = NOT is_open, revision = revision + CASE WHEN is_open THEN 1 ELSE 0 END
+        WHERE is_pending AND is_open <> "
+    );
     update.push(is_due);
     update
 }

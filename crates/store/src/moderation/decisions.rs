@@ -58,12 +58,17 @@ impl Conn {
         sql!("SELECT * FROM decisions WHERE id < $1 ORDER BY id DESC LIMIT $2", before, limit).all(self, decision).await
     }
 
-    /// The latest that stands and has changed something which this one had.
+    /// The latest that stands and has changed something which this one had. An entry overlaps each of its links.
     pub async fn decision_built_on(&mut self, id: DecisionId) -> Result<Option<DecisionRecord>> {
-        let query = "SELECT d.* FROM decision_subjects own
-            JOIN decision_subjects later ON later.subject = own.subject AND later.decision_id > own.decision_id
-            JOIN decisions d ON d.id = later.decision_id
-            WHERE own.decision_id = $1 AND d.undone_by IS NULL ORDER BY d.id DESC LIMIT 1";
+        let query = "WITH own AS (SELECT subject FROM decision_subjects WHERE decision_id = $1)
+            SELECT d.* FROM decisions d JOIN decision_subjects later ON later.decision_id = d.id
+            WHERE d.id > $1 AND d.undone_by IS NULL AND (later.subject IN (SELECT subject FROM own)
+                OR later.subject IN (SELECT 'entry:' || f.name FROM own
+                    JOIN cases c ON c.subject = own.subject JOIN findings f ON f.link_id = c.link_id)
+                OR (EXISTS (SELECT 1 FROM own WHERE subject LIKE 'entry:%') AND EXISTS (
+                    SELECT 1 FROM cases c JOIN findings f ON f.link_id = c.link_id
+                    WHERE c.subject = later.subject AND 'entry:' || f.name IN (SELECT subject FROM own))))
+            ORDER BY d.id DESC LIMIT 1";
         sql!(query, id).optional(self, decision).await
     }
 

@@ -21,9 +21,10 @@ fn filed_finding(row: &Row) -> Result<FiledFinding> {
 }
 
 impl Conn {
-    /// Newest first, each with the effect that moderators have ruled for its entry, if they have.
+    /// Newest first, each with the effect and the reason that moderators have ruled for its entry, if they have.
     pub async fn findings(&mut self, link: LinkId) -> Result<Vec<FiledFinding>> {
-        let query = "SELECT name, detail, destination, at, filed_after, cleared, lapsed,
+        let query = "SELECT name, destination, at, filed_after, cleared, lapsed,
+                COALESCE((SELECT ruling_reason || ' · ' FROM cases WHERE subject = 'entry:' || f.name), '') || detail AS detail,
                 COALESCE((SELECT CASE ruling WHEN 'warned' THEN 'warn' WHEN 'taken_down' THEN 'stop' END
                     FROM cases WHERE subject = 'entry:' || f.name), effect) AS effect,
                 NOT cleared AND NOT lapsed AND settled_by IS NULL

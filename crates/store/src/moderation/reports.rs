@@ -40,10 +40,10 @@ impl Conn {
         sql!("SELECT COUNT(*) FROM reports WHERE case_id = $1", case).number(self).await
     }
 
-    /// How many are pending of each category, where `None` is an appeal, of those after `after`. The oldest come first.
+    /// How many are pending of each category, where `None` is an appeal, of those after `after`. The latest come first.
     pub async fn pending_reports(&mut self, case: CaseId, after: ReportId) -> Result<Vec<(Option<Category>, i64)>> {
         let query = "SELECT category, COUNT(*) AS reports FROM reports WHERE case_id = $1 AND id > $2 AND NOT settled
-            GROUP BY category ORDER BY MIN(id)";
+            GROUP BY category ORDER BY MAX(id) DESC";
         sql!(query, case, after).all(self, |row| Ok((category(row)?, row.get("reports")?))).await
     }
 }
