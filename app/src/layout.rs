@@ -15,9 +15,9 @@ use linkwren_services::access::{Action, Resource, can};
 
 use crate::{
     features::{accounts::sign_in::SignOut, moderation::UndoButton},
-    ui::{Form, FormAction, Icon, IconKind, KEEP_EARLY_KEYS, Shortcuts, href},
+    ui::{Form, FormAction, Icon, IconKind, KEEP_EARLY_KEYS, KeyList, Router, href},
     web::{
-        AppState, Bundle, Notice, Page, PostedForm, Problem, RequestContext, Section, own_path, read_notice,
+        AppState, Bundle, Notice, Page, PostedForm, Problem, RequestContext, Section, new_token, own_path, read_notice,
         request_context, set_content_security_policy, status_of, with_notice,
     },
 };
@@ -49,12 +49,12 @@ pub async fn frame(
     let (page, error) = match (extensions.remove::<Page>(), extensions.remove::<Problem>()) {
         (Some(page), _) => (page, posted.as_ref().and_then(|posted| posted.outcome.clone().err())),
         (None, Some(Problem(error))) if error.kind == ErrorKind::Unauthenticated => {
-            return Redirect::to(&href("/login", [("next", if here == "/" { "" } else { &here })])).into_response();
+            return Redirect::to(&sign_in_path(&here, posted.as_ref())).into_response();
         }
         (None, Some(Problem(error))) => {
             // The page's own error is the one to read.
             posted.as_ref().and_then(|posted| posted.take_error(|_| true));
-            (error_page(error.clone(), context.actor().is_ok()), Some(error))
+            (error_page(error.clone(), context.actor().is_ok(), &here), Some(error))
         }
         (None, None) => return response,
     };
@@ -86,7 +86,22 @@ pub async fn frame(
     if had_notice { with_notice(response, None) } else { response }
 }
 
-fn error_page(error: Error, signed_in: bool) -> Page {
+/// A new link's fields go along, and are in the form again afterwards.
+fn sign_in_path(here: &str, posted: Option<&PostedForm>) -> String {
+    let draft = posted.into_iter().flat_map(PostedForm::typed).filter(|(name, _)| name.starts_with("draft["));
+    let next = Some(href("/", draft)).filter(|path| path != "/").unwrap_or(here.to_owned());
+    href(
+        "/login",
+        [("next", if next == "/" { "" } else { &next }), ("ended", if posted.is_some() { "true" } else { "" })],
+    )
+}
+
+fn error_page(error: Error, signed_in: bool, here: &str) -> Page {
+    // Whoever holds a share link has no account to sign in to.
+    let way_on = match signed_in {
+        true => Some("Go to your links"),
+        false => (!here.starts_with("/shared/")).then_some("Go to the sign-in"),
+    };
     let title = match error.kind {
         ErrorKind::NotFound => "Not found",
         ErrorKind::Forbidden => "Not allowed",
@@ -97,8 +112,8 @@ fn error_page(error: Error, signed_in: bool) -> Page {
         view! {
             <div class="card empty">
                 <h1>{title}</h1>
-                <p>{error.message}</p>
-                <a class="button" href="/">{if signed_in { "Go to your links" } else { "Go to the sign-in" }}</a>
+                <p data-problem="">{error.message}</p>
+                {way_on.map(|label| view! { <a class="button" href="/">{label}</a> })}
             </div>
         }
     })
@@ -116,10 +131,10 @@ fn Shell(
 ) -> impl IntoView {
     let assets = format!("/{}", bundle.leptos.site_pkg_dir);
     let actor = request_context().and_then(|context| context.actor()).ok().filter(|_| section != Section::Outside);
-    let has_keys = section == Section::Moderation && bundle.hydrates;
+    let hydrates = bundle.hydrates;
     let toast = |Notice { text, undo }: Notice| {
         view! {
-            <div class="toast" class:lasting=undo.is_some() role="status">
+            <div id=new_token() class="toast" class:lasting=undo.is_some() role="status">
                 <Icon kind=IconKind::Check />
                 <span>{text}</span>
                 {undo.map(|decision| view! { <UndoButton decision here /> })}
@@ -146,18 +161,18 @@ fn Shell(
                 <title>{format!("{title} · Linkwren")}</title>
                 <link rel="icon" type="image/svg+xml" href=format!("{assets}/favicon.svg") />
                 <link rel="stylesheet" href=format!("{assets}/linkwren.css") />
-                {has_keys.then(|| view! { <script nonce=leptos::nonce::use_nonce() inner_html=KEEP_EARLY_KEYS></script> })}
+                {hydrates.then(|| view! { <script nonce=leptos::nonce::use_nonce() inner_html=KEEP_EARLY_KEYS></script> })}
                 {bundle.hydrates.then(|| view! { <HydrationScripts options=bundle.leptos islands=true /> })}
             </head>
             <body class=layout>
                 <a class="skip" href="#content">"Skip to the content"</a>
                 {frame}
-                <main id="content">
-                    {error.map(|error| view! { <p class="banner bad" role="alert">{error.message}</p> })}
+                <main id="content" tabindex="-1">
+                    {error.map(|error| view! { <p class="banner bad" role="alert" tabindex="-1">{error.message}</p> })}
                     {children()}
                     {notice.map(toast)}
-                    {has_keys.then(|| view! { <Shortcuts /> })}
                 </main>
+                {hydrates.then(|| view! { <Router /> })}
             </body>
         </html>
     }
@@ -171,10 +186,12 @@ fn Navigation(actor: Actor, section: Section, open_cases: i64) -> impl IntoView 
         .map(|(entry, label, path, kind, _)| {
             let count = (entry == Section::Moderation && open_cases > 0)
                 .then(|| view! { <span class="count">{open_cases}<span class="unseen">" open"</span></span> });
-            view! { <a href=path aria-current=(entry == section).then_some("page")><Icon kind />{label}{count}</a> }
+            let key = (entry == Section::Links).then_some("c");
+            view! { <a href=path data-key=key aria-current=(entry == section).then_some("page")><Icon kind />{label}{count}</a> }
         });
     view! {
         <nav aria-label="Main">{entries.collect_view()}</nav>
+        <KeyList moderates=can(&actor, Action::Moderate, Resource::Site) />
         <Form action={FormAction::of::<SignOut>()} class="whoami">
             <span title=actor.name.clone()>{actor.name.clone()}</span>
             <button class="icon-button" aria-label="Sign out" title="Sign out"><Icon kind=IconKind::SignOut /></button>

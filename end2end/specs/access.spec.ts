@@ -73,7 +73,7 @@ test("a wrong password keeps the email and never the password", async ({ page, a
   await expect(field(page, "Password")).toBeEmpty();
 });
 
-test("an ended session returns to the page it left", async ({ member: page, account, api }) => {
+test("an ended session returns to the page it left", async ({ member: page, account, api, javaScriptEnabled }) => {
   const { code } = await api.create();
   await open(page, `/links/${code}`);
   await page.context().clearCookies();
@@ -81,6 +81,8 @@ test("an ended session returns to the page it left", async ({ member: page, acco
   await signIn(page, account);
   await expect(page).toHaveURL(`/links/${code}?range=7`);
 
+  // With scripts, a form stays where it is.
+  if (javaScriptEnabled) return;
   await follow(page, "Settings");
   await page.context().clearCookies();
   await submit(page, "Disable");

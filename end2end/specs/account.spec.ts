@@ -5,7 +5,6 @@ import {
   expectFault,
   fill,
   heading,
-  navigate,
   notice,
   open,
   refused,
@@ -51,13 +50,4 @@ test("a key is shown once, notes its use and can be revoked", async ({ member: p
   await submit(page, "Revoke key");
   await expect(page.getByText("No keys yet")).toBeVisible();
   expect((await api.send("GET", "/links")).status).toBe(401);
-});
-
-test("a reload after making a key makes no second one @script", async ({ member: page }) => {
-  await open(page, "/keys");
-  await fill(page, { Name: "Newsletter" });
-  await submit(page, "Create key");
-  await navigate(page, () => page.reload());
-  await expect(page.getByRole("status", { name: "New API key" })).toBeHidden();
-  await expect(page.getByRole("listitem").filter({ hasText: "Newsletter" })).toHaveCount(1);
 });

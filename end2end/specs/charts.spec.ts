@@ -1,4 +1,4 @@
-import { columns, expect, field, fill, follow, heading, headline, link, open, ranked, submit, test } from "../support";
+import { choose, columns, expect, fill, follow, heading, headline, link, open, ranked, submit, test } from "../support";
 
 test("ranges fill their days with zeros", async ({ member: page, api }) => {
   const { code } = await api.create();
@@ -58,8 +58,7 @@ test("the overview adds up an account's links, or one tag's", async ({ member: p
   await expect(total).toHaveText("5");
   await expect(top).toHaveText([/Letter\s*3/, /Poster\s*2/]);
 
-  await field(page, "Tag").selectOption("print");
-  await submit(page, "Apply");
+  await choose(page, "Tag", "print");
   await expect(columns(page)).toHaveCount(7);
   await follow(page, "90 days");
   await expect(total).toHaveText("2");

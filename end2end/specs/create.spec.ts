@@ -8,7 +8,8 @@ import {
   link,
   navigate,
   open,
-  refused,
+  ready,
+  refuseLink,
   rows,
   signIn,
   submit,
@@ -43,14 +44,63 @@ test("an error stands beside its field and keeps what was typed", async ({ membe
   const { code } = await api.create({ alias: unique("taken") });
   await openOptions(page);
   await fill(page, { "Long URL": "ftp://example.com/file", Title: "Kept" });
-  await refused(page, 422, () => submit(page, "Shorten"));
+  await refuseLink(page, 422);
   await expectFault(page, "Long URL", /Only URLs that start with/);
 
   await fill(page, { "Long URL": "https://example.com/", Alias: code });
-  await refused(page, 409, () => submit(page, "Shorten"));
+  await refuseLink(page, 409);
   await expectFault(page, "Alias", /is taken/);
   await expect(field(page, "Alias")).toBeFocused();
   await expect(field(page, "Title")).toHaveValue("Kept");
+});
+
+test("a slip is refused before it can be printed", async ({ member: page, api }) => {
+  await open(page, "/");
+  for (const [typed, advice] of [
+    ["https://https://example.com/a", /https:\/\/example.com\/a/],
+    ["example.com,", /Did you mean https:\/\/example.com\/\?/],
+    ["report.pdf", /A file must be online/],
+    ["https://example.com/a https://example.com/b", /two addresses/],
+  ] as const) {
+    await fill(page, { "Long URL": typed });
+    await refuseLink(page, 422);
+    await expectFault(page, "Long URL", advice);
+    await expect(field(page, "Long URL")).toHaveValue(typed);
+  }
+  expect(await api.links()).toEqual([]);
+});
+
+test("a half-typed date is refused in sight, and goes with its menu entry", async ({ member: page, api }) => {
+  const date = "Date and time, in UTC";
+  await openOptions(page);
+  await fill(page, { "Long URL": "https://example.com/" });
+  await page.getByLabel("Expires").selectOption("On a date…");
+  await field(page, date).pressSequentially("12");
+  await refuseLink(page, 422);
+  await expectFault(page, date, /date/);
+  await field(page, date).pressSequentially("12");
+  await page.getByLabel("Expires").selectOption("Never");
+  await expect(field(page, date)).toBeHidden();
+  await submit(page, "Shorten");
+  expect(await api.links()).toMatchObject([{ expires_at: null }]);
+});
+
+test("what was typed outlives the session", async ({ member: page, account, api, javaScriptEnabled }) => {
+  await openOptions(page);
+  await fill(page, { "Long URL": "https://example.com/kept", Title: "Kept" });
+  await page.context().clearCookies();
+  if (javaScriptEnabled) {
+    await refuseLink(page, 401);
+    const [tab] = await Promise.all([page.waitForEvent("popup"), link(page, "Sign in in another tab").click()]);
+    await ready(tab);
+    await signIn(tab, account);
+  } else {
+    await submit(page, "Shorten");
+    await expect(page.getByText(/session has ended/)).toBeVisible();
+    await signIn(page, account);
+  }
+  await submit(page, "Shorten");
+  expect(await api.links()).toMatchObject([{ long_url: "https://example.com/kept", title: "Kept" }]);
 });
 
 test("alias rules and availability show while typing @script", async ({ member: page, api }) => {
@@ -76,7 +126,7 @@ test.describe("in another time zone", () => {
     await expect(field(page, date)).toBeHidden();
     await page.getByLabel("Expires").selectOption("On a date…");
     await fill(page, { "Long URL": "https://example.com/", [date]: "2001-01-01T09:00" });
-    await refused(page, 422, () => submit(page, "Shorten"));
+    await refuseLink(page, 422);
     await expectFault(page, date, /in the past/);
     await fill(page, { [date]: "2099-01-01T09:00" });
     await submit(page, "Shorten");
@@ -120,7 +170,7 @@ test("a double submit makes one link, and a new form makes another", async ({ me
   const [sent] = await Promise.all([page.waitForRequest((sent) => sent.method() === "POST"), submit(page, "Shorten")]);
   // A browser may drop the first of two quick submits, so the second is replayed to be sure that both arrive.
   const headers = { origin: server.dashboard, "content-type": "application/x-www-form-urlencoded" };
-  const again = await page.request.post("/", { headers, data: sent.postData() });
+  const again = await page.request.post("/", { headers, data: `${sent.postData()}&_action=create_link` });
   expect(again.url()).toBe(page.url());
   await open(page, "/");
   await expect(rows(page)).toHaveCount(1);
@@ -162,7 +212,7 @@ test.describe("with a creation limit", () => {
     await api.create();
     await open(page, "/");
     await fill(page, { "Long URL": "https://example.com/more" });
-    await refused(page, 429, () => submit(page, "Shorten"));
+    await refuseLink(page, 429);
     await expect(page.getByRole("alert")).toContainText("a minute");
     await expect(field(page, "Long URL")).toHaveValue("https://example.com/more");
   });

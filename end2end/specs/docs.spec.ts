@@ -1,3 +1,6 @@
+import { execFile } from "node:child_process";
+import { mkdir } from "node:fs/promises";
+import { promisify } from "node:util";
 import { expect, link, open, test } from "../support";
 
 interface OpenApi {
@@ -13,9 +16,31 @@ test("the reference has a curl example for every operation", async ({ member: pa
     for (const { summary } of Object.values(operations)) {
       const section = page.locator((await link(page, summary).getAttribute("href"))!);
       await expect(section.locator("pre")).toContainText(/^curl /);
-      await expect(section.locator("pre")).toContainText(server.dashboard + path.replace("{code}", "spring-sale"));
+      await expect(section.locator("pre")).toContainText(server.dashboard + path.split("{")[0]);
     }
   }
+});
+
+test.describe("for an admin", () => {
+  test.use({ role: "admin", settings: {} });
+
+  test("the examples work in order, and again on a new page @script", async ({ member: page, api }, { outputDir }) => {
+    await mkdir(outputDir, { recursive: true });
+    for (let round = 0; round < 2; round++) {
+      await open(page, "/docs");
+      const examples = await page.locator("pre").allInnerTexts();
+      expect(examples.length).toBeGreaterThan(10);
+      for (const example of examples) {
+        const { items } = await api.json<{ items: { id: string }[] }>("GET", "/moderation/decisions");
+        const env = { PATH: process.env.PATH, KEY: api.key, ID: String(items[0]?.id) };
+        const { stdout } = await promisify(execFile)("sh", ["-c", `${example} -s -w '\\n%{http_code}'`], {
+          cwd: outputDir,
+          env,
+        });
+        expect.soft(stdout, example).toMatch(/\n2\d\d$/);
+      }
+    }
+  });
 });
 
 test("the choices that the reference lists are ones the API takes", async ({ member: page, api }) => {

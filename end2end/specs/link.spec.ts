@@ -3,6 +3,7 @@ import {
   button,
   expect,
   expectFault,
+  field,
   fill,
   follow,
   heading,
@@ -41,11 +42,11 @@ test("a new destination holds at once, and the history says who chose it", async
   expect((await visit(made.short_url)).location).toBe(`${destination}/old`);
   await open(page, `/links/${made.code}/settings`);
   await fill(page, { "Long URL": made.short_url });
-  await refused(page, 422, () => submit(page, "Change destination"));
+  await refused(page, 422, () => submit(page, "Save changes"));
   await expectFault(page, "Long URL", /already a short link/);
 
   await fill(page, { "Long URL": `${destination}/new` });
-  await submit(page, "Change destination");
+  await submit(page, "Save changes");
   const entry = page.getByRole("listitem").filter({ hasText: `${account.email} changed the destination` });
   await expect(entry.getByRole("definition")).toHaveText([`${destination}/old`, `${destination}/new`]);
   await expect(entry.getByRole("time")).toContainText("UTC");
@@ -57,16 +58,37 @@ test("title, tags and expiry can be changed", async ({ member: page, api }) => {
   const { code } = await api.create({ title: "Before" });
   await open(page, `/links/${code}/settings`);
   await fill(page, { Title: "After", "Tags, separated by commas": "one, two" });
-  await submit(page, "Save title and tags");
-  await fill(page, { "Date and time, in UTC": "2099-06-01T12:30" });
-  await submit(page, "Set expiry");
+  await fill(page, { "Expires, in UTC": "2099-06-01T12:30" });
+  await submit(page, "Save changes");
+  await expect(notice(page, "Saved the title, tags and expiry.")).toBeVisible();
   expect(await api.link(code)).toMatchObject({
     title: "After",
     tags: ["one", "two"],
     expires_at: "2099-06-01T12:30:00Z",
   });
-  await submit(page, "Remove expiry");
+  await submit(page, "Save without expiry");
   expect((await api.link(code)).expires_at).toBeNull();
+});
+
+test("a stale page saves only what was changed on it", async ({ member: page, api }) => {
+  const { code } = await api.create({ title: "Before", tags: ["kept", "dropped"] });
+  await open(page, `/links/${code}/settings`);
+  await api.json("PATCH", `/links/${code}`, { long_url: "https://example.org/", tags: ["kept", "dropped", "theirs"] });
+  await fill(page, { Title: "After", "Tags, separated by commas": "kept, mine" });
+  await submit(page, "Save changes");
+  const saved = await api.link(code);
+  expect(saved).toMatchObject({ title: "After", long_url: "https://example.org/" });
+  expect(saved.tags.sort()).toEqual(["kept", "mine", "theirs"]);
+  await expect(field(page, "Long URL")).toHaveValue("https://example.org/");
+});
+
+test("another form of the page leaves what is being typed @script", async ({ member: page, api }) => {
+  const { code } = await api.create();
+  await open(page, `/links/${code}/settings`);
+  await fill(page, { Title: "Unsaved" });
+  await submit(page, "Disable");
+  await submit(page, "Make a share link");
+  await expect(field(page, "Title")).toHaveValue("Unsaved");
 });
 
 test("an expired link tells its visitors and its owner", async ({ member: page, api }) => {

@@ -1,15 +1,17 @@
 import {
   button,
+  choose,
   expect,
+  expectFault,
   field,
   fill,
   follow,
   link,
-  navigate,
   notice,
   open,
   refused,
   rows,
+  search,
   submit,
   test,
 } from "../support";
@@ -27,45 +29,33 @@ test("search, filters and sort narrow the list and live in the URL", async ({ me
   for (const [words, found] of [
     ["GREEN", /Green tea/],
     ["bakery", /Cake/],
+    [`${cake.short_url}.`, /Cake/],
     [tea.code, /Green tea/],
   ] as const) {
-    await fill(page, { "Search links": words });
-    await submit(page, "Apply");
+    await search(page, words);
     await expect(rows(page)).toHaveText([found]);
   }
-  await field(page, "Status").selectOption("Disabled");
-  await submit(page, "Apply");
+  await choose(page, "Status", "Disabled");
   await follow(page, "Clear the search and filters");
-  await field(page, "Status").selectOption("Disabled");
-  await submit(page, "Apply");
+  await choose(page, "Status", "Disabled");
   await expect(rows(page)).toHaveText([/Disabled.*Cake/]);
 
-  await field(page, "Status").selectOption("Any status");
-  await field(page, "Tag").selectOption("drinks");
-  await field(page, "Sort").selectOption("Most clicked");
-  await submit(page, "Apply");
+  await choose(page, "Status", "Any status");
+  await choose(page, "Tag", "drinks");
+  await choose(page, "Sort", "Most clicked");
   await expect(page).toHaveURL(/tag=drinks.*sort=clicks/);
   await expect(rows(page)).toHaveText([/Green tea/, /Coffee/]);
   await page.goBack();
-  await expect(rows(page)).toHaveText([/Cake/]);
+  await expect(rows(page)).toHaveText([/Coffee/, /Green tea/]);
+  await expect(field(page, "Sort")).toHaveValue("");
 });
 
-test("a filter applies at once by pointer, and waits for Apply by keyboard @script", async ({ member: page, api }) => {
-  await api.create({ title: "Tea", tags: ["drinks"] });
-  await api.create({ title: "Cake" });
+test("a search of too many words is refused beside its field", async ({ member: page, api }) => {
+  await api.create();
   await open(page, "/");
-  // Playwright can neither click in a native menu nor make selectOption's event a trusted one. So the pointer opens
-  // the menu, and keys that go to the menu and not the page pick from it.
-  await field(page, "Tag").click();
-  await page.keyboard.press("ArrowDown");
-  await navigate(page, () => page.keyboard.press("Enter"));
-  await expect(rows(page)).toHaveText([/Tea/]);
-
-  await field(page, "Tag").press("ArrowUp");
-  await field(page, "Sort").press("ArrowDown");
-  await expect(page).toHaveURL(/tag=drinks/);
-  await submit(page, "Apply");
-  await expect(rows(page)).toHaveCount(2);
+  await search(page, "a ".repeat(11));
+  await expectFault(page, "Search links", /at most 10 words/);
+  await expect(field(page, "Long URL")).toBeVisible();
 });
 
 test("paging keeps its filter, and its place when a link is added", async ({ member: page, api }) => {
@@ -78,7 +68,14 @@ test("paging keeps its filter, and its place when a link is added", async ({ mem
   await follow(page, "Next page");
   await expect(rows(page)).toHaveText([/Oldest/]);
   await expect(link(page, "Next page")).toBeHidden();
+  const last = page.url();
   await follow(page, "First page");
+  await expect(rows(page).first()).toContainText("Latest");
+
+  await open(page, last);
+  await rows(page).getByRole("checkbox").check();
+  await fill(page, { "Tag to add or remove": "many" });
+  await submit(page, "Remove tag");
   await expect(rows(page).first()).toContainText("Latest");
 });
 

@@ -15,6 +15,7 @@ import {
   refused,
   revealed,
   rows,
+  search,
   signIn,
   submit,
   test,
@@ -50,8 +51,7 @@ test("a new role holds in a session that is open", async ({ member: page, server
   const person = await server.addAccount();
   const theirs = await anotherBrowser(person);
   await open(page, "/people");
-  await fill(page, { "Search by email": person.email });
-  await submit(page, "Search");
+  await search(page, person.email);
   await expect(page.getByRole("region", { name: "Accounts" }).getByRole("listitem")).toHaveCount(1);
   await follow(page, person.email);
   await field(page, "Role").selectOption("admin");

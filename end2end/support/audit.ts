@@ -11,8 +11,25 @@ export async function expectToFit(page: Page) {
   }
 }
 
-/** Asserts that the page fits, and that axe-core finds nothing serious in either theme. Needs scripting. */
+const TARGETS = "button, .button, select, summary, nav a, input:not([type=checkbox], [type=radio]), label.tick";
+
+async function expectRoomForThumbs(page: Page) {
+  await page.setViewportSize(PHONE);
+  const small = await page
+    .locator(".framed")
+    .locator(TARGETS)
+    .filter({ visible: true })
+    .evaluateAll((targets) =>
+      targets
+        .filter((target) => target.getBoundingClientRect().height < 44)
+        .map(({ outerHTML }) => outerHTML.slice(0, 120)),
+    );
+  expect.soft(small, `targets under 44 px on ${page.url()}`).toEqual([]);
+}
+
+/** Asserts that the page suits a phone, and that axe-core finds nothing serious in either theme. Needs scripting. */
 export async function audit(page: Page) {
+  await expectRoomForThumbs(page);
   await expectToFit(page);
   for (const colorScheme of ["light", "dark"] as const) {
     await page.emulateMedia({ colorScheme });

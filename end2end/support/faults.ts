@@ -22,6 +22,11 @@ export function watch(context: BrowserContext): () => string[] {
   return () => faults.filter((fault) => !expected.has(fault));
 }
 
+/** Excuses Chromium's console line for a request that the test has cut off. */
+export function excuseLost(page: Page, url: string) {
+  excused.get(page.context())?.add(`Failed to load resource: net::ERR_FAILED (${url})`);
+}
+
 /** Expects `act` to be answered with an error status, and excuses Chromium's console line for that answer alone. */
 export async function refused(page: Page, status: number, act: () => Promise<unknown>) {
   const [response] = await Promise.all([page.waitForResponse((response) => response.status() >= 400), act()]);

@@ -1,4 +1,5 @@
 import { expect, test, type Locator, type Page } from "@playwright/test";
+import { refused } from "./faults";
 import type { Account } from "./server";
 
 export const button = (within: Page | Locator, name: string) => within.getByRole("button", { name, exact: true });
@@ -16,10 +17,12 @@ export const headline = (page: Page, name: string) => page.locator(`dt:text-is("
 export const ranked = (page: Page, title: string) =>
   page.locator(`section:has(h2:text-is("${title}"))`).getByRole("listitem");
 
+const hasScript = () => test.info().project.use.javaScriptEnabled !== false;
+
 /** Waits until the page has loaded and, where it may run scripts, its islands are awake. */
 export async function ready(page: Page) {
   await page.waitForLoadState();
-  if (test.info().project.use.javaScriptEnabled === false) return;
+  if (!hasScript()) return;
   if ((await page.locator("script[type=module]").count()) > 0) {
     await page.locator("html[data-hydrated]").waitFor({ state: "attached" });
   }
@@ -30,9 +33,13 @@ export async function open(page: Page, url: string) {
   await ready(page);
 }
 
-/** Does something that loads another page, and waits until that page is ready. */
+/** Does something that leads to another page, and waits until the browser has loaded it or the router has shown it. */
 export async function navigate(page: Page, act: () => Promise<unknown>) {
-  await Promise.all([page.waitForEvent("load"), act()]);
+  const visits = await page.locator("html").evaluate(({ dataset }) => (dataset.left = dataset.visits ?? "0"));
+  await act();
+  await page
+    .locator(`html:not([data-left]), html[data-visits]:not([data-visits="${visits}"], [data-busy])`)
+    .waitFor({ state: "attached" });
   await ready(page);
 }
 
@@ -81,9 +88,23 @@ export async function expectFault(page: Page, label: string, message: RegExp) {
 }
 
 export const question = (page: Page) => page.getByRole("alertdialog");
-export const decideWith = (page: Page, key: string) => navigate(page, () => page.keyboard.press(key));
+/** The key is held for as long as a second press would be taken for a slip. */
+export const decideWith = (page: Page, key: string) => navigate(page, () => page.keyboard.press(key, { delay: 250 }));
 
-export async function search(page: Page, words: string) {
-  await page.getByRole("searchbox").fill(words);
-  await submit(page, "Search");
+/** With scripts, a search or a filter applies by itself. */
+async function filter(page: Page, change: () => Promise<unknown>) {
+  await navigate(page, async () => {
+    await change();
+    if (!hasScript()) await page.getByRole("button", { name: /^(Apply|Search)$/ }).click();
+  });
+}
+
+export const search = (page: Page, words: string) => filter(page, () => page.getByRole("searchbox").fill(words));
+export const choose = (page: Page, menu: string, option: string) =>
+  filter(page, () => field(page, menu).selectOption(option));
+
+/** Presses Shorten, which must be refused. With scripts that leads to no other page. */
+export async function refuseLink(page: Page, status: number) {
+  await refused(page, status, () => (hasScript() ? button(page, "Shorten").click() : submit(page, "Shorten")));
+  await expect(page.locator("form[aria-busy=true]")).toHaveCount(0);
 }

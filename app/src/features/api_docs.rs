@@ -8,8 +8,11 @@ use serde_json::Value;
 
 use crate::{
     ui::{CopyButton, Panel},
-    web::{AppState, CurrentUser, Page, Section},
+    web::{AppState, CurrentUser, Page, Section, new_token},
 };
+
+/// As the OpenAPI document has it.
+const EXAMPLE_ALIAS: &str = "spring-sale";
 
 fn text(value: &Value) -> String {
     value.as_str().unwrap_or_default().to_owned()
@@ -35,6 +38,8 @@ fn prose(value: &Value) -> impl IntoView + use<> {
 struct Reference<'a> {
     document: &'a Value,
     origin: String,
+    /// An alias is claimed for good, so the examples get one that nobody has run them with.
+    alias: String,
 }
 
 impl<'a> Reference<'a> {
@@ -75,7 +80,8 @@ impl<'a> Reference<'a> {
 
     fn curl(&self, method: &str, path: &str, operation: &Value) -> String {
         let verb = if method == "GET" { String::new() } else { format!("-X {method} ") };
-        let mut lines = vec![format!("curl {verb}{}{}", self.origin, path.replace("{code}", "spring-sale"))];
+        let mut lines =
+            vec![format!("curl {verb}{}{}", self.origin, path.replace("{code}", EXAMPLE_ALIAS).replace("{id}", "$ID"))];
         if operation["security"]
             .as_array()
             .is_none_or(|schemes| schemes.iter().any(|scheme| entries(scheme).count() > 0))
@@ -85,8 +91,8 @@ impl<'a> Reference<'a> {
         if let Some(example) = operation.pointer("/requestBody/content/application~1json/example") {
             lines.extend(["-H 'Content-Type: application/json'".to_owned(), format!("-d '{example}'")]);
         }
-        lines.extend(path.rsplit_once('.').map(|(_, extension)| format!("-o spring-sale.{extension}")));
-        lines.join(" \\\n  ")
+        lines.extend(path.rsplit_once('.').map(|(_, extension)| format!("-o {EXAMPLE_ALIAS}.{extension}")));
+        lines.join(" \\\n  ").replace(EXAMPLE_ALIAS, &self.alias)
     }
 
     fn operation(&self, method: &str, path: &str, operation: &'a Value) -> impl IntoView + use<> {
@@ -122,12 +128,17 @@ impl<'a> Reference<'a> {
 
 pub async fn show(State(state): State<Arc<AppState>>, CurrentUser(services, _): CurrentUser) -> Page {
     Page::new(Section::Docs, "API docs", move || {
-        let reference = Reference { document: &state.openapi, origin: services.config.urls.api_url("") };
-        let operations: Vec<(String, &String, &Value)> = entries(&state.openapi["paths"])
+        let alias = format!("{EXAMPLE_ALIAS}-{:.5}", new_token());
+        let reference = Reference { document: &state.openapi, origin: services.config.urls.api_url(""), alias };
+        let mut operations: Vec<(String, &String, &Value)> = entries(&state.openapi["paths"])
             .flat_map(|(path, methods)| {
                 entries(methods).map(move |(method, operation)| (method.to_uppercase(), path, operation))
             })
             .collect();
+        // So that they can be run in order.
+        operations.sort_by_key(|(method, path, _)| {
+            (method == "DELETE", (method.as_str(), path.as_str()) != ("POST", "/v1/links"))
+        });
         let contents = operations.iter().map(|(_, _, operation)| {
             view! { <li><a href=format!("#{}", text(&operation["operationId"]))>{text(&operation["summary"])}</a></li> }
         });
@@ -139,7 +150,7 @@ pub async fn show(State(state): State<Arc<AppState>>, CurrentUser(services, _): 
                 <p>{about}</p>
                 <p>
                     <a href="/keys">"Make a key"</a>" and put it in "<code>"$KEY"
-                        </code>" to run the examples. Tools can read the "
+                        </code>" to run the examples, in order. Tools can read the "
                     <a href=document>"OpenAPI document"</a>"."
                 </p>
                 <ul class="contents">{contents}</ul>

@@ -1,4 +1,4 @@
-use leptos::{ev, prelude::*};
+use leptos::prelude::document;
 use web_sys::{Element, HtmlElement, KeyboardEvent};
 
 use super::dom;
@@ -8,15 +8,18 @@ fn columns(chart: &Element) -> Vec<HtmlElement> {
 }
 
 /// Makes a chart one stop for Tab, with the arrow keys moving inside it. Without scripting, each column is a stop.
-pub fn leave_one_tab_stop(chart: &Element, at: Option<usize>) {
-    let columns = columns(chart);
-    let stop = at.unwrap_or(columns.len().saturating_sub(1));
+pub fn leave_one_tab_stop(chart: &Element) {
+    let (columns, focused) = (columns(chart), document().active_element());
+    let stop = columns
+        .iter()
+        .position(|column| Some(&**column) == focused.as_ref())
+        .unwrap_or(columns.len().saturating_sub(1));
     for (index, column) in columns.iter().enumerate() {
         column.set_tab_index(if index == stop { 0 } else { -1 });
     }
 }
 
-fn step(event: &KeyboardEvent) -> Option<()> {
+pub fn step(event: &KeyboardEvent) -> Option<()> {
     let focused = document().active_element()?;
     let chart = focused.closest(".chart").ok()??;
     let columns = columns(&chart);
@@ -30,16 +33,6 @@ fn step(event: &KeyboardEvent) -> Option<()> {
     };
     event.prevent_default();
     columns.get(to)?.focus().ok()?;
-    leave_one_tab_stop(&chart, Some(to));
+    leave_one_tab_stop(&chart);
     Some(())
-}
-
-/// One on a page serves all its charts.
-#[island]
-pub fn ChartKeys() -> impl IntoView {
-    Effect::new(|| {
-        dom::all(".chart").iter().for_each(|chart| leave_one_tab_stop(chart, None));
-        window_event_listener(ev::keydown, |event| step(&event).unwrap_or_default());
-    });
-    view! { <span class="unseen scripted">"In a chart, the arrow keys move from one column to the next."</span> }
 }

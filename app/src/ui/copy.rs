@@ -8,13 +8,15 @@ use super::icon::{Icon, IconKind};
 
 const OUTCOME_SHOWN_FOR: Duration = Duration::from_secs(2);
 
-/// `what` names the text for screen readers. A `prominent` button has a label and takes the focus, so that Enter copies.
+/// `what` names the text for screen readers. A `prominent` button has a label and takes the focus, so that Enter copies,
+/// unless something new is being typed.
 #[island]
 pub fn CopyButton(text: String, what: String, prominent: bool) -> impl IntoView {
     let outcome: RwSignal<Option<bool>> = RwSignal::new(None);
     let button: NodeRef<html::Button> = NodeRef::new();
     Effect::new(move || {
-        if let Some(button) = button.get().filter(|_| prominent) {
+        let is_typing = || !super::dom::all::<web_sys::Element>("input[required]:focus:valid").is_empty();
+        if let Some(button) = button.get().filter(|_| prominent && !is_typing()) {
             let _ = button.focus();
         }
     });

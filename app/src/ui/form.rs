@@ -4,7 +4,7 @@ use leptos::{prelude::*, server_fn::ServerFn};
 use linkwren_domain::Error;
 
 use super::{copy::CopyButton, form_helpers::ForgetPost};
-use crate::web::PostedForm;
+use crate::web::{ONCE, PostedForm, new_token};
 
 /// The server function that a form posts to.
 #[derive(Clone, Copy)]
@@ -39,11 +39,18 @@ impl FormAction {
     }
 }
 
+/// Its token makes a repeated post do its work once. With `keeps`, the router leaves it alone while it is being edited.
 #[component]
-pub fn Form(action: FormAction, #[prop(optional)] class: Option<&'static str>, children: Children) -> impl IntoView {
+pub fn Form(
+    action: FormAction,
+    #[prop(optional)] class: Option<&'static str>,
+    #[prop(optional)] keeps: bool,
+    children: Children,
+) -> impl IntoView {
     view! {
-        <form method="post" class=class>
+        <form method="post" name=action.name class=class data-keep=(keeps && action.posted().is_none()).then_some("")>
             <Hidden name="_action" value=action.name />
+            <Hidden name=ONCE value=new_token() />
             {children()}
         </form>
     }

@@ -1,27 +1,7 @@
 //! Small helps for forms that work without them.
 
 use leptos::{ev, prelude::*};
-use wasm_bindgen::{JsCast, JsValue};
-use web_sys::HtmlSelectElement;
-
-/// Applies a filter as soon as it is picked with a pointer. By keyboard, each arrow press would load a page.
-#[island]
-pub fn ApplyOnPick() -> impl IntoView {
-    Effect::new(|| {
-        let by_pointer: StoredValue<bool> = StoredValue::new(false);
-        window_event_listener(ev::pointerdown, move |_| by_pointer.set_value(true));
-        window_event_listener(ev::keydown, move |_| by_pointer.set_value(false));
-        window_event_listener(ev::change, move |event| {
-            let form = event.target().and_then(|target| target.dyn_into::<HtmlSelectElement>().ok()?.form());
-            if let Some(form) =
-                form.filter(|form| form.method() == "get" && by_pointer.get_value() && event.is_trusted())
-            {
-                let _ = form.submit();
-            }
-        });
-    });
-    view! { <span hidden></span> }
-}
+use wasm_bindgen::JsValue;
 
 /// On a page that answers a post, makes a reload fetch the page instead of posting again.
 #[island]

@@ -5,10 +5,14 @@ use linkwren_domain::links::{Edit, EditKind, HistoryEntry};
 use super::format::When;
 
 #[component]
-pub fn History(entries: Vec<HistoryEntry>, created_at: Timestamp) -> impl IntoView {
+pub fn History(entries: Vec<HistoryEntry>, created_at: Timestamp, is_cut: bool) -> impl IntoView {
+    let cut = is_cut.then(
+        || view! { <li><p class="hint">{format!("Only the latest {} changes are shown.", entries.len())}</p></li> },
+    );
     view! {
         <ol class="timeline">
             {entries.into_iter().map(entry).collect_view()}
+            {cut}
             <li><p>"The link was made"</p><p class="hint"><When at=created_at /></p></li>
         </ol>
     }

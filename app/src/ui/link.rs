@@ -26,7 +26,7 @@ pub fn StatusBadge(status: Status) -> impl IntoView {
 pub fn ShortLink(#[prop(into)] url: String) -> impl IntoView {
     let bare = without_scheme(&url);
     let (host, code) = bare.split_at(bare.find('/').unwrap_or(0));
-    view! { <span class="short"><span class="short-host">{host.to_owned()}</span><span class="short-code">
+    view! { <span class="short"><span class="short-host">{host.to_owned()}</span><wbr /><span class="short-code">
     {code.to_owned()}</span></span> }
 }
 

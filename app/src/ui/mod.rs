@@ -3,12 +3,11 @@
 // Islands, and what they are made of. These are compiled for the browser too.
 mod chart_keys;
 mod copy;
-mod dom;
+pub mod dom;
 mod form_helpers;
 mod icon;
-mod live;
+mod router;
 mod selection;
-mod shortcuts;
 
 #[cfg(feature = "ssr")]
 mod chart;
@@ -18,6 +17,8 @@ mod form;
 mod format;
 #[cfg(feature = "ssr")]
 mod history;
+#[cfg(feature = "ssr")]
+mod key_list;
 #[cfg(feature = "ssr")]
 mod link;
 #[cfg(feature = "ssr")]
@@ -33,17 +34,16 @@ pub use self::{
     form::{AskFirst, Confirm, Field, Form, FormAction, Hidden, Revealed, Select},
     format::{Ago, When, case_path, href, link_path, local_time, without_scheme, zone_name},
     history::History,
+    key_list::KeyList,
     link::{ShortLink, StatusBadge, TagList, status_label, tag_options},
-    parts::{Empty, Pager, Panel, RankedRow, Tabs},
+    parts::{ChartKeys, Empty, Live, Pager, Panel, RankedRow, Tabs, Tick},
     range::{RangeParams, RangePicker},
-    search::{Search, SearchBar},
+    search::{Search, SearchBar, or_fault},
 };
 pub use self::{
-    chart_keys::ChartKeys,
     copy::CopyButton,
-    form_helpers::{ApplyOnPick, FilePicker, ForgetPost},
+    form_helpers::{FilePicker, ForgetPost},
     icon::{Icon, IconKind},
-    live::Live,
+    router::{KEEP_EARLY_KEYS, Router, navigate},
     selection::Selection,
-    shortcuts::{KEEP_EARLY_KEYS, Shortcuts},
 };

@@ -18,6 +18,28 @@ pub fn Panel(
     }
 }
 
+/// On a page whose `data-live` parts the router is to keep current.
+#[component]
+pub fn Live() -> impl IntoView {
+    view! { <span hidden data-refreshes=""></span> }
+}
+
+/// One on a page serves all its charts.
+#[component]
+pub fn ChartKeys() -> impl IntoView {
+    view! { <span class="unseen scripted">"In a chart, the arrow keys move from one column to the next."</span> }
+}
+
+/// The box that selects a row. Its label is there to make the target larger.
+#[component]
+pub fn Tick(name: String, value: String, what: String, ticked: bool) -> impl IntoView {
+    view! {
+        <label class="tick">
+            <input type="checkbox" data-select="" name=name value=value checked=ticked aria-label=format!("Select {what}") />
+        </label>
+    }
+}
+
 /// Stands where a list would be, and says what to do next.
 #[component]
 pub fn Empty(title: &'static str, children: Children) -> impl IntoView {

@@ -1,4 +1,4 @@
-use leptos::{ev, prelude::*};
+use leptos::{ev, html, prelude::*};
 use web_sys::HtmlInputElement;
 
 use super::dom;
@@ -15,12 +15,18 @@ pub fn Selection() -> impl IntoView {
         let boxes = boxes();
         counts.set((boxes.iter().filter(|row| row.checked()).count(), boxes.len()));
     };
+    let own: NodeRef<html::Label> = NodeRef::new();
     Effect::new(move || {
         recount();
-        window_event_listener(ev::change, move |_| recount());
+        // The router drops an island without ending it.
+        let listener = StoredValue::new(None::<WindowListenerHandle>);
+        listener.set_value(Some(window_event_listener(ev::change, move |_| match own.get_untracked() {
+            Some(own) if own.is_connected() => recount(),
+            _ => listener.try_update_value(Option::take).flatten().into_iter().for_each(WindowListenerHandle::remove),
+        })));
     });
     view! {
-        <label class="check scripted">
+        <label class="check scripted" node_ref=own>
             <input
                 type="checkbox"
                 aria-label="Select all on this page"

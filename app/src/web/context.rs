@@ -1,6 +1,9 @@
 //! Who is at the browser.
 
-use std::{net::IpAddr, sync::Arc};
+use std::{
+    net::IpAddr,
+    sync::{Arc, OnceLock},
+};
 
 use axum::{
     extract::{Request, State},
@@ -38,6 +41,7 @@ pub struct RequestContext {
     session: Session,
     /// An error if that could not be found out.
     actor: Result<Option<Actor>>,
+    signed_in: Arc<OnceLock<Account>>,
 }
 
 fn session_failed(error: tower_sessions::session::Error) -> Error {
@@ -57,7 +61,7 @@ impl RequestContext {
             }
             Ok(actor)
         };
-        Self { actor: actor.await, services, client, session }
+        Self { actor: actor.await, services, client, session, signed_in: Arc::default() }
     }
 
     pub fn actor(&self) -> Result<Actor> {
@@ -68,10 +72,16 @@ impl RequestContext {
 
     /// Under a new session id, so that one planted beforehand is worth nothing.
     pub async fn sign_in(&self, account: &Account) -> Result<()> {
+        self.signed_in.get_or_init(|| account.clone());
         self.session.cycle_id().await.map_err(session_failed)?;
         let signed_in =
             SignedIn { id: account.id, epoch: account.session_epoch, renewed: Timestamp::now().as_second() };
         self.session.insert(KEY, signed_in).await.map_err(session_failed)
+    }
+
+    /// Whom this request has signed in.
+    pub(super) fn newly_signed_in(&self) -> Option<Account> {
+        self.signed_in.get().cloned()
     }
 
     pub async fn sign_out(&self) -> Result<()> {

@@ -16,47 +16,20 @@ use axum::{
     response::{IntoResponse, Redirect, Response},
 };
 use leptos::{prelude::provide_context, server_fn::axum::server_fn_paths};
-use linkwren_domain::{Error, ErrorKind, Result, ids::DecisionId};
-use serde::{Deserialize, Serialize};
+use linkwren_domain::{Error, ErrorKind, Result};
 
 use super::{
     context::RequestContext,
     notice::{Notice, with_notice},
+    outcome::FormOutcome,
     page::status_of,
     paths::own_path,
     problem::Problem,
+    repeats::{once, repeat_key},
 };
 
 const MAX_BODY: usize = 1 << 20;
 const MAX_FIELDS: usize = 500;
-
-/// What follows a form's success. It is also the JSON reply of `/fn/...`, so its variants keep their spelling.
-#[derive(Clone, Debug, Serialize, Deserialize)]
-pub enum FormOutcome {
-    /// To a path, or back to the form's page, with a line to show there.
-    Go {
-        to: Option<String>,
-        notice: Option<String>,
-        /// A moderator's decision, which the line offers to undo.
-        undo: Option<DecisionId>,
-    },
-    /// Shows something on the form's page: a secret, which is in this one response and stored nowhere, or a question.
-    Reveal(String),
-}
-
-impl FormOutcome {
-    pub fn redirect(to: impl Into<String>) -> Self {
-        Self::Go { to: Some(to.into()), notice: None, undo: None }
-    }
-
-    pub fn redirect_with_notice(to: impl Into<String>, notice: impl Into<String>) -> Self {
-        Self::Go { to: Some(to.into()), notice: Some(notice.into()), undo: None }
-    }
-
-    pub fn notice(notice: impl Into<String>) -> Self {
-        Self::Go { to: None, notice: Some(notice.into()), undo: None }
-    }
-}
 
 /// A form whose page is being rendered in answer to it.
 #[derive(Clone)]
@@ -160,8 +133,13 @@ async fn call(name: &str, original: &Parts, arguments: Bytes) -> Result<Bytes> {
     let path = server_fn_paths().map(|(path, _)| path).find(|path| path.strip_prefix("/fn/") == Some(name));
     let context = original.extensions.get::<RequestContext>().cloned();
     let (path, context) = path.zip(context).ok_or_else(no_such_action)?;
+    let key = repeat_key(name, &arguments);
     let mut request = Request::post(path).body(Body::from(arguments)).map_err(|_| no_such_action())?;
     request.headers_mut().insert(header::ACCEPT, HeaderValue::from_static("application/json"));
+    once(key, context.clone(), run(request, context)).await
+}
+
+async fn run(request: Request, context: RequestContext) -> Result<Bytes> {
     let response = leptos_axum::handle_server_fns_with_context(move || provide_context(context.clone()), request)
         .await
         .into_response();

@@ -8,25 +8,32 @@ mod extract;
 mod forms;
 #[cfg(feature = "ssr")]
 mod notice;
+mod outcome;
 #[cfg(feature = "ssr")]
 mod page;
 #[cfg(feature = "ssr")]
 mod paths;
 mod problem;
 #[cfg(feature = "ssr")]
+mod repeats;
+#[cfg(feature = "ssr")]
 mod security;
 #[cfg(feature = "ssr")]
 mod state;
 
-pub use self::problem::Problem;
 #[cfg(feature = "ssr")]
 pub use self::{
     context::{RequestContext, current_user, identify, request_context},
     extract::{CurrentUser, Params, Segment},
-    forms::{FormOutcome, PostedForm, answer_post, call_from_script, handle_post},
+    forms::{PostedForm, answer_post, call_from_script, handle_post},
     notice::{Notice, read_notice, with_notice},
     page::{Page, PageResult, Section, status_of},
     paths::{local_path, own_path},
+    repeats::{ONCE, new_token, once, repeat_key},
     security::{protect, set_content_security_policy},
     state::{AppState, Bundle, ClientAddress, StatusItem},
+};
+pub use self::{
+    outcome::FormOutcome,
+    problem::{Problem, UNREACHABLE},
 };

@@ -5,6 +5,8 @@ use leptos::server_fn::{
 use linkwren_domain::{Error, ErrorKind};
 use serde::{Deserialize, Serialize};
 
+pub const UNREACHABLE: &str = "The server did not answer. What you typed is still here.";
+
 /// The error of every server function and page. Leptos's own would turn each refusal into a 500.
 #[derive(Clone, Debug, Serialize, Deserialize)]
 pub struct Problem(pub Error);
@@ -25,6 +27,7 @@ impl FromServerFnError for Problem {
             | ServerFnErrorErr::Deserialization(cause) => {
                 Error::new(ErrorKind::Unreadable, format!("The form could not be read: {cause}."))
             }
+            ServerFnErrorErr::Request(_) => Error::unavailable(UNREACHABLE),
             error => Error::new(ErrorKind::Internal, error.to_string()),
         })
     }

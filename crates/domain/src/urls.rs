@@ -46,6 +46,14 @@ pub fn hostname(url: &Url) -> &str {
     url.host_str().unwrap_or_default().trim_end_matches('.')
 }
 
+/// A typed address with its host as destinations have it, if that is another spelling.
+pub fn with_ascii_host(typed: &str) -> Option<String> {
+    let (scheme, rest) = typed.split_at(typed.find("://").map_or(0, |at| at + 3));
+    let (host, path) = rest.split_at(rest.find(['/', ':', '?', '#']).unwrap_or(rest.len()));
+    let ascii = url::Host::parse(host).ok().filter(|_| !host.is_ascii())?;
+    Some(format!("{scheme}{ascii}{path}"))
+}
+
 /// A code as it is written in a URL. Only an imported one can need escaping.
 pub fn encode_path(code: &str) -> Cow<'_, str> {
     const ESCAPED: &percent_encoding::AsciiSet =

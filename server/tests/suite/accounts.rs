@@ -75,7 +75,7 @@ fn an_expired_session_returns_to_its_page_and_is_swept() {
     let browser = creator.browser();
     app.sql("UPDATE sessions SET expires_at = 1");
     assert_eq!(browser.get("/overview?range=7").location(), "/login?next=%2Foverview%3Frange%3D7");
-    assert_eq!(browser.submit("/keys", "create_key", &[("name", "x")]).location(), "/login?next=%2Fkeys");
+    assert_eq!(browser.submit("/keys", "create_key", &[("name", "x")]).location(), "/login?next=%2Fkeys&ended=true");
     let back =
         browser.submit("/login", "sign_in", &[("email", &creator.email), ("password", PASSWORD), ("next", "/keys")]);
     assert_eq!(back.location(), "/keys");

@@ -1,6 +1,6 @@
 use serde_json::json;
 
-use crate::support::{App, URL};
+use crate::support::{App, Browser, URL, at_once};
 
 #[test]
 fn the_form_supplies_a_scheme_and_reads_times_in_the_installation_s_zone() {
@@ -36,6 +36,55 @@ fn a_form_sent_twice_makes_one_link() {
     assert_eq!(submit(URL).location(), submit(URL).location());
     submit("https://example.com/edited");
     assert_eq!(creator.codes("/v1/links").len(), 2);
+}
+
+#[test]
+fn a_post_that_is_repeated_gets_the_first_answer_and_nobody_else_does() {
+    let app = App::start();
+    let (creator, other) = (app.creator(), app.user("other", "creator"));
+    let (browser, keys_before) = (creator.browser(), app.number("SELECT COUNT(*) FROM api_keys"));
+    let post = |browser: &Browser, token: &str| {
+        let page = browser.submit("/keys", "create_key", &[("_once", token), ("name", "Script")]).expect(200).text();
+        page.split("<code").find_map(|code| Some(code.split_once(">lw_")?.1[..20].to_owned())).unwrap()
+    };
+    let shown = at_once(4, |_| post(&browser, "1"));
+    assert!(shown.iter().all(|key| *key == shown[0]));
+    assert_eq!(app.number("SELECT COUNT(*) FROM api_keys"), keys_before + 1);
+    assert_ne!(post(&browser, "2"), shown[0]);
+    assert_ne!(post(&other.browser(), "1"), shown[0]);
+}
+
+#[test]
+fn search_finds_what_people_type() {
+    let app = App::start();
+    let creator = app.creator();
+    let tagged = creator.create(json!({"long_url": URL, "tags": ["Frühling"]}));
+    let foreign = creator.shorten("https://bücher.example/");
+    let found = |words: &str| {
+        creator.codes(&format!(
+            "/v1/links?q={}",
+            url::form_urlencoded::byte_serialize(words.as_bytes()).collect::<String>()
+        ))
+    };
+    assert_eq!(found("FRÜH"), [tagged.as_str()]);
+    assert_eq!(found("Bücher.example"), [foreign.as_str()]);
+    assert_eq!(found(&format!("{}.", creator.link(&foreign)["short_url"].as_str().unwrap())), [foreign]);
+
+    creator.patch(&tagged, json!({"tags": ["autumn"]})).expect(200);
+    assert_eq!([found("früh").len(), found("autumn").len()], [0, 1]);
+    let is_in_menu = || creator.browser().page("/").contains("<option value=\"autumn\"");
+    assert!(is_in_menu());
+    creator.delete(&tagged).expect(204);
+    assert!(!is_in_menu());
+}
+
+#[test]
+fn the_longest_code_has_a_qr_code() {
+    let app = App::start();
+    let (creator, code) = (app.creator(), "ü".repeat(512));
+    app.import(&creator, "code,long_url", [format!("{code},{URL}")].into_iter());
+    let path = format!("/v1/links/{}/qr.svg", "%C3%BC".repeat(512));
+    assert!(creator.send("GET", &path, &[], None).expect(200).text().contains("<svg"));
 }
 
 #[test]
@@ -81,7 +130,7 @@ fn pages_have_a_strict_policy_and_assets_are_small_and_cached() {
             let asset = app.request("GET", "localhost", path, &[("accept-encoding", offer)]).expect(200);
             assert_eq!(asset.header("content-encoding"), coding);
             assert!(asset.header("cache-control").contains("immutable"));
-            assert!(asset.bytes.len() <= 500 << 10);
+            assert!(asset.bytes.len() <= if cfg!(debug_assertions) { 800 } else { 400 } << 10);
         }
     }
 }

@@ -23,6 +23,7 @@ mod install;
 mod limits;
 mod links;
 mod lists;
+mod messages;
 mod moderation;
 mod modules;
 mod monitoring;

@@ -209,7 +209,7 @@ fn a_hold_is_shown_searched_and_not_released_unasked_and_its_reason_goes_with_it
     assert_eq!(["live", "phishing", "%25"].map(found), [[false, true]; 3]);
     assert_eq!(found(&format!("http://127.0.0.1:{}/{held}.", app.port)), [true, false]);
     assert_eq!(found("shop+live"), [false, false]);
-    assert!(desk.get(&format!("/moderation?q={}", "a+".repeat(11))).expect(422).text().contains("at most 10 words"));
+    assert!(desk.page(&format!("/moderation?q={}", "a+".repeat(11))).contains("at most 10 words"));
     assert!(desk.page("/moderation").contains("The owner appeals"));
 
     let says_held = |code: &str| {

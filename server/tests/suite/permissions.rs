@@ -101,6 +101,7 @@ const PAGES: &[(&str, &str, Open)] = &[
 const FUNCTIONS: &[(&str, &str, Open)] = &[
     ("check_alias", "alias=free-alias", SignedIn),
     ("create_link", "draft[long_url]=example.com", SignedIn),
+    ("save_link", "code={code}&title=x", Editors),
     ("describe_link", "code={code}&title=x", Editors),
     ("change_destination", "code={code}&long_url=example.com", Editors),
     ("change_expiry", "code={code}&never=true", Editors),

@@ -19,6 +19,8 @@ use crate::{
 pub struct Arrival {
     next: String,
     token: String,
+    /// A form was sent after its session had ended.
+    ended: bool,
 }
 
 pub async fn sign_in_page(context: RequestContext, Params(arrival): Params<Arrival>) -> Result<Response, Problem> {
@@ -32,6 +34,9 @@ pub async fn sign_in_page(context: RequestContext, Params(arrival): Params<Arriv
         view! {
             {fresh.then(|| view! {
                 <p class="banner">"There is no account yet. Open the set-up link that the server printed when it started."</p>
+            })}
+            {arrival.ended.then(|| view! {
+                <p class="banner caution" role="status">"Your session had ended, so nothing was done. Sign in, and send the form again."</p>
             })}
             <Form action class="card stack">
                 <h1>"Sign in"</h1>

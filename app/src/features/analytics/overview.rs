@@ -7,9 +7,7 @@ use serde::Deserialize;
 
 use super::stats::{Analytics, CsvButton, csv_file};
 use crate::{
-    ui::{
-        ApplyOnPick, Hidden, Panel, RangeParams, RangePicker, RankedRow, Select, link_path, tag_options, without_scheme,
-    },
+    ui::{Hidden, Panel, RangeParams, RangePicker, RankedRow, Select, link_path, tag_options, without_scheme},
     web::{CurrentUser, Page, PageResult, Params, Problem, Section},
 };
 
@@ -41,8 +39,7 @@ pub async fn show(
                 <form class="buttons" action="/overview">
                     {kept}
                     <Select name="tag" label="Tag" options=tag_options(tags, &tag) value=fold(&tag) compact=true />
-                    <button class="button">"Apply"</button>
-                    <ApplyOnPick />
+                    <button class="button unhydrated">"Apply"</button>
                     <CsvButton path="/overview/stats.csv" shown tag />
                 </form>
             </div>

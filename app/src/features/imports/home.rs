@@ -7,7 +7,7 @@ use linkwren_services::imports::{MAX_UPLOAD_BYTES, Upload, UploadWriter};
 use super::upload::stage_label;
 use crate::{
     ui::{Ago, FilePicker, Icon, IconKind, Panel},
-    web::{CurrentUser, Page, PageResult, Section},
+    web::{CurrentUser, ONCE, Page, PageResult, Section, new_token},
 };
 
 pub async fn show(CurrentUser(services, actor): CurrentUser) -> PageResult {
@@ -23,7 +23,7 @@ pub async fn show(CurrentUser(services, actor): CurrentUser) -> PageResult {
         view! {
             <header class="heading"><h1>"Import and export"</h1></header>
             <Panel title="Import" lead="An export from Bitly, Shlink, YOURLS, Dub, Kutt, Chhoto or Linkwren, a spreadsheet, or a list of URLs. You see a preview before anything is added.">
-                <form method="post" action="/import" enctype="multipart/form-data" class="stack">
+                <form method="post" action=format!("/import?{ONCE}={}", new_token()) enctype="multipart/form-data" class="stack">
                     <div class="field">
                         <label for="file">"File"</label>
                         <FilePicker max_bytes=MAX_UPLOAD_BYTES too_large=UploadWriter::too_large().message />

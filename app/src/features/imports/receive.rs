@@ -3,7 +3,7 @@
 use std::time::{Duration, Instant};
 
 use axum::{
-    body::Body,
+    body::{Body, Bytes},
     extract::Request,
     http::{Method, header, request::Parts},
     middleware::Next,
@@ -14,7 +14,7 @@ use linkwren_services::imports::{MAX_UPLOAD_BYTES, UploadWriter};
 use multer::{Constraints, Field, Multipart, SizeLimit};
 use tokio::time::timeout;
 
-use crate::web::{FormOutcome, RequestContext, answer_post};
+use crate::web::{FormOutcome, RequestContext, answer_post, once, repeat_key};
 
 /// For the multipart headers around the file.
 const MAX_BODY: u64 = MAX_UPLOAD_BYTES as u64 + (16 << 10);
@@ -44,17 +44,26 @@ pub async fn handle_upload(request: Request, next: Next) -> Response {
     if !is_upload(&parts) {
         return next.run(Request::from_parts(parts, body)).await;
     }
-    let outcome = receive(&parts, body).await;
+    let outcome = receive_once(&parts, body).await;
     answer_post(parts, Vec::new(), outcome, next).await
 }
 
-async fn receive(request: &Parts, body: Body) -> Result<FormOutcome> {
+/// The form's token is in the query, and the file is known by its length.
+async fn receive_once(request: &Parts, body: Body) -> Result<FormOutcome> {
+    let context = request.extensions.get::<RequestContext>().ok_or_else(broken)?.clone();
+    let length = axum::body::HttpBody::size_hint(&body).lower().to_string();
+    let key = repeat_key(&length, request.uri.query().unwrap_or_default().as_bytes());
+    let path = once(key, context.clone(), receive(context, boundary(request).unwrap_or_default(), body)).await?;
+    Ok(FormOutcome::redirect(String::from_utf8_lossy(&path)))
+}
+
+/// Returns the path of the upload's page.
+async fn receive(context: RequestContext, boundary: String, body: Body) -> Result<Bytes> {
     if axum::body::HttpBody::size_hint(&body).lower() > MAX_BODY {
         return Err(UploadWriter::too_large());
     }
-    let context = request.extensions.get::<RequestContext>().ok_or_else(broken)?;
     let (actor, limits) = (context.actor()?, Constraints::new().size_limit(SizeLimit::new().whole_stream(MAX_BODY)));
-    let mut form = Multipart::with_constraints(body.into_data_stream(), boundary(request).unwrap_or_default(), limits);
+    let mut form = Multipart::with_constraints(body.into_data_stream(), boundary, limits);
     let file = in_time(form.next_field()).await?.filter(|field| field.file_name().is_some_and(|name| !name.is_empty()));
     let file = file.ok_or_else(|| Error::invalid("file", "Choose a file first."))?;
     let mut upload = context.services.imports.begin_upload(&actor, file.file_name().unwrap_or_default()).await?;
@@ -62,7 +71,7 @@ async fn receive(request: &Parts, body: Body) -> Result<FormOutcome> {
         context.services.imports.discard_upload(&actor, &upload.id).await?;
         return Err(error);
     }
-    Ok(FormOutcome::redirect(format!("/import/{}", upload.id)))
+    Ok(format!("/import/{}", upload.id).into())
 }
 
 async fn copy(mut file: Field<'_>, upload: &mut UploadWriter) -> Result<()> {

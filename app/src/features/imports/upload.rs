@@ -75,6 +75,7 @@ fn under_way(Upload { id, stage, report, .. }: Upload) -> impl IntoView {
         _ => format!("{} of {}. You can leave this page; the work goes on.", grouped(rows_done), count(rows, "row")),
     };
     view! {
+        <span hidden data-reloads=""></span>
         <Panel title=stage_label(stage) lead>
             <progress aria-label=stage_label(stage) max=rows.max(1).to_string() value=(rows > 0).then(|| rows_done.to_string())></progress>
             {(stage == Stage::Importing).then(|| view! { <p class="hint">
@@ -112,7 +113,8 @@ fn stopped(Upload { id, report, .. }: Upload) -> impl IntoView {
 }
 
 fn ready(Upload { id, stage, report, .. }: Upload) -> impl IntoView {
-    let ImportSummary { kind, notes, rows, links_added, links_already, rows_refused, .. } = report.summary;
+    let ImportSummary { kind, notes, rows, links_added, links_already, rows_refused, rows_already, .. } =
+        report.summary;
     let is_preview = stage == Stage::Previewed;
     let figures = [
         (if is_preview { "To add" } else { "Added" }, links_added),
@@ -166,7 +168,8 @@ fn ready(Upload { id, stage, report, .. }: Upload) -> impl IntoView {
             {settings}
         </Panel>
         <Rows title="Refused rows" rows=report.refused total=rows_refused />
-        <Rows title="Accepted rows" rows=report.accepted total=rows - rows_refused />
+        <Rows title="Accepted rows" rows=report.accepted total=rows - rows_refused - rows_already />
+        <Rows title="Here already, and left as they are" rows=report.already total=rows_already />
     }
 }
 

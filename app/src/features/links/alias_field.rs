@@ -31,10 +31,16 @@ enum Advice {
 
 /// Checks the rules as the server would, on each key, and asks the server whether the name is free on each pause.
 #[component]
-pub fn AliasField(typed: String, fault: Option<String>, role: Role, short_host: String) -> impl IntoView {
-    let focus = fault.is_some();
-    let advice = RwSignal::new(fault.map_or(Advice::Rule, Advice::Refused));
+pub fn AliasField(typed: String, fault: Signal<Option<String>>, role: Role, short_host: String) -> impl IntoView {
+    let focus = fault.get_untracked().is_some();
+    let advice = RwSignal::new(fault.get_untracked().map_or(Advice::Rule, Advice::Refused));
     let keystrokes: StoredValue<u32> = StoredValue::new(0);
+    // The form's answer is newer than any question that is still under way.
+    let answered = move |fault: &Option<String>, _: Option<&Option<String>>, _: Option<()>| {
+        keystrokes.update_value(|count| *count += 1);
+        advice.set(fault.clone().map_or(Advice::Rule, Advice::Refused));
+    };
+    Effect::watch(move || fault.get(), answered, false);
     let on_input = move |event| {
         let text = event_target_value(&event);
         keystrokes.update_value(|count| *count += 1);

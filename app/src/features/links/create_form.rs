@@ -1,62 +1,45 @@
-//! The form that makes a link.
+//! The form that makes a link. Hydrated, it calls its server function as an action. Otherwise it posts to the page.
 
-use leptos::{html, prelude::*};
-use linkwren_domain::{
-    Error,
-    accounts::Role,
-    links::{destination::with_scheme, utm},
+use leptos::{ev, form::FromFormData, html, prelude::*};
+use linkwren_domain::{Error, ErrorKind, accounts::Role};
+use web_sys::{HtmlElement, HtmlFormElement, HtmlInputElement, HtmlSelectElement};
+
+use super::{
+    alias_field::AliasField,
+    create::{CreateLink, Draft, UTM_FIELDS},
 };
-use serde::{Deserialize, Serialize};
-
-use super::alias_field::AliasField;
+use crate::{
+    ui::{dom, navigate},
+    web::{FormOutcome, Problem},
+};
 
 /// The hours that a link may be given to live, with their labels.
-pub const EXPIRY_PRESETS: [(&str, &str); 5] =
+const EXPIRY_PRESETS: [(&str, &str); 5] =
     [("1", "In 1 hour"), ("24", "In 1 day"), ("168", "In 7 days"), ("720", "In 30 days"), ("8760", "In 1 year")];
 
-/// The form's fields, as typed.
-#[derive(Clone, Debug, Default, Serialize, Deserialize)]
-#[serde(default)]
-pub struct Draft {
-    pub long_url: String,
-    pub alias: String,
-    pub title: String,
-    pub tags: String,
-    /// Blank for never, a preset, or "date".
-    pub expiry: String,
-    pub expires_at: String,
-    pub utm_source: String,
-    pub utm_medium: String,
-    pub utm_campaign: String,
-    pub utm_term: String,
-    pub utm_content: String,
+fn blamed(error: &Error) -> &str {
+    error.field.as_deref().unwrap_or("long_url")
 }
 
-type Slot = fn(&mut Draft) -> &mut String;
+fn text_fields(form: &HtmlFormElement) -> Vec<HtmlInputElement> {
+    dom::within(form, "input:not([type=hidden])")
+}
 
-const UTM_FIELDS: [(&str, &str, &str, Slot); 5] = [
-    ("utm_source", "Source", "newsletter", |draft| &mut draft.utm_source),
-    ("utm_medium", "Medium", "email", |draft| &mut draft.utm_medium),
-    ("utm_campaign", "Campaign", "spring-sale", |draft| &mut draft.utm_campaign),
-    ("utm_term", "Term", "", |draft| &mut draft.utm_term),
-    ("utm_content", "Content", "", |draft| &mut draft.utm_content),
-];
+/// What was typed after `sent` stays.
+fn clear(form: &HtmlFormElement, sent: Vec<String>) {
+    let fields = std::iter::zip(text_fields(form), sent);
+    fields.filter(|(field, sent)| field.value() == *sent).for_each(|(field, _)| field.set_value(""));
+    dom::within::<HtmlSelectElement>(form, "select").iter().for_each(|menu| menu.set_value(""));
+}
 
-impl Draft {
-    /// The URL with its scheme and campaign parameters. The preview and the server both use this.
-    pub fn destination(&self) -> String {
-        let mut draft = self.clone();
-        let values = UTM_FIELDS.map(|(name, _, _, slot)| (name, std::mem::take(slot(&mut draft))));
-        utm::apply(&with_scheme(&self.long_url), &values.each_ref().map(|(name, value)| (*name, value.as_str())))
-    }
-
-    fn has_campaign(&self) -> bool {
-        let mut draft = self.clone();
-        UTM_FIELDS.iter().any(|(_, _, _, slot)| !slot(&mut draft).is_empty())
+fn focus_field(form: &HtmlFormElement, field: &str) {
+    for control in dom::within::<HtmlElement>(form, &format!("[name='draft[{field}]']")) {
+        let _ = control.closest("details").ok().flatten().map(|fold| fold.set_attribute("open", ""));
+        let _ = control.focus();
     }
 }
 
-/// `once` is a random token that makes a double submit one link. `error` is why the last submit was refused.
+/// `error` is why the post that this page answers was refused.
 #[island]
 pub fn CreateForm(
     draft: Draft,
@@ -64,35 +47,54 @@ pub fn CreateForm(
     role: Role,
     short_host: String,
     zone: String,
-    form_nonce: String,
+    token: String,
     focus: bool,
 ) -> impl IntoView {
-    let blamed = error.as_ref().map(|error| error.field.clone().unwrap_or_else(|| "long_url".to_owned()));
-    let fault = move |field: &str| {
-        error.as_ref().filter(|_| blamed.as_deref() == Some(field)).map(|error| error.message.clone())
-    };
-    let [url_fault, alias_fault, title_fault, tags_fault, expiry_fault] =
-        ["long_url", "alias", "title", "tags", "expires_at"].map(fault);
     let unfolded = [&draft.alias, &draft.title, &draft.tags, &draft.expiry].iter().any(|typed| !typed.is_empty())
         || draft.has_campaign();
-    let take_focus =
-        focus && [&alias_fault, &title_fault, &tags_fault, &expiry_fault].iter().all(|fault| fault.is_none());
-
-    let typed = RwSignal::new(draft.clone());
-    let url: NodeRef<html::Input> = NodeRef::new();
-    // Read from the element, so that what was pasted before the island woke counts too.
-    let note_url =
-        move || typed.update(|typed| typed.long_url = url.get_untracked().map(|url| url.value()).unwrap_or_default());
+    let take_focus = focus && error.as_ref().is_none_or(|error| blamed(error) == "long_url");
+    let (error, made, typed) = (RwSignal::new(error), RwSignal::new(0_u32), RwSignal::new(draft.clone()));
+    let fault = move |field: &'static str| {
+        Signal::derive(move || error.get().filter(|error| blamed(error) == field).map(|error| error.message))
+    };
+    let (create, form): (ServerAction<CreateLink>, NodeRef<html::Form>) = (ServerAction::new(), NodeRef::new());
+    let sent: StoredValue<Vec<String>> = StoredValue::new(Vec::new());
+    let on_submit = move |event: ev::SubmitEvent| {
+        event.prevent_default();
+        if let Some(call) = CreateLink::from_event(&event).ok().filter(|_| !create.pending().get_untracked()) {
+            sent.set_value(form.get_untracked().iter().flat_map(text_fields).map(|field| field.value()).collect());
+            create.dispatch(call);
+        }
+    };
+    Effect::new(move || match (create.value().get(), form.get_untracked().filter(|form| form.is_connected())) {
+        (Some(Ok(FormOutcome::Go { to: Some(to), .. })), Some(form)) => {
+            clear(&form, sent.get_value());
+            error.set(None);
+            typed.set(Draft::default());
+            made.update(|made| *made += 1);
+            navigate(&to);
+        }
+        (Some(Err(Problem(refusal))), Some(form)) => {
+            focus_field(&form, blamed(&refusal));
+            error.set(Some(refusal));
+        }
+        _ => {}
+    });
+    // Read from the form, so that what was pasted before the island woke counts too.
+    let on_input = move |_| {
+        let fields = form.get_untracked().and_then(|form| web_sys::FormData::new_with_form(&form).ok());
+        typed.set(
+            fields
+                .and_then(|fields| CreateLink::from_form_data(&fields).ok())
+                .map(|call| call.draft)
+                .unwrap_or_default(),
+        );
+    };
     let campaign_fields = UTM_FIELDS.map(|(name, label, example, slot)| {
-        let on_input = move |event| {
-            typed.update(|typed| *slot(typed) = event_target_value(&event));
-            note_url();
-        };
         view! {
             <label class="field">
                 <span>{label}</span>
-                <input name=format!("draft[{name}]") placeholder=example
-                    value=slot(&mut draft.clone()).clone() on:input=on_input />
+                <input name=format!("draft[{name}]") placeholder=example value=slot(&mut draft.clone()).clone() />
             </label>
         }
     });
@@ -100,34 +102,40 @@ pub fn CreateForm(
     let expiry_options = expiry_options
         .map(|(value, label)| view! { <option value=value selected=draft.expiry == value>{label}</option> })
         .collect_view();
+    let (url_fault, has_ended) =
+        (fault("long_url"), move || error.get().is_some_and(|error| error.kind == ErrorKind::Unauthenticated));
 
     view! {
-        <form method="post" action="/" class="card create" autocomplete="off">
+        // The server judges the fields. The browser would refuse in silence a half-typed date that is out of sight.
+        <form method="post" action="/" class="card create" autocomplete="off" novalidate data-keep=""
+            aria-busy=move || create.pending().get().to_string() node_ref=form on:submit=on_submit on:input=on_input>
             <input type="hidden" name="_action" value="create_link" />
-            <input type="hidden" name="once" value=form_nonce />
+            <input type="hidden" name="once" value=move || format!("{token}-{}", made.get()) />
             <div class="create-main">
                 <input
-                    node_ref=url
                     name="draft[long_url]"
                     aria-label="Long URL"
                     placeholder="Paste a long URL"
                     inputmode="url"
                     autocapitalize="off"
                     spellcheck="false"
+                    data-key="c"
                     required
                     autofocus=take_focus
                     value=draft.long_url.clone()
-                    aria-invalid=url_fault.is_some().then_some("true")
-                    aria-describedby=url_fault.is_some().then_some("long_url-fault")
-                    on:input=move |_| note_url()
+                    aria-invalid=move || url_fault.get().map(|_| "true")
+                    aria-describedby=move || url_fault.get().map(|_| "long_url-fault")
                 />
                 <button class="button primary">"Shorten"</button>
             </div>
             <Fault field="long_url" message=url_fault />
+            {move || has_ended().then(|| view! {
+                <p class="hint"><a href="/login" target="_blank">"Sign in in another tab"</a>", and then press Shorten again."</p>
+            })}
             <details class="fold" open=unfolded>
                 <summary>"Alias, expiry, tags and UTM"</summary>
                 <div class="fields two">
-                    <AliasField typed=draft.alias.clone() fault=alias_fault role short_host />
+                    <AliasField typed=draft.alias.clone() fault=fault("alias") role short_host />
                     <div class="expiry">
                         <label class="field">
                             <span>"Expires"</span>
@@ -135,12 +143,12 @@ pub fn CreateForm(
                         </label>
                         <div class="expiry-date">
                             <Text name="expires_at" kind="datetime-local" label=format!("Date and time, in {zone}")
-                                value=draft.expires_at.clone() fault=expiry_fault />
+                                value=draft.expires_at.clone() fault=fault("expires_at") />
                         </div>
                     </div>
-                    <Text name="title" kind="text" label="Title".to_owned() value=draft.title.clone() fault=title_fault />
+                    <Text name="title" kind="text" label="Title".to_owned() value=draft.title.clone() fault=fault("title") />
                     <Text name="tags" kind="text" label="Tags, separated by commas".to_owned() value=draft.tags.clone()
-                        fault=tags_fault />
+                        fault=fault("tags") />
                 </div>
                 <fieldset>
                     <legend>"UTM parameters"</legend>
@@ -161,7 +169,13 @@ pub fn CreateForm(
 }
 
 #[component]
-fn Text(name: &'static str, kind: &'static str, label: String, value: String, fault: Option<String>) -> impl IntoView {
+fn Text(
+    name: &'static str,
+    kind: &'static str,
+    label: String,
+    value: String,
+    fault: Signal<Option<String>>,
+) -> impl IntoView {
     view! {
         <div class="field">
             <label for=name>{label}</label>
@@ -171,9 +185,9 @@ fn Text(name: &'static str, kind: &'static str, label: String, value: String, fa
                 type=kind
                 dir="auto"
                 value=value
-                autofocus=fault.is_some()
-                aria-invalid=fault.is_some().then_some("true")
-                aria-describedby=fault.is_some().then(|| format!("{name}-fault"))
+                autofocus=fault.get_untracked().is_some()
+                aria-invalid=move || fault.get().map(|_| "true")
+                aria-describedby=move || fault.get().map(|_| format!("{name}-fault"))
             />
             <Fault field=name message=fault />
         </div>
@@ -181,6 +195,8 @@ fn Text(name: &'static str, kind: &'static str, label: String, value: String, fa
 }
 
 #[component]
-fn Fault(field: &'static str, message: Option<String>) -> impl IntoView {
-    message.map(|message| view! { <p class="fault" role="alert" id=format!("{field}-fault")>{message}</p> })
+fn Fault(field: &'static str, message: Signal<Option<String>>) -> impl IntoView {
+    move || {
+        message.get().map(|message| view! { <p class="fault" role="alert" id=format!("{field}-fault")>{message}</p> })
+    }
 }

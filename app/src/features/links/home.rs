@@ -1,27 +1,25 @@
 //! The home page: make a link, and find one.
 
-use std::hash::{DefaultHasher, Hash, Hasher};
-
+use axum::extract::RawQuery;
 use leptos::prelude::*;
 use linkwren_domain::{
-    Error,
     accounts::Role,
-    links::{LinkInput, LinkQuery, LinkView, NewLink, Sort, Status},
+    links::{LinkQuery, LinkView, Sort, Status},
     text::fold,
 };
 use serde::Deserialize;
 
 use super::{
-    create_form::{CreateForm, Draft},
+    create::{CreateLink, Draft},
+    create_form::CreateForm,
     list::LinkList,
-    parse::{parse_expiry, split_tags},
 };
 use crate::{
     ui::{
-        ApplyOnPick, CopyButton, Empty, FormAction, Icon, IconKind, Pager, Select, ShortLink, href, link_path,
+        CopyButton, Empty, FormAction, Icon, IconKind, Pager, SearchBar, Select, ShortLink, href, link_path, or_fault,
         status_label, tag_options, without_scheme, zone_name,
     },
-    web::{CurrentUser, FormOutcome, Page, PageResult, Params, Problem, Section, current_user},
+    web::{CurrentUser, Page, PageResult, Params, Section, new_token},
 };
 
 #[derive(Clone, Default, Deserialize)]
@@ -52,7 +50,11 @@ impl Filters {
     }
 }
 
-pub async fn show(CurrentUser(services, actor): CurrentUser, Params(filters): Params<Filters>) -> PageResult {
+pub async fn show(
+    CurrentUser(services, actor): CurrentUser,
+    Params(mut filters): Params<Filters>,
+    RawQuery(raw): RawQuery,
+) -> PageResult {
     let query = LinkQuery {
         search: Some(filters.q.clone()),
         tag: Some(filters.tag.clone()),
@@ -61,9 +63,15 @@ pub async fn show(CurrentUser(services, actor): CurrentUser, Params(filters): Pa
         cursor: Some(filters.cursor.clone()),
         limit: Some(25),
     };
-    let (rows, tags) = (services.links.list_with_clicks(&actor, query).await?, services.links.tags(&actor).await?);
+    let (mut rows, fault) = or_fault(services.links.list_with_clicks(&actor, query.clone()).await)?;
+    // This page has been emptied, and those before it may not have been.
+    if rows.items.is_empty() && fault.is_none() && !std::mem::take(&mut filters.cursor).is_empty() {
+        rows = services.links.list_with_clicks(&actor, LinkQuery { cursor: None, ..query }).await?;
+    }
+    let tags = services.links.tags(&actor).await?;
     let created =
         if filters.created.is_empty() { None } else { services.links.get(&actor, &filters.created).await.ok() };
+    let created = created.filter(|link| matches!(link.status, Status::Live | Status::Warned));
     let sanctioned = services.moderation.sanctioned_links(&actor).await?;
     let short_host = without_scheme(services.config.urls.short.as_str());
     let first = (!filters.cursor.is_empty()).then(|| filters.page(""));
@@ -76,6 +84,7 @@ pub async fn show(CurrentUser(services, actor): CurrentUser, Params(filters): Pa
                 <Empty title="Make your first link">"Paste a long URL above and press Enter. Its clicks will show up here. Or "<a href="/import">"import the links that you have"</a>"."</Empty>
             }
             .into_any(),
+            _ if fault.is_some() => ().into_any(),
             none if none.is_empty() => view! { <Empty title="No links match"><a href="/">"Clear the search and filters"
                 </a></Empty> }.into_any(),
             rows => view! { <LinkList rows /> }.into_any(),
@@ -84,10 +93,10 @@ pub async fn show(CurrentUser(services, actor): CurrentUser, Params(filters): Pa
         view! {
             <header class="heading"><h1>"Links"</h1></header>
             {(!sanctioned.is_empty()).then(|| view! { <Sanctioned links=sanctioned /> })}
-            {create_form(&filters, actor.role, short_host, focus)}
+            {create_form(&filters, &raw.unwrap_or_default(), actor.role, short_host, focus)}
             {created.map(|link| view! { <Created link /> })}
             <section class="card" aria-label="Your links">
-                {(!first_use).then(|| view! { <FilterBar filters tags /> })}
+                {(!first_use).then(|| view! { <FilterBar filters tags fault /> })}
                 {list}
             </section>
             <Pager first next />
@@ -95,13 +104,17 @@ pub async fn show(CurrentUser(services, actor): CurrentUser, Params(filters): Pa
     }))
 }
 
-fn create_form(filters: &Filters, role: Role, short_host: String, focus: bool) -> impl IntoView + use<> {
+/// A draft comes with a post that was refused, or in the query after a sign-in.
+fn create_form(filters: &Filters, query: &str, role: Role, short_host: String, focus: bool) -> impl IntoView + use<> {
     let posted = FormAction::of::<CreateLink>().posted();
-    let typed = posted.as_ref().and_then(|posted| {
-        let fields =
-            posted.typed().filter_map(|(name, value)| Some((name.strip_prefix("draft[")?.strip_suffix(']')?, value)));
-        serde_json::from_value(fields.collect()).ok()
-    });
+    let query: Vec<(String, String)> = url::form_urlencoded::parse(query.as_bytes()).into_owned().collect();
+    let fields = query
+        .iter()
+        .map(|(name, value)| (name.as_str(), value.as_str()))
+        .chain(posted.iter().flat_map(|posted| posted.typed()));
+    let fields: Vec<(&str, &str)> =
+        fields.filter_map(|(name, value)| Some((name.strip_prefix("draft[")?.strip_suffix(']')?, value))).collect();
+    let typed = (!fields.is_empty()).then(|| serde_json::from_value(fields.into_iter().collect()).ok()).flatten();
     let draft = typed.unwrap_or_else(|| Draft {
         long_url: filters.url.clone(),
         title: filters.title.clone(),
@@ -109,7 +122,7 @@ fn create_form(filters: &Filters, role: Role, short_host: String, focus: bool) -
     });
     let error = posted.and_then(|posted| posted.take_error(|_| true));
     view! { <CreateForm draft error role short_host zone=zone_name()
-    form_nonce=format!("{:032x}", rand::random::<u128>()) focus /> }
+    token=new_token() focus /> }
 }
 
 #[component]
@@ -144,52 +157,16 @@ fn Created(link: LinkView) -> impl IntoView {
 }
 
 #[component]
-fn FilterBar(filters: Filters, tags: Vec<String>) -> impl IntoView {
+fn FilterBar(filters: Filters, tags: Vec<String>, fault: Option<String>) -> impl IntoView {
     let statuses = [(String::new(), "Any status".to_owned())].into_iter();
     let statuses =
         statuses.chain(Status::ALL.iter().map(|status| (status.to_string(), status_label(*status).to_owned())));
     let sorts = vec![(String::new(), "Newest".to_owned()), (Sort::Clicks.to_string(), "Most clicked".to_owned())];
     view! {
-        <form class="toolbar" role="search" action="/">
-            <div class="search grow">
-                <Icon kind=IconKind::Search />
-                <input type="search" name="q" dir="auto" aria-label="Search links"
-                    placeholder="Search code, title or destination" value=filters.q />
-            </div>
+        <SearchBar label="Search links" placeholder="Search code, title, tag or destination" value=filters.q fault>
             <Select name="tag" label="Tag" options=tag_options(tags, &filters.tag) value=fold(&filters.tag) compact=true />
             <Select name="status" label="Status" options=statuses.collect() value=filters.status compact=true />
             <Select name="sort" label="Sort" options=sorts value=filters.sort compact=true />
-            <button class="button">"Apply"</button>
-            <ApplyOnPick />
-        </form>
+        </SearchBar>
     }
-}
-
-#[server(prefix = "/fn", endpoint = "create_link")]
-pub async fn create_link(
-    #[server(default)] draft: Draft,
-    #[server(default)] once: String,
-) -> Result<FormOutcome, Problem> {
-    let (services, actor) = current_user()?;
-    let (expires_at, lifetime_hours) = match draft.expiry.as_str() {
-        "" => (None, None),
-        "date" => (Some(parse_expiry(&draft.expires_at, &services.config.time_zone)?), None),
-        hours => {
-            (None, Some(hours.parse().map_err(|_| Error::invalid("expires_at", "Choose an expiry from the list."))?))
-        }
-    };
-    // The same form sent twice is one link. After Back and an edit, it is another.
-    let mut typed = DefaultHasher::new();
-    format!("{draft:?}").hash(&mut typed);
-    let key = (!once.is_empty()).then(|| format!("form:{once}:{:x}", typed.finish()));
-    let input = LinkInput {
-        long_url: Some(draft.destination()),
-        title: Some(draft.title),
-        tags: Some(split_tags(&draft.tags)),
-        expires_at: Some(expires_at),
-        disabled: None,
-    };
-    let new = NewLink { input, alias: Some(draft.alias), lifetime_hours };
-    let link = services.links.create(&actor, new, key.as_deref()).await?;
-    Ok(FormOutcome::redirect(href("/", [("created", link.code.as_str())])))
 }

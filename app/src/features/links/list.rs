@@ -4,13 +4,13 @@ use linkwren_domain::{
     links::Status,
     text::{count, grouped},
 };
-use linkwren_services::links::{BulkAction, LinkRow};
+use linkwren_services::links::{BulkAction, BulkOutcome, LinkRow};
 
 use super::parse::split_tags;
 use crate::{
     ui::{
         Ago, Confirm, CopyButton, Form, FormAction, Icon, IconKind, Live, Selection, ShortLink, Sparkline, StatusBadge,
-        TagList, link_path, without_scheme,
+        TagList, Tick, link_path, without_scheme,
     },
     web::{FormOutcome, Problem, current_user},
 };
@@ -54,9 +54,8 @@ fn Row(action: FormAction, index: usize, row: LinkRow) -> impl IntoView {
     let tags: Vec<String> = link.tags.iter().take(TAGS_SHOWN).cloned().collect();
     let destination = link.destination().map_or("Destination erased".to_owned(), without_scheme);
     view! {
-        <li class="row link-row" class:dead=!matches!(link.status, Status::Live | Status::Warned)>
-            <input type="checkbox" data-select="" name=name value=link.code.clone() checked=ticked
-                aria-label=format!("Select {}", link.code) />
+        <li class="row link-row" id=format!("link-{}", link.id) class:dead=!matches!(link.status, Status::Live | Status::Warned)>
+            <Tick name value=link.code.clone() what=link.code.clone() ticked />
             <div class="row-text">
                 <div class="row-line">
                     <a class="strong" href=link_path(&link.code, "")><ShortLink url=link.short_url.clone() /></a>
@@ -100,6 +99,23 @@ pub async fn update_links(
         "delete" => (BulkAction::Delete, "Deleted"),
         _ => return Err(Error::invalid("what", "Choose what to do with the selected links.").into()),
     };
-    services.links.update_many(&actor, &codes, action).await?;
-    Ok(FormOutcome::notice(format!("{done} {}.", count(codes.len() as u64, "link"))))
+    let outcome = services.links.update_many(&actor, &codes, action).await?;
+    let closed = if what == "enable" { outcome.closed } else { 0 };
+    Ok(FormOutcome::notice(describe(done, &BulkOutcome { closed, ..outcome })))
+}
+
+fn describe(done: &str, &BulkOutcome { changed, deleted, unchanged, closed }: &BulkOutcome) -> String {
+    let first = if changed == 0 { "Nothing changed".to_owned() } else { format!("{done} {}", count(changed, "link")) };
+    let rest = [
+        (unchanged, "was so already", "were so already"),
+        (deleted, "is deleted", "are deleted"),
+        (
+            closed,
+            "still answers 410, as it has expired or is taken down",
+            "still answer 410, as they have expired or are taken down",
+        ),
+    ];
+    let rest = rest.into_iter().filter(|(number, ..)| *number > 0);
+    let rest = rest.map(|(number, one, many)| format!("; {number} {}", if number == 1 { one } else { many }));
+    format!("{first}{}.", rest.collect::<String>())
 }

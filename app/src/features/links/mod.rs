@@ -2,10 +2,13 @@
 
 // The island, which is compiled for the browser too.
 mod alias_field;
+mod create;
 mod create_form;
 
 #[cfg(feature = "ssr")]
 pub mod analytics;
+#[cfg(feature = "ssr")]
+mod edits;
 #[cfg(feature = "ssr")]
 mod header;
 #[cfg(feature = "ssr")]

@@ -3,12 +3,16 @@ use axum::{
     response::{IntoResponse, Response},
 };
 use leptos::prelude::*;
+use linkwren_domain::links::Status;
 
 use super::header::LinkHeader;
 use crate::{
     ui::{Icon, IconKind, link_path},
     web::{CurrentUser, Page, PageResult, Problem, Section, Segment},
 };
+
+const READY: &str = "It holds the short link, so scans are counted and you can change the destination after printing. \
+    Keep the white border. SVG stays sharp at any size.";
 
 pub async fn show(CurrentUser(services, actor): CurrentUser, Segment(code): Segment) -> PageResult {
     let (link, sanction) =
@@ -22,18 +26,24 @@ pub async fn show(CurrentUser(services, actor): CurrentUser, Segment(code): Segm
                 </a>
             }
         };
+        let (heading, advice) = match link.state.why_closed(jiff::Timestamp::now()) {
+            Some(why) => ("Not ready for print", format!("A scan gets an error page, because {why}.")),
+            None if link.status == Status::Warned => {
+                ("Not ready for print", "A scan meets a warning first.".to_owned())
+            }
+            None => ("Ready for print", READY.to_owned()),
+        };
+        let downloads =
+            (link.status != Status::Deleted).then(|| [("svg", "Download SVG"), ("png", "Download PNG")].map(download));
         view! {
             <LinkHeader link=link.clone() sanction actor tab="/qr" />
             <section class="card qr">
                 <img src=link_path(&link.code, "/qr.svg") width="240" height="240"
                     alt=format!("QR code for {}", link.short_url) />
                 <div class="stack">
-                    <h2>"Ready for print"</h2>
-                    <p class="hint">
-                        "It holds the short link, so scans are counted and you can change the destination after printing. "
-                        "Keep the white border. SVG stays sharp at any size."
-                    </p>
-                    <div class="buttons">{[("svg", "Download SVG"), ("png", "Download PNG")].map(download)}</div>
+                    <h2>{heading}</h2>
+                    <p class="hint">{advice}</p>
+                    <div class="buttons">{downloads}</div>
                 </div>
             </section>
         }

@@ -1,14 +1,14 @@
 use leptos::prelude::*;
-use linkwren_domain::links::{LinkInput, LinkView, Status, destination::with_scheme};
+use linkwren_domain::links::{LinkView, Status};
 
 use super::{
+    edits::{DeleteLink, SaveLink, SetDisabled},
     header::LinkHeader,
-    parse::{parse_expiry, split_tags},
 };
 use crate::{
     features::analytics::Sharing,
     ui::{Confirm, Field, Form, FormAction, Hidden, History, Panel, local_time, zone_name},
-    web::{CurrentUser, FormOutcome, Page, PageResult, Problem, Section, Segment, current_user},
+    web::{CurrentUser, Page, PageResult, Section, Segment},
 };
 
 pub async fn show(CurrentUser(services, actor): CurrentUser, Segment(code): Segment) -> PageResult {
@@ -25,7 +25,7 @@ pub async fn show(CurrentUser(services, actor): CurrentUser, Segment(code): Segm
                 <div class="stack">
                     {editable.then(|| view! { <Sharing code=link.code.clone() url=share_url /> })}
 
-                    <Panel title="History"><History entries=detail.history created_at /></Panel>
+                    <Panel title="History"><History entries=detail.history created_at is_cut=detail.is_history_cut /></Panel>
                 </div>
             </div>
         }
@@ -36,37 +36,27 @@ pub async fn show(CurrentUser(services, actor): CurrentUser, Segment(code): Segm
 fn Editors(link: LinkView) -> impl IntoView {
     let code = StoredValue::new(link.code.clone());
     let which = move || view! { <Hidden name="code" value=code.get_value() /> };
-    let (destination, describe, expiry) =
-        (FormAction::of::<ChangeDestination>(), FormAction::of::<DescribeLink>(), FormAction::of::<ChangeExpiry>());
+    let action = FormAction::of::<SaveLink>();
     let expires_at = link.state.expires_at.map(|at| local_time(at, "%Y-%m-%dT%H:%M")).unwrap_or_default();
     let (long_url, title) = (link.long_url().unwrap_or_default(), link.title.clone().unwrap_or_default());
     let (tags, expires, disabled) = (link.tags.join(", "), link.state.expires_at.is_some(), link.state.disabled);
+    let shown =
+        [("was[long_url]", &long_url), ("was[title]", &title), ("was[tags]", &tags), ("was[expires_at]", &expires_at)];
+    let shown = shown.map(|(name, value)| view! { <Hidden name value=action.typed(name).unwrap_or(value.clone()) /> });
     view! {
-        <Panel title="Destination"
-            lead="The short link and its QR code stay the same. The change holds from the next click.">
-            <Form action=destination class="inline">
+        <Panel title="Details" lead="The short link and its QR code stay the same. A change holds from the next click.">
+            <Form action class="stack" keeps=true>
                 {which()}
-                <Field action=destination name="long_url" label="Long URL" value=long_url
-                    required=true />
-                <button class="button">"Change destination"</button>
-            </Form>
-        </Panel>
-        <Panel title="Title and tags">
-            <Form action=describe class="stack">
-                {which()}
-                <Field action=describe name="title" label="Title" value=title />
-                <Field action=describe name="tags" label="Tags, separated by commas" value=tags />
-                <div><button class="button">"Save title and tags"</button></div>
-            </Form>
-        </Panel>
-        <Panel title="Expiry" lead="After this, visitors are told that the link has expired. You can move it at any time.">
-            <Form action=expiry class="inline">
-                {which()}
-                <Field action=expiry name="expires_at" kind="datetime-local"
-                    label=format!("Date and time, in {}", zone_name()) value=expires_at required=true />
-                <button class="button">"Set expiry"</button>
-                {expires.then(|| view! { <button class="button" name="never"
-                    value="true" formnovalidate>"Remove expiry"</button> })}
+                {shown}
+                <Field action name="long_url" label="Long URL" value=long_url required=true />
+                <Field action name="title" label="Title" value=title />
+                <Field action name="tags" label="Tags, separated by commas" value=tags />
+                <Field action name="expires_at" kind="datetime-local" label=format!("Expires, in {}", zone_name())
+                    value=expires_at hint="Left blank, it never does. You can move it at any time." />
+                <div class="buttons">
+                    <button class="button primary">"Save changes"</button>
+                    {expires.then(|| view! { <button class="button" name="never" value="true" formnovalidate>"Save without expiry"</button> })}
+                </div>
             </Form>
         </Panel>
         <Panel title="Stop this link" lead="Disabling can be undone. Deleting cannot.">
@@ -86,51 +76,4 @@ fn Editors(link: LinkView) -> impl IntoView {
             </div>
         </Panel>
     }
-}
-
-#[server(prefix = "/fn", endpoint = "describe_link")]
-pub async fn describe_link(
-    code: String,
-    #[server(default)] title: String,
-    #[server(default)] tags: String,
-) -> Result<FormOutcome, Problem> {
-    let input = LinkInput { title: Some(title), tags: Some(split_tags(&tags)), ..LinkInput::default() };
-    update(&code, input, "Title and tags saved.").await
-}
-
-#[server(prefix = "/fn", endpoint = "change_destination")]
-pub async fn change_destination(code: String, #[server(default)] long_url: String) -> Result<FormOutcome, Problem> {
-    let input = LinkInput { long_url: Some(with_scheme(&long_url).into_owned()), ..LinkInput::default() };
-    update(&code, input, "Destination changed. The next visitor goes there.").await
-}
-
-#[server(prefix = "/fn", endpoint = "change_expiry")]
-pub async fn change_expiry(
-    code: String,
-    #[server(default)] expires_at: String,
-    #[server(default)] never: bool,
-) -> Result<FormOutcome, Problem> {
-    let (services, _) = current_user()?;
-    let expiry = (!never).then(|| parse_expiry(&expires_at, &services.config.time_zone)).transpose()?;
-    let input = LinkInput { expires_at: Some(expiry), ..LinkInput::default() };
-    update(&code, input, if never { "The link no longer expires." } else { "Expiry saved." }).await
-}
-
-#[server(prefix = "/fn", endpoint = "set_disabled")]
-pub async fn set_disabled(code: String, disabled: bool) -> Result<FormOutcome, Problem> {
-    let input = LinkInput { disabled: Some(disabled), ..LinkInput::default() };
-    update(&code, input, if disabled { "Link disabled." } else { "Link enabled." }).await
-}
-
-async fn update(code: &str, input: LinkInput, notice: &str) -> Result<FormOutcome, Problem> {
-    let (services, actor) = current_user()?;
-    services.links.update(&actor, code, input).await?;
-    Ok(FormOutcome::notice(notice))
-}
-
-#[server(prefix = "/fn", endpoint = "delete_link")]
-pub async fn delete_link(code: String) -> Result<FormOutcome, Problem> {
-    let (services, actor) = current_user()?;
-    services.links.delete(&actor, &code).await?;
-    Ok(FormOutcome::redirect_with_notice("/", "Link deleted."))
 }

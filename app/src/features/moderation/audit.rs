@@ -6,15 +6,17 @@ use super::{
     undo::{ConfirmUndo, UndoFromLog},
 };
 use crate::{
-    ui::{Empty, Pager, Search, SearchBar, When, case_path},
+    ui::{Empty, Pager, Search, SearchBar, When, case_path, or_fault},
     web::{CurrentUser, Page, PageResult, Params, Section},
 };
 
 pub async fn show(CurrentUser(services, actor): CurrentUser, Params(search): Params<Search>) -> PageResult {
-    let log = services.moderation.audit_log(&actor, &search.q, &search.cursor).await?;
+    let (log, fault) = or_fault(services.moderation.audit_log(&actor, &search.q, &search.cursor).await)?;
     let (first, next) = search.pages("/moderation/audit", log.next_cursor.as_deref());
     Ok(Page::new(Section::Moderation, "Audit log", move || {
-        let list = if log.items.is_empty() {
+        let list = if fault.is_some() {
+            ().into_any()
+        } else if log.items.is_empty() {
             view! { <Empty title="Nothing here">"Every decision is recorded, automatic ones too."</Empty> }.into_any()
         } else {
             view! { <ol class="timeline padded">{log.items.into_iter().map(|logged| entry(logged, true)).collect_view()}
@@ -25,7 +27,7 @@ pub async fn show(CurrentUser(services, actor): CurrentUser, Params(search): Par
             <Heading actor current="Audit log" />
             <ConfirmUndo />
             <section class="card" aria-label="Audit log"><SearchBar label="Person, code, domain or reason"
-                value=search.q />{list}</section>
+                value=search.q fault />{list}</section>
             <Pager first next />
         }
     }))

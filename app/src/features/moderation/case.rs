@@ -133,7 +133,7 @@ pub async fn show(CurrentUser(services, actor): CurrentUser, Params(which): Para
                             <ChartKeys />
                             <Chart id="recent" label="Recent clicks" columns=columns_by_day(&file.recent) />
                         </Panel>
-                        <Panel title="History"><History entries=file.history created_at /></Panel>
+                        <Panel title="History"><History entries=file.history created_at is_cut=file.is_history_cut /></Panel>
                     })}
                     {(!decisions.is_empty()).then(|| view! { <Panel title="Audit log"><ol class="timeline">{decisions}
                         </ol></Panel> })}

@@ -10,24 +10,26 @@ use super::{
     parts::{Heading, filtered_case_path},
 };
 use crate::{
-    ui::{Ago, Empty, Form, FormAction, Pager, Search, SearchBar, Selection, StatusBadge},
+    ui::{Ago, Empty, Form, FormAction, Pager, Search, SearchBar, Selection, StatusBadge, Tick, or_fault},
     web::{CurrentUser, Page, PageResult, Params, Section},
 };
 
 pub async fn show(CurrentUser(services, actor): CurrentUser, Params(mut search): Params<Search>) -> PageResult {
-    let mut cases = services.moderation.queue(&actor, &search.q, &search.cursor, None).await?;
+    let (mut cases, fault) = or_fault(services.moderation.queue(&actor, &search.q, &search.cursor, None).await)?;
     // This page has been cleared, and those before it may not have been.
-    if cases.items.is_empty() && !std::mem::take(&mut search.cursor).is_empty() {
+    if cases.items.is_empty() && fault.is_none() && !std::mem::take(&mut search.cursor).is_empty() {
         cases = services.moderation.queue(&actor, &search.q, "", None).await?;
     }
     let ((first, next), screening) =
         (search.pages("/moderation", cases.next_cursor.as_deref()), services.screening.status());
     let action = FormAction::of::<Decide>();
     Ok(Page::new(Section::Moderation, "Moderation", move || {
-        let is_searching = !search.q.trim().is_empty();
+        let (is_searching, is_refused) = (!search.q.trim().is_empty(), fault.is_some());
         let bar = (is_searching || !cases.items.is_empty())
-            .then(|| view! { <SearchBar label="Code, domain, reason or status" value=search.q.clone() /> });
-        let list = if cases.items.is_empty() && is_searching {
+            .then(|| view! { <SearchBar label="Code, domain, reason or status" value=search.q.clone() fault /> });
+        let list = if is_refused {
+            ().into_any()
+        } else if cases.items.is_empty() && is_searching {
             view! { <Empty title="No case matches">"Try a domain, or a word such as phishing, appeal or live."</Empty> }
                 .into_any()
         } else if cases.items.is_empty() {
@@ -73,9 +75,8 @@ fn row(action: FormAction, index: usize, case: Case, search: &str) -> impl IntoV
     let about: Vec<String> =
         signs.map(|(number, noun)| count(number, noun)).chain(appeal).chain([case.summary]).collect();
     view! {
-        <li class="row">
-            <input type="checkbox" data-select="" name=name value=value checked=ticked
-                aria-label=format!("Select {}", case.title) />
+        <li class="row" id=format!("case-{}-{}", case.id, case.revision)>
+            <Tick name value what=case.title.clone() ticked />
             <div class="row-text">
                 <a class="clip strong" href=filtered_case_path(&case.subject, search)>{case.title.clone()}" "<span class="hint">
                     {case.long_url}</span></a>

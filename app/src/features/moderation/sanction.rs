@@ -15,7 +15,10 @@ pub fn SanctionBanner(code: String, status: Status, sanction: Sanction) -> impl 
     let (look, verdict) = match status {
         Status::TakenDown => ("banner bad stack", "This link was taken down."),
         Status::Warned => ("banner caution stack", "Visitors to this link see a warning first."),
-        _ => ("banner caution stack", "While this link is open, its visitors see a warning first."),
+        _ => (
+            "banner caution stack",
+            "This link answers 410 now. Once it is open again, its visitors will see a warning first.",
+        ),
     };
     let appeal = match (sanction.appeal_pending, sanction.may_appeal) {
         (true, _) => view! { <p>"Your appeal is waiting for a moderator."</p> }.into_any(),

@@ -30,6 +30,9 @@ impl Destination {
         if !has_web_scheme(url.as_str()) {
             return Err(refuse("Only URLs that start with https:// or http:// can be shortened.".into()));
         }
+        if let Some(inner) = without_doubled_scheme(text) {
+            return Err(refuse(format!("The URL begins twice. Did you mean {inner:.200}?")));
+        }
         if !url.username().is_empty() || url.password().is_some() {
             return Err(refuse("Remove the user name or password (the part before @) from the URL.".into()));
         }
@@ -46,6 +49,13 @@ impl Destination {
     pub fn url(&self) -> &Url {
         &self.0
     }
+}
+
+/// The URL that follows a stray `https://`, as when one is pasted into a field that had it already.
+fn without_doubled_scheme(text: &str) -> Option<String> {
+    let (scheme, rest) = text.split_once("://")?.1.split_once("//")?;
+    let scheme = scheme.trim_end_matches(':').to_ascii_lowercase();
+    matches!(scheme.as_str(), "http" | "https").then(|| format!("{scheme}://{rest}"))
 }
 
 pub fn has_web_scheme(url: &str) -> bool {
@@ -83,6 +93,8 @@ mod tests {
             ("javascript:alert(1)", "Only URLs"),
             ("https://bank.example@evil.example/", "user name"),
             ("https://example.com/a\tb", "control character"),
+            ("https://HTTPS://example.com/a", "Did you mean https://example.com/a?"),
+            ("http://https//example.com", "Did you mean https://example.com?"),
             ("https://exa mple.com/", "not a valid URL"),
             (&long, "the limit is 8192"),
         ] {

@@ -89,6 +89,19 @@ impl LinkState {
         }
     }
 
+    /// To follow "because". `None` if visitors get through.
+    pub fn why_closed(&self, now: Timestamp) -> Option<&'static str> {
+        Some(match self.status(now) {
+            Status::Live | Status::Warned => return None,
+            Status::Deleted => "it is deleted",
+            Status::Disabled => "it is disabled",
+            Status::Expired => "it has expired",
+            Status::TakenDown if self.suspended => "its owner is suspended",
+            Status::TakenDown if self.verdict == Some(Verdict::TakenDown) => "it is taken down",
+            Status::TakenDown => "a block rule or a threat feed stops it",
+        })
+    }
+
     /// The status, leaving aside time and suspension, which change it without the link being saved.
     pub fn standing(&self) -> Status {
         self.ranked(self.advisory.is_some())

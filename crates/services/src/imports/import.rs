@@ -88,6 +88,7 @@ impl Import<'_> {
                 |wanted: fn(&CodeOutcome) -> bool| outcome.outcomes.iter().filter(|code| wanted(code)).count() as u64;
             let added = among(|outcome| matches!(outcome, CodeOutcome::Added(_)));
             self.summary.rows_done += 1;
+            self.summary.rows_already += u64::from(outcome.is_here_already());
             self.summary.links_added += added;
             self.summary.links_already += among(|outcome| matches!(outcome, CodeOutcome::Already(_)));
             self.summary.rows_refused += among(|outcome| matches!(outcome, CodeOutcome::Refused(_))).min(1);

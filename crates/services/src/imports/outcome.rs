@@ -40,6 +40,10 @@ impl RowOutcome {
         (!causes.is_empty()).then(|| causes.join(" "))
     }
 
+    pub fn is_here_already(&self) -> bool {
+        self.outcomes.iter().all(|outcome| matches!(outcome, CodeOutcome::Already(_)))
+    }
+
     /// For a result sheet.
     pub fn result(&self, dry_run: bool) -> String {
         match self.refusal() {
@@ -61,6 +65,9 @@ pub struct ImportSummary {
     pub rows: u64,
     pub rows_done: u64,
     pub rows_refused: u64,
+    /// All of whose links were here already.
+    #[serde(default)]
+    pub rows_already: u64,
     pub links_added: u64,
     pub links_already: u64,
 }

@@ -83,6 +83,8 @@ pub struct UploadReport {
     /// The first rows that get in, and the first that do not.
     pub accepted: Vec<RowPreview>,
     pub refused: Vec<RowPreview>,
+    /// The first whose links were here already. They hold none of the values, which were not applied.
+    pub already: Vec<RowPreview>,
     pub error: Option<Error>,
     /// Whether links have been written, or it was only a preview.
     pub is_import: bool,
@@ -97,10 +99,13 @@ impl UploadReport {
 
     pub(super) fn note(&mut self, outcome: RowOutcome) {
         let (refusal, short_links) = (outcome.refusal(), outcome.short_links());
-        let (list, most) =
-            if refusal.is_some() { (&mut self.refused, REFUSALS_SHOWN) } else { (&mut self.accepted, ROWS_SHOWN) };
+        let is_already = outcome.is_here_already();
+        let (list, most) = match refusal {
+            Some(_) => (&mut self.refused, REFUSALS_SHOWN),
+            None => (if is_already { &mut self.already } else { &mut self.accepted }, ROWS_SHOWN),
+        };
         if list.len() < most {
-            let link = outcome.link.unwrap_or_default();
+            let link = outcome.link.filter(|_| !is_already).unwrap_or_default();
             let state = link.state();
             list.push(RowPreview {
                 place: outcome.place.to_string(),

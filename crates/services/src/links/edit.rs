@@ -27,6 +27,18 @@ pub enum BulkAction {
     Delete,
 }
 
+/// What became of the selected links.
+#[derive(Debug, Default)]
+pub struct BulkOutcome {
+    pub changed: u64,
+    /// Nothing can change these.
+    pub deleted: u64,
+    /// The rest, which were as they were asked to be.
+    pub unchanged: u64,
+    /// Of the changed and the unchanged, those that visitors cannot follow.
+    pub closed: u64,
+}
+
 impl BulkAction {
     /// With its tags checked, and so few.
     fn parsed(self) -> Result<Self> {
@@ -78,16 +90,16 @@ impl Links {
             Ok(())
         };
         let edited = self.edit(actor, &[current.code], screened, change).await?.pop();
-        Ok(self.config.view(edited.ok_or_else(|| no_such_link(actor))?))
+        Ok(self.config.view(edited.ok_or_else(|| no_such_link(actor))?.0))
     }
 
     /// Erases the destination for good. The code stays claimed.
     pub async fn delete(&self, actor: &Actor, code: &str) -> Result<()> {
-        self.update_many(actor, &[code.to_owned()], BulkAction::Delete).await
+        self.update_many(actor, &[code.to_owned()], BulkAction::Delete).await.map(drop)
     }
 
     /// Changes all the links or none. Those that are deleted are left as they are.
-    pub async fn update_many(&self, actor: &Actor, codes: &[String], action: BulkAction) -> Result<()> {
+    pub async fn update_many(&self, actor: &Actor, codes: &[String], action: BulkAction) -> Result<BulkOutcome> {
         if !(1..=MAX_SELECTED).contains(&codes.len()) {
             return Err(Error::invalid("codes", format!("Select 1 to {MAX_SELECTED} links first.")));
         }
@@ -95,23 +107,38 @@ impl Links {
         if codes.len() > 1 {
             self.bulk_limit.check_rate(&actor.id)?;
         }
+        let named = |error: Error, code: &str| match codes {
+            [_] => error,
+            _ => Error { message: format!("Nothing was changed, because of {code:.80}. {}", error.message), ..error },
+        };
         let turn = self.edit_turns.turn(actor.id).await?;
         let mut conn = self.store.read().await?;
         for code in codes {
-            find_link(&mut conn, actor, Action::EditLink, code).await?;
+            find_link(&mut conn, actor, Action::EditLink, code).await.map_err(|error| named(error, code))?;
         }
         drop((conn, turn));
-        self.edit(actor, codes, None, |link| action.apply_to(link)).await.map(drop)
+        let change = |link: &mut Link| action.apply_to(link).map_err(|error| named(error, &link.code));
+        let mut outcome = BulkOutcome::default();
+        for (link, has_changed) in self.edit(actor, codes, None, change).await? {
+            *match (has_changed, link.state.deleted) {
+                (true, _) => &mut outcome.changed,
+                (false, true) => &mut outcome.deleted,
+                (false, false) => &mut outcome.unchanged,
+            } += 1;
+            outcome.closed += u64::from(!link.state.deleted && link.state.why_closed(Timestamp::now()).is_some());
+        }
+        Ok(outcome)
     }
 
-    /// The one way in which owners change links: in a transaction, into the history, and in force on return.
+    /// The one way in which owners change links: in a transaction, into the history, and in force on return. Each comes
+    /// back with whether it has changed.
     async fn edit(
         &self,
         actor: &Actor,
         codes: &[String],
         screened: Option<ScreeningResult>,
         change: impl Fn(&mut Link) -> Result<()>,
-    ) -> Result<Vec<Link>> {
+    ) -> Result<Vec<(Link, bool)>> {
         let turn = self.edit_turns.turn(actor.id).await?;
         let mut tx = self.store.begin_change(codes.len() > 1).await?;
         let (mut edited, mut newest_change) = (Vec::new(), None);
@@ -126,7 +153,8 @@ impl Links {
             if new != old {
                 newest_change = save_edit(&mut tx, actor, &old, &mut new, screened.as_ref()).await?.or(newest_change);
             }
-            edited.push(new);
+            let has_changed = new != old;
+            edited.push((new, has_changed));
         }
         tx.commit().await?;
         drop(turn);

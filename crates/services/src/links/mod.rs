@@ -8,6 +8,7 @@ mod idempotency;
 mod qr;
 mod read;
 mod screen;
+mod slips;
 
 use std::{sync::Arc, time::Duration};
 
@@ -21,9 +22,10 @@ use linkwren_store::{Batcher, ListVersions, Store};
 use self::id_allocator::IdAllocator;
 pub(crate) use self::screen::{ScreeningMode, ScreeningResult};
 pub use self::{
-    edit::BulkAction,
+    edit::{BulkAction, BulkOutcome},
     qr::Qr,
     read::{LinkDetail, LinkRow},
+    slips::refuse_slips,
 };
 use crate::{
     config::Config,

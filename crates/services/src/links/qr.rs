@@ -17,7 +17,10 @@ impl Links {
     pub async fn qr_code(&self, actor: &Actor, code: &str) -> Result<Qr> {
         let link = self.get(actor, code).await?;
         // A quarter of it may be scuffed or covered, as happens in print.
-        QrCode::with_error_correction_level(link.short_url, EcLevel::Q).map(Qr).map_err(failed)
+        // A very long one fits only with less to spare.
+        let mut levels = [EcLevel::Q, EcLevel::M, EcLevel::L].into_iter();
+        let drawn = levels.find_map(|level| QrCode::with_error_correction_level(&link.short_url, level).ok());
+        drawn.map(Qr).ok_or_else(|| Error::invalid("code", "This short link is too long for a QR code."))
     }
 }
 

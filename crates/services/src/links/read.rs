@@ -33,6 +33,7 @@ pub struct LinkDetail {
     pub editable: bool,
     /// Newest first.
     pub history: Vec<HistoryEntry>,
+    pub is_history_cut: bool,
 }
 
 fn cursor_after(link: &Link, sort: Sort) -> String {
@@ -59,7 +60,9 @@ impl Links {
     pub async fn detail(&self, actor: &Actor, code: &str) -> Result<LinkDetail> {
         let mut conn = self.store.read().await?;
         let link = find_link(&mut conn, actor, Action::ReadLink, code).await?;
-        let mut history = conn.history(link.id, HISTORY_SHOWN).await?;
+        let mut history = conn.history(link.id, HISTORY_SHOWN + 1).await?;
+        let is_history_cut = history.len() > HISTORY_SHOWN;
+        history.truncate(HISTORY_SHOWN);
         // An owner learns what was decided and why, but not whom to blame.
         if !can(actor, Action::Moderate, Resource::Site) {
             for entry in history.iter_mut().filter(|entry| entry.edit.what.is_moderation()) {
@@ -73,6 +76,7 @@ impl Links {
             editable: can(actor, Action::EditLink, Resource::Link(&link)),
             link: self.config.view(link),
             history,
+            is_history_cut,
         })
     }
 
@@ -102,7 +106,11 @@ impl Links {
         let short = self.config.urls.short.as_str();
         let bare = short.split_once("://").map_or(short, |(_, rest)| rest);
         let is_short = word.starts_with(short) || word.starts_with(bare);
-        if is_short { code::from_short_url(&word).into_owned() } else { word }
+        if is_short {
+            code::spellings(&code::from_short_url(&word)).last().unwrap_or_default().to_owned()
+        } else {
+            word
+        }
     }
 
     pub async fn list_with_clicks(&self, actor: &Actor, query: LinkQuery) -> Result<Paged<LinkRow>> {

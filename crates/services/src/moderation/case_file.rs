@@ -46,6 +46,7 @@ pub struct CaseFile {
     /// For an account, the gravest of its links' pending cases.
     pub link_cases: Vec<Case>,
     pub history: Vec<HistoryEntry>,
+    pub is_history_cut: bool,
     pub recent: Vec<DayCount>,
     /// How many nodes have applied the link's latest change, and how many there are.
     pub enforced: (usize, usize),
@@ -116,7 +117,9 @@ impl Moderation {
         }
         let range = DayRange::ending(self.config.today(), DAYS_SHOWN);
         file.recent = fill_days(range, &conn.day_counts(&Scope::Link(link.id), range).await?);
-        file.history = conn.history(link.id, ENTRIES_SHOWN).await?;
+        file.history = conn.history(link.id, ENTRIES_SHOWN + 1).await?;
+        file.is_history_cut = file.history.len() > ENTRIES_SHOWN;
+        file.history.truncate(ENTRIES_SHOWN);
         file.enforced = conn.enforcement(link.id).await?;
         file.causes = causes_of(conn, &link).await?;
         file.dismissal_releases =

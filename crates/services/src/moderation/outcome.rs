@@ -4,7 +4,6 @@ use jiff::Timestamp;
 use linkwren_domain::{
     Result,
     ids::{DecisionId, LinkId},
-    links::{Link, Status, Verdict},
     text::grouped,
 };
 
@@ -33,24 +32,14 @@ pub(super) fn listed<T: AsRef<str>>(names: impl IntoIterator<Item = T>) -> Strin
     }
 }
 
-fn why_closed(link: &Link) -> Option<&'static str> {
-    Some(match link.state.status(Timestamp::now()) {
-        Status::Live | Status::Warned => return None,
-        Status::Deleted => "its owner has deleted it",
-        Status::Disabled => "its owner has disabled it",
-        Status::Expired => "it has expired",
-        Status::TakenDown if link.state.suspended => "its owner is suspended",
-        Status::TakenDown if link.state.verdict == Some(Verdict::TakenDown) => "it is taken down",
-        Status::TakenDown => "a block rule or a threat feed stops it",
-    })
-}
-
 impl Moderation {
     /// A sentence on those of these links that visitors cannot follow, if there are any.
     pub(super) async fn still_closed(&self, links: Vec<LinkId>) -> Result<Option<String>> {
         let (mut conn, mut closed) = (self.store.read().await?, Vec::new());
         for id in links {
-            closed.extend(conn.link_by_id(id).await?.and_then(|link| Some((why_closed(&link)?, link.code))));
+            closed.extend(
+                conn.link_by_id(id).await?.and_then(|link| Some((link.state.why_closed(Timestamp::now())?, link.code))),
+            );
         }
         Ok(match &closed[..] {
             [] => None,

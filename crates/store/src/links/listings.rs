@@ -6,7 +6,7 @@ use linkwren_domain::{
     ids::{AccountId, LinkId},
     links::{Link, Sample, Sort, Status},
     text::fold,
-    urls::decode_path,
+    urls::{decode_path, with_ascii_host},
 };
 
 use super::read::{SELECT_LINK, read_link};
@@ -17,7 +17,7 @@ use crate::db::{
 
 pub struct ListingFilter {
     pub owner: AccountId,
-    /// Each must occur in the code, title or destination.
+    /// Each must occur in the code, title, destination or a tag.
     pub words: Vec<String>,
     pub tag: Option<String>,
     pub status: Option<Status>,
@@ -42,7 +42,11 @@ impl Conn {
         }
         // Before the tag, whose links are then not gathered for a search that finds nothing.
         for word in &filter.words {
-            query.push(" AND search LIKE ").bind(sql::containing(&fold(word))).push(" ESCAPE '\\'");
+            query.push(" AND (search LIKE ").bind(sql::containing(&fold(word))).push(" ESCAPE '\\'");
+            if let Some(ascii) = with_ascii_host(word) {
+                query.push(" OR search LIKE ").bind(sql::containing(&fold(&ascii))).push(" ESCAPE '\\'");
+            }
+            query.push(")");
         }
         if let Some(tag) = &filter.tag {
             query.push(" AND link_id IN (SELECT link_id FROM link_tags WHERE owner_id = $1 AND folded_tag = ");
@@ -102,7 +106,7 @@ impl Conn {
         query.all(self, read_link).await
     }
 
-    /// The tags in use, folded and in order. Each step seeks the next one, so the number of links does not matter.
+    /// The tags of links that are not deleted, folded and in order. Each step seeks the next one, so the number of links does not matter.
     pub async fn tags(&mut self, owner: AccountId, limit: usize) -> Result<Vec<String>> {
         let walk = sql!(
             "WITH RECURSIVE walk (tag) AS (
@@ -111,7 +115,10 @@ impl Conn {
                  SELECT (SELECT MIN(folded_tag) FROM link_tags WHERE owner_id = $1 AND folded_tag > walk.tag)
                  FROM walk WHERE tag IS NOT NULL
              )
-             SELECT tag FROM walk WHERE tag IS NOT NULL LIMIT $2",
+             SELECT tag FROM walk WHERE (
+                 SELECT 1 FROM link_tags t WHERE t.owner_id = $1 AND t.folded_tag = walk.tag
+                     AND (SELECT standing FROM listings i WHERE i.link_id = t.link_id) <> 'deleted' LIMIT 1
+             ) = 1 LIMIT $2",
             owner,
             limit,
         );
@@ -169,5 +176,6 @@ impl Tx {
 fn search_text(link: &Link) -> String {
     let destination = link.destination().unwrap_or_default();
     let decoded = decode_path(destination).filter(|text| text != destination && !text.contains('\0'));
-    fold(&[&link.code, link.title.as_deref().unwrap_or_default(), destination, &decoded.unwrap_or_default()].join("\n"))
+    let parts = [&link.code, link.title.as_deref().unwrap_or_default(), destination, &decoded.unwrap_or_default()];
+    fold(&parts.into_iter().chain(link.tags.iter().map(String::as_str)).collect::<Vec<&str>>().join("\n"))
 }

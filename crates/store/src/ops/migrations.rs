@@ -29,6 +29,7 @@ migrations! {
     "0005_imports",
     "0006_resumable_work",
     "0007_decisions",
+    "0008_searchable_tags",
 }
 
 fn migrator(files: &[(&str, &'static str)]) -> Migrator {

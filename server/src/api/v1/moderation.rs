@@ -158,7 +158,7 @@ async fn decisions(Caller(services, actor): Caller, Params(page): Params<Page>) 
 
 /// Undo a decision
 ///
-/// For moderators. Puts back every verdict, reason, rule and report that it changed. Doing so twice does it once.
+/// For moderators. The id is in the list of decisions. Puts back every verdict, reason, rule and report that it changed. Doing so twice does it once.
 #[utoipa::path(
     post, path = "/v1/moderation/decisions/{id}/undo", tag = "moderation", params(("id" = i64, Path)),
     responses(

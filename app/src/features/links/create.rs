@@ -1,0 +1,89 @@
+//! A new link as it is typed, and the server function that makes it.
+
+use leptos::prelude::*;
+use linkwren_domain::links::{destination::with_scheme, utm};
+use serde::{Deserialize, Serialize};
+
+use crate::web::{FormOutcome, Problem};
+
+/// The form's fields, as typed.
+#[derive(Clone, Debug, Default, Serialize, Deserialize)]
+#[serde(default)]
+pub struct Draft {
+    pub long_url: String,
+    pub alias: String,
+    pub title: String,
+    pub tags: String,
+    /// Blank for never, a preset, or "date".
+    pub expiry: String,
+    pub expires_at: String,
+    pub utm_source: String,
+    pub utm_medium: String,
+    pub utm_campaign: String,
+    pub utm_term: String,
+    pub utm_content: String,
+}
+
+type Slot = fn(&mut Draft) -> &mut String;
+
+pub const UTM_FIELDS: [(&str, &str, &str, Slot); 5] = [
+    ("utm_source", "Source", "newsletter", |draft| &mut draft.utm_source),
+    ("utm_medium", "Medium", "email", |draft| &mut draft.utm_medium),
+    ("utm_campaign", "Campaign", "spring-sale", |draft| &mut draft.utm_campaign),
+    ("utm_term", "Term", "", |draft| &mut draft.utm_term),
+    ("utm_content", "Content", "", |draft| &mut draft.utm_content),
+];
+
+impl Draft {
+    /// The URL with its scheme and campaign parameters. The preview and the server both use this.
+    pub fn destination(&self) -> String {
+        let mut draft = self.clone();
+        let values = UTM_FIELDS.map(|(name, _, _, slot)| (name, std::mem::take(slot(&mut draft))));
+        utm::apply(&with_scheme(&self.long_url), &values.each_ref().map(|(name, value)| (*name, value.as_str())))
+    }
+
+    pub fn has_campaign(&self) -> bool {
+        let mut draft = self.clone();
+        UTM_FIELDS.iter().any(|(_, _, _, slot)| !slot(&mut draft).is_empty())
+    }
+}
+
+/// `once` is a random token that makes a repeated post one link, on any node.
+#[server(prefix = "/fn", endpoint = "create_link")]
+pub async fn create_link(
+    #[server(default)] draft: Draft,
+    #[server(default)] once: String,
+) -> Result<FormOutcome, Problem> {
+    use std::hash::{DefaultHasher, Hash, Hasher};
+
+    use linkwren_domain::{
+        Error,
+        links::{LinkInput, NewLink},
+    };
+
+    use super::parse::{parse_expiry, split_tags};
+
+    let (services, actor) = crate::web::current_user()?;
+    linkwren_services::links::refuse_slips(&draft.long_url)?;
+    let (expires_at, lifetime_hours) = match draft.expiry.as_str() {
+        "" => (None, None),
+        "date" => (Some(parse_expiry(&draft.expires_at, &services.config.time_zone)?), None),
+        hours => {
+            (None, Some(hours.parse().map_err(|_| Error::invalid("expires_at", "Choose an expiry from the list."))?))
+        }
+    };
+    // The same form sent twice is one link. After Back and an edit, it is another.
+    let mut typed = DefaultHasher::new();
+    format!("{draft:?}").hash(&mut typed);
+    let key = (!once.is_empty()).then(|| format!("form:{once}:{:x}", typed.finish()));
+    let input = LinkInput {
+        long_url: Some(draft.destination()),
+        title: Some(draft.title),
+        tags: Some(split_tags(&draft.tags)),
+        expires_at: Some(expires_at),
+        disabled: None,
+    };
+    let new = NewLink { input, alias: Some(draft.alias), lifetime_hours };
+    let link = services.links.create(&actor, new, key.as_deref()).await?;
+    Ok(FormOutcome::redirect(crate::ui::href("/", [("created", link.code.as_str())])))
+}

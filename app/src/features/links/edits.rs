@@ -1,0 +1,136 @@
+//! The server functions that change one link. Each message says how the link answers afterwards.
+
+use jiff::Timestamp;
+use leptos::prelude::*;
+use linkwren_domain::{
+    links::{LinkInput, LinkView, Status, destination::with_scheme},
+    text::fold,
+};
+use linkwren_services::links::refuse_slips;
+use serde::{Deserialize, Serialize};
+
+use super::parse::{parse_expiry, split_tags};
+use crate::web::{FormOutcome, Problem, current_user};
+
+/// The fields of the Settings form, as typed.
+#[derive(Clone, Debug, Default, Serialize, Deserialize)]
+#[serde(default)]
+pub struct Fields {
+    pub long_url: String,
+    pub title: String,
+    pub tags: String,
+    pub expires_at: String,
+}
+
+fn describe_change(old: &LinkView, new: &LinkView, was_switched: bool) -> String {
+    let parts = [
+        (old.title != new.title, "title"),
+        (old.tags != new.tags, "tags"),
+        (old.state.expires_at != new.state.expires_at, "expiry"),
+        (old.destination() != new.destination(), "destination"),
+    ];
+    let names: Vec<&str> = parts.into_iter().filter_map(|(has_changed, name)| has_changed.then_some(name)).collect();
+    let closed = new.state.why_closed(Timestamp::now());
+    let done = match (names.split_last(), old.state.disabled, new.state.disabled) {
+        (Some((only, [])), ..) => format!("Saved the {only}."),
+        (Some((last, others)), ..) => format!("Saved the {} and {last}.", others.join(", ")),
+        (None, false, true) => return "Link disabled.".to_owned(),
+        (None, true, true) if was_switched => return "It was disabled already.".to_owned(),
+        (None, true, false) if closed.is_some() => "It is no longer disabled.".to_owned(),
+        (None, true, false) => "Link enabled.".to_owned(),
+        (None, false, false) if was_switched => "It was not disabled.".to_owned(),
+        _ => "Nothing was changed.".to_owned(),
+    };
+    match closed {
+        Some(why) => format!("{done} It still answers 410, because {why}."),
+        None if new.status == Status::Warned => format!("{done} Visitors see a warning first."),
+        None if names.contains(&"destination") => format!("{done} The next visitor goes there."),
+        None => done,
+    }
+}
+
+async fn update(code: &str, input: LinkInput) -> Result<FormOutcome, Problem> {
+    let (services, actor) = current_user()?;
+    let (old, was_switched) = (services.links.get(&actor, code).await?, input.disabled.is_some());
+    let new = services.links.update(&actor, code, input).await?;
+    Ok(FormOutcome::notice(describe_change(&old, &new, was_switched)))
+}
+
+fn destination(typed: &str) -> Result<String, Problem> {
+    Ok(refuse_slips(typed).map(|()| with_scheme(typed).into_owned())?)
+}
+
+/// What was added and removed in the field, done to the tags that the link has now.
+fn merged_tags(current: &[String], was: &str, typed: &str) -> Vec<String> {
+    let [was, typed] =
+        [was, typed].map(|tags| split_tags(tags).iter().map(|tag| tag.trim().to_owned()).collect::<Vec<String>>());
+    let among = |tags: &[String], tag: &str| tags.iter().any(|other| fold(other) == fold(tag));
+    let kept = typed.iter().filter(|tag| !among(&was, tag) || among(current, tag));
+    kept.chain(current.iter().filter(|tag| !among(&was, tag))).cloned().collect()
+}
+
+/// Only what differs from `was`, which is what the page showed, is sent on. So a stale page undoes nothing.
+#[server(prefix = "/fn", endpoint = "save_link")]
+pub async fn save_link(
+    code: String,
+    #[server(default)] was: Fields,
+    #[server(default)] long_url: String,
+    #[server(default)] title: String,
+    #[server(default)] tags: String,
+    #[server(default)] expires_at: String,
+    #[server(default)] never: bool,
+) -> Result<FormOutcome, Problem> {
+    let (services, actor) = current_user()?;
+    let (link, expires_at) = (services.links.get(&actor, &code).await?, if never { "" } else { &expires_at });
+    let expiry = || (!expires_at.is_empty()).then(|| parse_expiry(expires_at, &services.config.time_zone)).transpose();
+    let input = LinkInput {
+        long_url: (long_url != was.long_url).then(|| destination(&long_url)).transpose()?,
+        title: (title != was.title).then_some(title),
+        tags: (tags != was.tags).then(|| merged_tags(&link.tags, &was.tags, &tags)),
+        expires_at: (expires_at != was.expires_at).then(expiry).transpose()?,
+        disabled: None,
+    };
+    update(&code, input).await
+}
+
+#[server(prefix = "/fn", endpoint = "set_disabled")]
+pub async fn set_disabled(code: String, disabled: bool) -> Result<FormOutcome, Problem> {
+    let input = LinkInput { disabled: Some(disabled), ..LinkInput::default() };
+    update(&code, input).await
+}
+
+#[server(prefix = "/fn", endpoint = "delete_link")]
+pub async fn delete_link(code: String) -> Result<FormOutcome, Problem> {
+    let (services, actor) = current_user()?;
+    services.links.delete(&actor, &code).await?;
+    Ok(FormOutcome::redirect_with_notice("/", "Link deleted."))
+}
+
+// No page posts to these three. They are routes of release 0.1.0.
+
+#[server(prefix = "/fn", endpoint = "describe_link")]
+pub async fn describe_link(
+    code: String,
+    #[server(default)] title: String,
+    #[server(default)] tags: String,
+) -> Result<FormOutcome, Problem> {
+    let input = LinkInput { title: Some(title), tags: Some(split_tags(&tags)), ..LinkInput::default() };
+    update(&code, input).await
+}
+
+#[server(prefix = "/fn", endpoint = "change_destination")]
+pub async fn change_destination(code: String, #[server(default)] long_url: String) -> Result<FormOutcome, Problem> {
+    let input = LinkInput { long_url: Some(destination(&long_url)?), ..LinkInput::default() };
+    update(&code, input).await
+}
+
+#[server(prefix = "/fn", endpoint = "change_expiry")]
+pub async fn change_expiry(
+    code: String,
+    #[server(default)] expires_at: String,
+    #[server(default)] never: bool,
+) -> Result<FormOutcome, Problem> {
+    let (services, _) = current_user()?;
+    let expiry = (!never).then(|| parse_expiry(&expires_at, &services.config.time_zone)).transpose()?;
+    update(&code, LinkInput { expires_at: Some(expiry), ..LinkInput::default() }).await
+}
