@@ -96,7 +96,7 @@ test("what was typed outlives the session", async ({ member: page, account, api,
     await signIn(tab, account);
   } else {
     await submit(page, "Shorten");
-    await expect(page.getByText(/session has ended/)).toBeVisible();
+    await expect(page.getByText(/session had ended/)).toBeVisible();
     await signIn(page, account);
   }
   await submit(page, "Shorten");
@@ -170,7 +170,9 @@ test("a double submit makes one link, and a new form makes another", async ({ me
   const [sent] = await Promise.all([page.waitForRequest((sent) => sent.method() === "POST"), submit(page, "Shorten")]);
   // A browser may drop the first of two quick submits, so the second is replayed to be sure that both arrive.
   const headers = { origin: server.dashboard, "content-type": "application/x-www-form-urlencoded" };
-  const again = await page.request.post("/", { headers, data: `${sent.postData()}&_action=create_link` });
+  const fields = new URLSearchParams(sent.postData() ?? "");
+  fields.set("_action", "create_link");
+  const again = await page.request.post("/", { headers, data: fields.toString() });
   expect(again.url()).toBe(page.url());
   await open(page, "/");
   await expect(rows(page)).toHaveCount(1);

@@ -76,7 +76,7 @@ pub fn RangePicker(
             <Tabs label="Range" class="segments" tabs=tabs.to_vec() />
             <details class="menu" open=open>
                 <summary class="button">{label}</summary>
-                <form class="card stack" action=path>
+                <form class="card stack" action=path autocomplete="off">
                     {(!keep.1.is_empty()).then(|| view! { <Hidden name=keep.0 value=keep.1.clone() /> })}
                     <label class="field"><span>"From"</span><input type="date" name="from" value=from required /></label>
                     <label class="field"><span>"To"</span><input type="date" name="to" value=to required /></label>

@@ -44,10 +44,11 @@ pub fn SearchBar(
 ) -> impl IntoView {
     let button = if children.is_some() { "Apply" } else { "Search" };
     view! {
-        <form class="toolbar" role="search">
+        // After Back, the browser would put back choices that the list was not made with.
+        <form class="toolbar" role="search" autocomplete="off">
             <div class="search grow">
                 <Icon kind=IconKind::Search />
-                <input type="search" name="q" dir="auto" autocomplete="off" data-key="/" aria-label=label
+                <input type="search" name="q" dir="auto" data-key="/" aria-label=label
                     placeholder=placeholder.unwrap_or(label) value=value aria-invalid=fault.is_some().then_some("true")
                     aria-describedby=fault.is_some().then_some("search-fault") />
             </div>

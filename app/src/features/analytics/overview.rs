@@ -36,7 +36,7 @@ pub async fn show(
             <header class="heading"><h1>"Overview"</h1></header>
             <div class="controls">
                 <RangePicker params=range path="/overview" shown keep=("tag", tag.clone()) />
-                <form class="buttons" action="/overview">
+                <form class="buttons" action="/overview" autocomplete="off">
                     {kept}
                     <Select name="tag" label="Tag" options=tag_options(tags, &tag) value=fold(&tag) compact=true />
                     <button class="button unhydrated">"Apply"</button>

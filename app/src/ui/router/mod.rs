@@ -87,8 +87,13 @@ impl Navigation {
                 let _ = window().location().assign(&answer.url);
                 return;
             }
+            let title_before = document().title();
             screen::show(visit, &answer, self.shown.get_value());
             self.shown.set_value((screen::address(), visit.cause == Cause::Typing));
+            // Only on another screen could a second press decide something that was not meant.
+            if visit.cause == Cause::Post && document().title() == title_before {
+                self.posted.set_value(None);
+            }
             self.title.set(document().title());
         }
         self.pending.set(None);
