@@ -27,7 +27,11 @@ enum Event {
     /// Peak, viral and creation again, on the server that `TEST_POSTGRES_URL` names
     Postgres,
     Growth,
+    /// From release 0.1.0, at the sizes of the growth event
+    Upgrade,
     Dashboard,
+    /// A thousand domains and a thousand workspaces, beside one of each
+    Organisation,
     /// One account at its worst, on SQLite and on Postgres
     Overload,
     /// Fifteen minutes of mixed load; only if it is named
@@ -83,6 +87,15 @@ async fn play(arguments: &Arguments, board: &mut Board) -> Result<()> {
     for millions in arguments.millions.iter().filter(|_| arguments.wants(Event::Growth)) {
         board.heading(&format!("{millions} million links"));
         events::growth(&mut Node::new(&arguments.binary, false).await?, millions * 1_000_000, board).await?;
+    }
+    for millions in arguments.millions.iter().filter(|_| arguments.wants(Event::Upgrade)) {
+        board.heading(&format!("Upgrading {millions} million links"));
+        events::upgrade(&Node::new(&arguments.binary, false).await?, millions * 1_000_000, board).await?;
+    }
+    if arguments.wants(Event::Organisation) {
+        board.heading("1,000 domains and 1,000 workspaces");
+        let nodes = [Node::new(&arguments.binary, false).await?, Node::new(&arguments.binary, false).await?];
+        events::organisation(nodes, board).await?;
     }
     if arguments.wants(Event::Dashboard) {
         board.heading("An account of 100,000 links");

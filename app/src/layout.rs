@@ -10,30 +10,17 @@ use axum::{
     response::{IntoResponse, Redirect, Response},
 };
 use leptos::prelude::*;
-use linkwren_domain::{Error, ErrorKind, accounts::Actor};
-use linkwren_services::access::{Action, Resource, can};
+use linkwren_domain::{Error, ErrorKind};
 
 use crate::{
-    features::{accounts::sign_in::SignOut, moderation::UndoButton},
-    ui::{Form, FormAction, Icon, IconKind, KEEP_EARLY_KEYS, KeyList, Router, href},
+    features::moderation::UndoButton,
+    sidebar::{InUse, Sidebar},
+    ui::{Icon, IconKind, KEEP_EARLY_KEYS, Router, href, scoped},
     web::{
-        AppState, Bundle, Notice, Page, PostedForm, Problem, RequestContext, Section, new_token, own_path, read_notice,
-        request_context, set_content_security_policy, status_of, with_notice,
+        AppState, Bundle, Notice, Page, PostedForm, Problem, RequestContext, Section, new_token, read_notice,
+        request_context, set_content_security_policy, split_workspace, status_of, with_notice,
     },
 };
-
-/// Each entry with its label, its path, its icon, and what someone must be allowed in order to see it.
-const NAVIGATION: [(Section, &str, &str, IconKind, Option<Action>); 9] = [
-    (Section::Links, "Links", "/", IconKind::Link, None),
-    (Section::Overview, "Overview", "/overview", IconKind::Chart, None),
-    (Section::Import, "Import", "/import", IconKind::Transfer, None),
-    (Section::Keys, "API keys", "/keys", IconKind::Key, None),
-    (Section::Docs, "API docs", "/docs", IconKind::Book, None),
-    (Section::Moderation, "Moderation", "/moderation", IconKind::Shield, Some(Action::Moderate)),
-    (Section::People, "People", "/people", IconKind::People, Some(Action::ManageAccounts)),
-    (Section::System, "System", "/system", IconKind::Pulse, Some(Action::ManageSystem)),
-    (Section::Account, "Account", "/account", IconKind::Person, None),
-];
 
 /// Middleware that puts the document around what a page handler returned, or around its error.
 pub async fn frame(
@@ -42,11 +29,13 @@ pub async fn frame(
     request: Request,
     next: Next,
 ) -> Response {
-    let (here, notice) = (own_path(request.uri()), read_notice(request.headers()));
+    let (here, notice) = (context.here.clone(), read_notice(request.headers()));
     let mut response = next.run(request).await;
     let extensions = response.extensions_mut();
     let posted = extensions.remove::<PostedForm>();
-    let (page, error) = match (extensions.remove::<Page>(), extensions.remove::<Problem>()) {
+    let page = extensions.remove::<Page>();
+    let context = context.framed_in(page.as_ref().and_then(|page| page.owner));
+    let (page, error) = match (page, extensions.remove::<Problem>()) {
         (Some(page), _) => (page, posted.as_ref().and_then(|posted| posted.outcome.clone().err())),
         (None, Some(Problem(error))) if error.kind == ErrorKind::Unauthenticated => {
             return Redirect::to(&sign_in_path(&here, posted.as_ref())).into_response();
@@ -59,7 +48,7 @@ pub async fn frame(
         (None, None) => return response,
     };
 
-    let open_cases = async { context.services.moderation.open_cases(&context.actor()?).await }.await.unwrap_or(0);
+    let in_use = InUse::read(&context).await;
     let (had_notice, is_demo) = (notice.is_some(), state.is_demo);
     let provide = move || {
         provide_context(context.clone());
@@ -70,7 +59,7 @@ pub async fn frame(
         let content = page.take_view();
         view! {
             <Shell title=page.title.clone() section=page.section bundle=state.bundle.clone()
-                notice=notice.clone() open_cases here=here.clone()>
+                notice=notice.clone() in_use here=here.clone()>
                 {is_demo.then(|| view! {
                     <p class="banner caution">"This is a demo. Its links, clicks and cases are samples, and all is deleted when it stops."</p>
                 })}
@@ -89,7 +78,9 @@ pub async fn frame(
 /// A new link's fields go along, and are in the form again afterwards.
 fn sign_in_path(here: &str, posted: Option<&PostedForm>) -> String {
     let draft = posted.into_iter().flat_map(PostedForm::typed).filter(|(name, _)| name.starts_with("draft["));
-    let next = Some(href("/", draft)).filter(|path| path != "/").unwrap_or(here.to_owned());
+    let home =
+        split_workspace(here.split('?').next().unwrap_or(here)).0.map_or("/".to_owned(), |name| format!("/w/{name}/"));
+    let next = Some(href(&home, draft)).filter(|path| *path != home).unwrap_or(here.to_owned());
     href(
         "/login",
         [("next", if next == "/" { "" } else { &next }), ("ended", if posted.is_some() { "true" } else { "" })],
@@ -113,7 +104,7 @@ fn error_page(error: Error, signed_in: bool, here: &str) -> Page {
             <div class="card empty">
                 <h1>{title}</h1>
                 <p data-problem="">{error.message}</p>
-                {way_on.map(|label| view! { <a class="button" href="/">{label}</a> })}
+                {way_on.map(|label| view! { <a class="button" href=scoped("/")>{label}</a> })}
             </div>
         }
     })
@@ -125,7 +116,7 @@ fn Shell(
     section: Section,
     bundle: Bundle,
     notice: Option<Notice>,
-    open_cases: i64,
+    in_use: InUse,
     here: String,
     children: Children,
 ) -> impl IntoView {
@@ -141,14 +132,16 @@ fn Shell(
             </div>
         }
     };
+    let suspension = actor.as_ref().and_then(|actor| actor.workspace.suspension.clone()).map(|reason| {
+        view! { <p class="banner bad wrap"><strong>"This workspace is suspended, and its links answer 410. "</strong>{reason}</p> }
+    });
     let error = use_context::<PostedForm>().and_then(|posted| posted.take_error(|_| true));
-    let brand = view! { <a class="brand" href="/"><img src=format!("{assets}/favicon.svg") alt="" width="26"
+    let brand = view! { <a class="brand" href=scoped("/")><img src=format!("{assets}/favicon.svg") alt="" width="26"
     height="26" />"Linkwren"</a> };
     let (layout, frame) = match actor {
-        Some(actor) => (
-            "framed",
-            view! { <header class="sidebar">{brand}<Navigation actor section open_cases /></header> }.into_any(),
-        ),
+        Some(actor) => {
+            ("framed", view! { <header class="sidebar">{brand}<Sidebar actor section in_use /></header> }.into_any())
+        }
         None => ("outside", view! { <header>{brand}</header> }.into_any()),
     };
     view! {
@@ -169,32 +162,12 @@ fn Shell(
                 {frame}
                 <main id="content" tabindex="-1">
                     {error.map(|error| view! { <p class="banner bad" role="alert" tabindex="-1">{error.message}</p> })}
+                    {suspension}
                     {children()}
                     {notice.map(toast)}
                 </main>
                 {hydrates.then(|| view! { <Router /> })}
             </body>
         </html>
-    }
-}
-
-#[component]
-fn Navigation(actor: Actor, section: Section, open_cases: i64) -> impl IntoView {
-    let entries = NAVIGATION
-        .into_iter()
-        .filter(|(.., needs)| needs.is_none_or(|action| can(&actor, action, Resource::Site)))
-        .map(|(entry, label, path, kind, _)| {
-            let count = (entry == Section::Moderation && open_cases > 0)
-                .then(|| view! { <span class="count">{open_cases}<span class="unseen">" open"</span></span> });
-            let key = (entry == Section::Links).then_some("c");
-            view! { <a href=path data-key=key aria-current=(entry == section).then_some("page")><Icon kind />{label}{count}</a> }
-        });
-    view! {
-        <nav aria-label="Main">{entries.collect_view()}</nav>
-        <KeyList moderates=can(&actor, Action::Moderate, Resource::Site) />
-        <Form action={FormAction::of::<SignOut>()} class="whoami">
-            <span title=actor.name.clone()>{actor.name.clone()}</span>
-            <button class="icon-button" aria-label="Sign out" title="Sign out"><Icon kind=IconKind::SignOut /></button>
-        </Form>
     }
 }

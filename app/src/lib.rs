@@ -10,6 +10,8 @@ mod features;
 mod layout;
 #[cfg(feature = "ssr")]
 mod routes;
+#[cfg(feature = "ssr")]
+mod sidebar;
 mod ui;
 mod web;
 

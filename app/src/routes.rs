@@ -9,7 +9,7 @@ use axum::{
 use linkwren_domain::Error;
 
 use crate::{
-    features::{accounts, analytics, api_docs, imports, links, moderation, system},
+    features::{accounts, analytics, api_docs, domains, imports, links, moderation, system, workspaces},
     layout,
     web::{AppState, Problem, call_from_script, handle_post, identify, protect},
 };
@@ -26,10 +26,12 @@ pub fn router(state: AppState) -> Router {
         .layer(middleware::from_fn(imports::handle_upload))
         .layer(middleware::from_fn_with_state(state.clone(), layout::frame))
         .merge(Router::new().route("/fn/{name}", post(call_from_script)))
+        .merge(Router::new().route("/w/{workspace}/fn/{name}", post(call_from_script)))
         .layer(middleware::from_fn_with_state(state, identify));
     protect(router)
 }
 
+/// Each is also found under `/w/NAME`, for that workspace.
 fn pages() -> Router<Arc<AppState>> {
     Router::new()
         .route("/", get(links::home::show))
@@ -52,6 +54,10 @@ fn pages() -> Router<Arc<AppState>> {
         .route("/account", get(accounts::profile::show))
         .route("/people", get(accounts::people::show))
         .route("/people/account", get(accounts::person::show))
+        .route("/workspace", get(workspaces::settings::show))
+        .route("/workspaces", get(workspaces::list::show))
+        .route("/domains", get(domains::list::show))
+        .route("/domains/{host}", get(domains::settings::show))
         .route("/moderation", get(moderation::queue::show))
         .route("/moderation/case", get(moderation::case::show))
         .route("/moderation/links", get(moderation::links::show))

@@ -1,6 +1,9 @@
 //! The same few things, timed on a very large SQLite database that is seeded with SQL.
 
-use std::{fs::File, time::Duration};
+use std::{
+    fs::File,
+    time::{Duration, Instant},
+};
 
 use anyhow::{Context, Result, ensure};
 use linkwren_domain::links::{cipher::CodeCipher, counter::SPACE};
@@ -80,5 +83,30 @@ pub async fn growth(node: &mut Node, links: i64, board: &mut Board) -> Result<()
     ];
     time_pages(node, &pages, board).await?;
     board.add("Peak memory", node.server()?.memory("VmHWM")?, "MiB", Goal::AtMost(400.0));
+    Ok(())
+}
+
+/// The database of release 0.1.0, with this many links in the place of its own, and a tag on every tenth.
+pub async fn upgrade(node: &Node, links: i64, board: &mut Board) -> Result<()> {
+    const RELEASED: &[u8] = include_bytes!("../../server/tests/released/0.1.0/data/linkwren.db.zst");
+    let file = node.path("data/linkwren.db");
+    std::fs::write(&file, zstd::decode_all(RELEASED)?)?;
+    let run = async |statements: &'static str| -> Result<()> {
+        let mut db = SqliteConnection::connect(&format!("sqlite:{}", file.display())).await?;
+        sqlx::raw_sql(statements).execute(&mut db).await?;
+        Ok(db.close().await?)
+    };
+    run("DELETE FROM links; DELETE FROM listings; DELETE FROM link_tags; DELETE FROM link_state").await?;
+    seed(node, links).await?;
+    run("UPDATE listings SET tags = 'print' WHERE link_id % 10 = 0;
+         INSERT INTO link_tags SELECT owner_id, tags, link_id FROM listings WHERE tags <> '' ORDER BY 1, 3")
+    .await?;
+    board.add("Database", file.metadata()?.len() as f64 / 1e9, "GB", Goal::None);
+    let (began, log) = (Instant::now(), node.command(&["user", "list"]).output()?);
+    ensure!(log.status.success(), "the upgrade failed: {}", String::from_utf8_lossy(&log.stderr));
+    board.add("Upgrade", began.elapsed().as_secs_f64(), "s", Goal::None);
+    for line in String::from_utf8_lossy(&log.stderr).lines().filter_map(|line| line.split_once("finished ")) {
+        println!("    {}", line.1);
+    }
     Ok(())
 }

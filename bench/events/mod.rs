@@ -1,5 +1,6 @@
 mod dashboard;
 mod growth;
+mod organisation;
 mod overload;
 mod soak;
 mod traffic;
@@ -11,7 +12,8 @@ use anyhow::Result;
 
 pub use self::{
     dashboard::dashboard,
-    growth::growth,
+    growth::{growth, upgrade},
+    organisation::organisation,
     overload::overload,
     soak::soak,
     traffic::{combined, creation, peak, scanner, viral},

@@ -80,8 +80,12 @@ impl<'a> Reference<'a> {
 
     fn curl(&self, method: &str, path: &str, operation: &Value) -> String {
         let verb = if method == "GET" { String::new() } else { format!("-X {method} ") };
-        let mut lines =
-            vec![format!("curl {verb}{}{}", self.origin, path.replace("{code}", EXAMPLE_ALIAS).replace("{id}", "$ID"))];
+        let host = format!("{EXAMPLE_ALIAS}.example.com");
+        let mut lines = vec![format!(
+            "curl {verb}{}{}",
+            self.origin,
+            path.replace("{code}", EXAMPLE_ALIAS).replace("{id}", "$ID").replace("{host}", &host)
+        )];
         if operation["security"]
             .as_array()
             .is_none_or(|schemes| schemes.iter().any(|scheme| entries(scheme).count() > 0))
@@ -149,7 +153,7 @@ pub async fn show(State(state): State<Arc<AppState>>, CurrentUser(services, _): 
             <Panel title="Getting started">
                 <p>{about}</p>
                 <p>
-                    <a href="/keys">"Make a key"</a>" and put it in "<code>"$KEY"
+                    <a href=crate::ui::scoped("/keys")>"Make a key"</a>" and put it in "<code>"$KEY"
                         </code>" to run the examples, in order. Tools can read the "
                     <a href=document>"OpenAPI document"</a>"."
                 </p>

@@ -8,9 +8,13 @@ pub mod analytics;
 #[cfg(feature = "ssr")]
 pub mod api_docs;
 #[cfg(feature = "ssr")]
+pub mod domains;
+#[cfg(feature = "ssr")]
 pub mod imports;
 pub mod links;
 #[cfg(feature = "ssr")]
 pub mod moderation;
 #[cfg(feature = "ssr")]
 pub mod system;
+#[cfg(feature = "ssr")]
+pub mod workspaces;

@@ -55,6 +55,7 @@ pub async fn show(State(state): State<Arc<AppState>>, CurrentUser(services, acto
                 </Form>
             })}
             <dl class="vitals" id="vitals" data-live="">{status_items.into_iter().map(tile).collect_view()}</dl>
+            <p class="hint">"Short links can have more than one hostname. Add them under "<a href="/domains">"Domains"</a>"."</p>
             <Live />
         }
     }))

@@ -45,10 +45,12 @@ pub fn Form(
     action: FormAction,
     #[prop(optional)] class: Option<&'static str>,
     #[prop(optional)] keeps: bool,
+    #[prop(optional)] has_file: bool,
     children: Children,
 ) -> impl IntoView {
     view! {
-        <form method="post" name=action.name class=class data-keep=(keeps && action.posted().is_none()).then_some("")>
+        <form method="post" name=action.name class=class enctype=has_file.then_some("multipart/form-data")
+            data-keep=(keeps && action.posted().is_none()).then_some("")>
             <Hidden name="_action" value=action.name />
             <Hidden name=ONCE value=new_token() />
             {children()}
@@ -129,6 +131,17 @@ pub fn Select(
         <div class="field">
             <label for=id.clone() class=compact.then_some("unseen")>{label}</label>
             <select id=id name=name>{options.collect_view()}</select>
+        </div>
+    }
+}
+
+/// A setting that is on or off, as a row with the button that changes it. The button sends `on`.
+#[component]
+pub fn Switch(is_on: bool, #[prop(into)] state: String, hint: &'static str, label: &'static str) -> impl IntoView {
+    view! {
+        <div class="switch">
+            <p><strong>{state}</strong><span class="hint">{hint}</span></p>
+            <button class="button" name="on" value=(!is_on).to_string()>{label}</button>
         </div>
     }
 }

@@ -2,10 +2,10 @@
 
 use jiff::{Timestamp, tz::TimeZone};
 use leptos::prelude::*;
-use linkwren_domain::text;
-use url::form_urlencoded::{Serializer, byte_serialize};
+use linkwren_domain::{links::Link, text, urls::encode_segment};
+use url::form_urlencoded::Serializer;
 
-use crate::web::request_context;
+use crate::web::{path_in, request_context};
 
 /// A path with a query. Blank values are left out.
 pub fn href<'a>(path: &str, query: impl IntoIterator<Item = (&'a str, &'a str)>) -> String {
@@ -14,9 +14,16 @@ pub fn href<'a>(path: &str, query: impl IntoIterator<Item = (&'a str, &'a str)>)
     if query.is_empty() { path.to_owned() } else { format!("{path}?{query}") }
 }
 
+/// A page of the workspace that is being shown. This and [`link_path`] work only inside a view.
+pub fn scoped(path: &str) -> String {
+    request_context()
+        .and_then(|context| context.actor())
+        .map_or_else(|_| path.to_owned(), |actor| path_in(&actor, path))
+}
+
 /// The page of a link, followed by `rest`.
-pub fn link_path(code: &str, rest: &str) -> String {
-    format!("/links/{}{rest}", byte_serialize(code.as_bytes()).collect::<String>().replace('+', "%20"))
+pub fn link_path(link: &Link, rest: &str) -> String {
+    scoped(&format!("/links/{}{rest}", encode_segment(&link.name())))
 }
 
 pub fn case_path(subject: &str) -> String {

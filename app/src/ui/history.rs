@@ -5,7 +5,7 @@ use linkwren_domain::links::{Edit, EditKind, HistoryEntry};
 use super::format::When;
 
 #[component]
-pub fn History(entries: Vec<HistoryEntry>, created_at: Timestamp, is_cut: bool) -> impl IntoView {
+pub fn History(entries: Vec<HistoryEntry>, made: (String, Timestamp), is_cut: bool) -> impl IntoView {
     let cut = is_cut.then(
         || view! { <li><p class="hint">{format!("Only the latest {} changes are shown.", entries.len())}</p></li> },
     );
@@ -13,7 +13,7 @@ pub fn History(entries: Vec<HistoryEntry>, created_at: Timestamp, is_cut: bool) 
         <ol class="timeline">
             {entries.into_iter().map(entry).collect_view()}
             {cut}
-            <li><p>"The link was made"</p><p class="hint"><When at=created_at /></p></li>
+            <li><p class="wrap"><strong>{made.0}</strong>" made the link"</p><p class="hint"><When at=made.1 /></p></li>
         </ol>
     }
 }
@@ -27,6 +27,7 @@ fn entry(HistoryEntry { at, by, edit: Edit { what, before, after } }: HistoryEnt
         EditKind::Disabled => "disabled the link",
         EditKind::Enabled => "enabled the link",
         EditKind::Deleted => "deleted the link",
+        EditKind::Moved => "moved the link",
         EditKind::Warned => "put the link behind a warning",
         EditKind::TakenDown => "took the link down",
         EditKind::Reinstated => "reinstated the link",

@@ -9,6 +9,8 @@ pub enum IconKind {
     Check,
     Copy,
     Download,
+    Globe,
+    Grid,
     Key,
     Link,
     People,
@@ -17,8 +19,10 @@ pub enum IconKind {
     Qr,
     Search,
     Shield,
+    Sliders,
     SignOut,
     Transfer,
+    Unfold,
 }
 
 impl IconKind {
@@ -32,6 +36,12 @@ impl IconKind {
                 "M10 9h9a1 1 0 011 1v9a1 1 0 01-1 1h-9a1 1 0 01-1-1v-9a1 1 0 011-1zM5 15a1 1 0 01-1-1V5a1 1 0 011-1h9a1 1 0 011 1"
             }
             Self::Download => "M12 4v11M7 10l5 5 5-5M5 20h14",
+            Self::Globe => {
+                "M12 4a8 8 0 100 16 8 8 0 000-16zM4 12h16M12 4c-4.5 4.5-4.5 11.5 0 16 4.5-4.5 4.5-11.5 0-16z"
+            }
+            Self::Grid => "M4.5 4.5h6v6h-6zM13.5 4.5h6v6h-6zM4.5 13.5h6v6h-6zM13.5 13.5h6v6h-6z",
+            Self::Sliders => "M4 8h9M17 8h3M15 5v6M4 16h3M11 16h9M9 13v6",
+            Self::Unfold => "M8 10l4-4 4 4M8 14l4 4 4-4",
             Self::Key => "M8 11a4.5 4.5 0 100 9 4.5 4.5 0 000-9zM11.5 12.5L20 4M16 8l3 3",
             Self::Link => "M9.5 14.5l5-5M11 6.5l1-1a4.6 4.6 0 016.5 6.5l-1 1M13 17.5l-1 1A4.6 4.6 0 015.5 12l1-1",
             Self::People => {

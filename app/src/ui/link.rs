@@ -1,7 +1,13 @@
-use leptos::prelude::*;
-use linkwren_domain::{links::Status, text::fold};
+use std::borrow::Cow;
 
-use super::format::{href, without_scheme};
+use leptos::prelude::*;
+use linkwren_domain::{
+    links::Status,
+    text::{fold, is_word_character},
+    urls::decode_path,
+};
+
+use super::format::{href, scoped, without_scheme};
 
 pub fn status_label(status: Status) -> &'static str {
     match status {
@@ -26,15 +32,18 @@ pub fn StatusBadge(status: Status) -> impl IntoView {
 pub fn ShortLink(#[prop(into)] url: String) -> impl IntoView {
     let bare = without_scheme(&url);
     let (host, code) = bare.split_at(bare.find('/').unwrap_or(0));
+    // Letters of any script read as they were typed. Any other escape stays, so that the text is still the address.
+    let is_readable = |text: &Cow<'_, str>| text.chars().all(|c| is_word_character(c) || "-_./".contains(c));
+    let code = decode_path(code).filter(is_readable).unwrap_or(code.into()).into_owned();
     view! { <span class="short"><span class="short-host">{host.to_owned()}</span><wbr /><span class="short-code">
-    {code.to_owned()}</span></span> }
+    {code}</span></span> }
 }
 
 /// Each tag leads to the links that have it.
 #[component]
 pub fn TagList(tags: Vec<String>) -> impl IntoView {
     let tag = |tag: String| {
-        view! { <a class="tag" dir="auto" href=href("/", [("tag", fold(&tag).as_str())])
+        view! { <a class="tag" dir="auto" href=href(&scoped("/"), [("tag", fold(&tag).as_str())])
         title=tag.clone()>{tag.clone()}</a> }
     };
     tags.into_iter().map(tag).collect_view()

@@ -12,6 +12,8 @@ mod selection;
 #[cfg(feature = "ssr")]
 mod chart;
 #[cfg(feature = "ssr")]
+mod choices;
+#[cfg(feature = "ssr")]
 mod form;
 #[cfg(feature = "ssr")]
 mod format;
@@ -31,8 +33,9 @@ mod search;
 #[cfg(feature = "ssr")]
 pub use self::{
     chart::{Chart, Sparkline, columns_by_day, columns_by_hour},
-    form::{AskFirst, Confirm, Field, Form, FormAction, Hidden, Revealed, Select},
-    format::{Ago, When, case_path, href, link_path, local_time, without_scheme, zone_name},
+    choices::{MENU_LENGTH, MenuOrText, MoveTarget, has_move_targets},
+    form::{AskFirst, Confirm, Field, Form, FormAction, Hidden, Revealed, Select, Switch},
+    format::{Ago, When, case_path, href, link_path, local_time, scoped, without_scheme, zone_name},
     history::History,
     key_list::KeyList,
     link::{ShortLink, StatusBadge, TagList, status_label, tag_options},

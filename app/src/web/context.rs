@@ -15,13 +15,17 @@ use leptos::prelude::use_context;
 use linkwren_domain::{
     Error, ErrorKind, Result,
     accounts::{Account, Actor},
-    ids::AccountId,
+    ids::{AccountId, WorkspaceId},
+    urls::decode_path,
 };
 use linkwren_services::Services;
 use serde::{Deserialize, Serialize};
 use tower_sessions::Session;
 
-use super::state::{AppState, ClientAddress};
+use super::{
+    paths::{own_path, split_workspace},
+    state::{AppState, ClientAddress},
+};
 
 const KEY: &str = "account";
 const RENEW_AFTER_SECS: i64 = 86_400;
@@ -38,9 +42,13 @@ struct SignedIn {
 pub struct RequestContext {
     pub services: Arc<Services>,
     pub client: IpAddr,
+    /// The path and query that were asked for, with any workspace.
+    pub here: String,
     session: Session,
     /// An error if that could not be found out.
     actor: Result<Option<Actor>>,
+    /// The same person in the workspace that was named, or why they cannot be there.
+    entered: Option<Result<Actor>>,
     signed_in: Arc<OnceLock<Account>>,
 }
 
@@ -50,7 +58,7 @@ fn session_failed(error: tower_sessions::session::Error) -> Error {
 }
 
 impl RequestContext {
-    pub(super) async fn resume(services: Arc<Services>, session: Session, client: IpAddr) -> Self {
+    pub(super) async fn resume(services: Arc<Services>, session: Session, client: IpAddr, here: String) -> Self {
         let actor = async {
             let Some(signed_in) = session.get::<SignedIn>(KEY).await.map_err(session_failed)? else { return Ok(None) };
             let actor = services.accounts.resume_session(signed_in.id, signed_in.epoch).await?;
@@ -61,10 +69,33 @@ impl RequestContext {
             }
             Ok(actor)
         };
-        Self { actor: actor.await, services, client, session, signed_in: Arc::default() }
+        Self { actor: actor.await, entered: None, services, client, here, session, signed_in: Arc::default() }
     }
 
+    /// A blank name leaves it as it is.
+    pub async fn enter(self, workspace: &str) -> Self {
+        match self.person().ok().filter(|_| !workspace.is_empty()) {
+            Some(person) => Self { entered: Some(self.services.workspaces.enter(&person, workspace).await), ..self },
+            None => self,
+        }
+    }
+
+    /// For the frame around a page. It is in the workspace of the thing that the page shows, if that is one of their own,
+    /// and otherwise in the one that was named, or their personal one.
+    pub fn framed_in(self, owner: Option<WorkspaceId>) -> Self {
+        let own = self.person().ok().zip(owner).and_then(|(person, owner)| match person.membership(owner) {
+            Some(team) => Some(person.within(team.workspace.clone())),
+            None => (owner == person.id.into()).then_some(person),
+        });
+        Self { entered: own.map(Ok).or(self.entered.clone().filter(Result::is_ok)), ..self }
+    }
+
+    /// In the workspace that the address names, or else their personal one.
     pub fn actor(&self) -> Result<Actor> {
+        self.entered.clone().unwrap_or_else(|| self.person())
+    }
+
+    fn person(&self) -> Result<Actor> {
         self.actor
             .clone()?
             .ok_or_else(|| Error::new(ErrorKind::Unauthenticated, "Your session has ended. Sign in again."))
@@ -100,7 +131,7 @@ pub fn current_user() -> Result<(Arc<Services>, Actor)> {
     Ok((context.services, actor))
 }
 
-/// Middleware that gives each request its [`RequestContext`].
+/// Middleware that gives each request its [`RequestContext`], and takes the workspace out of its path.
 pub async fn identify(
     State(state): State<Arc<AppState>>,
     session: Session,
@@ -108,6 +139,13 @@ pub async fn identify(
     next: Next,
 ) -> Response {
     let client = request.extensions().get::<ClientAddress>().map_or(IpAddr::from([0, 0, 0, 0]), |address| address.0);
-    request.extensions_mut().insert(RequestContext::resume(state.services.clone(), session, client).await);
+    let uri = request.uri().clone();
+    let mut context = RequestContext::resume(state.services.clone(), session, client, own_path(&uri)).await;
+    if let (Some(name), page) = split_workspace(uri.path()) {
+        context = context.enter(&decode_path(name).unwrap_or(name.into())).await;
+        let query = uri.query().map(|query| format!("?{query}")).unwrap_or_default();
+        *request.uri_mut() = format!("{page}{query}").parse().unwrap_or(uri);
+    }
+    request.extensions_mut().insert(context);
     next.run(request).await
 }

@@ -20,10 +20,10 @@ use linkwren_domain::{Error, ErrorKind, Result};
 
 use super::{
     context::RequestContext,
+    multipart::{as_plain_form, boundary},
     notice::{Notice, with_notice},
     outcome::FormOutcome,
     page::status_of,
-    paths::own_path,
     problem::Problem,
     repeats::{once, repeat_key},
 };
@@ -63,7 +63,10 @@ pub async fn handle_post(request: Request, next: Next) -> Result<Response, Probl
         return Ok(next.run(request).await);
     }
     let (parts, body) = request.into_parts();
-    let body = read_form(body).await?;
+    let body = match boundary(&parts) {
+        Some(boundary) => as_plain_form(read(body).await?, boundary).await?,
+        None => read_form(body).await?,
+    };
     let fields: Vec<(String, String)> = url::form_urlencoded::parse(&body).into_owned().collect();
     if fields.iter().any(|(name, _)| name == "_cancel") {
         return Ok(answer_post(parts, fields, Ok(FormOutcome::Reveal(String::new())), next).await);
@@ -87,7 +90,8 @@ pub async fn answer_post(
     let outcome = match outcome {
         Ok(FormOutcome::Go { to, notice, undo }) => {
             let notice = notice.map(|text| Notice { text, undo });
-            return with_notice(Redirect::to(&to.unwrap_or_else(|| own_path(&parts.uri))), notice);
+            let here = parts.extensions.get::<RequestContext>().map_or("/", |context| &context.here);
+            return with_notice(Redirect::to(to.as_deref().unwrap_or(here)), notice);
         }
         Ok(FormOutcome::Reveal(secret)) => Ok(secret),
         Err(error) => Err(error),

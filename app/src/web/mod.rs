@@ -7,6 +7,8 @@ mod extract;
 #[cfg(feature = "ssr")]
 mod forms;
 #[cfg(feature = "ssr")]
+mod multipart;
+#[cfg(feature = "ssr")]
 mod notice;
 mod outcome;
 #[cfg(feature = "ssr")]
@@ -26,9 +28,10 @@ pub use self::{
     context::{RequestContext, current_user, identify, request_context},
     extract::{CurrentUser, Params, Segment},
     forms::{PostedForm, answer_post, call_from_script, handle_post},
+    multipart::boundary,
     notice::{Notice, read_notice, with_notice},
     page::{Page, PageResult, Section, status_of},
-    paths::{local_path, own_path},
+    paths::{local_path, path_in, split_workspace, workspace_path},
     repeats::{ONCE, new_token, once, repeat_key},
     security::{protect, set_content_security_policy},
     state::{AppState, Bundle, ClientAddress, StatusItem},

@@ -7,7 +7,7 @@ use axum::{
     response::{IntoResponse, Response},
 };
 use leptos::prelude::*;
-use linkwren_domain::Error;
+use linkwren_domain::{Error, ids::WorkspaceId};
 
 use super::problem::Problem;
 
@@ -19,8 +19,11 @@ pub enum Section {
     Import,
     Keys,
     Docs,
+    Workspace,
     Moderation,
     People,
+    Workspaces,
+    Domains,
     System,
     Account,
     /// In the frame, under no entry.
@@ -36,6 +39,8 @@ type BuildView = Box<dyn FnOnce() -> AnyView + Send>;
 pub struct Page {
     pub title: String,
     pub section: Section,
+    /// Whose link or upload it shows.
+    pub owner: Option<WorkspaceId>,
     /// Response extensions must be `Clone`, though this is used once.
     view: Arc<Mutex<Option<BuildView>>>,
 }
@@ -46,7 +51,17 @@ impl Page {
         title: impl Into<String>,
         view: impl FnOnce() -> V + Send + 'static,
     ) -> Self {
-        Self { title: title.into(), section, view: Arc::new(Mutex::new(Some(Box::new(|| view().into_any())))) }
+        Self {
+            title: title.into(),
+            section,
+            owner: None,
+            view: Arc::new(Mutex::new(Some(Box::new(|| view().into_any())))),
+        }
+    }
+
+    /// The frame is then that of this workspace, whichever the address names.
+    pub fn of(self, owner: WorkspaceId) -> Self {
+        Self { owner: Some(owner), ..self }
     }
 
     /// `None` the second time.

@@ -1,6 +1,24 @@
 //! Paths of this site, in forms that no browser can mistake for another host.
 
 use axum::http::Uri;
+use linkwren_domain::{accounts::Actor, urls::encode_segment};
+
+/// A page of the workspace with this name. `path` starts with a slash.
+pub fn workspace_path(name: &str, path: &str) -> String {
+    format!("/w/{}{path}", encode_segment(name))
+}
+
+/// A page of the actor's workspace. Their personal one needs no name.
+pub fn path_in(actor: &Actor, path: &str) -> String {
+    if actor.workspace.id == actor.id.into() { path.to_owned() } else { workspace_path(&actor.workspace.name, path) }
+}
+
+/// The workspace that a path names, still encoded, and the page within it.
+pub fn split_workspace(path: &str) -> (Option<&str>, &str) {
+    let Some(rest) = path.strip_prefix("/w/") else { return (None, path) };
+    let (name, page) = rest.split_at(rest.find('/').unwrap_or(rest.len()));
+    (Some(name), if page.is_empty() { "/" } else { page })
+}
 
 /// `next` if it is a path on this site, so that a crafted sign-in link cannot lead elsewhere.
 pub fn local_path(next: &str) -> &str {

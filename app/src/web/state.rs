@@ -10,6 +10,8 @@ pub struct AppState {
     /// The OpenAPI document, from which the reference page is made.
     pub openapi: serde_json::Value,
     pub is_demo: bool,
+    /// How a hostname stands with this node's certificates.
+    pub certificate_of: Box<dyn Fn(&str) -> StatusItem + Send + Sync>,
     /// Takes the readings for the System page.
     pub status_items: Box<dyn Fn() -> StatusItems + Send + Sync>,
 }

@@ -1,10 +1,11 @@
-use std::ops::RangeInclusive;
+use std::{ops::RangeInclusive, sync::Arc};
 
 use jiff::Timestamp;
 
 use crate::{
     error::{Error, Result},
-    ids::{AccountId, ApiKeyId, OneTimeLinkId},
+    ids::{AccountId, ApiKeyId, OneTimeLinkId, WorkspaceId},
+    workspaces::{MemberRole, Membership, Workspace},
 };
 
 pub const PASSWORD_LENGTH: RangeInclusive<usize> = 10..=256;
@@ -71,12 +72,28 @@ pub struct Account {
     pub signed_itself_up: bool,
     /// Sessions carry this number, so raising it ends them all.
     pub session_epoch: i64,
+    /// It stands for one service key. Its name is no address, so nobody can sign in as it.
+    pub is_service: bool,
 }
 
 impl Account {
+    /// In its personal workspace, and without its teams.
     pub fn actor(&self) -> Actor {
-        let signed_up_at = self.signed_itself_up.then_some(self.created_at);
-        Actor { id: self.id, name: self.email.clone(), role: self.role, signed_up_at }
+        Actor {
+            id: self.id,
+            name: self.email.clone(),
+            role: self.role,
+            signed_up_at: self.signed_itself_up.then_some(self.created_at),
+            is_service: self.is_service,
+            workspace: self.workspace(),
+            memberships: Arc::default(),
+            key_scope: None,
+        }
+    }
+
+    pub fn workspace(&self) -> Workspace {
+        let suspension = self.suspended.then(|| "Its account is suspended.".to_owned());
+        Workspace { id: self.id.into(), name: self.email.clone(), suspension }
     }
 
     /// The word for why it cannot be used, if it cannot.
@@ -93,12 +110,68 @@ pub struct Actor {
     pub role: Role,
     /// When the account signed itself up. `None` if someone vouched for it.
     pub signed_up_at: Option<Timestamp>,
+    pub is_service: bool,
+    /// Where they list and make links.
+    pub workspace: Workspace,
+    /// Their teams, by name. With a key, only the one that it acts in.
+    pub memberships: Arc<[Membership]>,
+    /// `None` unless they came with a key.
+    pub key_scope: Option<KeyScope>,
 }
 
 impl Actor {
     /// Someone with a shell on the server. No account has this id.
     pub fn operator() -> Self {
-        Self { id: AccountId(0), name: "command line".to_owned(), role: Role::Admin, signed_up_at: None }
+        Self {
+            id: AccountId(0),
+            name: "command line".to_owned(),
+            role: Role::Admin,
+            signed_up_at: None,
+            is_service: false,
+            workspace: Workspace::all(),
+            memberships: Arc::default(),
+            key_scope: None,
+        }
+    }
+
+    /// This grants nothing. Each action is authorized by itself.
+    pub fn within(&self, workspace: Workspace) -> Self {
+        Self { workspace, ..self.clone() }
+    }
+
+    pub fn personal_workspace(&self) -> Workspace {
+        Workspace { id: self.id.into(), name: self.name.clone(), suspension: None }
+    }
+
+    pub fn membership(&self, team: WorkspaceId) -> Option<&Membership> {
+        self.memberships.iter().find(|membership| membership.workspace.id == team)
+    }
+
+    /// A key has a role in one workspace alone. While a team is suspended, its members can only look.
+    pub fn role_in(&self, workspace: WorkspaceId) -> Option<MemberRole> {
+        match self.membership(workspace) {
+            _ if self.key_scope.is_some() && workspace != self.workspace.id => None,
+            Some(membership) if membership.workspace.suspension.is_some() => Some(MemberRole::Viewer),
+            Some(membership) => Some(membership.role),
+            None => (workspace == self.id.into()).then_some(MemberRole::Owner),
+        }
+    }
+
+    /// Whose rate limits and turns they use. A team's service keys have one share together.
+    pub fn share(&self) -> AccountId {
+        if self.is_service { AccountId(self.workspace.id.0) } else { self.id }
+    }
+}
+
+crate::named_enum! {
+    /// What a key is for.
+    #[derive(Default)]
+    pub enum KeyScope {
+        Read = "read",
+        /// It makes links, and reads none.
+        Create = "create",
+        #[default]
+        Write = "write",
     }
 }
 
@@ -119,6 +192,9 @@ pub struct OneTimeLink {
     /// Whose it is. The set-up link is nobody's yet.
     pub email: Option<String>,
     pub role: Role,
+    /// The team that an invitation is to.
+    pub team: Option<(WorkspaceId, MemberRole)>,
+    pub issued_by: AccountId,
     pub expires_at: Timestamp,
 }
 
@@ -126,7 +202,12 @@ pub struct OneTimeLink {
 #[derive(Clone, Debug)]
 pub struct ApiKey {
     pub id: ApiKeyId,
-    pub owner: AccountId,
+    pub holder: AccountId,
+    /// `None` for a service key.
+    pub holder_email: Option<String>,
+    pub workspace: WorkspaceId,
+    pub scope: KeyScope,
+    pub expires_at: Option<Timestamp>,
     pub name: String,
     /// Its last characters, to tell it from the others.
     pub hint: String,

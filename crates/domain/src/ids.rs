@@ -32,11 +32,42 @@ id!(ApiKeyId);
 id!(AuditEntryId);
 id!(CaseId);
 id!(DecisionId);
+id!(DomainId);
 id!(OneTimeLinkId);
 id!(ReportId);
 id! {
     /// A counter value. It is never used twice, not even after a restore.
     LinkId
+}
+
+id! {
+    /// A personal workspace has its account's id, and a team's is negative.
+    WorkspaceId
+}
+
+impl DomainId {
+    /// That of `short_url`.
+    pub const MAIN: Self = Self(0);
+}
+
+impl WorkspaceId {
+    /// Stands for them all, in an admin's lists and figures. It owns nothing.
+    pub const ALL: Self = Self(0);
+
+    pub fn is_team(self) -> bool {
+        self.0 < 0
+    }
+
+    /// Whose personal workspace it is.
+    pub fn account(self) -> Option<AccountId> {
+        (self.0 > 0).then_some(AccountId(self.0))
+    }
+}
+
+impl From<AccountId> for WorkspaceId {
+    fn from(account: AccountId) -> Self {
+        Self(account.0)
+    }
 }
 
 impl LinkId {

@@ -4,14 +4,17 @@ pub mod accounts;
 pub mod analytics;
 pub mod canonical;
 pub mod clock;
+pub mod domains;
 mod error;
 pub mod ids;
 pub mod links;
 pub mod moderation;
 mod named;
 pub mod paging;
+pub mod scripts;
 pub mod text;
 pub mod urls;
+pub mod workspaces;
 
 pub use error::{Error, ErrorKind, Result};
 

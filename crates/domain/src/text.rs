@@ -40,6 +40,11 @@ pub fn fold(text: &str) -> String {
     text.to_lowercase()
 }
 
+/// A letter or a digit of any script, or a mark that belongs to one.
+pub fn is_word_character(c: char) -> bool {
+    c.is_alphanumeric() || unicode_normalization::char::is_combining_mark(c)
+}
+
 /// Keeps a spreadsheet from running a cell as a formula.
 pub fn spreadsheet_cell(text: &str) -> String {
     if text.starts_with(['=', '+', '-', '@', '\t', '\r', '\'']) { format!("'{text}") } else { text.to_owned() }

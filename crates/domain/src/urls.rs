@@ -14,8 +14,17 @@ pub struct BaseUrls {
 }
 
 impl BaseUrls {
-    pub fn short_url(&self, code: &str) -> String {
-        format!("{}{}", self.short, encode_path(code))
+    /// On the main domain, unless another is named.
+    pub fn short_url(&self, host: Option<&str>, code: &str) -> String {
+        match (host, self.short.port()) {
+            (None, _) => format!("{}{}", self.short, encode_path(code)),
+            (Some(host), None) => format!("{}://{host}/{}", self.short.scheme(), encode_path(code)),
+            (Some(host), Some(port)) => format!("{}://{host}:{port}/{}", self.short.scheme(), encode_path(code)),
+        }
+    }
+
+    pub fn main_host(&self) -> &str {
+        hostname(&self.short)
     }
 
     /// `path` starts with a slash.
@@ -54,11 +63,18 @@ pub fn with_ascii_host(typed: &str) -> Option<String> {
     Some(format!("{scheme}{ascii}{path}"))
 }
 
-/// A code as it is written in a URL. Only an imported one can need escaping.
+/// A code as it is written in its short link.
 pub fn encode_path(code: &str) -> Cow<'_, str> {
     const ESCAPED: &percent_encoding::AsciiSet =
         &percent_encoding::CONTROLS.add(b' ').add(b'"').add(b'#').add(b'%').add(b'<').add(b'>').add(b'?').add(b'\\');
     percent_encoding::utf8_percent_encode(code, ESCAPED).into()
+}
+
+/// Any text, as one segment of a path.
+pub fn encode_segment(text: &str) -> String {
+    const ESCAPED: &percent_encoding::AsciiSet =
+        &percent_encoding::NON_ALPHANUMERIC.remove(b'-').remove(b'_').remove(b'.').remove(b'@').remove(b'*');
+    percent_encoding::utf8_percent_encode(text, ESCAPED).to_string()
 }
 
 /// Undoes percent-encoding. `None` if the result is not text.

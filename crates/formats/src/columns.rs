@@ -34,6 +34,8 @@ pub(crate) enum Field {
     Disabled,
     Enabled,
     IgnoresCase,
+    Domain,
+    OnMainDomain,
 }
 
 /// Names are in lower case, of letters and digits only. Where a file has several of a field's names, the first counts.
@@ -67,6 +69,8 @@ const NAMES: &[(Field, &str)] = &[
     (Field::Disabled, "disabledat"),
     (Field::Enabled, "enabled active"),
     (Field::IgnoresCase, "ignorescase"),
+    (Field::Domain, "domain shortdomain"),
+    (Field::OnMainDomain, "onmaindomain"),
 ];
 
 /// Each export with the columns that mark it, and any that holds its codes under a name that elsewhere means other things.

@@ -23,41 +23,38 @@ impl ExportFormat {
     }
 }
 
-/// One link of an export. Importing it gives the same link again.
-pub struct Exported {
-    pub link: LinkView,
-    /// The owner's address.
-    pub owner: String,
-}
-
 /// A column's name, which is also its JSON key, and its value.
-type Column = (&'static str, fn(&Exported) -> Value);
+type Column = (&'static str, fn(&LinkView) -> Value);
 
+/// Importing them gives the same link again.
 const COLUMNS: &[Column] = &[
-    ("code", |row| json!(row.link.code)),
-    ("short_url", |row| json!(row.link.short_url)),
-    ("long_url", |row| json!(row.link.destination())),
-    ("title", |row| json!(row.link.title)),
-    ("tags", |row| json!(row.link.tags)),
-    ("created_at", |row| json!(row.link.created_at)),
-    ("expires_at", |row| json!(row.link.state.expires_at)),
-    ("status", |row| json!(row.link.status)),
-    ("clicks", |row| json!(row.link.clicks)),
-    ("ignores_case", |row| json!(row.link.is_alias)),
+    ("code", |link| json!(link.code)),
+    ("short_url", |link| json!(link.short_url)),
+    ("long_url", |link| json!(link.destination())),
+    ("title", |link| json!(link.title)),
+    ("tags", |link| json!(link.tags)),
+    ("created_at", |link| json!(link.created_at)),
+    ("expires_at", |link| json!(link.state.expires_at)),
+    ("status", |link| json!(link.status)),
+    ("clicks", |link| json!(link.clicks)),
+    ("ignores_case", |link| json!(link.is_alias)),
     // These two may be hidden behind a graver status.
-    ("disabled", |row| json!(row.link.state.disabled)),
-    ("moderation", |row| json!(row.link.state.verdict.max(row.link.state.hold))),
-    ("owner", |row| json!(row.owner)),
+    ("disabled", |link| json!(link.state.disabled)),
+    ("moderation", |link| json!(link.state.verdict.max(link.state.hold))),
+    ("owner", |link| json!(link.workspace)),
+    ("domain", |link| json!(link.hostname)),
+    // The main domain's links stay on it, whatever it is called where they are imported.
+    ("on_main_domain", |link| json!(link.host.is_none())),
+    ("workspace", |link| json!(link.workspace)),
+    ("created_by", |link| json!(link.created_by)),
 ];
 
-impl Exported {
-    fn cells(&self) -> impl Iterator<Item = String> {
-        COLUMNS.iter().map(|(_, value)| cell(value(self)))
-    }
+fn cells(link: &LinkView) -> impl Iterator<Item = String> {
+    COLUMNS.iter().map(|(_, value)| cell(value(link)))
+}
 
-    fn object(&self) -> Value {
-        COLUMNS.iter().map(|(name, value)| (*name, value(self))).collect()
-    }
+fn object(link: &LinkView) -> Value {
+    COLUMNS.iter().map(|(name, value)| (*name, value(link))).collect()
 }
 
 fn cell(value: Value) -> String {
@@ -81,17 +78,17 @@ impl ExportWriter {
     }
 
     /// Only the last page may be empty.
-    pub fn page(&mut self, links: Vec<Exported>, is_last: bool) -> Vec<u8> {
+    pub fn page(&mut self, links: Vec<LinkView>, is_last: bool) -> Vec<u8> {
         let (mut bytes, is_first) = (Vec::new(), !std::mem::replace(&mut self.begun, true));
         if self.format == ExportFormat::Csv {
             write_rows(is_first.then(|| COLUMNS.iter().map(|(name, _)| name)), &mut bytes);
-            write_rows(links.iter().map(Exported::cells), &mut bytes);
+            write_rows(links.iter().map(cells), &mut bytes);
             return bytes;
         }
         bytes.extend(is_first.then_some(b'['));
         for (index, link) in links.into_iter().enumerate() {
             bytes.extend(if is_first && index == 0 { &b"\n"[..] } else { b",\n" });
-            bytes.extend(link.object().to_string().bytes());
+            bytes.extend(object(&link).to_string().bytes());
         }
         bytes.extend(b"\n]\n".iter().filter(|_| is_last));
         bytes

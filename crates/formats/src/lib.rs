@@ -22,7 +22,7 @@ mod xlsx;
 
 pub use self::{
     dates::DateOrder,
-    export::{ExportFormat, ExportWriter, Exported},
+    export::{ExportFormat, ExportWriter},
     record::Place,
     result_sheet::{ResultRow, ResultSheet},
     row::{ImportedCode, ImportedLink, Row},

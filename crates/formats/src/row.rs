@@ -3,7 +3,7 @@
 use jiff::{Timestamp, tz::TimeZone};
 use linkwren_domain::{
     accounts::Role,
-    links::{Alias, LinkInput, LinkState, Verdict, destination::with_scheme},
+    links::{Alias, LinkInput, LinkState, Verdict, code::split_short_url, destination::with_scheme},
     urls::decode_path,
 };
 
@@ -33,6 +33,10 @@ pub struct Row {
 pub struct ImportedCode {
     pub code: String,
     pub ignores_case: bool,
+    /// It was given as an alias, and so ignores case wherever its domain allows such an alias.
+    pub is_alias: bool,
+    /// That of the short link which it was read from, or stands beside.
+    pub host: Option<String>,
 }
 
 /// A link as its row tells it. Its fields and codes have not been judged yet.
@@ -40,6 +44,10 @@ pub struct ImportedCode {
 pub struct ImportedLink {
     /// Each becomes a link. With none, a code is generated.
     pub codes: Vec<ImportedCode>,
+    /// What its domain column says.
+    pub domain: Option<String>,
+    /// Only our own export says.
+    pub was_on_main_domain: Option<bool>,
     pub input: LinkInput,
     pub created_at: Option<Timestamp>,
     pub clicks: i64,
@@ -114,7 +122,9 @@ impl RowReader {
             disabled: Some(disabled),
         };
         let truncated = input.truncate_to_fit();
-        Ok(ImportedLink { codes, input, created_at, clicks, verdict, deleted, truncated })
+        let domain = Some(cell(Field::Domain).to_owned()).filter(|domain| !domain.is_empty());
+        let was_on_main_domain = flag(cell(Field::OnMainDomain))?;
+        Ok(ImportedLink { codes, domain, was_on_main_domain, input, created_at, clicks, verdict, deleted, truncated })
     }
 
     fn time(&self, cells: &[String], field: Field) -> Result<Option<Timestamp>, String> {
@@ -175,13 +185,20 @@ impl RowReader {
             let code =
                 if self.columns.is_own() && field == Field::Code { text.to_owned() } else { code_in(field, text)? };
             let ignores_case = match self.columns.is_own() {
-                true => flag(cell(Field::IgnoresCase))? == Some(true) && Alias::parse(&code, Role::Admin).is_ok(),
+                true => {
+                    flag(cell(Field::IgnoresCase))? == Some(true)
+                        && (Alias::parse(&code, Role::Admin).is_ok() || Alias::parse_free(&code).is_ok())
+                }
                 false => field == Field::Alias && Alias::parse(&code, Role::Creator).is_ok(),
             };
             if codes.len() == MAX_CODES {
                 return Err(format!("A row has at most {MAX_CODES} short links."));
             }
-            codes.extend(codes.iter().all(|known| known.code != code).then_some(ImportedCode { code, ignores_case }));
+            let url =
+                if matches!(field, Field::Code | Field::Alias) && !text.contains("://") { short_url } else { text };
+            let (host, is_alias) = (split_short_url(url).0.map(str::to_owned), field == Field::Alias);
+            let is_new = codes.iter().all(|known| known.code != code);
+            codes.extend(is_new.then_some(ImportedCode { code, ignores_case, is_alias, host }));
         }
         Ok(codes)
     }

@@ -10,7 +10,10 @@ use std::{
 
 use fastbloom::AtomicBloomFilter;
 use jiff::Timestamp;
-use linkwren_domain::{ids::LinkId, links::LinkState};
+use linkwren_domain::{
+    ids::{DomainId, LinkId},
+    links::{LinkState, code},
+};
 use linkwren_store::{Change, Route};
 use parking_lot::{Mutex, RwLock};
 use quick_cache::{Weighter, sync::Cache};
@@ -27,6 +30,7 @@ const STATE_REFRESH: Duration = Duration::from_secs(5);
 /// What never changes about a link, so it needs no expiry.
 pub(crate) struct Mapping {
     pub id: LinkId,
+    pub domain: DomainId,
     pub code: Box<str>,
     pub original: Option<Box<str>>,
     pub created_at: Timestamp,
@@ -43,9 +47,11 @@ pub(crate) struct Resolved {
 
 impl From<Route> for Resolved {
     fn from(route: Route) -> Self {
+        let (domain, code) = code::split_key(&route.key);
         let mapping = Mapping {
             id: route.id,
-            code: route.code.into(),
+            domain,
+            code: code.into(),
             original: route.original.map(Into::into),
             created_at: route.created_at,
             loaded_with_state: route.state.is_some(),
@@ -179,7 +185,7 @@ mod tests {
 
     fn link(state: Option<LinkState>) -> Resolved {
         let original = Some("https://example.com/".to_owned());
-        Route { id: LinkId(7), code: "My-Link".into(), original, created_at: Timestamp::UNIX_EPOCH, state, as_of: 0 }
+        Route { id: LinkId(7), key: "My-Link".into(), original, created_at: Timestamp::UNIX_EPOCH, state, as_of: 0 }
             .into()
     }
 

@@ -9,7 +9,7 @@ use linkwren_store::{Result, Store, StoreError};
 use tokio::time::{sleep, timeout};
 use tokio_util::sync::CancellationToken;
 
-use crate::{caches::Caches, lookalikes::Lookalikes, resolver::Resolver};
+use crate::{caches::Caches, domains::KnownDomains, lookalikes::Lookalikes, resolver::Resolver};
 
 const POLL: Duration = Duration::from_millis(200);
 const LONGEST_POLL: Duration = Duration::from_millis(1500);
@@ -53,7 +53,13 @@ async fn poll(resolver: &Resolver, lookalikes: &mut Lookalikes) -> Result<()> {
         *lookalikes = Lookalikes::new();
     }
     if !(is_continuous && changes.len() < PAGE && changes.iter().skip(1).all(|change| caches.apply(*change))) {
-        resolver.caches.store(Arc::new(Caches::new(conn.newest_change().await?)));
+        let (newest, known) = (conn.newest_change().await?, resolver.domains.load_full());
+        // Before the caches, so that the new ones hold nothing that was found by the old domains.
+        if conn.domains_version().await? != known.table.version {
+            let table = conn.domain_table(&known.table.main().host).await?;
+            resolver.domains.store(Arc::new(KnownDomains::new(table)));
+        }
+        resolver.caches.store(Arc::new(Caches::new(newest)));
         tokio::task::spawn_blocking(move || drop(caches));
     }
     let seq = resolver.caches.load().position().seq;

@@ -4,6 +4,7 @@ use bytes::Bytes;
 use http::{Response, StatusCode};
 use jiff::Timestamp;
 use linkwren_domain::{
+    domains::Domain,
     links::{Advisory, LinkState},
     text,
     urls::BaseUrls,
@@ -17,6 +18,8 @@ use crate::{
 
 /// A link that is live or under warning.
 pub(crate) struct Inspected<'a> {
+    /// The one that the visitor came to.
+    pub domain: &'a Domain,
     pub mapping: &'a Mapping,
     pub state: Option<&'a LinkState>,
     pub destination: &'a str,
@@ -42,8 +45,17 @@ impl Inspected<'_> {
         html! { a class=(class) href=(self.destination) rel="noreferrer nofollow" { (label) } }
     }
 
+    /// `None` for the main domain's, whichever it was reached by.
+    fn host(&self) -> Option<&str> {
+        (self.mapping.domain == self.domain.id && !self.domain.is_main()).then_some(&self.domain.host)
+    }
+
     fn report(&self) -> Markup {
-        let code: String = url::form_urlencoded::byte_serialize(self.mapping.code.as_bytes()).collect();
+        // A code with a slash could be taken for a short link.
+        let is_plain = self.host().is_none() && !self.mapping.code.contains('/');
+        let link =
+            if is_plain { self.mapping.code.to_string() } else { self.urls.short_url(self.host(), &self.mapping.code) };
+        let code: String = url::form_urlencoded::byte_serialize(link.as_bytes()).collect();
         html! { a href=(self.urls.dashboard_url(&format!("/report?link={code}"))) { "Report this link" } }
     }
 
@@ -70,7 +82,7 @@ impl Inspected<'_> {
             p.actions { (self.onward(true)) (self.report()) }
             script { (PreEscaped(BACK_SCRIPT)) }
         };
-        respond(StatusCode::OK, document("This link may be unsafe", body))
+        respond(StatusCode::OK, document(Some(self.domain), "This link may be unsafe", body))
     }
 
     pub fn preview(&self, warned: bool) -> Response<Bytes> {
@@ -79,14 +91,14 @@ impl Inspected<'_> {
         let was_changed = self.state.is_some_and(|state| state.replacement.is_some());
         let body = html! {
             p {
-                (self.urls.short_url(&self.mapping.code)) " was made " (age) " and is " (status) "."
+                (self.urls.short_url(self.host(), &self.mapping.code)) " was made " (age) " and is " (status) "."
                 @if was_changed { " Its destination has been changed since." }
             }
             @if warned { (self.cause()) }
             (self.destination())
             p.actions { (self.onward(warned)) (self.report()) }
         };
-        respond(StatusCode::OK, document("Where this link leads", body))
+        respond(StatusCode::OK, document(Some(self.domain), "Where this link leads", body))
     }
 }
 

@@ -2,6 +2,7 @@
 //! while answering.
 
 mod caches;
+mod domains;
 mod edge;
 mod feed_health;
 mod follower;

@@ -1,4 +1,4 @@
-//! Keeps the scanner filter told of the imported codes that have the shape of generated ones.
+//! Keeps the scanner filter told of the imported codes and free aliases that have the shape of generated ones.
 
 use std::sync::Arc;
 

@@ -4,23 +4,26 @@ use std::sync::LazyLock;
 
 use bytes::Bytes;
 use http::{HeaderValue, Response, StatusCode, header};
-use linkwren_domain::links::Status;
+use linkwren_domain::{
+    domains::{Domain, DomainFile},
+    links::Status,
+};
 use maud::{DOCTYPE, Markup, PreEscaped, html};
 
 pub(crate) const NO_STORE: HeaderValue = HeaderValue::from_static("no-store");
 /// The only script. The policy below holds its SHA-256.
 pub(crate) const BACK_SCRIPT: &str = "back.onclick=e=>{if(history.length>1){e.preventDefault();history.back()}}";
 const POLICY: &str = "default-src 'none'; script-src 'sha256-EXH6XWB1vJeUyMZHrp95jvyUZMoiAB3E9ELDtMqK0t0='; \
-     style-src 'unsafe-inline'; img-src data:; base-uri 'none'; form-action 'none'; frame-ancestors 'none'";
+     style-src 'unsafe-inline'; img-src 'self' data:; base-uri 'none'; form-action 'none'; frame-ancestors 'none'";
 
-pub(crate) fn front(dashboard: Option<&str>) -> Response<Bytes> {
+pub(crate) fn front(domain: &Domain, dashboard: Option<&str>) -> Response<Bytes> {
     let body = html! {
         p { "This address only forwards short links. There is nothing else to see here." }
         @if let Some(url) = dashboard {
             p { "Links are made in the dashboard, at " a href=(url) { (url) } "." }
         }
     };
-    respond(StatusCode::OK, document("Short links", body))
+    respond(StatusCode::OK, document(Some(domain), "Short links", body))
 }
 
 pub(crate) fn robots() -> Response<Bytes> {
@@ -29,29 +32,44 @@ pub(crate) fn robots() -> Response<Bytes> {
     response
 }
 
-pub(crate) fn not_found() -> Response<Bytes> {
-    // Scanners ask for this one by the thousand.
-    static PAGE: LazyLock<Bytes> = LazyLock::new(|| {
+/// One of a domain's own. A logo may be an SVG, which must run nothing when it is opened by itself.
+pub(crate) fn file(media_type: &str, content: Bytes) -> Response<Bytes> {
+    let mut response = respond(StatusCode::OK, content);
+    response.headers_mut().extend(HeaderValue::from_str(media_type).map(|value| (header::CONTENT_TYPE, value)));
+    response.headers_mut().extend([
+        (header::CACHE_CONTROL, HeaderValue::from_static("private, max-age=300")),
+        (
+            header::CONTENT_SECURITY_POLICY,
+            HeaderValue::from_static("default-src 'none'; style-src 'unsafe-inline'; sandbox"),
+        ),
+    ]);
+    response
+}
+
+pub(crate) fn not_found(domain: &Domain) -> Response<Bytes> {
+    fn page(domain: Option<&Domain>) -> Bytes {
         let advice =
             "Check how it is spelled. Capital letters can matter, and 0 and O, or 1, l and I, are easy to mix up.";
-        message("This link does not exist", advice)
-    });
-    respond(StatusCode::NOT_FOUND, PAGE.clone())
+        message(domain, "This link does not exist", advice)
+    }
+    // Scanners ask for this one by the thousand.
+    static PLAIN: LazyLock<Bytes> = LazyLock::new(|| page(None));
+    respond(StatusCode::NOT_FOUND, if is_branded(domain) { page(Some(domain)) } else { PLAIN.clone() })
 }
 
 pub(crate) fn api_is_elsewhere(api: &str) -> Response<Bytes> {
     let body = html! { p { "This host only forwards short links. The API is at " (api) } };
-    respond(StatusCode::NOT_FOUND, document("The API is not here", body))
+    respond(StatusCode::NOT_FOUND, document(None, "The API is not here", body))
 }
 
 pub(crate) fn method_not_allowed() -> Response<Bytes> {
-    let page = message("Short links can only be followed", "This host answers GET and HEAD requests.");
+    let page = message(None, "Short links can only be followed", "This host answers GET and HEAD requests.");
     let mut response = respond(StatusCode::METHOD_NOT_ALLOWED, page);
     response.headers_mut().insert(header::ALLOW, HeaderValue::from_static("GET, HEAD"));
     response
 }
 
-pub(crate) fn gone(status: Status) -> Response<Bytes> {
+pub(crate) fn gone(domain: &Domain, status: Status) -> Response<Bytes> {
     let (title, cause) = match status {
         Status::Expired => ("This link has expired", "It was made to work for a limited time, which is over."),
         Status::Disabled => ("This link is disabled", "Its owner has switched it off. It may work again later."),
@@ -59,28 +77,37 @@ pub(crate) fn gone(status: Status) -> Response<Bytes> {
         Status::TakenDown => ("This link was taken down", "It was stopped for breaking the rules of this service."),
         Status::Live | Status::Warned => ("This link cannot be followed", "Its destination is not a web address."),
     };
-    respond(StatusCode::GONE, message(title, cause))
+    respond(StatusCode::GONE, message(Some(domain), title, cause))
 }
 
-pub(crate) fn unavailable() -> Response<Bytes> {
-    let page = message("Please try again in a moment", "The link could not be looked up just now. The fault is ours.");
+pub(crate) fn unavailable(domain: &Domain) -> Response<Bytes> {
+    let page = message(
+        Some(domain),
+        "Please try again in a moment",
+        "The link could not be looked up just now. The fault is ours.",
+    );
     let mut response = respond(StatusCode::SERVICE_UNAVAILABLE, page);
     response.headers_mut().insert(header::RETRY_AFTER, HeaderValue::from_static("5"));
     response
 }
 
 pub(crate) fn too_many_requests(retry_after_secs: u64) -> Response<Bytes> {
-    let page = message("Please try again in a moment", "Too many requests have come from your address.");
+    let page = message(None, "Please try again in a moment", "Too many requests have come from your address.");
     let mut response = respond(StatusCode::TOO_MANY_REQUESTS, page);
     response.headers_mut().insert(header::RETRY_AFTER, retry_after_secs.into());
     response
 }
 
-fn message(title: &str, text: &str) -> Bytes {
-    document(title, html! { p { (text) } })
+fn message(domain: Option<&Domain>, title: &str, text: &str) -> Bytes {
+    document(domain, title, html! { p { (text) } })
 }
 
-pub(crate) fn document(title: &str, body: Markup) -> Bytes {
+fn is_branded(domain: &Domain) -> bool {
+    domain.name.is_some() || domain.files.contains(&DomainFile::Logo)
+}
+
+pub(crate) fn document(domain: Option<&Domain>, title: &str, body: Markup) -> Bytes {
+    let name = domain.and_then(|domain| domain.name.as_deref());
     let page = html! {
         (DOCTYPE)
         html lang="en" {
@@ -88,9 +115,18 @@ pub(crate) fn document(title: &str, body: Markup) -> Bytes {
             meta name="viewport" content="width=device-width,initial-scale=1";
             meta name="robots" content="noindex";
             link rel="icon" href="data:,";
-            title { (title) }
+            title { (title) @if let Some(name) = name { " · " (name) } }
             style { (PreEscaped(include_str!("pages.css"))) }
-            main { h1 { (title) } (body) }
+            main {
+                @if let Some(domain) = domain.filter(|domain| is_branded(domain)) {
+                    header {
+                        @if domain.files.contains(&DomainFile::Logo) { img src=(DomainFile::LOGO_PATH) alt="" height="32"; }
+                        bdi { (name.unwrap_or_default()) }
+                    }
+                }
+                h1 { (title) }
+                (body)
+            }
         }
     };
     page.into_string().into()

@@ -7,12 +7,14 @@ use http::{HeaderValue, Response, StatusCode, header};
 use jiff::Timestamp;
 use linkwren_clicks::{Buffer, Origin, RawClick, RequestHead};
 use linkwren_domain::{
+    domains::{Domain, DomainFile, DomainRedirect},
     links::{Destination, Status, code, destination::has_web_scheme},
     urls::{BaseUrls, decode_path},
 };
 
 use crate::{
     caches::Resolved,
+    domains::KnownDomains,
     inspect::Inspected,
     pages,
     resolver::{Lookup, Resolver},
@@ -24,6 +26,7 @@ pub struct Options {
     pub max_age: u32,
     /// The same for a shared cache in front.
     pub edge_max_age: u32,
+    /// For the main domain, unless it has one of its own.
     pub root_redirect: Option<Destination>,
     /// Whether the front page says where the dashboard is.
     pub names_dashboard: bool,
@@ -47,9 +50,12 @@ impl Router {
         Self { resolver, clicks, options, cache_control }
     }
 
-    pub async fn answer(&self, request: RequestHead<'_>, origin: Origin) -> Response<Bytes> {
+    /// `host` is the name in the request, without its port or final dot.
+    pub async fn answer(&self, host: &str, request: RequestHead<'_>, origin: Origin) -> Response<Bytes> {
         let began = std::time::Instant::now();
-        let response = self.route(request, origin).await;
+        self.resolver.feed_health.catch_up().await;
+        let domains = self.resolver.domains.load();
+        let response = self.route(&domains, domains.table.reached_by(host), request, origin).await;
         self.resolver.metrics.answered(response.status(), began.elapsed());
         response
     }
@@ -61,39 +67,56 @@ impl Router {
         response
     }
 
-    async fn route(&self, request: RequestHead<'_>, origin: Origin) -> Response<Bytes> {
+    async fn route(
+        &self,
+        known: &KnownDomains,
+        domain: &Domain,
+        request: RequestHead<'_>,
+        origin: Origin,
+    ) -> Response<Bytes> {
         if !matches!(request.method, "GET" | "HEAD") {
-            return self.without_link(request, pages::method_not_allowed);
+            return self.misplaced_call(request).unwrap_or_else(pages::method_not_allowed);
+        }
+        if let Some(file) = DomainFile::at(request.path).filter(|file| domain.files.contains(file)) {
+            return match Box::pin(known.file(&self.resolver.store, domain.id, file)).await {
+                Ok(Some((media_type, content))) => pages::file(&media_type, content),
+                Ok(None) => pages::not_found(domain),
+                Err(_) => pages::unavailable(domain),
+            };
         }
         let path = request.path.strip_prefix('/').unwrap_or_default();
-        let Some(typed) = decode_path(path) else { return pages::not_found() };
+        let Some(typed) = decode_path(path) else { return self.missing(domain, request, false) };
         let previewed = code::previewed(&typed);
         // An imported code may itself end in a plus.
         if previewed.is_some()
-            && let Lookup::Found(link) = Box::pin(self.resolver.resolve(&typed)).await
+            && let Lookup::Found(link) = Box::pin(self.resolver.resolve(domain.id, &typed)).await
         {
-            return self.follow(&link, request, origin, false);
+            return self.follow(domain, &link, request, origin, false);
         }
         match previewed.unwrap_or(&typed) {
-            "" => self.front_page(),
+            "" => self.front_page(domain),
             "robots.txt" => pages::robots(),
-            "favicon.ico" => pages::not_found(),
-            typed => match self.resolver.resolve(typed).await {
-                Lookup::Found(link) => self.follow(&link, request, origin, previewed.is_some()),
-                Lookup::Missing => self.without_link(request, pages::not_found),
-                Lookup::Unavailable => pages::unavailable(),
+            "favicon.ico" => pages::not_found(domain),
+            typed => match self.resolver.resolve(domain.id, typed).await {
+                Lookup::Found(link) => self.follow(domain, &link, request, origin, previewed.is_some()),
+                Lookup::Missing => self.missing(domain, request, previewed.is_some()),
+                Lookup::Unavailable => pages::unavailable(domain),
             },
         }
     }
 
-    fn follow(&self, link: &Resolved, request: RequestHead<'_>, origin: Origin, preview: bool) -> Response<Bytes> {
+    fn follow(
+        &self,
+        domain: &Domain,
+        link: &Resolved,
+        request: RequestHead<'_>,
+        origin: Origin,
+        preview: bool,
+    ) -> Response<Bytes> {
         let now = Timestamp::now();
         let state = link.state.as_deref();
         let destination = state.and_then(|state| state.replacement.as_deref()).or(link.mapping.original.as_deref());
-        // Checked again here, so that nothing that finds its way into the database can send a visitor to a script.
-        let location = destination
-            .filter(|url| url.is_ascii() && has_web_scheme(url))
-            .and_then(|url| HeaderValue::from_str(url).ok());
+        let location = destination.and_then(location);
         match (state.map_or(Status::Live, |state| state.status(now)), location) {
             (Status::Live, Some(location)) if !preview => {
                 self.clicks.record(RawClick {
@@ -118,27 +141,42 @@ impl Router {
             }
             (status @ (Status::Live | Status::Warned), Some(location)) => {
                 let (destination, urls) = (location.to_str().unwrap_or_default(), &self.options.urls);
-                let page = Inspected { mapping: &link.mapping, state, destination, urls, now };
+                let page = Inspected { domain, mapping: &link.mapping, state, destination, urls, now };
                 if preview { page.preview(status == Status::Warned) } else { page.warning() }
             }
-            (status, _) => pages::gone(status),
+            (status, _) => pages::gone(domain, status),
         }
     }
 
-    fn front_page(&self) -> Response<Bytes> {
-        match self.options.root_redirect.as_ref().and_then(|to| HeaderValue::from_str(to.as_str()).ok()) {
+    fn front_page(&self, domain: &Domain) -> Response<Bytes> {
+        let set = self.options.root_redirect.as_ref().filter(|_| domain.is_main()).and_then(|to| location(to.as_str()));
+        match followed(domain.root_redirect.as_ref()).or(set) {
             Some(location) => redirect(location, pages::NO_STORE),
-            None => pages::front(self.options.names_dashboard.then_some(self.options.urls.dashboard.as_str())),
+            None => pages::front(domain, self.options.names_dashboard.then_some(self.options.urls.dashboard.as_str())),
         }
+    }
+
+    /// For a code that was never issued. A preview must not move on, and a program that asks for a file needs its 404.
+    fn missing(&self, domain: &Domain, request: RequestHead<'_>, preview: bool) -> Response<Bytes> {
+        let is_file = request.path.starts_with("/.well-known/") || DomainFile::at(request.path).is_some();
+        let onward = followed(domain.not_found_redirect.as_ref()).filter(|_| !preview && !is_file);
+        let answer = self.misplaced_call(request).or_else(|| onward.map(|to| redirect(to, pages::NO_STORE)));
+        answer.unwrap_or_else(|| pages::not_found(domain))
     }
 
     /// A call to the API that came to this host by mistake is told where to go.
-    fn without_link(&self, request: RequestHead<'_>, otherwise: fn() -> Response<Bytes>) -> Response<Bytes> {
-        if request.path.starts_with("/v1/") {
-            return pages::api_is_elsewhere(&self.options.urls.api_url("/v1/"));
-        }
-        otherwise()
+    fn misplaced_call(&self, request: RequestHead<'_>) -> Option<Response<Bytes>> {
+        request.path.starts_with("/v1/").then(|| pages::api_is_elsewhere(&self.options.urls.api_url("/v1/")))
     }
+}
+
+/// Checked again here, so that nothing that finds its way into the database can send a visitor to a script.
+fn location(url: &str) -> Option<HeaderValue> {
+    HeaderValue::from_str(url).ok().filter(|_| url.is_ascii() && has_web_scheme(url))
+}
+
+fn followed(to: Option<&DomainRedirect>) -> Option<HeaderValue> {
+    to.filter(|to| to.hold.is_none()).and_then(|to| location(&to.url))
 }
 
 fn redirect(location: HeaderValue, cache_control: HeaderValue) -> Response<Bytes> {

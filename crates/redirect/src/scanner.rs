@@ -21,7 +21,7 @@ pub(crate) struct ScannerFilter {
 
 struct Reading {
     high_water_mark: i64,
-    /// The imported codes, which lie anywhere in the code space.
+    /// The imported codes and, in lower case, the free aliases, which lie anywhere in the code space.
     imported: Arc<AtomicBloomFilter>,
     until: Instant,
 }
@@ -48,6 +48,7 @@ impl ScannerFilter {
             now < reading.until
                 && self.cipher.decode(bare).is_some_and(|value| value >= reading.high_water_mark)
                 && !reading.imported.contains(bare)
+                && !reading.imported.contains(bare.to_ascii_lowercase().as_str())
         };
         code::spellings(typed).next().is_none() || self.reading.read().as_ref().is_some_and(is_beyond)
     }

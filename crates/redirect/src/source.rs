@@ -2,7 +2,7 @@
 
 use std::time::{Duration, Instant};
 
-use linkwren_domain::links::code::looks_generated;
+use linkwren_domain::{ids::DomainId, links::code};
 use linkwren_store::{Batcher, Change, Result, Route, Store, StoreError};
 use parking_lot::Mutex;
 use tokio::time::timeout;
@@ -26,31 +26,39 @@ impl Source {
     }
 
     /// `position` is the node's last change. That a link is missing is only ever believed of the primary.
-    pub async fn read(&self, typed: &str, position: Change, feed_is_fresh: bool) -> Result<Option<Route>> {
+    pub async fn read(
+        &self,
+        domain: DomainId,
+        typed: &str,
+        position: Change,
+        feed_is_fresh: bool,
+    ) -> Result<Option<Route>> {
         if self.store.has_replica()
-            && let Some(route) = Box::pin(self.read_from_replica(typed, position)).await
+            && let Some(route) = Box::pin(self.read_from_replica(domain, typed, position)).await
         {
             return Ok(Some(route));
         }
         let read = async {
-            match looks_generated(typed) {
-                true => self.exact.submit(typed.to_owned()).await,
-                false => Box::pin(async { self.store.read_for_redirects().await?.route(typed).await }).await,
+            if code::looks_generated(typed)
+                && let Some(route) = self.exact.submit(code::key(domain, typed).into_owned()).await?
+            {
+                return Ok(Some(route));
             }
+            Box::pin(async { self.store.read_for_redirects().await?.route(domain, typed).await }).await
         };
         timeout(if feed_is_fresh { LONGEST_READ } else { SHORT_READ }, read).await.unwrap_or(Err(StoreError::Silent))
     }
 
     /// A replica is believed only if it has this node's very last change. Its number alone would not do: after a
     /// promotion, a replica may hold another history.
-    async fn read_from_replica(&self, typed: &str, position: Change) -> Option<Route> {
+    async fn read_from_replica(&self, domain: DomainId, typed: &str, position: Change) -> Option<Route> {
         if self.replica_failed.lock().is_some_and(|at| at.elapsed() < REPLICA_REST) {
             return None;
         }
         let read = async {
             let mut replica = self.store.read_replica().await?;
             let is_current = replica.changes_from(position.seq, 1).await.ok()? == [position];
-            if is_current { replica.route(typed).await.ok() } else { Some(None) }
+            if is_current { replica.route(domain, typed).await.ok() } else { Some(None) }
         };
         let answer = timeout(SHORT_READ, read).await.ok().flatten();
         if answer.is_none() {

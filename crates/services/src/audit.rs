@@ -49,7 +49,7 @@ impl<'a> AuditContext<'a> {
     }
 
     pub async fn log_link(self, tx: &mut Tx, action: &str, link: &Link) -> Result<()> {
-        self.log(tx, action, Some(&Subject::Link(link.id)), &link.code, link.destination()).await
+        self.log(tx, action, Some(&Subject::Link(link.id)), &link.label(), link.destination()).await
     }
 
     /// Into the link's history, which is what its owner reads.

@@ -7,6 +7,8 @@ pub mod analytics;
 mod audit;
 mod config;
 mod disk_space;
+mod domain_cache;
+pub mod domains;
 mod fair_share;
 pub mod imports;
 pub mod links;
@@ -19,5 +21,6 @@ mod secret;
 mod services;
 mod slow_reads;
 mod system;
+pub mod workspaces;
 
 pub use self::{config::Config, rate_limit::VisitLimit, secret::digest, services::Services, system::System};

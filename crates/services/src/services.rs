@@ -7,6 +7,8 @@ use crate::{
     accounts::Accounts,
     analytics::Analytics,
     config::Config,
+    domain_cache::DomainCache,
+    domains::Domains,
     imports::Imports,
     links::Links,
     moderation::Moderation,
@@ -14,6 +16,7 @@ use crate::{
     screening::{Screening, ScreeningConfig},
     slow_reads::SlowReads,
     system::System,
+    workspaces::Workspaces,
 };
 
 /// The features, put together. Each holds only what it needs.
@@ -21,12 +24,14 @@ pub struct Services {
     pub config: Arc<Config>,
     pub accounts: Accounts,
     pub analytics: Analytics,
+    pub domains: Arc<Domains>,
     pub imports: Arc<Imports>,
     pub links: Arc<Links>,
     pub moderation: Moderation,
     pub outbound: Arc<Outbound>,
     pub screening: Arc<Screening>,
     pub system: System,
+    pub workspaces: Workspaces,
 }
 
 impl Services {
@@ -34,13 +39,25 @@ impl Services {
         let (config, outbound) = (Arc::new(config), Arc::new(Outbound::default()));
         let screening = Arc::new(Screening::new(store.clone(), screening, outbound.clone()));
         let slow_reads = Arc::new(SlowReads::new(store.clone()));
-        let links = Arc::new(Links::new(store.clone(), config.clone(), screening.clone(), slow_reads.clone()).await?);
+        let cache = Arc::new(DomainCache::new(store.clone(), config.urls.main_host()).await?);
+        let domains = Arc::new(Domains::new(store.clone(), config.clone(), cache.clone(), screening.clone()));
+        let links = Links::new(store.clone(), config.clone(), cache.clone(), screening.clone(), slow_reads.clone());
+        let links = Arc::new(links.await?);
         Ok(Self {
             accounts: Accounts::new(store.clone(), config.clone()),
             analytics: Analytics::new(store.clone(), config.clone(), slow_reads.clone()),
             imports: Arc::new(Imports::new(store.clone(), config.clone(), links.clone(), slow_reads.clone())),
             system: System::new(store.clone()),
-            moderation: Moderation::new(store, config.clone(), screening.clone(), outbound.clone(), slow_reads),
+            workspaces: Workspaces::new(store.clone(), config.clone(), cache, slow_reads.clone()),
+            moderation: Moderation::new(
+                store,
+                config.clone(),
+                domains.clone(),
+                screening.clone(),
+                outbound.clone(),
+                slow_reads,
+            ),
+            domains,
             config,
             links,
             outbound,

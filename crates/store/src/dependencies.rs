@@ -55,6 +55,10 @@ impl Dependencies {
         all.into_iter().map(|((kind, name), failure)| DependencyStatus { kind, name, failure }).collect()
     }
 
+    pub fn remove(&self, kind: DependencyKind, name: &str) {
+        self.0.lock().remove(&(kind, name.to_owned()));
+    }
+
     /// For work that has passed to another process.
     pub fn forget_failures(&self, kinds: &[DependencyKind]) {
         self.0.lock().iter_mut().filter(|((kind, _), _)| kinds.contains(kind)).for_each(|(_, failure)| *failure = None);

@@ -46,6 +46,10 @@ pub enum JournalEvent {
         email: String,
         suspended: bool,
     },
+    TeamSuspension {
+        name: String,
+        suspended: bool,
+    },
     BlockRule {
         pattern: String,
         in_force: bool,

@@ -8,23 +8,26 @@ mod analytics;
 mod cluster;
 mod db;
 mod dependencies;
+mod domains;
 mod files;
 mod imports;
 mod journal;
 mod links;
 mod moderation;
 mod ops;
+mod workspaces;
 
 pub use self::{
-    accounts::KeyHolder,
+    accounts::{KeyHolder, NewKey},
     analytics::{ClickDay, DailyRollup, Scope},
     cluster::{Change, NodeReport},
     db::{Batcher, Conn, Disk, Lock, Result, Space, Store, StoreError, Tx},
     dependencies::{Dependencies, Dependency, DependencyKind, DependencyStatus},
+    domains::StoredFile,
     files::create_private_dir,
     imports::{ImportFile, Lookalike, StoredUpload, UploadFile},
     journal::{JournalEntry, JournalEvent, read_journal},
-    links::{IdempotencyRecord, ListVersions, ListingFilter, Route, StoredHandOver},
+    links::{IdempotencyRecord, ListVersions, ListingFilter, Movable, Route, StoredHandOver},
     moderation::{AliasGrant, FindingChange, NewCase, PendingFindingChange, Previous, QueuePosition},
     ops::{Location, back_up, restore},
 };

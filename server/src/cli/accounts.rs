@@ -2,8 +2,12 @@ use std::io::{BufRead, IsTerminal, Read};
 
 use anyhow::{Context, Result, ensure};
 use clap::{Args, Subcommand};
-use linkwren_domain::accounts::{Actor, Role};
-use linkwren_services::{Services, accounts::Credentials};
+use jiff::civil::Date;
+use linkwren_domain::accounts::{Actor, KeyScope, Role};
+use linkwren_services::{
+    Services,
+    accounts::{Credentials, KeyOptions},
+};
 
 use crate::output::print_line;
 
@@ -39,7 +43,28 @@ pub enum Key {
         /// What the key is called in the dashboard
         #[arg(long, default_value = "Command line")]
         name: String,
+        /// Where it acts [default: the account's personal workspace]
+        #[arg(long, value_name = "NAME")]
+        workspace: Option<String>,
+        #[command(flatten)]
+        limits: KeyLimits,
     },
+}
+
+#[derive(Args)]
+pub struct KeyLimits {
+    /// read, create (it only makes links) or write
+    #[arg(long, default_value = "write")]
+    scope: KeyScope,
+    /// The last day on which it works, such as 2030-12-31 [default: never]
+    #[arg(long, value_name = "DAY")]
+    expires: Option<Date>,
+}
+
+impl KeyLimits {
+    pub fn options(self, is_service: bool) -> KeyOptions {
+        KeyOptions { scope: self.scope, expires_on: self.expires, is_service }
+    }
 }
 
 impl Who {
@@ -94,7 +119,7 @@ impl User {
 
 impl Key {
     pub async fn run(self, services: &Services) -> Result<()> {
-        let Self::Add { email, name } = self;
+        let Self::Add { email, name, workspace, limits } = self;
         let account = services.accounts.get(&Actor::operator(), &email).await?;
         ensure!(
             account.blocked_reason().is_none(),
@@ -102,6 +127,11 @@ impl Key {
             account.email,
             account.blocked_reason().unwrap_or_default()
         );
-        print_line(services.accounts.create_api_key(&account.actor(), &name).await?)
+        let mut holder = services.accounts.act_as(&Actor::operator(), &email).await?;
+        if let Some(name) = workspace {
+            holder = holder.within(services.workspaces.enter(&Actor::operator(), &name).await?.workspace);
+            ensure!(holder.role_in(holder.workspace.id).is_some(), "{} is not in {name}", holder.name);
+        }
+        print_line(services.accounts.create_api_key(&holder, &name, limits.options(false)).await?)
     }
 }

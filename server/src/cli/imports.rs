@@ -26,8 +26,11 @@ pub struct Import {
     /// Another shortener's export, ours, a spreadsheet (CSV, TSV, xlsx) or a list of URLs; - for standard input
     file: PathBuf,
     /// The account that gets the links
-    #[arg(long, value_name = "EMAIL")]
-    owner: String,
+    #[arg(long, value_name = "EMAIL", required_unless_present = "workspace")]
+    owner: Option<String>,
+    /// Or the workspace that does
+    #[arg(long, value_name = "NAME", conflicts_with = "owner")]
+    workspace: Option<String>,
     /// Say what would happen, and change nothing
     #[arg(long)]
     dry_run: bool,
@@ -47,6 +50,9 @@ pub struct Export {
     /// Only this account's links [default: everyone's]
     #[arg(long, value_name = "EMAIL")]
     owner: Option<String>,
+    /// Or only this workspace's
+    #[arg(long, value_name = "NAME", conflicts_with = "owner")]
+    workspace: Option<String>,
     /// csv or json
     #[arg(long, default_value = "csv")]
     format: ExportFormat,
@@ -60,6 +66,16 @@ fn open(path: &Path) -> std::io::Result<File> {
     }
     let mut copy = tempfile::tempfile()?;
     std::io::copy(&mut file, &mut copy).map(|_| copy)
+}
+
+/// The operator, in the workspace that either flag names. With neither, in all of them.
+async fn operator_in(services: &Services, owner: Option<&str>, workspace: Option<&str>) -> Result<Actor> {
+    let operator = Actor::operator();
+    Ok(match (owner, workspace) {
+        (Some(email), _) => operator.within(services.accounts.get(&operator, email).await?.workspace()),
+        (None, Some(name)) => services.workspaces.enter(&operator, name).await?,
+        (None, None) => operator,
+    })
 }
 
 fn describe(summary: &ImportSummary, dry_run: bool) -> String {
@@ -85,9 +101,8 @@ impl Import {
         }
         services.screening.mark_feeds_loaded();
         let options = ReadOptions { date_order: self.date_order, encoding: self.encoding };
-        let operator = Actor::operator();
-        let owner = services.accounts.get(&operator, &self.owner).await?;
-        let opened = services.imports.open(&operator, owner.id, file, options, self.dry_run).await;
+        let operator = operator_in(services, self.owner.as_deref(), self.workspace.as_deref()).await?;
+        let opened = services.imports.open(&operator, file, options, self.dry_run).await;
         let mut import = opened.map_err(|error| match error.field.as_deref() {
             Some("date_order") => anyhow!("{error} Use --date-order with dmy, mdy or ymd."),
             _ => error.into(),
@@ -134,12 +149,8 @@ impl Import {
 
 impl Export {
     pub async fn run(self, services: &Arc<Services>) -> Result<()> {
-        let operator = Actor::operator();
-        let owner = match &self.owner {
-            Some(email) => Some(services.accounts.get(&operator, email).await?.id),
-            None => None,
-        };
-        let mut pieces = services.imports.export(&operator, owner, self.format)?;
+        let operator = operator_in(services, self.owner.as_deref(), self.workspace.as_deref()).await?;
+        let mut pieces = services.imports.export(&operator, self.format)?;
         while let Some(piece) = pieces.try_next().await? {
             match std::io::stdout().write_all(&piece) {
                 Err(error) if error.kind() == ErrorKind::BrokenPipe => break,

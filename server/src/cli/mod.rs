@@ -2,14 +2,16 @@
 
 mod accounts;
 mod clicks;
+mod domains;
 mod imports;
 mod recovery;
+mod workspaces;
 
 use std::{path::PathBuf, sync::Arc};
 
 use anyhow::Result;
 use clap::{Args, CommandFactory, Parser, Subcommand};
-use linkwren_domain::{accounts::Actor, links::code, moderation::Decision};
+use linkwren_domain::{accounts::Actor, moderation::Decision};
 use linkwren_store::Store;
 
 use crate::{
@@ -90,7 +92,12 @@ enum Task {
     /// Manage API keys
     #[command(subcommand)]
     Key(accounts::Key),
-
+    /// Manage short domains
+    #[command(subcommand)]
+    Domain(domains::Domain),
+    /// Manage workspaces, their members and their service keys
+    #[command(subcommand)]
+    Workspace(workspaces::Workspace),
     /// Bring in links from a file, keeping their codes. Exits with 1 if any row is refused
     Import(imports::Import),
     /// Write links to standard output, in a form that `import` reads back whole
@@ -172,14 +179,15 @@ async fn perform(task: Task, settings: &Settings, store: Store) -> Result<()> {
     match task {
         Task::User(command) => command.run(&services).await,
         Task::Key(command) => command.run(&services).await,
-
+        Task::Domain(command) => command.run(&services).await,
+        Task::Workspace(command) => command.run(&services).await,
         Task::Import(command) => command.run(settings, &services, &store).await,
         Task::Export(command) => command.run(&services).await,
         Task::CopyToPostgres { url } => recovery::copy_to_postgres(settings, &store, url).await,
         Task::Recovery(command) => command.run(settings, &store, &services).await,
         Task::Clicks(command) => command.run(settings, store).await,
         Task::Takedown { code, reason, require_all_nodes } => {
-            let (operator, code) = (Actor::operator(), code::from_short_url(&code));
+            let (operator, code) = (Actor::operator(), services.links.name_of(&code).await?);
             let (link, _) =
                 services.moderation.decide_link(&operator, &code, Decision::TakeDown, &reason, None).await?;
             print_line(format!("Took down {}", link.short_url))?;

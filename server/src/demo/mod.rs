@@ -8,13 +8,14 @@ use anyhow::{Context, Result, ensure};
 use jiff::{SignedDuration, Timestamp};
 use linkwren_domain::{
     accounts::{Actor, Role},
-    ids::AccountId,
-    links::LinkQuery,
+    links::{LinkQuery, LinkView},
     moderation::{Category, Decision},
+    workspaces::MemberRole,
 };
 use linkwren_services::{
     Services,
     accounts::Credentials,
+    domains::DomainInput,
     imports::ReadOptions,
     moderation::{NewReport, RuleKind},
 };
@@ -30,6 +31,10 @@ use crate::{
 
 const ADMIN: &str = "demo@example.com";
 const SUSPECT: &str = "sample-suspect@example.com";
+const COLLEAGUE: &str = "sample-colleague@example.com";
+const TEAM: &str = "Marketing";
+/// Browsers find any name under `localhost` on this machine.
+const BRAND: &str = "go.brand.localhost";
 
 /// An alias, a destination, a title, tags, and the age in days.
 type Sample = (&'static str, &'static str, &'static str, &'static str, i64);
@@ -41,6 +46,11 @@ const CAMPAIGN: &[Sample] = &[
     ("", "example.com/careers/backend-engineer", "Job advert", "", 21),
     ("", "example.org/talks/slides", "Conference slides", "events", 9),
     ("", "example.com/manuals/kettle", "QR code on the box", "print", 2),
+];
+const BRANDED: &[Sample] = &[
+    ("pricing", "example.com/pricing", "Price list", "site", 40),
+    ("careers", "example.com/careers", "Open jobs", "site|print", 30),
+    ("docs/setup", "docs.example.com/getting-started", "Set-up guide", "print", 12),
 ];
 const ABUSE: &[Sample] = &[
     ("parcel-notice", "parcel-tracking.example.net/pay-fee", "Reported as phishing", "", 1),
@@ -82,9 +92,10 @@ async fn fill(settings: &Settings, store: &Store, password: &str) -> Result<()> 
     for (email, role, samples) in [(ADMIN, Role::Admin, CAMPAIGN), (SUSPECT, Role::Creator, ABUSE)] {
         let credentials = Credentials { email: email.to_owned(), password: password.to_owned() };
         let owner = services.accounts.add(&operator, credentials, role).await?.actor();
-        import(&services, owner.id, samples).await?;
+        import(&services, &operator.within(owner.workspace.clone()), samples).await?;
         links.extend(services.links.list(&owner, LinkQuery::default()).await?.items.into_iter().rev());
     }
+    links.extend(fill_team(&services, password).await?);
     traffic::record(settings, store, &links).await?;
     for (link, category, reporters) in [("parcel-notice", Category::Phishing, 3), ("cheap-watches", Category::Spam, 1)]
     {
@@ -107,8 +118,28 @@ async fn fill(settings: &Settings, store: &Store, password: &str) -> Result<()> 
     Ok(())
 }
 
+/// A team with a domain of its own. Returns its links.
+async fn fill_team(services: &Services, password: &str) -> Result<Vec<LinkView>> {
+    let (operator, credentials) =
+        (Actor::operator(), Credentials { email: COLLEAGUE.to_owned(), password: password.to_owned() });
+    services.accounts.add(&operator, credentials, Role::Creator).await?;
+    let team = services.workspaces.create(&operator, TEAM, ADMIN).await?;
+    services.workspaces.set_member(&operator.within(team.clone()), COLLEAGUE, Some(MemberRole::Editor), true).await?;
+    let settings = DomainInput {
+        workspaces: Some(vec![TEAM.to_owned()]),
+        name: Some("Sample brand".to_owned()),
+        root_redirect: Some("https://example.com/".to_owned()),
+        ..DomainInput::default()
+    };
+    services.domains.add(&operator, BRAND, settings).await?;
+    services.domains.set_default(&operator.within(team.clone()), BRAND).await?;
+    let colleague = services.accounts.act_as(&operator, COLLEAGUE).await?.within(team);
+    import(services, &colleague, BRANDED).await?;
+    Ok(services.links.list(&colleague, LinkQuery::default()).await?.items)
+}
+
 /// An import, since only that can give a link an age.
-async fn import(services: &Services, owner: AccountId, samples: &[Sample]) -> Result<()> {
+async fn import(services: &Services, actor: &Actor, samples: &[Sample]) -> Result<()> {
     let mut file = tempfile::tempfile()?;
     writeln!(file, "alias,url,title,tags,created")?;
     for (alias, url, title, tags, days) in samples {
@@ -118,7 +149,7 @@ async fn import(services: &Services, owner: AccountId, samples: &[Sample]) -> Re
             Timestamp::now() - SignedDuration::from_hours(24 * days)
         )?;
     }
-    let mut import = services.imports.open(&Actor::operator(), owner, file, ReadOptions::default(), false).await?;
+    let mut import = services.imports.open(actor, file, ReadOptions::default(), false).await?;
     while import.next_batch().await?.is_some() {}
     ensure!(import.summary.rows_refused == 0, "a sample link was refused");
     Ok(())

@@ -39,13 +39,14 @@ impl Dispatcher {
     async fn visit(
         &self,
         redirects: &linkwren_redirect::Router,
+        host: &str,
         head: RequestHead<'_>,
         origin: Origin,
     ) -> Response<Bytes> {
         if let Some(Err(refusal)) = self.visit_limit.as_ref().map(|limit| limit.check_rate(origin.address)) {
             return redirects.refuse(refusal.retry_after_secs.unwrap_or(1));
         }
-        redirects.answer(head, origin).await
+        redirects.answer(host, head, origin).await
     }
 
     fn with_hsts<B>(&self, mut response: Response<B>) -> Response<B> {
@@ -71,7 +72,9 @@ impl Handler for Dispatcher {
                 request.extensions.insert(ClientAddress(origin.address));
                 Box::pin(web.call(router, request, body)).await
             }
-            (None, Some(redirects)) => self.visit(redirects, head, origin).await.map(Body::from),
+            (None, Some(redirects)) => {
+                self.visit(redirects, host_of(&request).unwrap_or_default(), head, origin).await.map(Body::from)
+            }
             // Never 404: the link may well exist.
             (None, None) => Problem(Error::unavailable("This node does not serve short links.")).into_response(),
         })
@@ -81,6 +84,6 @@ impl Handler for Dispatcher {
         let host = name_in_host_header(str::from_utf8(head.value("host")).ok()?);
         let is_for_web = self.web.as_ref().is_some_and(|web| web.router_for(host, head.path).is_some());
         let redirects = self.redirects.as_ref().filter(|_| !is_for_web && head.path != "/health")?;
-        Some(self.with_hsts(self.visit(redirects, head, self.origin(head, peer)).await))
+        Some(self.with_hsts(self.visit(redirects, host, head, self.origin(head, peer)).await))
     }
 }

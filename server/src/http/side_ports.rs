@@ -7,28 +7,25 @@ use axum::{
     response::{IntoResponse, Redirect, Response},
 };
 use hyper::body::Incoming;
-use linkwren_domain::urls::{BaseUrls, hostname, origin};
+use linkwren_domain::urls::hostname;
+use linkwren_services::Services;
 
 use super::{dispatch::host_of, handler::Handler};
 use crate::monitor::Monitor;
 
 /// `http_listen`: sends everyone on to https.
-pub struct PlainPort(pub BaseUrls);
+pub struct PlainPort(pub Arc<Services>);
 
 impl Handler for PlainPort {
     async fn answer(&self, request: Request<Incoming>, _: IpAddr) -> Response {
-        let (request, BaseUrls { dashboard, api, short }) = (request.into_parts().0, &self.0);
+        let (request, urls, domains) = (request.into_parts().0, &self.0.config.urls, self.0.domains.table().await);
+        let host = host_of(&request).unwrap_or_default();
         // Only ever to one of our own names, whatever `Host` says.
-        let named = [dashboard, api]
-            .into_iter()
-            .find(|url| host_of(&request).is_some_and(|host| host.eq_ignore_ascii_case(hostname(url))));
+        let web = [&urls.dashboard, &urls.api].into_iter().find(|url| host.eq_ignore_ascii_case(hostname(url)));
+        let short = domains.reached_by(host).hosts().find(|name| name.eq_ignore_ascii_case(host));
+        let root = web.map_or_else(|| urls.short_url(short.map(String::as_str), ""), ToString::to_string);
         let path = request.uri.path_and_query().map_or("/", |path| path.as_str());
-        Redirect::permanent(&format!(
-            "{}/{}",
-            origin(named.unwrap_or(short)),
-            path.strip_prefix('/').unwrap_or_default()
-        ))
-        .into_response()
+        Redirect::permanent(&format!("{root}{}", path.strip_prefix('/').unwrap_or_default())).into_response()
     }
 }
 

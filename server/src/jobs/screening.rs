@@ -52,6 +52,9 @@ pub async fn start(
         jobs.scheduled("rule sweep", RULE_SWEEP_EVERY, services, |services| async move {
             services.moderation.sweep_rules().await
         });
+        jobs.scheduled("domain redirects", RESCAN_EVERY, &services.domains, |domains| async move {
+            domains.rescreen().await
+        });
         jobs.scheduled("rescans", RESCAN_EVERY, services, |services| async move {
             services.moderation.recheck_links().await
         });

@@ -1,5 +1,6 @@
 //! How this node is doing, told three ways: `/health`, Prometheus metrics, and the System page.
 
+mod certificates;
 mod dependencies;
 mod metrics;
 mod status_items;
@@ -25,7 +26,7 @@ use linkwren_store::{DependencyStatus, Disk, Space, Store};
 use parking_lot::Mutex;
 use serde_json::json;
 
-pub use self::dependencies::CertificateWatch;
+pub use self::certificates::{CertificateWatch, wildcard_of};
 use self::dependencies::label;
 use crate::jobs::backups;
 

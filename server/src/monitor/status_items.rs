@@ -11,6 +11,9 @@ use super::{FEED_LATE, Monitor, Redirecting, dependencies::label, since};
 
 const DAY: Duration = Duration::from_secs(86_400);
 
+/// Those that end soonest. A domain's page shows its own.
+const CERTIFICATES_SHOWN: usize = 6;
+
 fn item(name: &str, value: impl Into<String>, note: impl Into<String>, good: bool) -> StatusItem {
     StatusItem { name: name.to_owned(), value: value.into(), note: note.into(), good }
 }
@@ -40,7 +43,9 @@ impl Monitor {
             item("Certificate", format!("{} left", count(days, "day")), name, days >= 2)
         };
         let working = shown.map(|status| item(label(status.kind), "No failure", status.name, true));
-        working.chain(self.certificates.expiries().into_iter().map(certificate)).collect()
+        let mut expiries = Vec::from_iter(self.certificates.expiries());
+        expiries.sort_by_key(|(_, at)| *at);
+        working.chain(expiries.into_iter().take(CERTIFICATES_SHOWN).map(certificate)).collect()
     }
 
     pub async fn status_items(&self) -> Vec<StatusItem> {

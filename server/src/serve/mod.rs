@@ -63,12 +63,17 @@ async fn serve(settings: &Settings, store: &Store, disk: Arc<Disk>, jobs: &Jobs,
         Ok(repeated) => tracing::info!(repeated, "repeated the takedowns and deletions that came after the backup"),
         Err(error) => tracing::error!(%error, "later takedowns are not repeated yet; the next start tries again"),
     }
+    services.domains.require_no_clash().await?;
+    if let Err(error) = services.domains.remember_main_host().await {
+        tracing::warn!(%error, "cannot note the name in `short_url`, which must be known if that changes");
+    }
     let setup_link = if settings.runs(NodeRole::Web) { services.accounts.setup_link().await? } else { None };
     if settings.runs(NodeRole::Web) || settings.runs(NodeRole::Worker) {
         screening::start(settings, &services, &store.dependencies, jobs).await?;
     }
-    let certificates = Arc::new(CertificateWatch::new(store.dependencies.clone()));
-    let ports = Ports::open(settings, &certificates, jobs, shutdown)?;
+    let certificates =
+        Arc::new(CertificateWatch::new(store.dependencies.clone(), settings.operations.certificates.is_some()));
+    let ports = Ports::open(settings, &services.domains, &certificates, jobs, shutdown).await?;
 
     let archive = Archive::open(&settings.clicks.archive).context("`archive_url`")?;
     let archive = archive.watched_as(store.dependencies.register(DependencyKind::Archive, ""));
@@ -111,7 +116,7 @@ async fn serve(settings: &Settings, store: &Store, disk: Arc<Disk>, jobs: &Jobs,
     if let Err(error) = banner::print(settings, setup_link.as_deref()) {
         tracing::warn!(%error, "cannot print the start-up message");
     }
-    ports.serve(settings, dispatcher).await;
+    ports.serve(dispatcher).await;
     Ok(())
 }
 
@@ -140,7 +145,7 @@ fn start_upkeep(settings: &Settings, monitor: &Arc<Monitor>, jobs: &Jobs) {
     if settings.runs(NodeRole::Worker) {
         jobs.scheduled("sweep", SWEEP_EVERY, &monitor.store, |store| async move { store.sweep().await });
         jobs.scheduled("hand-overs", HAND_OVER_CHECK_EVERY, &monitor.services, |services| async move {
-            services.accounts.finish_hand_overs().await
+            services.workspaces.finish_hand_overs().await
         });
     }
 }
@@ -166,7 +171,7 @@ async fn start_redirects(
     jobs: &Jobs,
 ) -> Result<Redirecting> {
     let clicks = clicks::start_pipeline(settings, store, archive, log, outbound, jobs).await?;
-    let resolver = Arc::new(Resolver::new(store.clone()).await?);
+    let resolver = Arc::new(Resolver::new(store.clone(), settings.urls.main_host()).await?);
     let node = settings.node_name();
     // Before it serves, so that no change can be confirmed without it.
     if let Err(error) = linkwren_redirect::report(store, &node, Some(0)).await {
@@ -194,13 +199,14 @@ fn short_host(settings: &Settings, node: &Redirecting) -> linkwren_redirect::Rou
 }
 
 fn web(settings: &Settings, monitor: &Arc<Monitor>) -> Result<Web> {
-    let (services, watched) = (monitor.services.clone(), monitor.clone());
+    let (services, watched, certificates) = (monitor.services.clone(), monitor.clone(), monitor.certificates.clone());
     let ((api, openapi), bundle) = (api::router(services.clone())?, assets::bundle()?);
     let state = AppState {
         services,
         bundle: bundle.clone(),
         openapi,
         is_demo: settings.is_demo,
+        certificate_of: Box::new(move |host| certificates.state_of(host)),
         status_items: Box::new(move || {
             let monitor = watched.clone();
             Box::pin(async move { monitor.status_items().await })

@@ -3,6 +3,7 @@
 use std::sync::Arc;
 
 use anyhow::Result;
+use linkwren_services::domains::Domains;
 use rustix::process::{Resource, Rlimit, getrlimit, setrlimit};
 use tokio_util::sync::CancellationToken;
 
@@ -39,13 +40,14 @@ fn connections_allowed(wanted: usize) -> usize {
 }
 
 impl Ports {
-    pub fn open(
+    pub async fn open(
         settings: &Settings,
+        domains: &Arc<Domains>,
         certificates: &Arc<CertificateWatch>,
         jobs: &Jobs,
         shutdown: Shutdown,
     ) -> Result<Self> {
-        let (operations, tls) = (&settings.operations, Tls::start(settings, certificates, jobs)?);
+        let (operations, tls) = (&settings.operations, Tls::start(settings, domains, certificates, jobs).await?);
         let stop = shutdown.listen()?;
         let connections = connections_allowed(operations.max_connections);
         let mut main = Listener::bind("listen", settings.listen, connections)?;
@@ -60,10 +62,10 @@ impl Ports {
     }
 
     /// Returns after the shutdown, once the requests under way have been answered.
-    pub async fn serve(self, settings: &Settings, dispatcher: Dispatcher) {
+    pub async fn serve(self, dispatcher: Dispatcher) {
         let stop = self.stop;
         if let Some(listener) = self.plain {
-            tokio::spawn(listener.serve(Arc::new(PlainPort(settings.urls.clone())), stop.clone()));
+            tokio::spawn(listener.serve(Arc::new(PlainPort(dispatcher.monitor.services.clone())), stop.clone()));
         }
         if let Some(listener) = self.metrics {
             tokio::spawn(listener.serve(Arc::new(MetricsPort(dispatcher.monitor.clone())), stop.clone()));

@@ -176,7 +176,7 @@ mod tests {
     #[test]
     fn the_default_addresses_follow_the_port() {
         let settings = read("listen = '0.0.0.0:8080'\nroles = ['web']\ntrusted_proxies = '::1, 192.0.2.0/24'").unwrap();
-        assert_eq!(settings.urls.short_url("a"), "http://127.0.0.1:8080/a");
+        assert_eq!(settings.urls.short_url(None, "a"), "http://127.0.0.1:8080/a");
         assert_eq!(settings.urls.api_url("/v1"), "http://localhost:8080/v1");
         assert_eq!((settings.runs(NodeRole::Web), settings.runs(NodeRole::Worker)), (true, false));
         assert_eq!(settings.trusted_proxies.len(), 2);

@@ -17,7 +17,8 @@ use super::{
 const YEAR: u32 = 31_536_000;
 
 pub enum Certificates {
-    Files { chain: PathBuf, key: PathBuf },
+    /// Each chain with its key.
+    Files(Vec<(PathBuf, PathBuf)>),
     Acme(Acme),
 }
 
@@ -70,16 +71,24 @@ impl OperationSettings {
     }
 }
 
+/// A list of them, unless the commas are part of one file's name.
+fn paths(source: &mut Source, name: &str) -> Result<Vec<PathBuf>> {
+    let parts: Vec<String> = source.list(name, str::parse)?;
+    let whole = PathBuf::from(parts.join(","));
+    Ok(if whole.is_file() { vec![whole] } else { parts.into_iter().map(PathBuf::from).collect() })
+}
+
 fn certificates(source: &mut Source) -> Result<Option<Certificates>> {
     let directory = source
         .with("acme_directory", web_url)?
         .map_or_else(|| web_url(instant_acme::LetsEncrypt::Production.url()), Ok)?;
     let acme = Acme { directory, email: source.value("acme_email")?, root: source.value("acme_root")? };
-    Ok(match (source.value("tls_cert")?, source.value("tls_key")?, source.flag("acme")?) {
-        (None, None, false) => None,
-        (None, None, true) => Some(Certificates::Acme(acme)),
-        (Some(chain), Some(key), false) => Some(Certificates::Files { chain, key }),
-        (_, _, false) => bail!("`tls_cert` and `tls_key` go together; set both"),
+    let (chains, keys) = (paths(source, "tls_cert")?, paths(source, "tls_key")?);
+    Ok(match (chains.len(), keys.len(), source.flag("acme")?) {
+        (0, 0, false) => None,
+        (0, 0, true) => Some(Certificates::Acme(acme)),
+        (some, as_many, false) if some == as_many => Some(Certificates::Files(std::iter::zip(chains, keys).collect())),
+        (_, _, false) => bail!("`tls_cert` and `tls_key` go together; set both, with a key for each certificate"),
         (_, _, true) => bail!("set either `acme` or `tls_cert` and `tls_key`, not both"),
     })
 }

@@ -44,11 +44,22 @@ fn each_hostname_gets_a_certificate_that_outlasts_a_restart_and_a_change_of_anot
     assert_eq!(app.log().matches("got a certificate").count(), 3);
     assert!(app.metrics().contains("linkwren_certificate_expiry_timestamp_seconds{name=\"short.test\"} "));
 
+    let at_name = |name: &str| format!("https://{name}:{}", app.port);
+    let (brand, renamed) = (at_name("go.brand.test"), at_name("new.test"));
+    app.cli(&["domain", "add", "go.brand.test"]);
+    eventually("a new domain gets its own, with no restart", || is_trusted(&brand));
+    app.stop();
+    app.set("short_url", &renamed);
+    app.serve();
+    assert!(is_trusted(&urls[2].1), "the old name keeps its certificate");
+    eventually("the new name gets one too", || is_trusted(&renamed));
+
     drop(pebble);
     app.stop();
     app.set("api_url", &format!("https://renamed.test:{}", app.port));
     app.serve();
     assert!(is_trusted(&urls[0].1));
+    assert!(is_trusted(&brand));
     assert!(is_trusted(&urls[2].1));
     eventually("the new name alone fails", || app.metrics().contains("name=\"renamed.test\"} 0"));
     assert!(app.metrics().contains("linkwren_dependency_up{dependency=\"certificate\",name=\"short.test\"} 1"));

@@ -6,43 +6,80 @@ use std::collections::BTreeSet;
 use linkwren_app as _;
 use serde_json::json;
 
-use crate::support::{App, URL, User};
+use crate::support::{App, Browser, URL, User};
 
 /// Who gets in.
 #[derive(Clone, Copy)]
 enum Open {
     Anyone,
+    /// In a team, its members.
     SignedIn,
-    /// A link's owner, moderators and admins.
+    /// Anyone in their personal workspace, and a team's editors.
+    Makers,
+    /// Anyone in their personal workspace, and a team's owners.
+    Managers,
+    /// A link's workspace, moderators and admins.
     Readers,
-    /// A link's owner and admins.
+    /// A link's owner, its team's editors, and admins.
     Editors,
-    /// Only the owner: to everyone else the thing does not exist.
+    /// Only the owner, or a team's editors: to everyone else the upload does not exist.
     Owner,
+    /// A team's owners. A personal workspace has nothing of the kind.
+    TeamOwners,
     Moderators,
     Admins,
+    /// In the order of [`Open::statuses`] and of [`Open::in_team`].
+    Exactly([u16; 5], [u16; 4]),
 }
 use Open::*;
 
-const ALLOWED: u16 = 0;
+const OK: u16 = 0;
 
 impl Open {
     /// For: anonymous, another creator, the owner, a moderator, an admin.
-    fn statuses(self) -> [u16; 5] {
-        match self {
-            Anyone => [ALLOWED; 5],
-            SignedIn => [401, ALLOWED, ALLOWED, ALLOWED, ALLOWED],
-            Readers => [401, 404, ALLOWED, ALLOWED, ALLOWED],
-            Editors => [401, 404, ALLOWED, 403, ALLOWED],
-            Owner => [401, 404, ALLOWED, 404, 404],
-            Moderators => [401, 403, 403, ALLOWED, ALLOWED],
-            Admins => [401, 403, 403, 403, ALLOWED],
-        }
+    fn statuses(self) -> Vec<u16> {
+        Vec::from(match self {
+            Anyone => [OK; 5],
+            SignedIn | Makers | Managers => [401, OK, OK, OK, OK],
+            Readers => [401, 404, OK, OK, OK],
+            Editors => [401, 404, OK, 403, OK],
+            Owner => [401, 404, OK, 404, 404],
+            TeamOwners => [401, 422, 422, 422, 422],
+            Moderators => [401, 403, 403, OK, OK],
+            Admins => [401, 403, 403, 403, OK],
+            Exactly(statuses, _) => statuses,
+        })
+    }
+
+    /// At a team's address, for: an outsider, a viewer, an editor, an owner.
+    fn in_team(self) -> Vec<u16> {
+        Vec::from(match self {
+            Anyone => [OK; 4],
+            SignedIn | Readers => [404, OK, OK, OK],
+            Makers | Editors => [404, 403, OK, OK],
+            Owner => [404, 404, OK, OK],
+            Managers | TeamOwners => [404, 403, 403, OK],
+            Moderators | Admins => [404, 403, 403, 403],
+            Exactly(_, statuses) => statuses,
+        })
+    }
+
+    /// For the keys of: an outsider, a viewer, an editor, an owner, the service; then an admin's in the team, of scope
+    /// write, read and create.
+    fn with_keys(self) -> Vec<u16> {
+        Vec::from(match self {
+            Anyone => [OK; 8],
+            SignedIn => [OK, OK, OK, OK, OK, OK, OK, 403],
+            Makers => [OK, 403, OK, OK, OK, OK, 403, OK],
+            Readers => [404, OK, OK, OK, OK, OK, OK, 403],
+            Editors => [404, 403, OK, OK, OK, OK, 403, 403],
+            _ => [403; 8],
+        })
     }
 }
 
 const API: &[(&str, &str, Open)] = &[
-    ("POST /v1/links", r#"{"long_url": "https://example.com/"}"#, SignedIn),
+    ("POST /v1/links", r#"{"long_url": "https://example.com/"}"#, Makers),
     ("GET /v1/links", "", SignedIn),
     ("GET /v1/links/{code}", "", Readers),
     ("PATCH /v1/links/{code}", r#"{"title": "x"}"#, Editors),
@@ -50,6 +87,11 @@ const API: &[(&str, &str, Open)] = &[
     ("GET /v1/links/{code}/stats", "", Readers),
     ("GET /v1/stats", "", SignedIn),
     ("GET /v1/export", "", SignedIn),
+    ("GET /v1/domains", "", SignedIn),
+    ("POST /v1/domains", r#"{"host": "{unique}.test"}"#, Admins),
+    ("GET /v1/domains/{host}", "", Admins),
+    ("PATCH /v1/domains/{host}", r#"{"closed": true}"#, Admins),
+    ("DELETE /v1/domains/{host}", "", Admins),
     ("GET /v1/moderation/queue", "", Moderators),
     ("GET /v1/moderation/decisions", "", Moderators),
     ("POST /v1/moderation/decisions/{id}/undo", "", Moderators),
@@ -83,6 +125,10 @@ const PAGES: &[(&str, &str, Open)] = &[
     ("/account", "", SignedIn),
     ("/people", "", Admins),
     ("/people/account", "email=spare@example.com", Admins),
+    ("/workspace", "", SignedIn),
+    ("/workspaces", "", SignedIn),
+    ("/domains", "", Admins),
+    ("/domains/{host}", "", Admins),
     ("/moderation", "", Moderators),
     ("/moderation/case", "subject=account:1", Moderators),
     ("/moderation/links", "q=example.com", Moderators),
@@ -99,8 +145,8 @@ const PAGES: &[(&str, &str, Open)] = &[
 ];
 
 const FUNCTIONS: &[(&str, &str, Open)] = &[
-    ("check_alias", "alias=free-alias", SignedIn),
-    ("create_link", "draft[long_url]=example.com", SignedIn),
+    ("check_alias", "alias=free-alias", Makers),
+    ("create_link", "draft[long_url]=example.com", Makers),
     ("save_link", "code={code}&title=x", Editors),
     ("describe_link", "code={code}&title=x", Editors),
     ("change_destination", "code={code}&long_url=example.com", Editors),
@@ -124,7 +170,22 @@ const FUNCTIONS: &[(&str, &str, Open)] = &[
     ("discard_upload", "id={upload}", Owner),
     ("configure_sharex", "", SignedIn),
     ("create_key", "name=x", SignedIn),
-    ("revoke_key", "id={key}", Owner),
+    ("revoke_key", "id={key}", Exactly([401, 404, OK, 404, 404], [404, 404, 404, OK])),
+    ("create_workspace", "name=w{unique}", SignedIn),
+    ("set_workspaces_open", "on=true", Admins),
+    ("add_members", "emails={unique}@example.com&role=viewer", TeamOwners),
+    ("uninvite_member", "id=0", TeamOwners),
+    ("set_member", "email=spare@example.com&role=editor", TeamOwners),
+    ("set_default_domain", "domain=127.0.0.1", Managers),
+    ("move_link", "code={code}&to=second", Exactly([401, 404, OK, 403, OK], [404, 403, 422, OK])),
+    ("move_links", "to=second", Exactly([401, 404, OK, 404, 409], [404, 403, 403, OK])),
+    ("delete_workspace", "", Exactly([401, 422, 422, 422, 422], [404, 403, 403, 409])),
+    ("suspend_workspace", "name=second&suspended=false", Moderators),
+    ("add_domain", "host={unique}.test", Admins),
+    ("save_domain", "host={host}&name=x", Admins),
+    ("switch_domain", "host={host}&setting=closed&on=true", Admins),
+    ("set_domain_logo", "host={host}", Admins),
+    ("remove_domain", "host={host}", Admins),
     ("change_password", "current=plum-orbit-canoe-71&password=plum-orbit-canoe-71", SignedIn),
     ("invite", "email=new@example.com&role=admin", Admins),
     ("withdraw_invitation", "id=0", Admins),
@@ -145,28 +206,52 @@ const FUNCTIONS: &[(&str, &str, Open)] = &[
 struct Cast {
     app: App,
     users: [User; 5],
-    owner: crate::support::Browser,
-    admin: crate::support::Browser,
+    /// Those who try each door, each with its key.
+    walkers: Vec<User>,
+    in_team: bool,
+    owner: Browser,
+    admin: Browser,
 }
 
 impl Cast {
-    fn new() -> Self {
+    fn new(in_team: bool) -> Self {
         let app = App::start();
-        app.user("spare", "creator");
-        let users = [
+        let spare = app.user("spare", "creator");
+        let mut users = [
             app.anonymous(),
             app.creator(),
             app.user("owner", "creator"),
             app.user("moderator", "moderator"),
             app.user("admin", "admin"),
         ];
-        let (owner, admin) = (users[2].browser(), users[4].browser());
+        let (mut owner, admin, mut walkers) = (users[2].browser(), users[4].browser(), users.to_vec());
         admin.call("set_sign_up", &[("open", "true")]).expect(200);
-        Self { app, users, owner, admin }
+        app.team("second", &[(&users[2], "owner")]);
+        if in_team {
+            let [viewer, editor] = ["viewer", "editor"].map(|name| app.user(name, "creator"));
+            let others = [(&viewer, "viewer"), (&editor, "editor"), (&spare, "viewer"), (&users[4], "owner")];
+            app.team("team", &[&[(&users[2], "owner")], &others[..]].concat());
+            let key = |user: &User, scope: &str| app.key(user, &["--workspace", "team", "--scope", scope]);
+            users[2] = key(&users[2], "write");
+            walkers = vec![
+                users[1].clone(),
+                key(&viewer, "write"),
+                key(&editor, "write"),
+                users[2].clone(),
+                app.service_key("team"),
+            ];
+            walkers.extend(["write", "read", "create"].map(|scope| key(&users[4], scope)));
+            owner = owner.within("team");
+        }
+        Self { app, users, walkers, in_team, owner, admin }
     }
 
-    fn browsers(&self) -> [crate::support::Browser; 5] {
-        self.users.each_ref().map(|user| if user.key.is_empty() { self.app.browser() } else { user.browser() })
+    fn browsers(&self) -> Vec<Browser> {
+        let browser = |user: &User| if user.key.is_empty() { self.app.browser() } else { user.browser() };
+        match self.in_team {
+            true => self.walkers[..4].iter().map(|user| browser(user).within("team")).collect(),
+            false => self.walkers.iter().map(browser).collect(),
+        }
     }
 
     /// Puts something fresh in each placeholder.
@@ -191,7 +276,7 @@ impl Cast {
             "upload" => {
                 let path = self.owner.upload(URL).location().to_owned();
                 crate::support::eventually("the preview", || self.owner.page(&path).contains("Import 1 link"));
-                path.replace("/import/", "")
+                path.rsplit('/').next().unwrap().to_owned()
             }
             "decision" => {
                 self.users[3].decide(&self.users[2].shorten(URL), "warn").header("linkwren-decision").to_owned()
@@ -204,68 +289,110 @@ impl Cast {
                 );
                 pattern
             }
+            "host" => {
+                let host = format!("{unique}.test");
+                self.admin.call("add_domain", &[("host", &host)]).expect(200);
+                host
+            }
             "unique" => unique.clone(),
             _ => panic!("no such placeholder: {name}"),
         };
-        let names = ["code", "token", "key", "id", "stopped", "upload", "decision", "blocked", "unique"]
+        let names = ["code", "token", "key", "id", "stopped", "upload", "decision", "blocked", "host", "unique"]
             .into_iter()
             .filter(|name| text.contains(&format!("{{{name}}}")));
         names.fold(text.to_owned(), |text, name| text.replace(&format!("{{{name}}}"), &fresh(name)))
     }
 }
 
-fn walk(table: &[(&str, &str, Open)], existing: BTreeSet<String>, attempt: impl Fn(usize, &str, &str) -> u16) {
+type Expected = fn(Open) -> Vec<u16>;
+
+fn walk(
+    table: &[(&str, &str, Open)],
+    existing: BTreeSet<String>,
+    expected: Expected,
+    attempt: impl Fn(usize, &str, &str) -> u16,
+) {
     assert_eq!(table.iter().map(|row| row.0.to_owned()).collect::<BTreeSet<_>>(), existing);
     for (name, input, open) in table {
-        let statuses = [0, 1, 2, 3, 4]
-            .map(|who| attempt(who, name, input))
-            .map(|status| if status < 400 { ALLOWED } else { status });
-        assert_eq!(statuses, open.statuses(), "{name}");
+        let statuses = (0..expected(*open).len()).map(|who| attempt(who, name, input));
+        assert_eq!(
+            statuses.map(|status| if status < 400 { OK } else { status }).collect::<Vec<_>>(),
+            expected(*open),
+            "{name}"
+        );
     }
 }
 
-#[test]
-fn every_api_route() {
-    let cast = Cast::new();
+fn walk_api(cast: Cast, expected: Expected) {
     let document = cast.users[0].get("/v1/openapi.json");
     let paths = document["paths"].as_object().unwrap().iter();
     let routes = paths.flat_map(|(path, methods)| {
         methods.as_object().unwrap().keys().map(move |method| format!("{} {path}", method.to_uppercase()))
     });
-    walk(API, routes.collect(), |who, route, body| {
+    walk(API, routes.collect(), expected, |who, route, body| {
         let (method, path) = route.split_once(' ').unwrap();
-        cast.users[who]
+        cast.walkers[who]
             .send(method, &cast.fill(&path.replace("{id}", "{decision}")), &[], Some(cast.fill(body).into()))
             .status
     });
 }
 
-#[test]
-fn every_page() {
-    let cast = Cast::new();
+fn walk_pages(cast: Cast, expected: Expected) {
     let browsers = cast.browsers();
     let routes =
         include_str!("../../../app/src/routes.rs").split("fn pages()").nth(1).unwrap().split(".route(\"").skip(1);
-    walk(PAGES, routes.map(|rest| rest.split('"').next().unwrap().to_owned()).collect(), |who, path, query| {
-        let reply = browsers[who].get(&cast.fill(&format!("{path}?{query}")));
-        if reply.location().starts_with("/login") { 401 } else { reply.status }
+    walk(
+        PAGES,
+        routes.map(|rest| rest.split('"').next().unwrap().to_owned()).collect(),
+        expected,
+        |who, path, query| {
+            let reply = browsers[who].get(&cast.fill(&format!("{path}?{query}")));
+            if reply.location().starts_with("/login") { 401 } else { reply.status }
+        },
+    );
+}
+
+fn walk_functions(cast: Cast, expected: Expected) {
+    let browsers = cast.browsers();
+    let functions = leptos::server_fn::axum::server_fn_paths().map(|(path, _)| path.replace("/fn/", ""));
+    walk(FUNCTIONS, functions.collect(), expected, |who, name, fields| {
+        let reply = browsers[who].send("POST", &format!("/fn/{name}"), &[], Some(cast.fill(fields).into()));
+        // A new password ends the sessions that make the placeholders.
+        for (helper, user) in [(&cast.owner, &cast.users[2]), (&cast.admin, &cast.users[4])] {
+            if name == "change_password" && user.email == cast.walkers[who].email {
+                helper.sign_in(&user.email, crate::support::PASSWORD).expect(303);
+            }
+        }
+        reply.status
     });
 }
 
 #[test]
+fn every_api_route() {
+    walk_api(Cast::new(false), Open::statuses);
+}
+
+#[test]
+fn every_api_route_with_each_key_of_a_team() {
+    walk_api(Cast::new(true), Open::with_keys);
+}
+
+#[test]
+fn every_page() {
+    walk_pages(Cast::new(false), Open::statuses);
+}
+
+#[test]
+fn every_page_of_a_team() {
+    walk_pages(Cast::new(true), Open::in_team);
+}
+
+#[test]
 fn every_server_function() {
-    let cast = Cast::new();
-    let browsers = cast.browsers();
-    let functions = leptos::server_fn::axum::server_fn_paths().map(|(path, _)| path.replace("/fn/", ""));
-    walk(FUNCTIONS, functions.collect(), |who, name, fields| {
-        let reply = browsers[who].send("POST", &format!("/fn/{name}"), &[], Some(cast.fill(fields).into()));
-        // A new password ends the sessions that make the placeholders.
-        for (helper, user) in [(&cast.owner, 2), (&cast.admin, 4)]
-            .into_iter()
-            .filter(|(_, user)| name == "change_password" && *user == who)
-        {
-            helper.sign_in(&cast.users[user].email, crate::support::PASSWORD).expect(303);
-        }
-        reply.status
-    });
+    walk_functions(Cast::new(false), Open::statuses);
+}
+
+#[test]
+fn every_server_function_in_a_team() {
+    walk_functions(Cast::new(true), Open::in_team);
 }

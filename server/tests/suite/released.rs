@@ -5,7 +5,7 @@ use std::path::{Path, PathBuf};
 use serde_json::Value;
 use sha2::{Digest, Sha256};
 
-use crate::support::{App, URL, User};
+use crate::support::{App, Program, URL, User, database, eventually};
 
 fn releases() -> Vec<PathBuf> {
     let entries = std::fs::read_dir(concat!(env!("CARGO_MANIFEST_DIR"), "/tests/released")).unwrap();
@@ -65,15 +65,58 @@ fn no_released_migration_is_edited() {
     }
 }
 
+fn unpack(release: &Path, app: &App) {
+    let copied = std::process::Command::new("cp").arg("-R").arg(release.join("data")).arg(app.path("")).status();
+    assert!(copied.unwrap().success());
+    let packed = std::fs::read(app.path("data/linkwren.db.zst")).unwrap();
+    std::fs::write(app.path("data/linkwren.db"), zstd::decode_all(&packed[..]).unwrap()).unwrap();
+}
+
+/// On Postgres the database gets the released schema from the released files.
+#[test]
+fn an_upgrade_that_is_killed_half_way_is_finished_by_the_next_start() {
+    const LINKS: i64 = 200_000;
+    let mut app = App::stopped(&[]);
+    let is_sqlite = app.database().starts_with("sqlite");
+    if is_sqlite {
+        unpack(&Path::new(env!("CARGO_MANIFEST_DIR")).join("tests/released/0.1.0"), &app);
+    } else {
+        database::migrate_to(app.database(), 5);
+        app.sql("INSERT INTO accounts (email, password_hash, role, created_at, signed_itself_up) VALUES ('admin@example.com', '', 'admin', 0, FALSE)");
+    }
+    let before = app.number("SELECT COUNT(*) FROM listings");
+    app.sql(&format!(
+        "WITH RECURSIVE numbers (n) AS (SELECT 1 UNION ALL SELECT n + 1 FROM numbers WHERE n < {LINKS})
+         INSERT INTO links (id, code, destination, creator_id, created_at)
+         SELECT 1000000000000 + n, 'old-' || n, '{URL}', 1, n FROM numbers;
+         INSERT INTO listings (link_id, owner_id, created_at, standing, tags, search)
+         SELECT id, 1, created_at, 'live', 'print', code FROM links WHERE id > 1000000000000;
+         INSERT INTO link_tags SELECT 1, 'print', id FROM links WHERE id > 1000000000000"
+    ));
+    let upgrade = Program::logged(app.command().arg("serve"), &app.path("log"));
+    eventually("the long migration begins", || app.log().contains("upgrading the database: migration 3 of"));
+    drop(upgrade);
+    assert!(app.log().contains("finished migration 2 of"), "{}", app.log());
+    assert_eq!(app.number("SELECT MAX(version) FROM _sqlx_migrations"), 7);
+
+    app.serve();
+    assert!(app.log().contains("finished migration 1 of"), "{}", app.log());
+    assert_eq!(app.number("SELECT COUNT(*) FROM listings"), before + LINKS);
+    assert_eq!(app.visit(&format!("old-{LINKS}")).location(), URL);
+    let admin = app.key(&User { email: "admin@example.com".into(), ..app.anonymous() }, &[]);
+    let link = admin.link("old-1");
+    assert_eq!(
+        [&link["workspace"], &link["created_by"], &link["domain"]],
+        ["admin@example.com", "admin@example.com", "127.0.0.1"]
+    );
+}
+
 #[test]
 fn a_released_database_and_archive_open_whole() {
     for release in releases() {
         let (expected, mut app) = (json(&release.join("expected.json")), App::stopped(&[("archive_days", "0")]));
         app.set("short_url", "http://127.0.0.1:3000");
-        let copied = std::process::Command::new("cp").arg("-R").arg(release.join("data")).arg(app.path("")).status();
-        assert!(copied.unwrap().success());
-        let packed = std::fs::read(app.path("data/linkwren.db.zst")).unwrap();
-        std::fs::write(app.path("data/linkwren.db"), zstd::decode_all(&packed[..]).unwrap()).unwrap();
+        unpack(&release, &app);
         if app.database().starts_with("postgres") {
             app.cli(&["copy-to-postgres", app.database(), "--database-url", "sqlite:data/linkwren.db"]);
         }

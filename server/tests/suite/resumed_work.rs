@@ -66,7 +66,7 @@ fn a_worker_finishes_a_hand_over_unless_its_admin_is_one_no_longer() {
     let id = |name: &str| format!("(SELECT id FROM accounts WHERE email = '{name}@example.com')");
     for (from, by, total) in [("creator", "admin", 2500), ("stayer", "heir", 1)] {
         app.sql(&format!(
-            "INSERT INTO hand_overs VALUES ({}, {}, {}, 0, {total}, FALSE, NULL)",
+            "INSERT INTO hand_overs VALUES ({}, {}, {}, 0, {total}, FALSE, NULL, NULL)",
             id(from),
             id("heir"),
             id(by)

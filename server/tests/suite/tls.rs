@@ -7,7 +7,7 @@ use std::{
 use reqwest::Version;
 use rustls::pki_types::{CertificateDer, pem::PemObject};
 
-use crate::support::{App, URL, eventually, free_port, https_client, self_signed, send};
+use crate::support::{App, URL, eventually, free_port, https_client, self_signed, self_signed_for, send};
 
 /// A server that speaks TLS, its certificate, and the code of a link.
 fn secure(settings: &[(&str, &str)]) -> (App, Vec<u8>, String) {
@@ -46,6 +46,42 @@ fn both_hosts_speak_http2_with_hsts_and_the_plain_port_sends_visitors_on() {
 
     assert_eq!(send(plain, "GET", "other.example", &format!("/{code}"), &[], None).expect(308).location(), short_url);
     assert_eq!(send(plain, "GET", "localhost", "/keys?a=b", &[], None).location(), format!("{dashboard}/keys?a=b"));
+}
+
+#[test]
+fn each_domain_gets_the_file_that_covers_it_and_the_plain_port_keeps_to_the_domain() {
+    let plain = free_port();
+    let mut app = App::stopped(&[("tls_cert", "site.crt,brand.crt"), ("http_listen", &format!("127.0.0.1:{plain}"))]);
+    let site = self_signed(&app.path(""), "site");
+    let brand = self_signed_for(&app.path(""), "brand", &["brand.test", "*.brand.test"]);
+    app.set("tls_key", "site.key");
+    assert!(app.refusal(&["serve"]).contains("a key for each certificate"));
+    app.set("tls_key", "site.key,brand.key");
+    app.user("admin", "admin");
+    app.serve();
+    for host in ["go.brand.test", "new.test"] {
+        app.cli(&["domain", "add", host]);
+    }
+    let is_trusted = |root: &[u8], host: &str| {
+        https_client(root).build().unwrap().get(format!("https://{host}:{}/health", app.port)).send().is_ok()
+    };
+    for (host, is_brands) in [("go.brand.test", true), ("brand.test", true), ("localhost", false), ("127.0.0.1", false)]
+    {
+        assert_eq!([is_trusted(&brand, host), is_trusted(&site, host)], [is_brands, !is_brands], "{host}");
+    }
+    let sent_on = send(plain, "GET", "GO.brand.test", "/a?b", &[], None);
+    assert_eq!(sent_on.location(), format!("https://go.brand.test:{}/a?b", app.port));
+
+    let (client, dashboard) = (https_client(&site).build().unwrap(), format!("https://localhost:{}", app.port));
+    let form = format!("_action=sign_in&email=admin@example.com&password={}", crate::support::PASSWORD);
+    let signed_in = client.post(format!("{dashboard}/login")).header("origin", &dashboard).body(form).send().unwrap();
+    let cookies = signed_in.headers().get_all("set-cookie").into_iter().map(|cookie| cookie.to_str().unwrap());
+    let cookie = cookies.filter_map(|cookie| cookie.split(';').next()).collect::<Vec<_>>().join("; ");
+    let page = |host: &str| {
+        client.get(format!("{dashboard}/domains/{host}")).header("cookie", &cookie).send().unwrap().text().unwrap()
+    };
+    assert!(page("go.brand.test").contains("Valid until"));
+    assert!(page("new.test").contains("No file in tls_cert covers this name"));
 }
 
 #[test]

@@ -162,6 +162,26 @@ impl App {
         User { key: self.cli(&["key", "add", &email]).trim().to_owned(), email, port: self.port }
     }
 
+    /// A workspace whose first member is its owner.
+    pub fn team(&self, name: &str, members: &[(&User, &str)]) {
+        self.cli(&["workspace", "add", name, "--owner", &members[0].0.email]);
+        for (user, role) in &members[1..] {
+            self.cli(&["workspace", "member", name, &user.email, "--role", role]);
+        }
+    }
+
+    /// The same account, with a new key that is made with these flags.
+    pub fn key(&self, user: &User, flags: &[&str]) -> User {
+        User { key: self.cli(&[&["key", "add", &user.email], flags].concat()).trim().to_owned(), ..user.clone() }
+    }
+
+    pub fn service_key(&self, workspace: &str) -> User {
+        User {
+            key: self.cli(&["workspace", "key", workspace, "--name", "website"]).trim().to_owned(),
+            ..self.anonymous()
+        }
+    }
+
     pub fn creator(&self) -> User {
         self.user("creator", "creator")
     }
@@ -202,6 +222,10 @@ impl App {
     /// A person's click on the short host.
     pub fn visit(&self, code: &str) -> Reply {
         self.visit_with(code, &[])
+    }
+
+    pub fn visit_on(&self, host: &str, code: &str) -> Reply {
+        self.request("GET", host, &format!("/{code}"), &[])
     }
 
     pub fn visit_with(&self, code: &str, headers: &[(&str, &str)]) -> Reply {

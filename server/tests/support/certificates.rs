@@ -4,7 +4,12 @@ use reqwest::blocking::{Client, ClientBuilder};
 
 /// Writes `NAME.crt` and `NAME.key`, self-signed for the local names, and returns the certificate.
 pub fn self_signed(folder: &Path, name: &str) -> Vec<u8> {
-    let made = rcgen::generate_simple_self_signed(["localhost", "127.0.0.1"].map(String::from)).unwrap();
+    self_signed_for(folder, name, &["localhost", "127.0.0.1"])
+}
+
+pub fn self_signed_for(folder: &Path, name: &str, hosts: &[&str]) -> Vec<u8> {
+    let made =
+        rcgen::generate_simple_self_signed(hosts.iter().map(|host| host.to_string()).collect::<Vec<_>>()).unwrap();
     std::fs::write(folder.join(format!("{name}.key")), made.signing_key.serialize_pem()).unwrap();
     std::fs::write(folder.join(format!("{name}.crt")), made.cert.pem()).unwrap();
     made.cert.pem().into()
@@ -13,7 +18,8 @@ pub fn self_signed(folder: &Path, name: &str) -> Vec<u8> {
 /// A client that trusts only this root, and finds the test hostnames on loopback.
 pub fn https_client(root: &[u8]) -> ClientBuilder {
     let client = Client::builder().no_proxy().redirect(reqwest::redirect::Policy::none()).pool_max_idle_per_host(0);
-    let names = ["localhost", "dashboard.test", "api.test", "short.test"].iter();
+    let names =
+        ["localhost", "dashboard.test", "api.test", "short.test", "brand.test", "go.brand.test", "new.test"].iter();
     names
         .fold(client, |client, name| client.resolve(name, SocketAddr::from(([127, 0, 0, 1], 0))))
         .tls_certs_only([reqwest::Certificate::from_pem(root).unwrap()])

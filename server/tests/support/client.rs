@@ -173,6 +173,8 @@ pub struct Browser {
     pub cookie: Mutex<String>,
     /// Each has an address of its own, so that tests do not throttle each other.
     pub address: String,
+    /// What comes before each path.
+    workspace: String,
 }
 
 impl Browser {
@@ -180,11 +182,17 @@ impl Browser {
         Self {
             port,
             cookie: Mutex::default(),
+            workspace: String::new(),
             address: format!("2001:db8:{:x}:{:x}::1", rand::random::<u16>(), rand::random::<u16>()),
         }
     }
 
+    pub fn within(self, workspace: &str) -> Self {
+        Self { workspace: format!("/w/{workspace}"), ..self }
+    }
+
     pub fn send(&self, method: &str, path: &str, headers: &[(&str, &str)], body: Option<Vec<u8>>) -> Reply {
+        let path = &format!("{}{path}", if path.starts_with("/w/") { "" } else { &self.workspace });
         let cookie = self.cookie.lock().unwrap().clone();
         let headers = [&[("cookie", cookie.as_str()), ("x-forwarded-for", &self.address)], headers].concat();
         let reply = send(self.port, method, "localhost", path, &headers, body);

@@ -52,3 +52,12 @@ pub fn locked(url: &str, meanwhile: impl FnOnce() + Send) {
         sqlx::raw_sql("ROLLBACK").execute(conn).await.unwrap();
     })
 }
+
+/// Gives a new Postgres database the schema that the first migrations make.
+pub fn migrate_to(url: &str, version: i64) {
+    let folder = Path::new(env!("CARGO_MANIFEST_DIR")).join("../crates/store/migrations/postgres");
+    tokio::runtime::Builder::new_current_thread().enable_all().build().unwrap().block_on(async {
+        let migrator = sqlx::migrate::Migrator::new(folder).await.unwrap();
+        migrator.run_direct(Some(version), &mut PgConnection::connect(url).await.unwrap(), false).await.unwrap();
+    });
+}

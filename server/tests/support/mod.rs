@@ -6,7 +6,7 @@
 mod app;
 mod certificates;
 mod client;
-mod database;
+pub mod database;
 mod mock;
 pub mod moderation;
 mod program;
@@ -16,7 +16,7 @@ use std::time::{Duration, Instant};
 
 pub use self::{
     app::{App, PASSWORD, free_address, free_port},
-    certificates::{https_client, self_signed},
+    certificates::{https_client, self_signed, self_signed_for},
     client::{BROWSER, Browser, Reply, User, send},
     mock::Mock,
     program::Program,

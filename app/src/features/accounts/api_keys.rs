@@ -1,18 +1,51 @@
 use leptos::prelude::*;
-use linkwren_domain::{accounts::ApiKey, ids::ApiKeyId, urls::encode_path};
+use linkwren_domain::{
+    Error,
+    accounts::{ApiKey, KeyScope},
+    ids::ApiKeyId,
+    urls::encode_path,
+};
+use linkwren_services::{
+    access::{Action, Resource, can},
+    accounts::KeyOptions,
+};
 
 use crate::{
-    ui::{Ago, Confirm, Empty, Field, ForgetPost, Form, FormAction, Hidden, Icon, IconKind, Panel, Revealed},
+    ui::{
+        Ago, Confirm, Empty, Field, ForgetPost, Form, FormAction, Hidden, Icon, IconKind, Panel, Revealed, Select,
+        When, scoped,
+    },
     web::{CurrentUser, FormOutcome, Page, PageResult, Problem, Section, current_user},
 };
+
+const SCOPES: [(KeyScope, &str); 3] = [
+    (KeyScope::Write, "Write: all that you can do"),
+    (KeyScope::Create, "Create: only makes links"),
+    (KeyScope::Read, "Read: links and figures"),
+];
 
 pub async fn show(CurrentUser(services, actor): CurrentUser) -> PageResult {
     let keys = services.accounts.api_keys(&actor).await?;
     let action = FormAction::of::<CreateKey>();
     let endpoint = services.config.urls.api_url("/yourls-api.php");
+    let (is_team, here) = (actor.workspace.id.is_team(), Resource::Workspace(actor.workspace.id));
+    let (is_member, manages) =
+        (can(&actor, Action::ManageApiKeys, here), is_team && can(&actor, Action::ManageTeam, here));
+    let holders = [(is_member, "false", "You, until you leave"), (manages, "true", "The workspace, as a service key")];
+    let holders: Vec<(String, String)> =
+        holders.into_iter().filter(|it| it.0).map(|(_, value, label)| (value.into(), label.into())).collect();
+    let lead = match is_team {
+        true => format!(
+            "A key acts in {} alone, and can do no more than its holder. Give each program its own.",
+            actor.workspace.name
+        ),
+        false => {
+            "A key can do all that you can do with links, unless you limit it. Give each program its own.".to_owned()
+        }
+    };
     Ok(Page::new(Section::Keys, "API keys", move || {
         let list = if keys.is_empty() {
-            view! { <Empty title="No keys yet">"Make one above, then see the "<a href="/docs">"API docs"</a>"."
+            view! { <Empty title="No keys yet">"Make one above, then see the "<a href=scoped("/docs")>"API docs"</a>"."
             </Empty> }
             .into_any()
         } else {
@@ -23,10 +56,21 @@ pub async fn show(CurrentUser(services, actor): CurrentUser) -> PageResult {
             <header class="heading"><h1>"API keys"</h1></header>
             <Revealed action what="New API key" advice="Copy it now. It will not be shown again." />
             <ShareX endpoint=endpoint.clone() />
-            <Panel title="New key" lead="A key can do all that you can do with links. Give each program its own.">
-                <Form action class="inline">
-                    <Field action name="name" label="Name" placeholder="Newsletter tool" required=true />
-                    <button class="button primary">"Create key"</button>
+            <Panel title="New key" lead>
+                <Form action class="stack">
+                    <div class="inline">
+                        <Field action name="name" label="Name" placeholder="Newsletter tool" required=true />
+                        {manages.then(|| view! { <Select name="service" label="Belongs to" options=holders value=action.typed("service").unwrap_or_default() /> })}
+                        <button class="button primary">"Create key"</button>
+                    </div>
+                    <details class="fold" open=action.typed("expires").is_some_and(|day| !day.is_empty())>
+                        <summary>"Scope and expiry"</summary>
+                        <div class="fields two">
+                            <Select name="scope" label="Scope" value=action.typed("scope").unwrap_or_default()
+                                options=SCOPES.map(|(scope, label)| (scope.to_string(), label.to_owned())).to_vec() />
+                            <Field action name="expires" kind="date" label="Last day" hint="Left blank, it never expires." />
+                        </div>
+                    </details>
                 </Form>
             </Panel>
             <section class="card" aria-label="Your keys">{list}</section>
@@ -70,14 +114,20 @@ fn ShareX(endpoint: String) -> impl IntoView {
 #[component]
 fn KeyRow(key: ApiKey) -> impl IntoView {
     let used = key.last_used_at.map_or("never used".into_any(), |at| view! { "last used "<Ago at /> }.into_any());
+    let holder =
+        key.workspace.is_team().then(|| format!(" · {}", key.holder_email.as_deref().unwrap_or("service key")));
+    let expiry = key
+        .expires_at
+        .map(|at| view! { {if at <= jiff::Timestamp::now() { " · expired " } else { " · expires " }}<When at /> });
     let question = format!("Revoke “{}”?", key.name);
     view! {
-        <li class="row">
+        <li class="row" id=format!("key-{}", key.id)>
             <div class="row-text">
                 <strong class="clip" dir="auto">{key.name}</strong>
-                <span class="hint"><code>{format!("lw_…{}", key.hint)}</code>" · made "<Ago
-                    at=key.created_at />" · "{used}</span>
+                <span class="hint wrap"><code>{format!("lw_…{}", key.hint)}</code>{holder}" · made "<Ago
+                    at=key.created_at />" · "{used}{expiry}</span>
             </div>
+            {(key.scope != KeyScope::Write).then(|| view! { <span class="badge">{format!("{} only", key.scope)}</span> })}
             <Form action={FormAction::of::<RevokeKey>()}>
                 <Hidden name="id" value=key.id />
                 <Confirm id=format!("revoke-{}", key.id) label="Revoke" question
@@ -90,9 +140,17 @@ fn KeyRow(key: ApiKey) -> impl IntoView {
 }
 
 #[server(prefix = "/fn", endpoint = "create_key")]
-pub async fn create_key(name: String) -> Result<FormOutcome, Problem> {
+pub async fn create_key(
+    name: String,
+    #[server(default)] scope: KeyScope,
+    #[server(default)] expires: String,
+    #[server(default)] service: bool,
+) -> Result<FormOutcome, Problem> {
     let (services, actor) = current_user()?;
-    Ok(FormOutcome::Reveal(services.accounts.create_api_key(&actor, &name).await?))
+    let expires_on = (!expires.is_empty()).then(|| expires.parse()).transpose();
+    let expires_on = expires_on.map_err(|_| Error::invalid("expires", "Give a day, such as 2030-12-31."))?;
+    let options = KeyOptions { scope, expires_on, is_service: service };
+    Ok(FormOutcome::Reveal(services.accounts.create_api_key(&actor, &name, options).await?))
 }
 
 #[server(prefix = "/fn", endpoint = "revoke_key")]
@@ -105,5 +163,5 @@ pub async fn revoke_key(id: ApiKeyId) -> Result<FormOutcome, Problem> {
 #[server(prefix = "/fn", endpoint = "configure_sharex")]
 pub async fn configure_sharex() -> Result<FormOutcome, Problem> {
     let (services, actor) = current_user()?;
-    Ok(FormOutcome::Reveal(services.accounts.create_api_key(&actor, "ShareX").await?))
+    Ok(FormOutcome::Reveal(services.accounts.create_api_key(&actor, "ShareX", KeyOptions::default()).await?))
 }

@@ -1,18 +1,14 @@
 //! One account, as an admin sees it.
 
 use leptos::prelude::*;
-use linkwren_domain::{
-    accounts::Role,
-    moderation::Subject,
-    text::{count, grouped},
-};
-use linkwren_services::accounts::HandOver;
+use linkwren_domain::{accounts::Role, moderation::Subject};
 use serde::Deserialize;
 
 use super::people::RoleSelect;
 use crate::{
-    ui::{Ago, AskFirst, Confirm, Field, Form, FormAction, Hidden, Icon, IconKind, Live, Panel, Revealed, case_path},
-    web::{CurrentUser, FormOutcome, Page, PageResult, Params, Problem, Section, current_user},
+    features::workspaces::{HandOverStatus, ask_or_hand_over},
+    ui::{Ago, AskFirst, Confirm, Field, Form, FormAction, Hidden, Icon, IconKind, Panel, Revealed, case_path},
+    web::{CurrentUser, FormOutcome, Page, PageResult, Params, Problem, Section, current_user, workspace_path},
 };
 
 #[derive(Default, Deserialize)]
@@ -23,7 +19,7 @@ pub struct Who {
 
 pub async fn show(CurrentUser(services, actor): CurrentUser, Params(who): Params<Who>) -> PageResult {
     let account = services.accounts.get(&actor, &who.email).await?;
-    let latest = services.accounts.hand_over(&actor, account.id).await?;
+    let latest = services.workspaces.hand_over(&actor.within(account.workspace())).await?;
     let (reset, hand_over) = (FormAction::of::<IssueResetLink>(), FormAction::asking::<HandOverLinks>());
     Ok(Page::new(Section::People, account.email.clone(), move || {
         let email = StoredValue::new(account.email);
@@ -65,44 +61,20 @@ pub async fn show(CurrentUser(services, actor): CurrentUser, Params(who): Params
             <Panel title="Password" lead="Their password works until they use the link to choose a new one.">
                 <Form action=reset>{whose()}<button class="button">"Make a reset link"</button></Form>
             </Panel>
-            <Panel title="Links" lead="Give all their links, with their tags and clicks, to another account. Visitors notice nothing.">
+            <Panel title="Links" lead="Give all their personal links, with their tags and clicks, to another account. Visitors notice nothing.">
                 <Form action=hand_over class="inline">
                     {whose()}
                     <Field action=hand_over name="to" label="New owner's email" kind="email" required=true />
                     <button class="button">"Hand over links"</button>
                 </Form>
-                {latest.map(hand_over_status)}
+                <HandOverStatus latest />
+                <p class="hint"><a href=workspace_path(&email.get_value(), "/")>"See their links"</a></p>
             </Panel>
             <Panel title="Access" lead="A deactivated account cannot sign in or use its keys. Its links keep working.">
                 <Form action={FormAction::of::<SetDeactivated>()}>{whose()}{access}</Form>
             </Panel>
         }
     }))
-}
-
-fn describe(HandOver { to, moved, total, finished, stopped }: &HandOver) -> String {
-    match stopped {
-        Some(cause) => {
-            format!("The hand-over to {to} stopped after {} of {}. {cause}", grouped(*moved), count(*total, "link"))
-        }
-        None if *finished => format!("Handed {} to {to}.", count(*moved, "link")),
-        None => format!(
-            "Handing links to {to}: {} of {} so far. You can leave this page.",
-            grouped(*moved),
-            grouped(*total)
-        ),
-    }
-}
-
-fn hand_over_status(latest: HandOver) -> impl IntoView {
-    let is_under_way = !latest.finished;
-    view! {
-        <div id="hand-over" class="stack" data-live="">
-            <p class=if latest.stopped.is_some() { "banner caution wrap" } else { "hint wrap" }>{describe(&latest)}</p>
-            {is_under_way.then(|| view! { <progress aria-label="Hand-over" max=latest.total.to_string() value=latest.moved.to_string()></progress> })}
-        </div>
-        {is_under_way.then(|| view! { <Live /> })}
-    }
 }
 
 #[server(prefix = "/fn", endpoint = "set_role")]
@@ -141,13 +113,6 @@ pub async fn hand_over_links(
     #[server(default)] confirmed: bool,
 ) -> Result<FormOutcome, Problem> {
     let (services, actor) = current_user()?;
-    if !confirmed {
-        return Ok(FormOutcome::Reveal(services.accounts.hand_over_impact(&actor, &email, &to).await?));
-    }
-    let hand_over = services.accounts.hand_over_links(&actor, &email, &to).await?;
-    Ok(FormOutcome::notice(if hand_over.finished {
-        describe(&hand_over)
-    } else {
-        "The hand-over has begun.".to_owned()
-    }))
+    let from = services.accounts.get(&actor, &email).await?.workspace();
+    Ok(ask_or_hand_over(&services, &actor.within(from), (&to, ""), confirmed).await?)
 }

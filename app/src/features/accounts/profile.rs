@@ -3,13 +3,13 @@ use leptos::prelude::*;
 use super::sign_in::NewPassword;
 use crate::{
     ui::{Field, Form, FormAction, Panel},
-    web::{CurrentUser, FormOutcome, Page, Problem, Section, request_context},
+    web::{CurrentUser, FormOutcome, Page, Problem, Section, path_in, request_context},
 };
 
 pub async fn show(CurrentUser(services, actor): CurrentUser) -> Page {
     let bookmarklet = format!(
         "javascript:void(window.open('{}'+encodeURIComponent(location.href)+'&title='+encodeURIComponent(document.title)))",
-        services.config.urls.dashboard_url("/?url="),
+        services.config.urls.dashboard_url(&path_in(&actor, "/?url=")),
     );
     let action = FormAction::of::<ChangePassword>();
     Page::new(Section::Account, "Account", move || {
@@ -26,6 +26,9 @@ pub async fn show(CurrentUser(services, actor): CurrentUser) -> Page {
                     <NewPassword action label="New password" />
                     <div><button class="button primary">"Change password"</button></div>
                 </Form>
+            </Panel>
+            <Panel title="Workspaces" lead="In a workspace, colleagues share links and figures.">
+                <div><a class="button" href="/workspaces">"Your workspaces"</a></div>
             </Panel>
             <Panel title="Bookmarklet"
                 lead="Drag this to your bookmarks bar. On any page, it opens the form with that page filled in.">

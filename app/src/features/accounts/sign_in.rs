@@ -11,7 +11,10 @@ use serde::Deserialize;
 
 use crate::{
     ui::{Field, Form, FormAction, Hidden},
-    web::{FormOutcome, Page, PageResult, Params, Problem, RequestContext, Section, local_path, request_context},
+    web::{
+        FormOutcome, Page, PageResult, Params, Problem, RequestContext, Section, local_path, request_context,
+        workspace_path,
+    },
 };
 
 #[derive(Default, Deserialize)]
@@ -85,6 +88,7 @@ pub async fn sign_up_page(context: RequestContext) -> PageResult {
 /// Where a one-time link leads.
 pub async fn redeem_page(context: RequestContext, Params(arrival): Params<Arrival>) -> PageResult {
     let link = context.services.accounts.one_time_link(&arrival.token).await?;
+    let team = context.services.accounts.team_of(&link).await?.zip(link.team);
     let holder = link.email.unwrap_or_default();
     let (title, lead, button) = match link.purpose {
         Purpose::Setup => {
@@ -92,7 +96,10 @@ pub async fn redeem_page(context: RequestContext, Params(arrival): Params<Arriva
         }
         Purpose::Invite => (
             "You are invited",
-            format!("Choose a password for {holder}. Your role will be {}.", link.role),
+            match &team {
+                Some((name, (_, role))) => format!("Choose a password for {holder}. You will join {name} as {role}."),
+                None => format!("Choose a password for {holder}. Your role will be {}.", link.role),
+            },
             "Create account",
         ),
         Purpose::Reset => {
@@ -106,6 +113,7 @@ pub async fn redeem_page(context: RequestContext, Params(arrival): Params<Arriva
                 <h1>{title}</h1>
                 <p class="hint wrap">{lead}</p>
                 <Hidden name="token" value=arrival.token />
+                {team.map(|(name, _)| view! { <Hidden name="next" value=workspace_path(&name, "/") /> })}
                 {if asks_email {
                     view! { <Field action name="email" label="Email" kind="email" autocomplete="username" required=true
                         autofocus=true /> }.into_any()
@@ -135,10 +143,15 @@ pub async fn sign_up(email: String, password: String) -> Result<FormOutcome, Pro
 }
 
 #[server(prefix = "/fn", endpoint = "redeem")]
-pub async fn redeem(token: String, #[server(default)] email: String, password: String) -> Result<FormOutcome, Problem> {
+pub async fn redeem(
+    token: String,
+    #[server(default)] email: String,
+    password: String,
+    #[server(default)] next: String,
+) -> Result<FormOutcome, Problem> {
     let context = request_context()?;
     context.sign_in(&context.services.accounts.redeem(&token, Credentials { email, password }).await?).await?;
-    Ok(FormOutcome::redirect("/"))
+    Ok(FormOutcome::redirect(local_path(&next)))
 }
 
 #[server(prefix = "/fn", endpoint = "sign_out")]

@@ -6,6 +6,6 @@ mod sharing;
 mod stats;
 
 pub use self::{
-    sharing::Sharing,
+    sharing::{SetShared, Sharing},
     stats::{Analytics, CsvButton, csv_file},
 };

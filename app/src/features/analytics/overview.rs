@@ -1,4 +1,4 @@
-//! Clicks across all of an account's links, or one tag's.
+//! Clicks across all of a workspace's links, or one tag's.
 
 use axum::response::Response;
 use leptos::prelude::*;
@@ -7,7 +7,7 @@ use serde::Deserialize;
 
 use super::stats::{Analytics, CsvButton, csv_file};
 use crate::{
-    ui::{Hidden, Panel, RangeParams, RangePicker, RankedRow, Select, link_path, tag_options, without_scheme},
+    ui::{Hidden, Panel, RangeParams, RangePicker, RankedRow, Select, link_path, scoped, tag_options, without_scheme},
     web::{CurrentUser, Page, PageResult, Params, Problem, Section},
 };
 
@@ -29,18 +29,19 @@ pub async fn show(
             .pairs()
             .map(|(name, value)| (!value.is_empty()).then(|| view! { <Hidden name value=value.to_owned() /> }));
         let advice = overview.top.is_empty().then(|| {
-            view! { "No clicks in this range. "<a href="/">"Share a link"</a>", and they show up here." }.into_any()
+            view! { "No clicks in this range. "<a href=scoped("/")>"Share a link"</a>", and they show up here." }
+                .into_any()
         });
         let shown = overview.stats.range();
         view! {
             <header class="heading"><h1>"Overview"</h1></header>
             <div class="controls">
-                <RangePicker params=range path="/overview" shown keep=("tag", tag.clone()) />
-                <form class="buttons" action="/overview" autocomplete="off">
+                <RangePicker params=range path=scoped("/overview") shown keep=("tag", tag.clone()) />
+                <form class="buttons" action=scoped("/overview") autocomplete="off">
                     {kept}
                     <Select name="tag" label="Tag" options=tag_options(tags, &tag) value=fold(&tag) compact=true />
                     <button class="button unhydrated">"Apply"</button>
-                    <CsvButton path="/overview/stats.csv" shown tag />
+                    <CsvButton path=scoped("/overview/stats.csv") shown tag />
                 </form>
             </div>
             <Analytics stats=overview.stats advice><TopLinks top=overview.top /></Analytics>
@@ -64,7 +65,7 @@ fn TopLinks(top: Vec<(LinkView, i64)>) -> impl IntoView {
         let about = link.title.clone().or(link.destination().map(without_scheme));
         view! {
             <RankedRow count most>
-                <a class="clip" href=link_path(&link.code, "")><strong>{link.code.clone()}</strong>" "<bdi class="hint">
+                <a class="clip" href=link_path(&link, "")><strong>{link.label()}</strong>" "<bdi class="hint">
                     {about}</bdi></a>
             </RankedRow>
         }

@@ -20,7 +20,7 @@ pub async fn download(
     CurrentUser(services, actor): CurrentUser,
     Params(Choice { format }): Params<Choice>,
 ) -> Result<Response, Problem> {
-    let file = services.imports.export(&actor, Some(actor.id), format)?;
+    let file = services.imports.export(&actor, format)?;
     let file = if format == ExportFormat::Csv { for_spreadsheets(file) } else { file };
     Ok(attachment(&format!("links-{}", services.config.today()), format, file))
 }

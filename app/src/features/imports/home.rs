@@ -2,16 +2,21 @@
 
 use leptos::prelude::*;
 use linkwren_domain::text::count;
-use linkwren_services::imports::{MAX_UPLOAD_BYTES, Upload, UploadWriter};
+use linkwren_services::{
+    access::{Action, Resource, can},
+    imports::{MAX_UPLOAD_BYTES, Upload, UploadWriter},
+};
 
 use super::upload::stage_label;
 use crate::{
-    ui::{Ago, FilePicker, Icon, IconKind, Panel},
+    ui::{Ago, FilePicker, Icon, IconKind, Panel, scoped},
     web::{CurrentUser, ONCE, Page, PageResult, Section, new_token},
 };
 
 pub async fn show(CurrentUser(services, actor): CurrentUser) -> PageResult {
-    let uploads = services.imports.uploads(&actor).await?;
+    let imports = can(&actor, Action::ManageUploads, Resource::Workspace(actor.workspace.id));
+    let uploads = if imports { services.imports.uploads(&actor).await? } else { Vec::new() };
+    let has_domains = services.domains.table().await.has_several();
     let rules = match services.imports.quota(&actor) {
         None => "Codes are kept exactly as they are, so printed links go on working.".to_owned(),
         Some(quota) => format!(
@@ -22,30 +27,30 @@ pub async fn show(CurrentUser(services, actor): CurrentUser) -> PageResult {
     Ok(Page::new(Section::Import, "Import and export", move || {
         view! {
             <header class="heading"><h1>"Import and export"</h1></header>
-            <Panel title="Import" lead="An export from Bitly, Shlink, YOURLS, Dub, Kutt, Chhoto or Linkwren, a spreadsheet, or a list of URLs. You see a preview before anything is added.">
-                <form method="post" action=format!("/import?{ONCE}={}", new_token()) enctype="multipart/form-data" class="stack">
+            {imports.then(|| view! { <Panel title="Import" lead="An export from Bitly, Shlink, YOURLS, Dub, Kutt, Chhoto or Linkwren, a spreadsheet, or a list of URLs. You see a preview before anything is added.">
+                <form method="post" action=scoped(&format!("/import?{ONCE}={}", new_token())) enctype="multipart/form-data" class="stack">
                     <div class="field">
                         <label for="file">"File"</label>
                         <FilePicker max_bytes=MAX_UPLOAD_BYTES too_large=UploadWriter::too_large().message />
                         <p id="file-note" class="hint">
                             "CSV, TSV, xlsx, JSON or text, up to 256 MiB. A spreadsheet needs a column called "<code>"url"</code>
-                            ", and may have "<code>"alias"</code>", "<code>"title"</code>", "<code>"tags"</code>" and "
+                            ", and may have "<code>"alias"</code>", "{has_domains.then(|| view! { <code>"domain"</code>", " })}<code>"title"</code>", "<code>"tags"</code>" and "
                             <code>"expires"</code>". "{rules}
                         </p>
                     </div>
                     <div><button class="button primary">"Upload and preview"</button></div>
                 </form>
-            </Panel>
+            </Panel> })}
             {(!uploads.is_empty()).then(|| view! {
                 <section class="card import-rows" aria-label="Your uploads of the last day">
                     <header class="padded"><h2>"Recent uploads"</h2></header>
                     <ul class="rows">{uploads.into_iter().map(upload_row).collect_view()}</ul>
                 </section>
             })}
-            <Panel title="Export" lead="All your links, with their titles, tags, dates and click totals. Importing the file gives the same links again.">
+            <Panel title="Export" lead="All the links here, with their titles, tags, dates and click totals. Importing the file gives the same links again.">
                 <div class="buttons">
-                    <a class="button" href="/export?format=csv" download><Icon kind=IconKind::Download />"Download CSV"</a>
-                    <a class="button" href="/export?format=json" download><Icon kind=IconKind::Download />"Download JSON"</a>
+                    <a class="button" href=scoped("/export?format=csv") download><Icon kind=IconKind::Download />"Download CSV"</a>
+                    <a class="button" href=scoped("/export?format=json") download><Icon kind=IconKind::Download />"Download JSON"</a>
                 </div>
             </Panel>
         }
@@ -56,7 +61,7 @@ fn upload_row(upload: Upload) -> impl IntoView {
     view! {
         <li class="row">
             <div class="row-text">
-                <a class="strong clip" dir="auto" href=format!("/import/{}", upload.id)>{upload.name.clone()}</a>
+                <a class="strong clip" dir="auto" href=scoped(&format!("/import/{}", upload.id))>{upload.name.clone()}</a>
                 <span class="hint">{stage_label(upload.stage)}" · uploaded "<Ago at=upload.at /></span>
             </div>
         </li>

@@ -5,7 +5,7 @@ use std::time::{Duration, Instant};
 use axum::{
     body::{Body, Bytes},
     extract::Request,
-    http::{Method, header, request::Parts},
+    http::{Method, request::Parts},
     middleware::Next,
     response::Response,
 };
@@ -14,7 +14,7 @@ use linkwren_services::imports::{MAX_UPLOAD_BYTES, UploadWriter};
 use multer::{Constraints, Field, Multipart, SizeLimit};
 use tokio::time::timeout;
 
-use crate::web::{FormOutcome, RequestContext, answer_post, once, repeat_key};
+use crate::web::{FormOutcome, RequestContext, answer_post, boundary, once, path_in, repeat_key, split_workspace};
 
 /// For the multipart headers around the file.
 const MAX_BODY: u64 = MAX_UPLOAD_BYTES as u64 + (16 << 10);
@@ -22,12 +22,8 @@ const LONGEST_PAUSE: Duration = Duration::from_secs(15);
 /// In bytes a second, on average.
 const SLOWEST: u64 = 16 << 10;
 
-fn boundary(request: &Parts) -> Option<String> {
-    multer::parse_boundary(request.headers.get(header::CONTENT_TYPE)?.to_str().ok()?).ok()
-}
-
 pub fn is_upload(request: &Parts) -> bool {
-    request.method == Method::POST && request.uri.path() == "/import" && boundary(request).is_some()
+    request.method == Method::POST && split_workspace(request.uri.path()).1 == "/import" && boundary(request).is_some()
 }
 
 fn broken() -> Error {
@@ -71,7 +67,7 @@ async fn receive(context: RequestContext, boundary: String, body: Body) -> Resul
         context.services.imports.discard_upload(&actor, &upload.id).await?;
         return Err(error);
     }
-    Ok(format!("/import/{}", upload.id).into())
+    Ok(path_in(&actor, &format!("/import/{}", upload.id)).into())
 }
 
 async fn copy(mut file: Field<'_>, upload: &mut UploadWriter) -> Result<()> {

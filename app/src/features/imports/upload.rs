@@ -14,8 +14,8 @@ use linkwren_services::imports::{DateOrder, ExportFormat, ImportSummary, ReadOpt
 
 use super::{export::attachment, rows::Rows};
 use crate::{
-    ui::{Form, FormAction, Hidden, Icon, IconKind, Panel, Select},
-    web::{CurrentUser, FormOutcome, Page, PageResult, Problem, Section, Segment, current_user},
+    ui::{Form, FormAction, Hidden, Icon, IconKind, Panel, Select, scoped},
+    web::{CurrentUser, FormOutcome, Page, PageResult, Problem, Section, Segment, current_user, path_in},
 };
 
 const ENCODINGS: [(&str, &str); 9] = [
@@ -43,6 +43,7 @@ pub fn stage_label(stage: Stage) -> &'static str {
 
 pub async fn show(CurrentUser(services, actor): CurrentUser, Segment(id): Segment) -> PageResult {
     let upload = services.imports.upload(&actor, &UploadId(id)).await?;
+    let owner = upload.owner;
     Ok(Page::new(Section::Import, format!("{}: {}", stage_label(upload.stage), upload.name), move || {
         let name = upload.name.clone();
         let body = match upload.stage {
@@ -52,12 +53,13 @@ pub async fn show(CurrentUser(services, actor): CurrentUser, Segment(id): Segmen
         };
         view! {
             <header class="heading">
-                <a class="back" href="/import"><Icon kind=IconKind::Back />"Import and export"</a>
+                <a class="back" href=scoped("/import")><Icon kind=IconKind::Back />"Import and export"</a>
                 <h1 class="wrap"><bdi>{name}</bdi></h1>
             </header>
             {body}
         }
-    }))
+    })
+    .of(owner))
 }
 
 pub async fn result(CurrentUser(services, actor): CurrentUser, Segment(id): Segment) -> Result<Response, Problem> {
@@ -154,7 +156,7 @@ fn ready(Upload { id, stage, report, .. }: Upload) -> impl IntoView {
         .into_any(),
         false => view! {
             <SheetButton id label="Download the sheet with its short links" primary=true />
-            <a class="button" href="/">"Go to your links"</a>
+            <a class="button" href=scoped("/")>"Go to your links"</a>
         }
         .into_any(),
     };
@@ -222,19 +224,19 @@ pub async fn preview_upload(
         encoding: chosen(encoding),
     };
     services.imports.preview_upload(&actor, &id, options).await?;
-    Ok(FormOutcome::redirect(format!("/import/{id}")))
+    Ok(FormOutcome::redirect(path_in(&actor, &format!("/import/{id}"))))
 }
 
 #[server(prefix = "/fn", endpoint = "import_upload")]
 pub async fn import_upload(id: UploadId) -> Result<FormOutcome, Problem> {
     let (services, actor) = current_user()?;
     services.imports.import_upload(&actor, &id).await?;
-    Ok(FormOutcome::redirect(format!("/import/{id}")))
+    Ok(FormOutcome::redirect(path_in(&actor, &format!("/import/{id}"))))
 }
 
 #[server(prefix = "/fn", endpoint = "discard_upload")]
 pub async fn discard_upload(id: UploadId) -> Result<FormOutcome, Problem> {
     let (services, actor) = current_user()?;
     services.imports.discard_upload(&actor, &id).await?;
-    Ok(FormOutcome::redirect_with_notice("/import", "The file was discarded."))
+    Ok(FormOutcome::redirect_with_notice(path_in(&actor, "/import"), "The file was discarded."))
 }

@@ -19,7 +19,8 @@ pub async fn show(
     let (link, sanction) =
         (services.links.get(&actor, &code).await?, services.moderation.sanction(&actor, &code).await?);
     let stats = services.analytics.link_stats(&actor, &code, range.ends(services.config.today())).await?;
-    Ok(Page::new(Section::Links, link.code.clone(), move || {
+    let owner = link.owner;
+    Ok(Page::new(Section::Links, link.label(), move || {
         let never_clicked = link.clicks == 0 && link.status == Status::Live;
         let advice = never_clicked.then(|| {
             view! { "No clicks yet. "<a href=link.short_url.clone() target="_blank" rel="noreferrer">"Open the link"
@@ -29,15 +30,16 @@ pub async fn show(
         view! {
             <LinkHeader link=link.clone() sanction actor tab="" />
             <div class="controls">
-                <RangePicker params=range path=link_path(&link.code, "") shown=stats.range() />
-                <CsvButton path=link_path(&link.code, "/stats.csv") shown=stats.range() />
+                <RangePicker params=range path=link_path(&link, "") shown=stats.range() />
+                <CsvButton path=link_path(&link, "/stats.csv") shown=stats.range() />
             </div>
             {(link.imported_clicks > 0).then(|| view! {
                 <p class="banner">{format!("The link had {} before it was imported. They are in its total, but on no day.", linkwren_domain::text::count(link.imported_clicks, "click"))}</p>
             })}
             <Analytics stats advice />
         }
-    }))
+    })
+    .of(owner))
 }
 
 pub async fn csv(

@@ -12,6 +12,8 @@ use crate::web::{FormOutcome, Problem};
 pub struct Draft {
     pub long_url: String,
     pub alias: String,
+    /// Blank for the default.
+    pub domain: String,
     pub title: String,
     pub tags: String,
     /// Blank for never, a preset, or "date".
@@ -22,6 +24,27 @@ pub struct Draft {
     pub utm_campaign: String,
     pub utm_term: String,
     pub utm_content: String,
+}
+
+/// Where the form's links can go.
+#[derive(Clone, Debug, Default, Serialize, Deserialize)]
+pub struct Place {
+    /// The workspace's name, and the path of its list of links.
+    pub workspace: String,
+    pub path: String,
+    /// The hosts to choose from, the default first, each with whether its aliases are free.
+    pub domains: Vec<(String, bool)>,
+    /// There are more than these, so one is typed.
+    pub has_more: bool,
+    /// What follows a host in a short link: any port, and a slash.
+    pub after_host: String,
+}
+
+impl Place {
+    /// `None` for a host that is not among these.
+    pub fn is_free(&self, host: &str) -> Option<bool> {
+        self.domains.iter().find(|(known, _)| known == host).map(|(_, is_free)| *is_free)
+    }
 }
 
 type Slot = fn(&mut Draft) -> &mut String;
@@ -53,6 +76,7 @@ impl Draft {
 pub async fn create_link(
     #[server(default)] draft: Draft,
     #[server(default)] once: String,
+    #[server(default)] workspace: String,
 ) -> Result<FormOutcome, Problem> {
     use std::hash::{DefaultHasher, Hash, Hasher};
 
@@ -63,7 +87,8 @@ pub async fn create_link(
 
     use super::parse::{parse_expiry, split_tags};
 
-    let (services, actor) = crate::web::current_user()?;
+    let context = crate::web::request_context()?.enter(&workspace).await;
+    let (actor, services) = (context.actor()?, context.services);
     linkwren_services::links::refuse_slips(&draft.long_url)?;
     let (expires_at, lifetime_hours) = match draft.expiry.as_str() {
         "" => (None, None),
@@ -83,7 +108,12 @@ pub async fn create_link(
         expires_at: Some(expires_at),
         disabled: None,
     };
-    let new = NewLink { input, alias: Some(draft.alias), lifetime_hours };
+    let new = NewLink {
+        input,
+        alias: Some(draft.alias),
+        domain: Some(draft.domain).filter(|host| !host.is_empty()),
+        lifetime_hours,
+    };
     let link = services.links.create(&actor, new, key.as_deref()).await?;
-    Ok(FormOutcome::redirect(crate::ui::href("/", [("created", link.code.as_str())])))
+    Ok(FormOutcome::redirect(crate::ui::href(&crate::web::path_in(&actor, "/"), [("created", link.name().as_str())])))
 }

@@ -6,7 +6,7 @@ use web_sys::{HtmlElement, HtmlFormElement, HtmlInputElement, HtmlSelectElement}
 
 use super::{
     alias_field::AliasField,
-    create::{CreateLink, Draft, UTM_FIELDS},
+    create::{CreateLink, Draft, Place, UTM_FIELDS},
 };
 use crate::{
     ui::{dom, navigate},
@@ -18,18 +18,18 @@ const EXPIRY_PRESETS: [(&str, &str); 5] =
     [("1", "In 1 hour"), ("24", "In 1 day"), ("168", "In 7 days"), ("720", "In 30 days"), ("8760", "In 1 year")];
 
 fn blamed(error: &Error) -> &str {
-    error.field.as_deref().unwrap_or("long_url")
+    error.field.as_deref().filter(|field| !["workspace", "domain"].contains(field)).unwrap_or("long_url")
 }
 
 fn text_fields(form: &HtmlFormElement) -> Vec<HtmlInputElement> {
-    dom::within(form, "input:not([type=hidden])")
+    dom::within(form, "input:not([type=hidden], [list])")
 }
 
 /// What was typed after `sent` stays.
 fn clear(form: &HtmlFormElement, sent: Vec<String>) {
     let fields = std::iter::zip(text_fields(form), sent);
     fields.filter(|(field, sent)| field.value() == *sent).for_each(|(field, _)| field.set_value(""));
-    dom::within::<HtmlSelectElement>(form, "select").iter().for_each(|menu| menu.set_value(""));
+    dom::within::<HtmlSelectElement>(form, ".expiry select").iter().for_each(|menu| menu.set_value(""));
 }
 
 fn focus_field(form: &HtmlFormElement, field: &str) {
@@ -45,7 +45,7 @@ pub fn CreateForm(
     draft: Draft,
     error: Option<Error>,
     role: Role,
-    short_host: String,
+    place: Place,
     zone: String,
     token: String,
     focus: bool,
@@ -54,6 +54,9 @@ pub fn CreateForm(
         || draft.has_campaign();
     let take_focus = focus && error.as_ref().is_none_or(|error| blamed(error) == "long_url");
     let (error, made, typed) = (RwSignal::new(error), RwSignal::new(0_u32), RwSignal::new(draft.clone()));
+    let first = place.domains.first().map(|(host, _)| host.clone()).unwrap_or_default();
+    let domain = RwSignal::new(Some(draft.domain.clone()).filter(|host| !host.is_empty()).unwrap_or(first));
+    let (path, workspace, place) = (place.path.clone(), place.workspace.clone(), StoredValue::new(place));
     let fault = move |field: &'static str| {
         Signal::derive(move || error.get().filter(|error| blamed(error) == field).map(|error| error.message))
     };
@@ -89,6 +92,10 @@ pub fn CreateForm(
                 .map(|call| call.draft)
                 .unwrap_or_default(),
         );
+        let chosen = typed.with_untracked(|typed| typed.domain.clone());
+        if chosen != domain.get_untracked() {
+            domain.set(chosen);
+        }
     };
     let campaign_fields = UTM_FIELDS.map(|(name, label, example, slot)| {
         view! {
@@ -107,10 +114,11 @@ pub fn CreateForm(
 
     view! {
         // The server judges the fields. The browser would refuse in silence a half-typed date that is out of sight.
-        <form method="post" action="/" class="card create" autocomplete="off" novalidate data-keep=""
+        <form method="post" action=path class="card create" autocomplete="off" novalidate data-keep=""
             aria-busy=move || create.pending().get().to_string() node_ref=form on:submit=on_submit on:input=on_input>
             <input type="hidden" name="_action" value="create_link" />
             <input type="hidden" name="once" value=move || format!("{token}-{}", made.get()) />
+            <input type="hidden" name="workspace" value=workspace />
             <div class="create-main">
                 <input
                     name="draft[long_url]"
@@ -126,6 +134,7 @@ pub fn CreateForm(
                     aria-invalid=move || url_fault.get().map(|_| "true")
                     aria-describedby=move || url_fault.get().map(|_| "long_url-fault")
                 />
+                <DomainField place=place.get_value() chosen=domain.get_untracked() />
                 <button class="button primary">"Shorten"</button>
             </div>
             <Fault field="long_url" message=url_fault />
@@ -135,7 +144,7 @@ pub fn CreateForm(
             <details class="fold" open=unfolded>
                 <summary>"Alias, expiry, tags and UTM"</summary>
                 <div class="fields two">
-                    <AliasField typed=draft.alias.clone() fault=fault("alias") role short_host />
+                    <AliasField typed=draft.alias.clone() fault=fault("alias") role place domain=domain.into() />
                     <div class="expiry">
                         <label class="field">
                             <span>"Expires"</span>
@@ -165,6 +174,23 @@ pub fn CreateForm(
                 </fieldset>
             </details>
         </form>
+    }
+}
+
+/// Out of sight while there is nothing to choose.
+#[component]
+fn DomainField(place: Place, chosen: String) -> impl IntoView {
+    let (count, hosts) = (place.domains.len(), place.domains.into_iter().map(|(host, _)| host));
+    let options = hosts
+        .map(|host| view! { <option selected=host == chosen value=host.clone()>{host.clone()}</option> })
+        .collect_view();
+    match count {
+        _ if place.has_more => view! {
+            <input name="draft[domain]" aria-label="Domain" list="domains" value=chosen /><datalist id="domains">{options}</datalist>
+        }
+        .into_any(),
+        0 | 1 => view! { <input type="hidden" name="draft[domain]" value=chosen /> }.into_any(),
+        _ => view! { <select name="draft[domain]" aria-label="Domain">{options}</select> }.into_any(),
     }
 }
 

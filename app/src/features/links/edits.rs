@@ -10,7 +10,7 @@ use linkwren_services::links::refuse_slips;
 use serde::{Deserialize, Serialize};
 
 use super::parse::{parse_expiry, split_tags};
-use crate::web::{FormOutcome, Problem, current_user};
+use crate::web::{FormOutcome, Problem, current_user, path_in};
 
 /// The fields of the Settings form, as typed.
 #[derive(Clone, Debug, Default, Serialize, Deserialize)]
@@ -102,8 +102,17 @@ pub async fn set_disabled(code: String, disabled: bool) -> Result<FormOutcome, P
 #[server(prefix = "/fn", endpoint = "delete_link")]
 pub async fn delete_link(code: String) -> Result<FormOutcome, Problem> {
     let (services, actor) = current_user()?;
+    let owner = services.links.get(&actor, &code).await?.owner;
     services.links.delete(&actor, &code).await?;
-    Ok(FormOutcome::redirect_with_notice("/", "Link deleted."))
+    let there = actor.membership(owner).map_or(actor.clone(), |team| actor.within(team.workspace.clone()));
+    Ok(FormOutcome::redirect_with_notice(path_in(&there, "/"), "Link deleted."))
+}
+
+#[server(prefix = "/fn", endpoint = "move_link")]
+pub async fn move_link(code: String, #[server(default)] to: String) -> Result<FormOutcome, Problem> {
+    let (services, actor) = current_user()?;
+    let link = services.links.update_and_move(&actor, &code, LinkInput::default(), Some(&to)).await?;
+    Ok(FormOutcome::notice(format!("The link is in {} now.", link.workspace)))
 }
 
 // No page posts to these three. They are routes of release 0.1.0.

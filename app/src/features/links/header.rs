@@ -13,24 +13,26 @@ use linkwren_services::{
 
 use crate::{
     features::moderation::SanctionBanner,
-    ui::{Ago, CopyButton, Icon, IconKind, ShortLink, StatusBadge, Tabs, TagList, When, case_path, link_path},
+    ui::{Ago, CopyButton, Icon, IconKind, ShortLink, StatusBadge, Tabs, TagList, When, case_path, link_path, scoped},
 };
 
 const TABS: [(&str, &str); 3] = [("Analytics", ""), ("Settings", "/settings"), ("QR code", "/qr")];
 
 #[component]
 pub fn LinkHeader(link: LinkView, sanction: Option<Sanction>, actor: Actor, tab: &'static str) -> impl IntoView {
-    let mut tabs = TABS.map(|(label, rest)| (label, link_path(&link.code, rest), rest == tab)).to_vec();
+    let mut tabs = TABS.map(|(label, rest)| (label, link_path(&link, rest), rest == tab)).to_vec();
     tabs.extend(
         can(&actor, Action::Moderate, Resource::Site)
             .then(|| ("Moderate", case_path(&Subject::Link(link.id).to_string()), false)),
     );
-    let banner =
-        sanction.map(|sanction| view! { <SanctionBanner code=link.code.clone() status=link.status sanction /> });
+    let banner = sanction.map(|sanction| view! { <SanctionBanner code=link.name() status=link.status sanction /> });
+    let by = (link.owner.is_team() || link.creator != actor.id).then(|| format!(" by {}", link.created_by));
+    let place = (link.owner != actor.id.into() && link.workspace != link.created_by)
+        .then(|| format!(" · in {}", link.workspace));
     let ends = if link.status == Status::Expired { " · expired " } else { " · expires " };
     view! {
         <header class="heading link-heading">
-            <a class="back" href="/"><Icon kind=IconKind::Back />"Links"</a>
+            <a class="back" href=scoped("/")><Icon kind=IconKind::Back />"Links"</a>
             <div class="row-line">
                 <h1><ShortLink url=link.short_url.clone() /></h1>
                 <CopyButton text=link.short_url.clone() what="the short link".to_owned() prominent=false />
@@ -44,7 +46,7 @@ pub fn LinkHeader(link: LinkView, sanction: Option<Sanction>, actor: Actor, tab:
                     {url.clone()}</a></p> }
             })}
             <p class="hint marks">
-                <span>"Made "<Ago at=link.created_at />{link.state.expires_at.map(|at| view! { {ends}<When at /> })}</span>
+                <span class="wrap">"Made "<Ago at=link.created_at />{by}{place}{link.state.expires_at.map(|at| view! { {ends}<When at /> })}</span>
                 <TagList tags=link.tags.clone() />
             </p>
         </header>

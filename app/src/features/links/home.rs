@@ -3,23 +3,26 @@
 use axum::extract::RawQuery;
 use leptos::prelude::*;
 use linkwren_domain::{
-    accounts::Role,
+    accounts::{Actor, Role},
+    domains::Domain,
+    ids::WorkspaceId,
     links::{LinkQuery, LinkView, Sort, Status},
     text::fold,
 };
+use linkwren_services::access::{Action, Resource, can};
 use serde::Deserialize;
 
 use super::{
-    create::{CreateLink, Draft},
+    create::{CreateLink, Draft, Place},
     create_form::CreateForm,
     list::LinkList,
 };
 use crate::{
     ui::{
-        CopyButton, Empty, FormAction, Icon, IconKind, Pager, SearchBar, Select, ShortLink, href, link_path, or_fault,
-        status_label, tag_options, without_scheme, zone_name,
+        CopyButton, Empty, FormAction, Icon, IconKind, MENU_LENGTH, MenuOrText, Pager, SearchBar, Select, ShortLink,
+        href, link_path, or_fault, scoped, status_label, tag_options, zone_name,
     },
-    web::{CurrentUser, Page, PageResult, Params, Section, new_token},
+    web::{CurrentUser, Page, PageResult, Params, Section, new_token, path_in},
 };
 
 #[derive(Clone, Default, Deserialize)]
@@ -27,6 +30,7 @@ use crate::{
 pub struct Filters {
     q: String,
     tag: String,
+    domain: String,
     status: String,
     sort: String,
     cursor: String,
@@ -39,13 +43,20 @@ pub struct Filters {
 
 impl Filters {
     fn narrow(&self) -> bool {
-        [&self.q, &self.tag, &self.status].iter().any(|filter| !filter.trim().is_empty())
+        [&self.q, &self.tag, &self.domain, &self.status].iter().any(|filter| !filter.trim().is_empty())
     }
 
-    fn page(&self, cursor: &str) -> String {
+    fn page(&self, actor: &Actor, cursor: &str) -> String {
         href(
-            "/",
-            [("q", &*self.q), ("tag", &self.tag), ("status", &self.status), ("sort", &self.sort), ("cursor", cursor)],
+            &path_in(actor, "/"),
+            [
+                ("q", &*self.q),
+                ("tag", &self.tag),
+                ("domain", &self.domain),
+                ("status", &self.status),
+                ("sort", &self.sort),
+                ("cursor", cursor),
+            ],
         )
     }
 }
@@ -58,6 +69,7 @@ pub async fn show(
     let query = LinkQuery {
         search: Some(filters.q.clone()),
         tag: Some(filters.tag.clone()),
+        domain: Some(filters.domain.clone()),
         status: (!filters.status.is_empty()).then(|| filters.status.parse()).transpose()?,
         sort: filters.sort.parse().unwrap_or_default(),
         cursor: Some(filters.cursor.clone()),
@@ -73,30 +85,37 @@ pub async fn show(
         if filters.created.is_empty() { None } else { services.links.get(&actor, &filters.created).await.ok() };
     let created = created.filter(|link| matches!(link.status, Status::Live | Status::Warned));
     let sanctioned = services.moderation.sanctioned_links(&actor).await?;
-    let short_host = without_scheme(services.config.urls.short.as_str());
-    let first = (!filters.cursor.is_empty()).then(|| filters.page(""));
-    let next = rows.next_cursor.as_deref().map(|cursor| filters.page(cursor));
+    let (domains, workspace) = (services.domains.usable(&actor).await?, actor.workspace.id);
+    let creates =
+        actor.workspace.require_open().is_ok() && can(&actor, Action::CreateLink, Resource::Workspace(workspace));
+    let place = creates.then(|| place(&actor, &domains, services.config.urls.short.port()));
+    let listed = domains.into_iter().filter(|domain| workspace == WorkspaceId::ALL || domain.is_for(workspace));
+    let hosts: Vec<String> = listed.take(MENU_LENGTH).map(|domain| domain.host).collect();
+    let first = (!filters.cursor.is_empty()).then(|| filters.page(&actor, ""));
+    let next = rows.next_cursor.as_deref().map(|cursor| filters.page(&actor, cursor));
 
     Ok(Page::new(Section::Links, "Links", move || {
         let first_use = rows.items.is_empty() && !filters.narrow() && filters.cursor.is_empty();
         let list = match rows.items {
+            _ if first_use && !creates => view! { <Empty title="No links yet">"Those that are made here will show up with their clicks."</Empty> }.into_any(),
             _ if first_use => view! {
-                <Empty title="Make your first link">"Paste a long URL above and press Enter. Its clicks will show up here. Or "<a href="/import">"import the links that you have"</a>"."</Empty>
+                <Empty title="Make your first link">"Paste a long URL above and press Enter. Its clicks will show up here. Or "<a href=scoped("/import")>"import the links that you have"</a>"."</Empty>
             }
             .into_any(),
             _ if fault.is_some() => ().into_any(),
-            none if none.is_empty() => view! { <Empty title="No links match"><a href="/">"Clear the search and filters"
+            none if none.is_empty() => view! { <Empty title="No links match"><a href=scoped("/")>"Clear the search and filters"
                 </a></Empty> }.into_any(),
-            rows => view! { <LinkList rows /> }.into_any(),
+            rows => view! { <LinkList rows actor=actor.clone() /> }.into_any(),
         };
         let focus = created.is_none() && !filters.narrow() && filters.cursor.is_empty() && filters.sort.is_empty();
         view! {
             <header class="heading"><h1>"Links"</h1></header>
             {(!sanctioned.is_empty()).then(|| view! { <Sanctioned links=sanctioned /> })}
-            {create_form(&filters, &raw.unwrap_or_default(), actor.role, short_host, focus)}
+            // The router keeps a form that is being typed in, but not from one workspace to another.
+            {place.map(|place| view! { <div id=format!("create-in-{workspace}")>{create_form(&filters, &raw.unwrap_or_default(), actor.role, place, focus)}</div> })}
             {created.map(|link| view! { <Created link /> })}
             <section class="card" aria-label="Your links">
-                {(!first_use).then(|| view! { <FilterBar filters tags fault /> })}
+                {(!first_use).then(|| view! { <FilterBar filters tags hosts fault /> })}
                 {list}
             </section>
             <Pager first next />
@@ -104,8 +123,19 @@ pub async fn show(
     }))
 }
 
+fn place(actor: &Actor, domains: &[Domain], port: Option<u16>) -> Place {
+    let mut open = domains.iter().filter(|domain| !domain.closed && domain.is_for(actor.workspace.id));
+    Place {
+        workspace: if actor.workspace.id == actor.id.into() { String::new() } else { actor.workspace.name.clone() },
+        path: path_in(actor, "/"),
+        domains: open.by_ref().take(MENU_LENGTH).map(|domain| (domain.host.clone(), domain.free_aliases)).collect(),
+        has_more: open.next().is_some(),
+        after_host: port.map_or("/".to_owned(), |port| format!(":{port}/")),
+    }
+}
+
 /// A draft comes with a post that was refused, or in the query after a sign-in.
-fn create_form(filters: &Filters, query: &str, role: Role, short_host: String, focus: bool) -> impl IntoView + use<> {
+fn create_form(filters: &Filters, query: &str, role: Role, place: Place, focus: bool) -> impl IntoView + use<> {
     let posted = FormAction::of::<CreateLink>().posted();
     let query: Vec<(String, String)> = url::form_urlencoded::parse(query.as_bytes()).into_owned().collect();
     let fields = query
@@ -121,14 +151,14 @@ fn create_form(filters: &Filters, query: &str, role: Role, short_host: String, f
         ..Draft::default()
     });
     let error = posted.and_then(|posted| posted.take_error(|_| true));
-    view! { <CreateForm draft error role short_host zone=zone_name()
+    view! { <CreateForm draft error role place zone=zone_name()
     token=new_token() focus /> }
 }
 
 #[component]
 fn Sanctioned(links: Vec<LinkView>) -> impl IntoView {
     let item = |link: LinkView| {
-        view! { " "<a href=link_path(&link.code, "")>{link.code.clone()}</a>
+        view! { " "<a href=link_path(&link, "")>{link.label()}</a>
         {format!(" ({}).", status_label(link.status).to_lowercase())} }
     };
     view! {
@@ -150,21 +180,26 @@ fn Created(link: LinkView) -> impl IntoView {
             </div>
             <div class="buttons">
                 <CopyButton text=link.short_url.clone() what="the new link".to_owned() prominent=true />
-                <a class="button" href=link_path(&link.code, "/qr")><Icon kind=IconKind::Qr />"QR code"</a>
+                <a class="button" href=link_path(&link, "/qr")><Icon kind=IconKind::Qr />"QR code"</a>
             </div>
         </section>
     }
 }
 
 #[component]
-fn FilterBar(filters: Filters, tags: Vec<String>, fault: Option<String>) -> impl IntoView {
+fn FilterBar(filters: Filters, tags: Vec<String>, hosts: Vec<String>, fault: Option<String>) -> impl IntoView {
     let statuses = [(String::new(), "Any status".to_owned())].into_iter();
     let statuses =
         statuses.chain(Status::ALL.iter().map(|status| (status.to_string(), status_label(*status).to_owned())));
     let sorts = vec![(String::new(), "Newest".to_owned()), (Sort::Clicks.to_string(), "Most clicked".to_owned())];
+    let (has_choice, chosen) = (hosts.len() > 1 || !filters.domain.is_empty(), filters.domain.clone());
+    let missing = Some(chosen.clone()).filter(|host| !host.is_empty() && !hosts.contains(host));
+    let hosts = missing.into_iter().chain(hosts).map(|host| (host.clone(), host));
+    let domains = [(String::new(), "All domains".to_owned())].into_iter().chain(hosts).collect();
     view! {
         <SearchBar label="Search links" placeholder="Search code, title, tag or destination" value=filters.q fault>
             <Select name="tag" label="Tag" options=tag_options(tags, &filters.tag) value=fold(&filters.tag) compact=true />
+            {has_choice.then(|| view! { <MenuOrText name="domain" label="On domain" options=domains value=chosen compact=true /> })}
             <Select name="status" label="Status" options=statuses.collect() value=filters.status compact=true />
             <Select name="sort" label="Sort" options=sorts value=filters.sort compact=true />
         </SearchBar>

@@ -1,16 +1,21 @@
 use leptos::prelude::*;
 use linkwren_domain::{
     Error,
+    accounts::Actor,
+    ids::WorkspaceId,
     links::Status,
     text::{count, grouped},
 };
-use linkwren_services::links::{BulkAction, BulkOutcome, LinkRow};
+use linkwren_services::{
+    access::{Action, Resource, can},
+    links::{BulkAction, BulkOutcome, LinkRow},
+};
 
 use super::parse::split_tags;
 use crate::{
     ui::{
-        Ago, Confirm, CopyButton, Form, FormAction, Icon, IconKind, Live, Selection, ShortLink, Sparkline, StatusBadge,
-        TagList, Tick, link_path, without_scheme,
+        Ago, Confirm, CopyButton, Form, FormAction, Icon, IconKind, Live, MoveTarget, Selection, ShortLink, Sparkline,
+        StatusBadge, TagList, Tick, has_move_targets, link_path, without_scheme,
     },
     web::{FormOutcome, Problem, current_user},
 };
@@ -19,8 +24,17 @@ use crate::{
 const TAGS_SHOWN: usize = 3;
 
 #[component]
-pub fn LinkList(rows: Vec<LinkRow>) -> impl IntoView {
-    let action = FormAction::of::<UpdateLinks>();
+pub fn LinkList(rows: Vec<LinkRow>, actor: Actor) -> impl IntoView {
+    let (action, shown) = (FormAction::of::<UpdateLinks>(), actor.workspace.id);
+    let is_editable = can(&actor, Action::EditLink, Resource::Workspace(shown));
+    let rows =
+        rows.into_iter().enumerate().map(move |(index, row)| view! { <Row action index row shown is_editable /> });
+    if !is_editable {
+        return view! { <ul class="rows">{rows.collect_view()}</ul><Live /> }.into_any();
+    }
+    let moving = has_move_targets(&actor).then(|| {
+        view! { <MoveTarget actor value=action.typed("to") compact=true /><button class="button" name="what" value="move">"Move"</button> }
+    });
     view! {
         <Form action class="selectable">
             <div class="bulk">
@@ -33,35 +47,41 @@ pub fn LinkList(rows: Vec<LinkRow>) -> impl IntoView {
                     <button class="button" name="what" value="untag">"Remove tag"</button>
                     <button class="button" name="what" value="disable">"Disable"</button>
                     <button class="button" name="what" value="enable">"Enable"</button>
+                    {moving}
                     <Confirm id="delete-selected" label="Delete" question="Delete the selected links?"
                         consequence="They stop working for good, also where they are printed, and their destinations are erased. Their codes are never used again. To pause them instead, disable them.">
                         <button class="button destroy" name="what" value="delete">"Delete links"</button>
                     </Confirm>
                 </div>
             </div>
-            <ul class="rows">{rows.into_iter().enumerate().map(|(index, row)| view! { <Row action index row /> }).collect_view()}</ul>
+            <ul class="rows">{rows.collect_view()}</ul>
         </Form>
         <Live />
     }
+    .into_any()
 }
 
 #[component]
-fn Row(action: FormAction, index: usize, row: LinkRow) -> impl IntoView {
+fn Row(action: FormAction, index: usize, row: LinkRow, shown: WorkspaceId, is_editable: bool) -> impl IntoView {
     let LinkRow { link, recent } = row;
     let name = format!("codes[{index}]");
-    let ticked = action.typed(&name).as_ref() == Some(&link.code);
+    let ticked = action.typed(&name) == Some(link.name());
+    let whose = match shown {
+        WorkspaceId::ALL => Some(link.workspace.clone()),
+        _ => shown.is_team().then(|| link.created_by.clone()),
+    };
     let more_tags = link.tags.len().saturating_sub(TAGS_SHOWN);
     let tags: Vec<String> = link.tags.iter().take(TAGS_SHOWN).cloned().collect();
     let destination = link.destination().map_or("Destination erased".to_owned(), without_scheme);
     view! {
         <li class="row link-row" id=format!("link-{}", link.id) class:dead=!matches!(link.status, Status::Live | Status::Warned)>
-            <Tick name value=link.code.clone() what=link.code.clone() ticked />
+            {is_editable.then(|| view! { <Tick name value=link.name() what=link.label() ticked /> })}
             <div class="row-text">
                 <div class="row-line">
-                    <a class="strong" href=link_path(&link.code, "")><ShortLink url=link.short_url.clone() /></a>
-                    <CopyButton text=link.short_url.clone() what=link.code.clone() prominent=false />
-                    <a class="icon-button" href=link_path(&link.code, "/qr")
-                        aria-label=format!("QR code of {}", link.code)><Icon kind=IconKind::Qr /></a>
+                    <a class="strong" href=link_path(&link, "")><ShortLink url=link.short_url.clone() /></a>
+                    <CopyButton text=link.short_url.clone() what=link.label() prominent=false />
+                    <a class="icon-button" href=link_path(&link, "/qr")
+                        aria-label=format!("QR code of {}", link.label())><Icon kind=IconKind::Qr /></a>
                     <span class="row-marks">
                         <StatusBadge status=link.status />
                         <TagList tags />
@@ -71,14 +91,15 @@ fn Row(action: FormAction, index: usize, row: LinkRow) -> impl IntoView {
                 <div class="row-line hint">
                     {link.title.clone().map(|title| view! { <span class="clip row-title" dir="auto">{title}</span> })}
                     <span class="clip" title=link.long_url()>{destination}</span>
+                    {whose.map(|name| view! { <bdi class="clip row-owner" title=name.clone()>{name.clone()}</bdi> })}
                     <Ago at=link.created_at />
                 </div>
             </div>
-            <a class="row-clicks" id=format!("clicks-{}", link.code) data-live="" href=link_path(&link.code, "")>
+            <a class="row-clicks" id=format!("clicks-{}", link.name()) data-live="" href=link_path(&link, "")>
                 <Sparkline days=recent />
                 <span><strong>{grouped(link.clicks)}</strong><span class="hint">
                     {if link.clicks == 1 { " click" } else { " clicks" }}</span></span>
-                <span class="unseen">{format!("on {}", link.code)}</span>
+                <span class="unseen">{format!("on {}", link.label())}</span>
             </a>
         </li>
     }
@@ -89,6 +110,7 @@ pub async fn update_links(
     #[server(default)] codes: Vec<String>,
     what: String,
     #[server(default)] tags: String,
+    #[server(default)] to: String,
 ) -> Result<FormOutcome, Problem> {
     let (services, actor) = current_user()?;
     let (action, done) = match what.as_str() {
@@ -96,6 +118,7 @@ pub async fn update_links(
         "untag" => (BulkAction::RemoveTags(split_tags(&tags)), "Untagged"),
         "disable" => (BulkAction::Disable, "Disabled"),
         "enable" => (BulkAction::Enable, "Enabled"),
+        "move" => (BulkAction::Move(to), "Moved"),
         "delete" => (BulkAction::Delete, "Deleted"),
         _ => return Err(Error::invalid("what", "Choose what to do with the selected links.").into()),
     };

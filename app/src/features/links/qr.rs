@@ -17,10 +17,11 @@ const READY: &str = "It holds the short link, so scans are counted and you can c
 pub async fn show(CurrentUser(services, actor): CurrentUser, Segment(code): Segment) -> PageResult {
     let (link, sanction) =
         (services.links.get(&actor, &code).await?, services.moderation.sanction(&actor, &code).await?);
-    Ok(Page::new(Section::Links, format!("QR code of {}", link.code), move || {
+    let owner = link.owner;
+    Ok(Page::new(Section::Links, format!("QR code of {}", link.label()), move || {
         let download = |(extension, label): (&str, &'static str)| {
             view! {
-                <a class="button" href=link_path(&link.code, &format!("/qr.{extension}"))
+                <a class="button" href=link_path(&link, &format!("/qr.{extension}"))
                     download=format!("{}.{extension}", link.code)>
                     <Icon kind=IconKind::Download />{label}
                 </a>
@@ -38,7 +39,7 @@ pub async fn show(CurrentUser(services, actor): CurrentUser, Segment(code): Segm
         view! {
             <LinkHeader link=link.clone() sanction actor tab="/qr" />
             <section class="card qr">
-                <img src=link_path(&link.code, "/qr.svg") width="240" height="240"
+                <img src=link_path(&link, "/qr.svg") width="240" height="240"
                     alt=format!("QR code for {}", link.short_url) />
                 <div class="stack">
                     <h2>{heading}</h2>
@@ -47,7 +48,8 @@ pub async fn show(CurrentUser(services, actor): CurrentUser, Segment(code): Segm
                 </div>
             </section>
         }
-    }))
+    })
+    .of(owner))
 }
 
 pub async fn svg(CurrentUser(services, actor): CurrentUser, Segment(code): Segment) -> Result<Response, Problem> {

@@ -1,13 +1,19 @@
 use leptos::prelude::*;
-use linkwren_domain::links::{LinkView, Status};
+use linkwren_domain::{
+    accounts::Actor,
+    links::{LinkView, Status},
+    workspaces::Workspace,
+};
 
 use super::{
-    edits::{DeleteLink, SaveLink, SetDisabled},
+    edits::{DeleteLink, MoveLink, SaveLink, SetDisabled},
     header::LinkHeader,
 };
 use crate::{
     features::analytics::Sharing,
-    ui::{Confirm, Field, Form, FormAction, Hidden, History, Panel, local_time, zone_name},
+    ui::{
+        Confirm, Field, Form, FormAction, Hidden, History, MoveTarget, Panel, has_move_targets, local_time, zone_name,
+    },
     web::{CurrentUser, Page, PageResult, Section, Segment},
 };
 
@@ -15,28 +21,32 @@ pub async fn show(CurrentUser(services, actor): CurrentUser, Segment(code): Segm
     let detail = services.links.detail(&actor, &code).await?;
     let (link, sanction) = (detail.link, services.moderation.sanction(&actor, &code).await?);
     let share_url = if detail.editable { services.analytics.share_url(&actor, &code).await? } else { None };
-    Ok(Page::new(Section::Links, format!("Settings of {}", link.code), move || {
+    let owner = link.owner;
+    Ok(Page::new(Section::Links, format!("Settings of {}", link.label()), move || {
         let editable = detail.editable && link.status != Status::Deleted;
-        let created_at = link.created_at;
+        let made = (link.created_by.clone(), link.created_at);
+        let owning = actor.within(Workspace { id: link.owner, name: link.workspace.clone(), suspension: None });
+        let moving = has_move_targets(&owning).then(|| view! { <Moving link=link.clone() actor=owning /> });
         view! {
             <LinkHeader link=link.clone() sanction actor tab="/settings" />
             <div class="columns">
                 {editable.then(|| view! { <div class="stack"><Editors link=link.clone() /></div> })}
                 <div class="stack">
-                    {editable.then(|| view! { <Sharing code=link.code.clone() url=share_url /> })}
-
-                    <Panel title="History"><History entries=detail.history created_at is_cut=detail.is_history_cut /></Panel>
+                    {editable.then(|| view! { <Sharing code=link.name() url=share_url /> })}
+                    {moving}
+                    <Panel title="History"><History entries=detail.history made is_cut=detail.is_history_cut /></Panel>
                 </div>
             </div>
         }
-    }))
+    })
+    .of(owner))
 }
 
 #[component]
 fn Editors(link: LinkView) -> impl IntoView {
-    let code = StoredValue::new(link.code.clone());
+    let code = StoredValue::new(link.name());
     let which = move || view! { <Hidden name="code" value=code.get_value() /> };
-    let action = FormAction::of::<SaveLink>();
+    let (action, question) = (FormAction::of::<SaveLink>(), format!("Delete {}?", link.label()));
     let expires_at = link.state.expires_at.map(|at| local_time(at, "%Y-%m-%dT%H:%M")).unwrap_or_default();
     let (long_url, title) = (link.long_url().unwrap_or_default(), link.title.clone().unwrap_or_default());
     let (tags, expires, disabled) = (link.tags.join(", "), link.state.expires_at.is_some(), link.state.disabled);
@@ -68,12 +78,26 @@ fn Editors(link: LinkView) -> impl IntoView {
                 </Form>
                 <Form action={FormAction::of::<DeleteLink>()}>
                     {which()}
-                    <Confirm id="delete" label="Delete" question=format!("Delete {}?", code.get_value())
+                    <Confirm id="delete" label="Delete" question
                         consequence="It stops working for good, also where it is printed, and its destination is erased. The code is never used again, not even by you.">
                         <button class="button destroy">"Delete link"</button>
                     </Confirm>
                 </Form>
             </div>
+        </Panel>
+    }
+}
+
+#[component]
+fn Moving(link: LinkView, actor: Actor) -> impl IntoView {
+    let action = FormAction::of::<MoveLink>();
+    view! {
+        <Panel title="Move" lead="It goes with its tags, history and figures. Its share link stops working.">
+            <Form action class="inline">
+                <Hidden name="code" value=link.name() />
+                <MoveTarget actor value=action.typed("to") />
+                <button class="button">"Move link"</button>
+            </Form>
         </Panel>
     }
 }

@@ -21,6 +21,7 @@ use super::{
     undo::ConfirmUndo,
 };
 use crate::{
+    features::workspaces::Suspension,
     ui::{
         Ago, Chart, ChartKeys, Form, FormAction, Hidden, History, Icon, IconKind, Panel, StatusBadge, case_path,
         columns_by_day, href, link_path,
@@ -45,6 +46,7 @@ fn offered(subject: &Subject, file: &CaseFile) -> Vec<Decision> {
     let is_of_use = |decision: &Decision| match (decision, subject) {
         (Decision::Reinstate, Subject::Link(_)) => !file.causes.is_empty(),
         (Decision::Reinstate, Subject::Account(_)) => is_suspended,
+        (Decision::Suspend, _) => file.owner.is_some(),
         (Decision::Dismiss, Subject::Account(_)) => is_pending,
         // On an entry it is the same as dismissing.
         (Decision::Reinstate, Subject::Entry(_)) => false,
@@ -58,8 +60,8 @@ pub async fn show(CurrentUser(services, actor): CurrentUser, Params(which): Para
     authorize(&actor, Action::Moderate, Resource::Site)?;
     let (subject, skipped): (Subject, usize) = (which.subject.parse()?, which.skip as usize);
     let file = services.moderation.case_file(&actor, &subject, skipped).await?;
-    let named = file.link.as_ref().map(|link| &link.code).or(file.owner.as_ref().map(|owner| &owner.email));
-    let title = named.or(file.case.as_ref().map(|case| &case.title)).cloned().unwrap_or_default();
+    let named = file.link.as_ref().map(|link| link.label()).or(file.owner.as_ref().map(|owner| owner.email.clone()));
+    let title = named.or(file.case.as_ref().map(|case| case.title.clone())).unwrap_or_default();
     let (offered, revision) =
         (offered(&subject, &file), file.case.as_ref().map_or(Revision::NONE, |case| case.revision));
     let (pending, queue) = (file.case.filter(|case| case.is_pending), href("/moderation", [("q", which.q.as_str())]));
@@ -81,7 +83,7 @@ pub async fn show(CurrentUser(services, actor): CurrentUser, Params(which): Para
     };
 
     Ok(Page::new(Section::Moderation, format!("Case {title}"), move || {
-        let created_at = file.link.as_ref().map(|link| link.created_at);
+        let made = file.link.as_ref().map(|link| (link.created_by.clone(), link.created_at));
         let current = file.link.as_ref().and_then(|link| link.long_url());
         let skip = (!next.is_empty()).then(|| {
             view! { <a href=next.clone() data-key="n">"Skip "<kbd class="scripted"
@@ -119,7 +121,7 @@ pub async fn show(CurrentUser(services, actor): CurrentUser, Params(which): Para
             </Form>
             <div class="columns">
                 <div class="stack">
-                    {created_at.map(|_| view! {
+                    {made.as_ref().map(|_| view! {
                         <Evidence findings=file.findings reports total=total_reports pending=file.pending_reports pages current />
                     })}
                     <LinkCases cases=file.link_cases />
@@ -128,13 +130,14 @@ pub async fn show(CurrentUser(services, actor): CurrentUser, Params(which): Para
                     </Panel>
                 </div>
                 <div class="stack">
-                    {created_at.map(|created_at| view! {
+                    {made.map(|made| view! {
                         <Panel title="Recent clicks">
                             <ChartKeys />
                             <Chart id="recent" label="Recent clicks" columns=columns_by_day(&file.recent) />
                         </Panel>
-                        <Panel title="History"><History entries=file.history created_at is_cut=file.is_history_cut /></Panel>
+                        <Panel title="History"><History entries=file.history made is_cut=file.is_history_cut /></Panel>
                     })}
+                    {file.team.map(|team| view! { <Suspension team /> })}
                     {(!decisions.is_empty()).then(|| view! { <Panel title="Audit log"><ol class="timeline">{decisions}
                         </ol></Panel> })}
                 </div>
@@ -151,6 +154,7 @@ fn Facts(
     causes: Vec<Cause>,
 ) -> impl IntoView {
     let nodes = format!("enforced on {} of {}", enforced.0, count(enforced.1 as u64, "node"));
+    let is_teams = link.as_ref().is_some_and(|link| link.owner.is_team());
     let link = link.map(|link| {
         view! {
             <dt>"Destination"</dt>
@@ -161,15 +165,16 @@ fn Facts(
             })}
             <dt>"Link"</dt>
             <dd>
-                <a href=link_path(&link.code, "")>{link.short_url.clone()}</a>" "<StatusBadge status=link.status />
+                <a href=link_path(&link, "")>{link.short_url.clone()}</a>" "<StatusBadge status=link.status />
                 {format!(" · {}", count(link.clicks, "click"))}
                 {link.title.clone().map(|title| view! { " · "<bdi>{title}</bdi> })}
             </dd>
+            {is_teams.then(|| view! { <dt>"Workspace"</dt><dd><bdi>{link.workspace.clone()}</bdi></dd> })}
         }
     });
     let owner = owner.map(|owner| {
         view! {
-            <dt>"Owner"</dt>
+            <dt>{if is_teams { "Made by" } else { "Owner" }}</dt>
             <dd>
                 <a href=case_path(&Subject::Account(owner.id).to_string())>{owner.email.clone()}</a>
                 {if owner.signed_itself_up { " · signed itself up " } else { " · was added " }}<Ago
@@ -178,5 +183,5 @@ fn Facts(
             </dd>
         }
     });
-    owner.is_some().then(|| view! { <dl class="facts">{link}{owner}<Causes causes /></dl> })
+    (link.is_some() || owner.is_some()).then(|| view! { <dl class="facts">{link}{owner}<Causes causes /></dl> })
 }

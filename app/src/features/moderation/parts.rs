@@ -41,7 +41,7 @@ pub fn link_row(link: LinkView, note: Option<String>) -> impl IntoView {
     view! {
         <li class="row">
             <div class="row-text">
-                <a class="clip strong" href=case_path(&Subject::Link(link.id).to_string())>{link.code.clone()}</a>
+                <a class="clip strong" href=case_path(&Subject::Link(link.id).to_string())>{link.label()}</a>
                 <div class="row-line hint"><span class="clip">{link.long_url()}</span><Ago at=link.created_at /></div>
             </div>
             <StatusBadge status=link.status />

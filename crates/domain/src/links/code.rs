@@ -2,7 +2,10 @@
 
 use std::borrow::Cow;
 
-use crate::urls::decode_path;
+use crate::{
+    ids::DomainId,
+    urls::{decode_path, name_in_host_header},
+};
 
 /// The length of a generated code.
 pub const LENGTH: usize = 7;
@@ -11,6 +14,34 @@ pub const MAX_BYTES: usize = 1024;
 
 /// What a link picks up from the sentence around it.
 const TRAILING: [char; 11] = ['/', '.', ',', ';', ':', '!', ')', ']', '>', '\'', '"'];
+
+/// No spelling has a control character, so this cannot be typed into another domain's key.
+pub const KEY_SEPARATOR: char = '\x1f';
+
+/// One of the [`spellings`] of a code, made unique across domains. It is stored, and caches go by it. On the main domain
+/// it is the spelling itself.
+pub fn key(domain: DomainId, spelling: &str) -> Cow<'_, str> {
+    if domain == DomainId::MAIN { spelling.into() } else { format!("{domain}{KEY_SEPARATOR}{spelling}").into() }
+}
+
+pub fn split_key(key: &str) -> (DomainId, &str) {
+    let parts = key.split_once(KEY_SEPARATOR).and_then(|(domain, spelling)| Some((domain.parse().ok()?, spelling)));
+    parts.unwrap_or((DomainId::MAIN, key))
+}
+
+/// How callers name a link on a given domain. No alias has an `@`.
+pub fn name(code: &str, host: &str) -> String {
+    format!("{code}@{host}")
+}
+
+/// The generated codes that an alias would answer to, by its folded form. There are 128 at most.
+pub fn generated_spellings(folded: &str) -> Vec<String> {
+    let grow = |heads: Vec<String>, c: char| -> Vec<String> {
+        let cases = [Some(c), c.is_ascii_lowercase().then(|| c.to_ascii_uppercase())];
+        heads.iter().flat_map(|head| cases.iter().flatten().map(move |c| format!("{head}{c}"))).collect()
+    };
+    if looks_generated(folded) { folded.chars().fold(vec![String::new()], grow) } else { Vec::new() }
+}
 
 pub fn looks_generated(text: &str) -> bool {
     text.len() == LENGTH && text.bytes().all(|byte| byte.is_ascii_alphanumeric())
@@ -43,17 +74,21 @@ pub fn spellings(typed: &str) -> impl Iterator<Item = &str> {
         .filter(|text| (1..=MAX_BYTES).contains(&text.len()) && !text.chars().any(char::is_control))
 }
 
-/// The code in a short URL, or the text itself if it is not one.
-pub fn from_short_url(text: &str) -> Cow<'_, str> {
+/// The host and the code in a short URL, or the text itself if it is not one.
+pub fn split_short_url(text: &str) -> (Option<&str>, Cow<'_, str>) {
     let text = text.trim();
     let text = text.split(['?', '#']).next().unwrap_or(text);
     let rest = text.split_once("://").map_or(text, |(_, rest)| rest);
-    let path = match rest.split_once('/') {
-        Some((host, path)) if rest.len() < text.len() || host.contains(['.', ':']) || host.is_empty() => path,
-        _ => rest,
+    let (host, path) = match rest.split_once('/') {
+        Some((host, path)) if rest.len() < text.len() || host.contains(['.', ':']) || host.is_empty() => (host, path),
+        _ => ("", rest),
     };
     let path = path.trim_end_matches('+');
-    decode_path(path).unwrap_or(path.into())
+    (Some(name_in_host_header(host)).filter(|host| !host.is_empty()), decode_path(path).unwrap_or(path.into()))
+}
+
+pub fn from_short_url(text: &str) -> Cow<'_, str> {
+    split_short_url(text).1
 }
 
 #[cfg(test)]

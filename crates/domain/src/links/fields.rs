@@ -6,8 +6,9 @@ use jiff::{SignedDuration, Timestamp};
 
 use super::{destination::Destination, model::Link, state::LinkState};
 use crate::{
+    accounts::Actor,
     error::{Error, Result},
-    ids::{AccountId, LinkId},
+    ids::{DomainId, LinkId},
     text,
     text::fold,
     urls::BaseUrls,
@@ -63,14 +64,20 @@ impl LinkFields {
         set(&mut link.state.disabled, disabled);
     }
 
-    /// A link with these fields, which has no id or code yet.
-    pub fn new_link(&self, owner: AccountId, created_at: Timestamp) -> Link {
+    /// A link with these fields, in the creator's workspace and on the main domain. It has no id or code yet.
+    pub fn new_link(&self, creator: &Actor, created_at: Timestamp) -> Link {
         let mut link = Link {
             id: LinkId::NONE,
+            domain: DomainId::MAIN,
+            host: None,
             code: String::new(),
             is_alias: false,
             original: self.destination().map(|destination| destination.as_str().to_owned()),
-            owner,
+            owner: creator.workspace.id,
+            workspace: creator.workspace.name.clone(),
+            creator: creator.id,
+            created_by: creator.name.clone(),
+            maker: Some(creator.id).filter(|id| creator.workspace.id.is_team() && id.0 > 0),
             created_at: to_milliseconds(created_at),
             title: None,
             tags: Vec::new(),
@@ -120,13 +127,11 @@ fn to_milliseconds(at: Timestamp) -> Timestamp {
 
 fn parse_destination(url: &str, urls: &BaseUrls) -> Result<Destination> {
     let destination = Destination::parse(url)?;
-    if urls.is_short_host(destination.url()) {
-        return Err(Error::invalid(
-            "long_url",
-            "This is already a short link of this service. Give its destination instead.",
-        ));
-    }
-    Ok(destination)
+    if urls.is_short_host(destination.url()) { Err(leads_back_here()) } else { Ok(destination) }
+}
+
+pub fn leads_back_here() -> Error {
+    Error::invalid("long_url", "This is already a short link of this service. Give its destination instead.")
 }
 
 /// Blanks and repeats included.
@@ -179,6 +184,8 @@ impl LinkInput {
 pub struct NewLink {
     pub input: LinkInput,
     pub alias: Option<String>,
+    /// A hostname. Without one, the workspace's default.
+    pub domain: Option<String>,
     /// An expiry counted from creation, so that a repeated request is still the same request.
     pub lifetime_hours: Option<u32>,
 }
@@ -222,7 +229,7 @@ mod tests {
     #[test]
     fn a_field_that_is_left_out_stays_and_a_blank_one_goes() {
         let input = LinkInput { long_url: Some("https://a.example/".to_owned()), ..titled("Menu") };
-        let mut link = parse(&input).unwrap().new_link(AccountId(1), Timestamp::UNIX_EPOCH);
+        let mut link = parse(&input).unwrap().new_link(&Actor::operator(), Timestamp::UNIX_EPOCH);
         assert_eq!(link.state, LinkState::default());
 
         let moved = LinkInput { long_url: Some("https://b.example/".to_owned()), ..LinkInput::default() };

@@ -13,6 +13,8 @@ crate::named_enum! {
         Disabled = "disabled",
         Enabled = "enabled",
         Deleted = "deleted",
+        /// To another workspace.
+        Moved = "moved",
         Warned = "warned",
         TakenDown = "taken_down",
         Reinstated = "reinstated",

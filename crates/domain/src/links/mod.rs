@@ -17,7 +17,7 @@ mod view;
 pub use self::{
     alias::Alias,
     destination::Destination,
-    fields::{LinkFields, LinkInput, MAX_TAG, NewLink, parse_tags},
+    fields::{LinkFields, LinkInput, MAX_TAG, NewLink, leads_back_here, parse_tags},
     history::{Edit, EditKind, HistoryEntry, edits_between},
     model::Link,
     query::{LinkQuery, Sample, Sort},

@@ -2,18 +2,31 @@
 
 use jiff::Timestamp;
 
-use super::state::LinkState;
-use crate::ids::{AccountId, LinkId};
+use super::{code, state::LinkState};
+use crate::{
+    domains::Domain,
+    ids::{AccountId, DomainId, LinkId, WorkspaceId},
+};
 
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct Link {
     pub id: LinkId,
+    pub domain: DomainId,
+    /// Its domain's, unless that is the main one.
+    pub host: Option<String>,
     pub code: String,
     /// Only an alias answers to its code in any case.
     pub is_alias: bool,
     /// The destination as first written. Only deletion touches it, by erasing it.
     pub original: Option<String>,
-    pub owner: AccountId,
+    pub owner: WorkspaceId,
+    /// The owner's name.
+    pub workspace: String,
+    pub creator: AccountId,
+    /// The creator's name.
+    pub created_by: String,
+    /// Who made it for a team, or brought it there. Their suspension stops it too.
+    pub maker: Option<AccountId>,
     pub created_at: Timestamp,
     pub title: Option<String>,
     pub tags: Vec<String>,
@@ -26,5 +39,24 @@ pub struct Link {
 impl Link {
     pub fn destination(&self) -> Option<&str> {
         self.state.destination(self.original.as_deref())
+    }
+
+    pub fn on(self, domain: &Domain) -> Self {
+        Self { domain: domain.id, host: (!domain.is_main()).then(|| domain.host.clone()), ..self }
+    }
+
+    /// What finds it again, in a service call or a dashboard address.
+    pub fn name(&self) -> String {
+        self.host.as_ref().map_or_else(|| self.code.clone(), |host| code::name(&self.code, host))
+    }
+
+    /// For people to read.
+    pub fn label(&self) -> String {
+        self.host.as_ref().map_or_else(|| self.code.clone(), |host| format!("{host}/{}", self.code))
+    }
+
+    /// Whom a moderator would suspend for it. Nobody, if the operator imported it for a team.
+    pub fn answerable(&self) -> Option<AccountId> {
+        self.owner.account().or(self.maker)
     }
 }

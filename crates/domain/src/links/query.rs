@@ -16,6 +16,8 @@ crate::named_enum! {
 pub struct LinkQuery {
     pub search: Option<String>,
     pub tag: Option<String>,
+    /// A hostname.
+    pub domain: Option<String>,
     /// Without one, every link but the deleted.
     pub status: Option<Status>,
     pub sort: Sort,

@@ -73,7 +73,7 @@ pub struct LinkState {
     /// The gravest of what rules, feeds and other screening hold against it.
     pub hold: Option<Verdict>,
     pub advisory: Option<Advisory>,
-    /// The owner's account is suspended.
+    /// Its workspace is suspended, or the account that made it there.
     pub suspended: bool,
     /// A destination that replaces the original one.
     pub replacement: Option<String>,

@@ -12,12 +12,19 @@ use crate::urls::BaseUrls;
 pub struct LinkView {
     link: Link,
     pub short_url: String,
+    /// Its domain's, the main one's too.
+    pub hostname: String,
     pub status: Status,
 }
 
 impl LinkView {
     pub fn new(link: Link, urls: &BaseUrls, now: Timestamp) -> Self {
-        Self { short_url: urls.short_url(&link.code), status: link.state.status(now), link }
+        Self {
+            short_url: urls.short_url(link.host.as_deref(), &link.code),
+            hostname: link.host.as_deref().unwrap_or(urls.main_host()).to_owned(),
+            status: link.state.status(now),
+            link,
+        }
     }
 
     /// Where the link leads now. A deleted one leads nowhere.

@@ -98,6 +98,8 @@ pub struct Case {
     pub subject: String,
     /// The link's code, if the case is about one link.
     pub code: Option<String>,
+    /// The link's domain. The store leaves the main one out.
+    pub host: Option<String>,
     /// The code, the account's address, or the entry.
     pub title: String,
     /// The gravest reason for the case.

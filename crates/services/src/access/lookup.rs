@@ -2,30 +2,100 @@
 
 use linkwren_domain::{
     Error, Result,
-    accounts::{Actor, ApiKey},
-    ids::{AccountId, ApiKeyId, UploadId},
-    links::Link,
+    accounts::{Account, Actor, ApiKey, MAX_EMAIL},
+    domains::{DomainTable, normal_host},
+    ids::{AccountId, ApiKeyId, DomainId, LinkId, UploadId},
+    links::{Link, code},
+    text,
+    workspaces::Workspace,
 };
 use linkwren_store::{Conn, StoredUpload};
 
-use super::policy::{Action, Resource, authorize, no_such_api_key, no_such_link, no_such_upload};
+use super::policy::{
+    Action, Resource, authorize, can, no_such_api_key, no_such_link, no_such_upload, no_such_workspace, require_scope,
+};
+use crate::config::Config;
 
-pub(crate) async fn find_link(conn: &mut Conn, actor: &Actor, action: Action, code: &str) -> Result<Link> {
-    let link = conn.link(code).await?.ok_or_else(|| no_such_link(actor))?;
-    authorize(actor, action, Resource::Link(&link))?;
-    Ok(link)
+async fn domain_named(conn: &mut Conn, config: &Config, typed: &str) -> Result<Option<DomainId>> {
+    Ok(match normal_host(typed) {
+        Some(host) if host == config.urls.main_host() => Some(DomainId::MAIN),
+        Some(host) => conn.domain_with_host(&host).await?,
+        None => None,
+    })
+}
+
+/// `name` is a code, or one with its domain as [`code::name`] joins them. A code alone is the main domain's link if the
+/// actor can see one, and else their only link of that code.
+pub(crate) async fn find_link(
+    conn: &mut Conn,
+    config: &Config,
+    actor: &Actor,
+    action: Action,
+    name: &str,
+) -> Result<Link> {
+    require_scope(actor, action)?;
+    let is_visible = |link: &Link| can(actor, Action::ReadLink, Resource::Link(link));
+    let link = if let Some((code, host)) = name.rsplit_once('@')
+        && let Some(domain) = domain_named(conn, config, host).await?
+    {
+        conn.link(domain, code).await?
+    } else if let Some(link) = conn.link(DomainId::MAIN, name).await?.filter(is_visible) {
+        Some(link)
+    } else {
+        let mut visible = conn.links_on_other_domains(name).await?.into_iter().filter(is_visible);
+        match (visible.next(), visible.next()) {
+            (link, None) => link,
+            _ => {
+                return Err(
+                    Error::conflict("Several domains have a link with this code. Say which domain.").on("domain")
+                );
+            }
+        }
+    };
+    let link = link.ok_or_else(|| no_such_link(actor))?;
+    authorize(actor, action, Resource::Link(&link)).map(|()| link)
+}
+
+/// Under a lock, since the link may have moved while that was waited for.
+pub(crate) async fn find_link_again(conn: &mut Conn, actor: &Actor, action: Action, id: LinkId) -> Result<Link> {
+    let link = conn.link_by_id(id).await?.ok_or_else(|| no_such_link(actor))?;
+    authorize(actor, action, Resource::Link(&link)).map(|()| link)
+}
+
+/// The name of the link that a visitor would reach by a short URL. A code alone is its own name.
+pub(crate) async fn name_of_short_url(conn: &mut Conn, domains: &DomainTable, typed: &str) -> Result<String> {
+    let (host, code) = code::split_short_url(typed);
+    let Some(host) = host else { return Ok(code.into_owned()) };
+    let domain = domains.named(host).unwrap_or(domains.main());
+    let falls_back = domain.fallback_to_main && conn.link(domain.id, &code).await?.is_none();
+    Ok(code::name(&code, if falls_back { &domains.main().host } else { &domain.host }))
+}
+
+/// By a team's name, or an account's address.
+pub(crate) async fn find_workspace(conn: &mut Conn, actor: &Actor, name: &str) -> Result<Workspace> {
+    let name = text::line("workspace", name, MAX_EMAIL)?.unwrap_or_default();
+    let found = match name.contains('@') {
+        true => conn.account_named(&text::fold(&name)).await?.filter(|it| !it.is_service).map(|it| it.workspace()),
+        false => conn.team_named(&name).await?,
+    };
+    let visible = found.filter(|workspace| can(actor, Action::ListLinks, Resource::Workspace(workspace.id)));
+    visible.ok_or_else(|| no_such_workspace(actor, &name))
 }
 
 pub(crate) async fn find_api_key(conn: &mut Conn, actor: &Actor, id: ApiKeyId) -> Result<ApiKey> {
     let key = conn.api_key(id).await?.ok_or_else(no_such_api_key)?;
-    authorize(actor, Action::ManageApiKeys, Resource::ApiKey(&key))?;
-    Ok(key)
+    let action = if key.holder == actor.id { Action::ManageApiKeys } else { Action::ManageTeam };
+    authorize(actor, action, Resource::ApiKey(&key)).map(|()| key)
 }
 
 pub(crate) async fn find_upload(conn: &mut Conn, actor: &Actor, id: &UploadId) -> Result<StoredUpload> {
     let upload = conn.upload(id).await?.ok_or_else(no_such_upload)?;
     authorize(actor, Action::ManageUploads, Resource::Upload(&upload))?;
     Ok(upload)
+}
+
+pub(crate) async fn with_teams(conn: &mut Conn, account: &Account) -> Result<Actor> {
+    Ok(Actor { memberships: conn.memberships(account.id).await?.into(), ..account.actor() })
 }
 
 /// The actor of a long job, with the rights that they have now.
@@ -36,6 +106,6 @@ pub(crate) async fn current_actor(conn: &mut Conn, id: AccountId) -> Result<Acto
     let account = conn.account(id).await?.ok_or_else(|| Error::not_found("There is no such account."))?;
     match account.blocked_reason() {
         Some(blocked) => Err(Error::forbidden(format!("{} has been {blocked}.", account.email))),
-        None => Ok(account.actor()),
+        None => with_teams(conn, &account).await,
     }
 }

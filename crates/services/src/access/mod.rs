@@ -4,8 +4,11 @@
 mod lookup;
 mod policy;
 
-pub use self::policy::{Action, Resource, authorize, can};
+pub use self::policy::{Action, Resource, authorize, can, may_use_domain};
 pub(crate) use self::{
-    lookup::{current_actor, find_api_key, find_link, find_upload},
-    policy::{no_such_link, no_such_upload},
+    lookup::{
+        current_actor, find_api_key, find_link, find_link_again, find_upload, find_workspace, name_of_short_url,
+        with_teams,
+    },
+    policy::{no_such_link, no_such_upload, require_domain_open, require_domain_usable},
 };

@@ -1,6 +1,5 @@
 //! What admins do to accounts.
 
-use jiff::Timestamp;
 use linkwren_domain::{
     Error, Result,
     accounts::{Account, Actor, Email, MAX_EMAIL, OneTimeLink, Role},
@@ -50,7 +49,7 @@ impl Accounts {
             accounts: Paged::from_overfetch(conn.accounts(&search, &cursor, PAGE + 1).await?, PAGE, |last| {
                 last.email.clone()
             }),
-            invitations: conn.open_invitations(Timestamp::now(), INVITATIONS_SHOWN).await?,
+            invitations: conn.open_invitations(None, INVITATIONS_SHOWN).await?,
             sign_up_open,
         })
     }

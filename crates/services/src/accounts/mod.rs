@@ -2,7 +2,6 @@
 
 mod admin;
 mod api_keys;
-mod hand_over;
 mod one_time_links;
 mod passwords;
 mod records;
@@ -10,11 +9,12 @@ mod sign_in;
 
 use std::sync::Arc;
 
+use linkwren_domain::ids::AccountId;
 use linkwren_store::{Batcher, KeyHolder, Store};
 
 use self::passwords::Passwords;
-pub(crate) use self::records::by_email;
-pub use self::{admin::People, hand_over::HandOver, records::Credentials};
+pub use self::{admin::People, api_keys::KeyOptions, records::Credentials};
+pub(crate) use self::{one_time_links::invite_to_team, records::by_email};
 use crate::{
     config::Config,
     rate_limit::{HOUR, MINUTE, Network, RateLimit},
@@ -28,6 +28,8 @@ pub struct Accounts {
     sign_ins_by_address: RateLimit<Network>,
     sign_ins_by_account: RateLimit<String>,
     sign_ups: RateLimit<Network>,
+    /// Each leaves an account behind, for its links to name.
+    service_keys: RateLimit<AccountId>,
 }
 
 impl Accounts {
@@ -38,6 +40,7 @@ impl Accounts {
             sign_ins_by_address: RateLimit::new(30, MINUTE, "Too many sign-ins from your address."),
             sign_ins_by_account: RateLimit::new(10, 5 * MINUTE, "Too many wrong passwords for this account."),
             sign_ups: RateLimit::new(5, HOUR, "Too many sign-ups from your address."),
+            service_keys: RateLimit::new(100, HOUR, "Too many new service keys."),
             store,
             config,
         }

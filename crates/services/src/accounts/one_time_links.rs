@@ -2,9 +2,10 @@
 
 use jiff::{SignedDuration, Timestamp};
 use linkwren_domain::{
-    Error, Result,
+    Error, ErrorKind, Result,
     accounts::{Account, Actor, Email, OneTimeLink, Purpose, Role},
     ids::OneTimeLinkId,
+    workspaces::MemberRole,
 };
 use linkwren_store::{Lock, Tx};
 
@@ -13,7 +14,8 @@ use super::{
     records::{Credentials, already_exists, by_email, insert_account, replace_password, require_active},
 };
 use crate::{
-    access::{Action, Resource, authorize},
+    access::{Action, Resource, authorize, current_actor},
+    config::Config,
     secret,
 };
 
@@ -21,7 +23,45 @@ const INVITATION_LASTS: SignedDuration = SignedDuration::from_hours(7 * 24);
 const OTHER_LINKS_LAST: SignedDuration = SignedDuration::from_hours(24);
 
 fn used_up() -> Error {
-    Error::not_found("This link has been used already, or has expired. Ask an admin for a new one.")
+    Error::not_found("This link has been used already, or has expired. Ask whoever sent it for a new one.")
+}
+
+fn new_link(actor: &Actor, purpose: Purpose, (email, role): (Option<&str>, Role)) -> OneTimeLink {
+    let lasts = if purpose == Purpose::Invite { INVITATION_LASTS } else { OTHER_LINKS_LAST };
+    let (email, expires_at) = (email.map(str::to_owned), Timestamp::now() + lasts);
+    OneTimeLink { id: OneTimeLinkId(0), purpose, email, role, team: None, issued_by: actor.id, expires_at }
+}
+
+/// Returns its address.
+async fn save(tx: &mut Tx, config: &Config, link: OneTimeLink) -> Result<String> {
+    let token = secret::generate();
+    tx.insert_one_time_link(&secret::digest(&token), &link).await?;
+    Ok(config.urls.dashboard_url(&format!("/{}?token={token}", link.purpose)))
+}
+
+/// To the actor's team, for an address that has no account.
+pub(crate) async fn invite_to_team(
+    tx: &mut Tx,
+    config: &Config,
+    actor: &Actor,
+    email: &Email,
+    role: MemberRole,
+) -> Result<String> {
+    let link = new_link(actor, Purpose::Invite, (Some(email.as_str()), Role::Creator));
+    save(tx, config, OneTimeLink { team: Some((actor.workspace.id, role)), ..link }).await
+}
+
+/// An invitation to a team is worth what its issuer's word is worth now. Only an admin vouches for the newcomer.
+async fn create_account(tx: &mut Tx, link: &OneTimeLink, email: &Email, hash: &str) -> Result<Account> {
+    let Some((team, role)) = link.team else { return insert_account(tx, email, hash, link.role, false).await };
+    let issuer = match current_actor(tx, link.issued_by).await {
+        Err(error) if error.kind == ErrorKind::Unavailable => return Err(error),
+        issuer => issuer.map_err(|_| used_up())?,
+    };
+    authorize(&issuer, Action::ManageTeam, Resource::Workspace(team)).map_err(|_| used_up())?;
+    let account = insert_account(tx, email, hash, link.role, issuer.role < Role::Admin).await?;
+    tx.set_member(team, account.id, role).await?;
+    Ok(account)
 }
 
 impl Accounts {
@@ -67,14 +107,15 @@ impl Accounts {
 
     /// A new link for an address replaces the one before.
     async fn issue(&self, mut tx: Tx, actor: &Actor, purpose: Purpose, holder: (Option<&str>, Role)) -> Result<String> {
-        let lasts = if purpose == Purpose::Invite { INVITATION_LASTS } else { OTHER_LINKS_LAST };
-        let token = secret::generate();
-        if let Some(email) = holder.0 {
-            tx.delete_one_time_links_for(email).await?;
-        }
-        tx.insert_one_time_link(&secret::digest(&token), purpose, holder, actor.id, Timestamp::now() + lasts).await?;
+        let url = save(&mut tx, &self.config, new_link(actor, purpose, holder)).await?;
         tx.commit().await?;
-        Ok(self.config.urls.dashboard_url(&format!("/{purpose}?token={token}")))
+        Ok(url)
+    }
+
+    /// The name of the team that an invitation is to.
+    pub async fn team_of(&self, link: &OneTimeLink) -> Result<Option<String>> {
+        let Some((team, _)) = link.team else { return Ok(None) };
+        Ok(self.store.read().await?.workspace(team).await?.map(|team| team.name))
     }
 
     /// What a link is for. Looking does not use it up, so a chat's link preview cannot.
@@ -97,7 +138,7 @@ impl Accounts {
             return Err(used_up());
         }
         let account = match link.purpose {
-            Purpose::Setup | Purpose::Invite => insert_account(&mut tx, &email, &hash, link.role, false).await?,
+            Purpose::Setup | Purpose::Invite => create_account(&mut tx, &link, &email, &hash).await?,
             Purpose::Reset => {
                 let account = require_active(by_email(&mut tx, email.as_str()).await?)?;
                 replace_password(&mut tx, &account, &hash).await?

@@ -14,7 +14,7 @@ use super::{
     records::{Credentials, by_email, insert_account, replace_password, require_active},
 };
 use crate::{
-    access::{Action, Resource, authorize},
+    access::{Action, Resource, authorize, current_actor, with_teams},
     disk_space::require_space,
 };
 
@@ -50,10 +50,19 @@ impl Accounts {
 
     /// Who a session belongs to, unless it has been ended since.
     pub async fn resume_session(&self, id: AccountId, epoch: i64) -> Result<Option<Actor>> {
-        let account = self.store.read().await?.account(id).await?;
-        Ok(account
-            .filter(|account| account.session_epoch == epoch && account.blocked_reason().is_none())
-            .map(|account| account.actor()))
+        let mut conn = self.store.read().await?;
+        match conn.account(id).await?.filter(|it| it.session_epoch == epoch && it.blocked_reason().is_none()) {
+            Some(account) => with_teams(&mut conn, &account).await.map(Some),
+            None => Ok(None),
+        }
+    }
+
+    /// For the command line, which does some things as the account would.
+    pub async fn act_as(&self, actor: &Actor, email: &str) -> Result<Actor> {
+        authorize(actor, Action::ManageAccounts, Resource::Site)?;
+        let mut conn = self.store.read().await?;
+        let account = by_email(&mut conn, email).await?;
+        current_actor(&mut conn, account.id).await
     }
 
     pub async fn sign_up_is_open(&self) -> Result<bool> {
@@ -77,7 +86,7 @@ impl Accounts {
 
     /// Ends every session of the account. The caller starts a new one from what is returned.
     pub async fn change_password(&self, actor: &Actor, current: &str, new: &str) -> Result<Account> {
-        authorize(actor, Action::ChangePassword, Resource::Account(actor.id))?;
+        authorize(actor, Action::ChangePassword, Resource::Workspace(actor.id.into()))?;
         if self.verify_password(&Email::parse(&actor.name)?, current).await?.is_none() {
             return Err(Error::invalid("current", "This is not your current password."));
         }

@@ -22,7 +22,7 @@ const TOP_LINKS: usize = 10;
 /// The first and last day. Open ends stand for the day on which the link, or the first link, was made, and for today.
 pub type Days = (Option<Date>, Option<Date>);
 
-/// The clicks on all of an account's links, or on those with one tag.
+/// The clicks on all of a workspace's links, or on those with one tag.
 pub struct Overview {
     pub stats: Stats,
     /// With each link's clicks in the range.
@@ -31,16 +31,17 @@ pub struct Overview {
 
 impl Analytics {
     pub async fn link_stats(&self, actor: &Actor, code: &str, days: Days) -> Result<Stats> {
-        let link = find_link(&mut self.store.read().await?, actor, Action::ReadLink, code).await?;
-        self.stats_of(Reader::Account(actor.id), &link, days).await
+        let link = find_link(&mut self.store.read().await?, &self.config, actor, Action::ReadLink, code).await?;
+        self.stats_of(Reader::Account(actor.share()), &link, days).await
     }
 
     pub async fn overview(&self, actor: &Actor, tag: Option<&str>, days: Days) -> Result<Overview> {
-        authorize(actor, Action::ListLinks, Resource::Account(actor.id))?;
+        authorize(actor, Action::ListLinks, Resource::Workspace(actor.workspace.id))?;
         let tag = text::line("tag", tag.unwrap_or_default(), MAX_TAG)?;
-        let scope = tag.map_or(Scope::Account(actor.id), |tag| Scope::Tag(actor.id, tag));
-        let mut conn = self.slow_reads.for_account(actor.id).await?;
-        let first = conn.first_link_at(actor.id).await?;
+        let workspace = actor.workspace.id;
+        let scope = tag.map_or(Scope::Workspace(workspace), |tag| Scope::Tag(workspace, tag));
+        let mut conn = self.slow_reads.for_account(actor.share()).await?;
+        let first = if days.0.is_none() { conn.first_link_at(workspace).await? } else { None };
         let stats = self.stats(&mut conn, &scope, first.unwrap_or_else(Timestamp::now), days).await?;
         let mut top = Vec::new();
         for (id, clicks) in conn.top_links(&scope, stats.range(), TOP_LINKS).await? {

@@ -5,7 +5,7 @@ use jiff::Timestamp;
 use linkwren_domain::{
     Error, ErrorKind, Result,
     accounts::{Account, Actor},
-    ids::{AccountId, UploadId},
+    ids::{DomainId, UploadId},
     links::{Alias, Link, Status, Verdict},
     text::grouped,
 };
@@ -16,7 +16,8 @@ use super::{
     Imports,
     candidate::{Candidate, candidates_of, insert},
     outcome::{CodeOutcome, RowOutcome},
-    taken_codes::{Availability, TakenCodes, spellings},
+    placement::unknown_domain,
+    taken_codes::{Availability, TakenCodes, spellings_of},
 };
 use crate::{
     access::{Action, Resource, authorize, can, current_actor, no_such_upload},
@@ -39,7 +40,8 @@ pub(super) struct Batch {
 
 pub(super) struct Importer<'a> {
     imports: &'a Imports,
-    actor: AccountId,
+    actor: Actor,
+    /// Who the links count as made by, in their workspace: a personal one's account, or else the actor.
     owner: Actor,
     /// An admin may import for someone who has left.
     owner_was_deactivated: bool,
@@ -47,6 +49,8 @@ pub(super) struct Importer<'a> {
     pub upload: Option<UploadId>,
     rows_read: usize,
     links_added: usize,
+    /// Those that went on the main domain, for want of another.
+    pub rows_of_unknown_domains: u64,
     /// The operator or an admin, for whom there is no quota and no rule for aliases.
     is_trusted: bool,
     /// In a dry run, the codes and the number of the links that earlier batches would have added.
@@ -64,13 +68,20 @@ fn refused(error: Error) -> Result<Option<CodeOutcome>> {
 }
 
 impl<'a> Importer<'a> {
-    pub fn new(imports: &'a Imports, actor: &Actor, owner: &Account, digest: [u8; 32], dry_run: bool) -> Self {
+    pub fn new(
+        imports: &'a Imports,
+        actor: &Actor,
+        account: Option<&Account>,
+        digest: [u8; 32],
+        dry_run: bool,
+    ) -> Self {
         Self {
             imports,
-            actor: actor.id,
-            owner: owner.actor(),
-            owner_was_deactivated: owner.deactivated,
-            file: ImportFile { owner: owner.id, digest },
+            actor: actor.clone(),
+            owner: account.map_or_else(|| actor.clone(), Account::actor),
+            owner_was_deactivated: account.is_some_and(|account| account.deactivated),
+            file: ImportFile { owner: actor.workspace.id, digest },
+            rows_of_unknown_domains: 0,
             upload: None,
             rows_read: 0,
             links_added: 0,
@@ -78,6 +89,20 @@ impl<'a> Importer<'a> {
             dry_run_state: dry_run.then(Default::default),
             newest_change: None,
         }
+    }
+
+    pub fn main_host(&self) -> &str {
+        self.imports.config.urls.main_host()
+    }
+
+    fn short_url(&self, link: &Link, code: &str) -> String {
+        self.imports.config.urls.short_url(link.host.as_deref(), code)
+    }
+
+    /// Where a candidate's code must be free. An admin brings what is in print, which may hide a link of the main domain.
+    fn domains_of(&self, candidate: &Candidate) -> impl Iterator<Item = DomainId> + use<> {
+        std::iter::once(candidate.link.domain)
+            .chain((candidate.falls_back && !self.is_trusted).then_some(DomainId::MAIN))
     }
 
     pub async fn forget_progress(&self) -> Result<()> {
@@ -89,8 +114,8 @@ impl<'a> Importer<'a> {
 
     /// An import can outlast the rights with which it began.
     async fn require_allowed(&self, conn: &mut Conn) -> Result<()> {
-        let actor = current_actor(conn, self.actor).await?;
-        authorize(&actor, Action::ImportLinks, Resource::Account(self.owner.id))?;
+        let actor = current_actor(conn, self.actor.id).await?;
+        authorize(&actor, Action::ImportLinks, Resource::Workspace(self.file.owner))?;
         if self.is_trusted {
             authorize(&actor, Action::ImportWithoutLimits, Resource::Site)?;
         }
@@ -107,7 +132,7 @@ impl<'a> Importer<'a> {
         let codes = conn.imported_rows(&self.file, first.row..=last.row).await?;
         for candidate in unnamed {
             candidate.outcome =
-                codes.get(&candidate.row).map(|code| CodeOutcome::Already(self.imports.config.urls.short_url(code)));
+                codes.get(&candidate.row).map(|code| CodeOutcome::Already(self.short_url(&candidate.link, code)));
         }
         Ok(())
     }
@@ -119,14 +144,20 @@ impl<'a> Importer<'a> {
     /// Screens the file's next rows, and divides them among transactions.
     pub async fn prepare(&mut self, rows: Vec<Row>) -> Result<Vec<Batch>> {
         let (mut results, mut candidates) = (Vec::with_capacity(rows.len()), Vec::with_capacity(rows.len()));
+        let domains = self.imports.links.domains.current().await?;
+        let (hosts, actors) = ((&self.imports.config.urls, &*domains), (&self.actor, &self.owner));
         for (row, Row { place, cells, link }) in (self.rows_read..).zip(rows) {
             let mut outcomes = Vec::new();
             match link
                 .as_ref()
                 .map_err(String::clone)
-                .and_then(|link| candidates_of(row, link, &self.imports.config.urls, self.owner.id, self.is_trusted))
+                .and_then(|link| candidates_of(row, link, hosts, actors, self.is_trusted))
             {
-                Ok(asked) => candidates.extend(asked),
+                Ok(asked) => {
+                    self.rows_of_unknown_domains +=
+                        u64::from(link.iter().any(|it| unknown_domain(&domains, it).is_some()));
+                    candidates.extend(asked);
+                }
                 Err(cause) => outcomes.push(CodeOutcome::Refused(cause)),
             }
             results.push(RowOutcome { place, cells, link: link.ok(), outcomes });
@@ -165,9 +196,12 @@ impl<'a> Importer<'a> {
     /// Adds the links that bear on the undecided candidates' codes to `taken`, and returns how many more the quota allows.
     async fn load_taken_codes(&self, conn: &mut Conn, candidates: &[Candidate], taken: &mut TakenCodes) -> Result<i64> {
         let named = candidates.iter().filter(|candidate| candidate.is_named && candidate.outcome.is_none());
-        let wanted: Vec<&str> = named.flat_map(|candidate| spellings(&candidate.link.code)).collect();
+        let mut wanted = Vec::new();
+        for (candidate, domain) in named.flat_map(|it| self.domains_of(it).map(move |domain| (it, domain))) {
+            wanted.extend(spellings_of(&candidate.link).into_iter().map(|spelling| (domain, spelling)));
+        }
         for link in conn.links_spelled_like(&wanted).await? {
-            let is_own = link.owner == self.owner.id;
+            let is_own = link.owner == self.file.owner;
             taken.hold(&link, is_own || self.is_trusted, is_own);
         }
         if self.is_trusted {
@@ -183,8 +217,12 @@ impl<'a> Importer<'a> {
     /// What the links that exist, and the quota, have to say. Taking a place uses up `room`.
     fn obstacle(&self, candidate: &Candidate, taken: &TakenCodes, room: &mut i64) -> Option<CodeOutcome> {
         let code = &candidate.link.code;
-        let cause = match if candidate.is_named { taken.availability(&candidate.link) } else { Availability::Free } {
-            Availability::Already => return Some(CodeOutcome::Already(self.imports.config.urls.short_url(code))),
+        let domains = self.domains_of(candidate).filter(|_| candidate.is_named);
+        let found =
+            domains.map(|domain| taken.availability(domain, &candidate.link)).find(|it| *it != Availability::Free);
+        let cause = match found.unwrap_or(Availability::Free) {
+            Availability::Already => return Some(CodeOutcome::Already(self.short_url(&candidate.link, code))),
+            _ if let Some(cause) = &candidate.barred => cause.clone(),
             Availability::Taken => format!("The code “{code:.80}” belongs to another link."),
             Availability::Captures => format!(
                 "The code “{code:.80}” would take the visitors of another link, whose code it ends differently."
@@ -215,7 +253,11 @@ impl<'a> Importer<'a> {
         for candidate in undecided(candidates) {
             candidate.outcome = self.obstacle(candidate, &taken, &mut room.clone());
             // Whatever else is the matter, so that a creator cannot learn which generated codes are in use.
-            if !self.is_trusted && candidate.is_named && !matches!(candidate.outcome, Some(CodeOutcome::Already(_))) {
+            if !self.is_trusted
+                && candidate.is_named
+                && candidate.barred.is_none()
+                && !matches!(candidate.outcome, Some(CodeOutcome::Already(_)))
+            {
                 aliases.push(candidate);
             }
         }
@@ -223,21 +265,22 @@ impl<'a> Importer<'a> {
             self.imports.links.require_aliases_open().await?;
         }
         for candidate in aliases {
-            if let Err(error) = self.judge_alias(&candidate.link.code).await {
+            if let Err(error) = self.judge_alias(&candidate.link.code, candidate.has_free_aliases).await {
                 candidate.outcome = refused(error)?;
             }
         }
         Ok(())
     }
 
-    async fn judge_alias(&self, code: &str) -> Result<()> {
-        let alias = Alias::parse(code, self.owner.role).map_err(|error| {
+    async fn judge_alias(&self, code: &str, is_free: bool) -> Result<()> {
+        let alias = if is_free { Alias::parse_free(code) } else { Alias::parse(code, self.owner.role) };
+        let alias = alias.map_err(|error| {
             Error::invalid(
                 "alias",
                 format!("Only an admin can import the code “{code:.80}” as it is. {}", error.message),
             )
         })?;
-        self.imports.links.screen_alias(&self.owner, &alias).await
+        self.imports.links.screen_alias(&self.owner, &alias, is_free).await
     }
 
     async fn screen(&self, candidates: &mut [Candidate]) -> Result<()> {
@@ -273,7 +316,7 @@ impl<'a> Importer<'a> {
                     taken.hold(&candidate.link, true, false);
                 }
                 let code = Some(&candidate.link.code).filter(|code| !code.is_empty());
-                CodeOutcome::Added(code.map(|code| self.imports.config.urls.short_url(code)))
+                CodeOutcome::Added(code.map(|code| self.short_url(&candidate.link, code)))
             })
         };
         candidates.iter().map(outcome).collect()
@@ -319,7 +362,11 @@ impl<'a> Importer<'a> {
                 tx.set_imported_on(self.owner.id, self.imports.config.today(), self.quota() - room).await?;
             }
             let named: Vec<&Link> = added.iter().filter(|added| added.is_named).map(|added| &added.link).collect();
-            let change = tx.announce_imports(&named).await?;
+            let mut change = tx.announce_codes(&named).await?;
+            if self.is_trusted && added.iter().any(|added| added.is_named && added.falls_back) {
+                // Nodes may have the main domain's link in their caches under one of these codes.
+                change = Some(tx.announce_domains().await?);
+            }
             if let Some(upload) = &self.upload
                 && !tx.set_upload_links(upload, self.links_added + added.len()).await?
             {

@@ -3,15 +3,16 @@
 use jiff::Timestamp;
 use linkwren_domain::{
     Result,
-    ids::AccountId,
-    links::{Destination, Link, LinkFields, LinkInput, Verdict, code},
+    accounts::Actor,
+    domains::DomainTable,
+    links::{Alias, Destination, Link, LinkFields, LinkInput, Verdict, code},
     urls::BaseUrls,
 };
 use linkwren_formats::{ImportedCode, ImportedLink};
 use linkwren_store::{ImportFile, Tx};
 
-use super::outcome::CodeOutcome;
-use crate::{audit::AuditContext, links::ScreeningResult, moderation::edit_for};
+use super::{outcome::CodeOutcome, placement::domain_of, taken_codes::lookalikes};
+use crate::{access::require_domain_open, audit::AuditContext, links::ScreeningResult, moderation::edit_for};
 
 const LINK_COST: usize = 4;
 const STATEMENT_COST: usize = 12;
@@ -23,6 +24,11 @@ pub(super) struct Candidate {
     pub link: Link,
     /// False if its code is to be generated.
     pub is_named: bool,
+    /// These two are its domain's.
+    pub has_free_aliases: bool,
+    pub falls_back: bool,
+    /// Why its domain takes no link from this import, if it does not.
+    pub barred: Option<String>,
     /// `None` for a link that can never open, which comes in only to keep its code.
     pub to_screen: Option<Destination>,
     pub screened: ScreeningResult,
@@ -31,10 +37,11 @@ pub(super) struct Candidate {
 }
 
 impl Candidate {
-    /// Of writing it. A tag costs one.
+    /// Of writing it. A tag costs one, and so does a spelling to look for.
     pub fn cost(&self) -> usize {
         let statements = self.screened.statements() + usize::from(self.link.state.verdict.is_some());
-        if self.outcome.is_some() { 0 } else { LINK_COST + self.link.tags.len() + STATEMENT_COST * statements }
+        let parts = self.link.tags.len() + lookalikes(&self.link).len();
+        if self.outcome.is_some() { 0 } else { LINK_COST + parts + STATEMENT_COST * statements }
     }
 }
 
@@ -58,13 +65,14 @@ fn fields(imported: &ImportedLink, urls: &BaseUrls) -> Result<LinkFields, String
 pub(super) fn candidates_of(
     row: usize,
     imported: &ImportedLink,
-    urls: &BaseUrls,
-    owner: AccountId,
+    (urls, domains): (&BaseUrls, &DomainTable),
+    (actor, owner): (&Actor, &Actor),
     is_trusted: bool,
 ) -> Result<Vec<Candidate>, String> {
     let (fields, now) = (fields(imported, urls)?, Timestamp::now());
     let candidate = |(nth, given): (usize, Option<&ImportedCode>)| {
-        let mut link = fields.new_link(owner, imported.created_at.map_or(now, |created| created.min(now)));
+        let domain = domain_of(domains, owner.workspace.id, imported, (nth, given))?;
+        let mut link = fields.new_link(owner, imported.created_at.map_or(now, |created| created.min(now))).on(domain);
         link.state.verdict = imported.verdict;
         link.state.deleted = fields.destination().is_none();
         // A row's clicks are not counted twice.
@@ -72,19 +80,23 @@ pub(super) fn candidates_of(
             (link.clicks, link.imported_clicks) = (imported.clicks, imported.clicks);
         }
         if let Some(given) = given {
-            (link.code, link.is_alias) = (given.code.clone(), given.ignores_case || !is_trusted);
+            let is_free_alias = given.is_alias && domain.free_aliases && Alias::parse_free(&given.code).is_ok();
+            (link.code, link.is_alias) = (given.code.clone(), given.ignores_case || is_free_alias || !is_trusted);
         }
-        Candidate {
+        Ok(Candidate {
+            has_free_aliases: domain.free_aliases,
+            falls_back: domain.fallback_to_main,
+            barred: require_domain_open(actor, domain, &owner.workspace).err().map(|error| error.message),
             row,
             link,
             is_named: given.is_some(),
             to_screen: fields.destination().filter(|_| imported.verdict != Some(Verdict::TakenDown)).cloned(),
             screened: ScreeningResult::default(),
             outcome: given.and_then(|given| code::unservable(&given.code)).map(CodeOutcome::Refused),
-        }
+        })
     };
     let codes = imported.codes.iter().map(Some).chain(imported.codes.is_empty().then_some(None));
-    Ok(codes.enumerate().map(candidate).collect())
+    codes.enumerate().map(candidate).collect()
 }
 
 /// Returns false if the store would not have them all.

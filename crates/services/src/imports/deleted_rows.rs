@@ -1,8 +1,12 @@
 //! An upload is kept for a day. What it says of a link that has been deleted since is left out.
 
-use std::{borrow::Cow, collections::HashSet};
+use std::collections::HashSet;
 
-use linkwren_domain::{Result, urls::decode_path};
+use linkwren_domain::{
+    Result,
+    ids::DomainId,
+    urls::{decode_path, name_in_host_header},
+};
 use linkwren_formats::ResultRow;
 
 use super::{Imports, upload_status::UploadReport};
@@ -10,17 +14,19 @@ use super::{Imports, upload_status::UploadReport};
 impl Imports {
     /// For each row's short links, whether it has some and all are deleted.
     async fn are_deleted(&self, rows: Vec<&str>) -> Result<Vec<bool>> {
-        let codes_of = |row: &str| -> Vec<String> {
-            let paths = row.split(' ').filter_map(|url| url.splitn(4, '/').nth(3));
-            paths.filter_map(decode_path).map(Cow::into_owned).collect()
+        let table = self.links.domains.current().await?;
+        let code_in = |url: &str| -> Option<(DomainId, String)> {
+            let (host, path) = url.split_once("://")?.1.split_once('/')?;
+            Some((table.reached_by(name_in_host_header(host)).id, decode_path(path)?.into_owned()))
         };
-        let rows: Vec<Vec<String>> = rows.into_iter().map(codes_of).collect();
-        let codes: Vec<&str> = rows.iter().flatten().map(String::as_str).collect();
-        let deleted: HashSet<&str> = self.store.read().await?.deleted_among(&codes).await?.into_iter().collect();
-        Ok(rows
-            .iter()
-            .map(|codes| !codes.is_empty() && codes.iter().all(|code| deleted.contains(code.as_str())))
-            .collect())
+        let rows: Vec<Vec<(DomainId, String)>> =
+            rows.iter().map(|row| row.split(' ').filter_map(code_in).collect()).collect();
+        let codes: Vec<(DomainId, &str)> =
+            rows.iter().flatten().map(|(domain, code)| (*domain, code.as_str())).collect();
+        let deleted: HashSet<(DomainId, &str)> =
+            self.store.read().await?.deleted_among(&codes).await?.into_iter().collect();
+        let is_deleted = |(domain, code): &(DomainId, String)| deleted.contains(&(*domain, code.as_str()));
+        Ok(rows.iter().map(|codes| !codes.is_empty() && codes.iter().all(is_deleted)).collect())
     }
 
     pub(super) async fn redact_report(&self, report: &mut UploadReport) -> Result<()> {

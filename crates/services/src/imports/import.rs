@@ -2,12 +2,7 @@
 
 use std::{collections::VecDeque, fs::File};
 
-use linkwren_domain::{
-    Error, Result,
-    accounts::Actor,
-    ids::{AccountId, UploadId},
-    text::count,
-};
+use linkwren_domain::{Result, accounts::Actor, ids::UploadId, text::count};
 use linkwren_formats::ReadOptions;
 
 use super::{
@@ -30,25 +25,18 @@ pub struct Import<'a> {
 }
 
 impl Imports {
-    /// Reads the file through, and refuses it if it cannot be used as a whole. No link is made yet.
-    pub async fn open(
-        &self,
-        actor: &Actor,
-        owner: AccountId,
-        file: File,
-        options: ReadOptions,
-        dry_run: bool,
-    ) -> Result<Import<'_>> {
-        authorize(actor, Action::ImportLinks, Resource::Account(owner))?;
-        let owner = self.store.read().await?.account(owner).await?;
-        let owner = owner.ok_or_else(|| Error::not_found("There is no such account."))?;
-        if owner.suspended {
-            return Err(Error::conflict(format!("{} is suspended, and can have no new links.", owner.email)));
-        }
+    /// Reads the file through, and refuses it if it cannot be used as a whole. No link is made yet. They are to go
+    /// into the actor's workspace.
+    pub async fn open(&self, actor: &Actor, file: File, options: ReadOptions, dry_run: bool) -> Result<Import<'_>> {
+        let workspace = actor.workspace.id;
+        authorize(actor, Action::ImportLinks, Resource::Workspace(workspace))?;
+        actor.workspace.require_open()?;
+        let account =
+            if let Some(id) = workspace.account() { self.store.read().await?.account(id).await? } else { None };
         let (reader, Opened { kind, notes, header, rows, digest }) =
             ReaderProcess::open(&self.config, file, options).await?;
         Ok(Import {
-            importer: Importer::new(self, actor, &owner, digest, dry_run),
+            importer: Importer::new(self, actor, account.as_ref(), digest, dry_run),
             reader: Some(reader),
             screened: VecDeque::new(),
             truncated: 0,
@@ -102,5 +90,8 @@ impl Import<'_> {
         self.importer.enforce().await;
         let note = format!("The title or the tags of {} had to be cut to fit.", count(self.truncated, "row"));
         self.summary.notes.extend((self.truncated > 0).then_some(note));
+        let (rows, main) = (self.importer.rows_of_unknown_domains, self.importer.main_host());
+        let note = format!("The domain of {} is not one here, so {main} is used instead.", count(rows, "row"));
+        self.summary.notes.extend((rows > 0).then_some(note));
     }
 }

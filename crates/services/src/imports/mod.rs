@@ -7,6 +7,7 @@ mod export;
 mod files;
 mod import;
 mod outcome;
+mod placement;
 mod reader;
 mod reader_process;
 mod taken_codes;

@@ -6,8 +6,8 @@ use std::{
 };
 
 use linkwren_domain::{
-    accounts::Role,
-    links::{Alias, Link, code},
+    ids::DomainId,
+    links::{Link, alias::fold, code},
 };
 
 /// About 70 MB. A dry run that gets this far forgets its earlier rows.
@@ -15,10 +15,10 @@ const MAX_ENTRIES: usize = 3_000_000;
 
 #[derive(Hash)]
 enum Key<'a> {
-    Exact(&'a str),
-    Alias(&'a str),
+    Exact(DomainId, &'a str),
+    Alias(DomainId, &'a str),
     /// The alias that would shadow an imported code.
-    Shadow(&'a str),
+    Shadow(DomainId, &'a str),
 }
 
 /// The destinations under which a row counts as this very link: its first, and its present one.
@@ -42,8 +42,18 @@ pub(super) struct TakenCodes {
 }
 
 /// What the short host tries for a code, in order.
-pub(super) fn spellings(code: &str) -> impl Iterator<Item = &str> {
+fn spellings(code: &str) -> impl Iterator<Item = &str> {
     code::spellings(code).chain(code::previewed(code).into_iter().flat_map(code::spellings))
+}
+
+/// The generated codes that the link would answer to, being an alias.
+pub(super) fn lookalikes(link: &Link) -> Vec<String> {
+    if link.is_alias { code::generated_spellings(&fold(&link.code)) } else { Vec::new() }
+}
+
+/// All that must be held before [`TakenCodes::availability`] is asked about this link.
+pub(super) fn spellings_of(link: &Link) -> Vec<String> {
+    spellings(&link.code).map(str::to_owned).chain(lookalikes(link)).collect()
 }
 
 impl TakenCodes {
@@ -63,24 +73,26 @@ impl TakenCodes {
             true if same_owner => [ANY; 2],
             _ => [self.digest(link.original.as_deref()), self.digest(link.destination())],
         };
-        let folded = link.code.to_ascii_lowercase();
-        let key = if link.is_alias { Key::Alias(&folded) } else { Key::Exact(&link.code) };
+        let (domain, folded) = (link.domain, fold(&link.code));
+        let key = if link.is_alias { Key::Alias(domain, &folded) } else { Key::Exact(domain, &link.code) };
         self.held.insert(self.hasher.hash_one(key), same);
-        if !link.is_alias && Alias::parse(&link.code, Role::Admin).is_ok() {
-            self.held.insert(self.hasher.hash_one(Key::Shadow(&folded)), same);
+        if !link.is_alias && !code::looks_generated(&link.code) {
+            self.held.insert(self.hasher.hash_one(Key::Shadow(domain, &folded)), same);
         }
     }
 
-    pub fn availability(&self, link: &Link) -> Availability {
+    /// Of the link's code, if it were on this domain.
+    pub fn availability(&self, domain: DomainId, link: &Link) -> Availability {
         let holder = |spelling: &str| {
-            self.get(Key::Exact(spelling)).or_else(|| self.get(Key::Alias(&spelling.to_ascii_lowercase())))
+            self.get(Key::Exact(domain, spelling)).or_else(|| self.get(Key::Alias(domain, &fold(spelling))))
         };
         match holder(&link.code) {
             Some(same) if same.contains(&ANY) || same.contains(&self.digest(link.destination())) => {
                 Availability::Already
             }
             Some(_) => Availability::Taken,
-            None if link.is_alias && self.get(Key::Shadow(&link.code.to_ascii_lowercase())).is_some() => {
+            None if link.is_alias && self.get(Key::Shadow(domain, &fold(&link.code))).is_some() => Availability::Taken,
+            None if lookalikes(link).iter().any(|code| self.get(Key::Exact(domain, code)).is_some()) => {
                 Availability::Taken
             }
             None if spellings(&link.code).skip(1).any(|spelling| holder(spelling).is_some()) => Availability::Captures,

@@ -60,10 +60,10 @@ impl Imports {
         id: &UploadId,
         report: &Mutex<UploadReport>,
     ) -> Result<Import<'a>> {
-        let _own_turn = self.own_upload_turns.turn(actor.id).await?;
+        let _own_turn = self.own_upload_turns.turn(actor.share()).await?;
         let _turn = self.upload_turns.acquire().await.map_err(failed)?;
         let UploadReport { options, is_import, .. } = report.lock().clone();
-        let mut import = self.open(actor, actor.id, self.unpack(id).await?, options, !is_import).await?;
+        let mut import = self.open(actor, self.unpack(id).await?, options, !is_import).await?;
         import.count_on(id);
         if import.summary.rows > MAX_ROWS {
             let limit =

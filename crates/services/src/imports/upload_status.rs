@@ -1,7 +1,11 @@
 //! An upload, as its owner sees it.
 
 use jiff::{SignedDuration, Timestamp};
-use linkwren_domain::{Error, ids::UploadId, links::Status};
+use linkwren_domain::{
+    Error,
+    ids::{UploadId, WorkspaceId},
+    links::Status,
+};
 use linkwren_formats::ReadOptions;
 use linkwren_store::StoredUpload;
 use serde::{Deserialize, Serialize};
@@ -33,6 +37,7 @@ impl Stage {
 
 pub struct Upload {
     pub id: UploadId,
+    pub owner: WorkspaceId,
     pub name: String,
     pub at: Timestamp,
     pub stage: Stage,
@@ -50,7 +55,7 @@ impl From<StoredUpload> for Upload {
         if stage == Stage::Stopped && report.is_import {
             report.summary.links_added = report.summary.links_added.max(stored.links_added.unsigned_abs());
         }
-        Self { id: stored.id, name: stored.name, at: stored.created_at, stage, report }
+        Self { id: stored.id, owner: stored.owner, name: stored.name, at: stored.created_at, stage, report }
     }
 }
 

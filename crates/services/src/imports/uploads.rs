@@ -24,7 +24,7 @@ use crate::{
 
 pub const MAX_UPLOAD_BYTES: usize = 256 << 20;
 const PART_BYTES: usize = 1 << 20;
-const KEPT_PER_ACCOUNT: usize = 5;
+const KEPT_PER_WORKSPACE: usize = 5;
 /// Of all accounts together, as stored. An admin's upload is taken even so.
 const MAX_KEPT_UPLOADS: i64 = 1000;
 const MAX_KEPT_BYTES: i64 = 4 << 30;
@@ -66,20 +66,20 @@ impl UploadWriter {
 }
 
 impl Imports {
-    /// The oldest of the account's uploads make room for it.
+    /// The oldest of the workspace's uploads make room for it.
     pub async fn begin_upload(self: &Arc<Self>, actor: &Actor, name: &str) -> Result<UploadWriter> {
-        authorize(actor, Action::ManageUploads, Resource::Account(actor.id))?;
-        self.preview_limit.check_rate(&actor.id)?;
+        authorize(actor, Action::ManageUploads, Resource::Workspace(actor.workspace.id))?;
+        self.preview_limit.check_rate(&actor.share())?;
         self.require_upload_room(actor).await?;
         let (id, mut tx) = (UploadId(secret::generate()), self.store.begin_with(Lock::Accounts).await?);
-        for old in tx.uploads(actor.id).await?.into_iter().skip(KEPT_PER_ACCOUNT - 1).map(Upload::from) {
+        for old in tx.uploads(actor.workspace.id).await?.into_iter().skip(KEPT_PER_WORKSPACE - 1).map(Upload::from) {
             if old.stage == Stage::Importing {
                 return Err(Error::conflict(format!("Wait until the import of {} has ended.", old.name)));
             }
             tx.delete_upload(&old.id).await?;
         }
         let name: String = name.chars().filter(|c| !c.is_control()).take(MAX_NAME).collect();
-        tx.insert_upload(actor.id, &id, &name, Stage::Receiving.as_str()).await?;
+        tx.insert_upload(actor.workspace.id, &id, &name, Stage::Receiving.as_str()).await?;
         tx.commit().await?;
         Ok(UploadWriter { imports: self.clone(), actor: actor.clone(), id, pending: Vec::new(), received: 0 })
     }
@@ -97,8 +97,8 @@ impl Imports {
 
     /// Newest first.
     pub async fn uploads(&self, actor: &Actor) -> Result<Vec<Upload>> {
-        authorize(actor, Action::ManageUploads, Resource::Account(actor.id))?;
-        Ok(self.store.read().await?.uploads(actor.id).await?.into_iter().map(Upload::from).collect())
+        authorize(actor, Action::ManageUploads, Resource::Workspace(actor.workspace.id))?;
+        Ok(self.store.read().await?.uploads(actor.workspace.id).await?.into_iter().map(Upload::from).collect())
     }
 
     pub async fn upload(&self, actor: &Actor, id: &UploadId) -> Result<Upload> {
@@ -113,7 +113,7 @@ impl Imports {
     }
 
     pub async fn preview_upload(self: &Arc<Self>, actor: &Actor, id: &UploadId, options: ReadOptions) -> Result<()> {
-        self.preview_limit.check_rate(&actor.id)?;
+        self.preview_limit.check_rate(&actor.share())?;
         self.start_run(actor, id, Stage::Previewing, |upload| match upload.stage {
             _ if upload.report.incomplete => Err(Error::conflict("The file did not arrive whole. Upload it again.")),
             Stage::Previewed | Stage::Stopped => Ok(options),
@@ -143,6 +143,8 @@ impl Imports {
         find_upload(&mut self.store.read().await?, actor, id).await?;
         let mut tx = self.store.begin_with(Lock::Accounts).await?;
         let upload = tx.upload(id).await?.ok_or_else(no_such_upload)?;
+        // Its links go where it was uploaded, from whichever workspace its page was opened.
+        let actor = actor.within(tx.workspace(upload.owner).await?.ok_or_else(no_such_upload)?);
         let report = UploadReport {
             options: options(upload.into())?,
             is_import: stage == Stage::Importing,
@@ -152,7 +154,7 @@ impl Imports {
         tx.set_upload_links(id, 0).await?;
         tx.delete_upload_file(id, UploadFile::Result).await?;
         tx.commit().await?;
-        tokio::spawn(self.clone().run_upload(actor.clone(), id.clone(), stage, report));
+        tokio::spawn(self.clone().run_upload(actor, id.clone(), stage, report));
         Ok(())
     }
 

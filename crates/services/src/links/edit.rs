@@ -2,6 +2,7 @@ use jiff::Timestamp;
 use linkwren_domain::{
     Error, Result,
     accounts::Actor,
+    ids::LinkId,
     links::{Link, LinkFields, LinkInput, LinkView, edits_between, parse_tags},
     text,
 };
@@ -9,10 +10,11 @@ use linkwren_store::Tx;
 
 use super::{
     Links,
+    moving::Move,
     screen::{ScreeningMode, ScreeningResult},
 };
 use crate::{
-    access::{Action, find_link, no_such_link},
+    access::{Action, find_link, find_link_again, no_such_link},
     disk_space::require_space,
     moderation::keep_evidence,
 };
@@ -25,6 +27,8 @@ pub enum BulkAction {
     Disable,
     Enable,
     Delete,
+    /// To the workspace of this name.
+    Move(String),
 }
 
 /// What became of the selected links.
@@ -64,6 +68,7 @@ impl BulkAction {
             Self::Disable => link.state.disabled = true,
             Self::Enable => link.state.disabled = false,
             Self::Delete => link.state.deleted = true,
+            Self::Move(_) => {}
         }
         Ok(())
     }
@@ -72,24 +77,37 @@ impl BulkAction {
 impl Links {
     /// Fields that are left out stay as they are.
     pub async fn update(&self, actor: &Actor, code: &str, input: LinkInput) -> Result<LinkView> {
+        self.update_and_move(actor, code, input, None).await
+    }
+
+    /// `to` names a workspace. Both happen, or neither.
+    pub async fn update_and_move(
+        &self,
+        actor: &Actor,
+        code: &str,
+        input: LinkInput,
+        to: Option<&str>,
+    ) -> Result<LinkView> {
         let fields = LinkFields::parse(&input, &self.config.urls)?;
-        let current = find_link(&mut self.store.read().await?, actor, Action::EditLink, code).await?;
+        let current = find_link(&mut self.store.read().await?, &self.config, actor, Action::EditLink, code).await?;
+        let moving = self.plan_move(actor, to.filter(|to| *to != current.workspace)).await?;
+        let only_moves = moving.is_some() && input == LinkInput::default();
         // A destination that is sent back unchanged is not a new one, and is not judged again.
         let fields = fields.without_destination_of(&current);
         let mut screened = None;
         if let Some(destination) = fields.destination() {
-            self.create_limit.check_rate(&actor.id)?;
+            self.create_limit.check_rate(&actor.share())?;
             screened = Some(self.screen(actor, destination, ScreeningMode::Full).await?);
         }
         let change = |link: &mut Link| {
-            if link.state.deleted {
+            if link.state.deleted && !only_moves {
                 return Err(Error::conflict("This link was deleted, and cannot be changed any more."));
             }
             fields.require_future_expiry(link.state.expires_at, Timestamp::now())?;
             fields.apply_to(link);
             Ok(())
         };
-        let edited = self.edit(actor, &[current.code], screened, change).await?.pop();
+        let edited = self.edit(actor, &[current.id], screened, moving, change).await?.pop();
         Ok(self.config.view(edited.ok_or_else(|| no_such_link(actor))?.0))
     }
 
@@ -105,21 +123,23 @@ impl Links {
         }
         let action = action.parsed()?;
         if codes.len() > 1 {
-            self.bulk_limit.check_rate(&actor.id)?;
+            self.bulk_limit.check_rate(&actor.share())?;
         }
         let named = |error: Error, code: &str| match codes {
             [_] => error,
             _ => Error { message: format!("Nothing was changed, because of {code:.80}. {}", error.message), ..error },
         };
-        let turn = self.edit_turns.turn(actor.id).await?;
-        let mut conn = self.store.read().await?;
+        let turn = self.edit_turns.turn(actor.share()).await?;
+        let (mut conn, mut ids) = (self.store.read().await?, Vec::new());
         for code in codes {
-            find_link(&mut conn, actor, Action::EditLink, code).await.map_err(|error| named(error, code))?;
+            let link = find_link(&mut conn, &self.config, actor, Action::EditLink, code).await;
+            ids.push(link.map_err(|error| named(error, code))?.id);
         }
         drop((conn, turn));
-        let change = |link: &mut Link| action.apply_to(link).map_err(|error| named(error, &link.code));
+        let moving = self.plan_move(actor, if let BulkAction::Move(to) = &action { Some(to) } else { None }).await?;
+        let change = |link: &mut Link| action.apply_to(link).map_err(|error| named(error, &link.label()));
         let mut outcome = BulkOutcome::default();
-        for (link, has_changed) in self.edit(actor, codes, None, change).await? {
+        for (link, has_changed) in self.edit(actor, &ids, None, moving, change).await? {
             *match (has_changed, link.state.deleted) {
                 (true, _) => &mut outcome.changed,
                 (false, true) => &mut outcome.deleted,
@@ -135,16 +155,16 @@ impl Links {
     async fn edit(
         &self,
         actor: &Actor,
-        codes: &[String],
+        ids: &[LinkId],
         screened: Option<ScreeningResult>,
+        moving: Option<Move>,
         change: impl Fn(&mut Link) -> Result<()>,
     ) -> Result<Vec<(Link, bool)>> {
-        let turn = self.edit_turns.turn(actor.id).await?;
-        let mut tx = self.store.begin_change(codes.len() > 1).await?;
+        let turn = self.edit_turns.turn(actor.share()).await?;
+        let mut tx = self.store.begin_change(ids.len() > 1).await?;
         let (mut edited, mut newest_change) = (Vec::new(), None);
-        for code in codes {
-            // Again, since the link may have been handed over while the lock was waited for.
-            let old = find_link(&mut tx, actor, Action::EditLink, code).await?;
+        for id in ids {
+            let old = find_link_again(&mut tx, actor, Action::EditLink, *id).await?;
             let mut new = old.clone();
             change(&mut new)?;
             if (&new.title, &new.tags) != (&old.title, &old.tags) {
@@ -152,6 +172,9 @@ impl Links {
             }
             if new != old {
                 newest_change = save_edit(&mut tx, actor, &old, &mut new, screened.as_ref()).await?.or(newest_change);
+            }
+            if let Some(moving) = &moving {
+                new = moving.apply(&mut tx, actor, new).await?;
             }
             let has_changed = new != old;
             edited.push((new, has_changed));

@@ -3,7 +3,7 @@
 use jiff::{SignedDuration, Timestamp};
 use linkwren_domain::{
     Error, ErrorKind, Result,
-    ids::AccountId,
+    accounts::Actor,
     links::{Link, LinkInput, NewLink},
 };
 use linkwren_store::{IdempotencyRecord, Store, Tx};
@@ -17,11 +17,12 @@ const MAX_KEY_BYTES: usize = 255;
 /// A key, with the fingerprint of the request that it came with.
 pub(super) struct IdempotencyKey<'a> {
     key: &'a str,
+    actor: &'a Actor,
     fingerprint: Vec<u8>,
 }
 
 /// Fingerprints are stored, so these keys and their order are fixed. A new field goes in only when the request has it.
-fn fingerprint(NewLink { input, alias, lifetime_hours }: &NewLink) -> [u8; 32] {
+fn fingerprint(NewLink { input, alias, domain, lifetime_hours }: &NewLink) -> [u8; 32] {
     let LinkInput { long_url, title, tags, expires_at, disabled } = input;
     let mut request = json!({
         "long_url": long_url,
@@ -34,26 +35,29 @@ fn fingerprint(NewLink { input, alias, lifetime_hours }: &NewLink) -> [u8; 32] {
     if let Some(disabled) = disabled {
         request["disabled"] = json!(disabled);
     }
+    if let Some(domain) = domain {
+        request["domain"] = json!(domain);
+    }
     secret::digest(request.to_string())
 }
 
 impl<'a> IdempotencyKey<'a> {
-    pub fn new(key: &'a str, new: &NewLink) -> Result<Self> {
+    pub fn new(key: &'a str, actor: &'a Actor, new: &NewLink) -> Result<Self> {
         if !(1..=MAX_KEY_BYTES).contains(&key.len()) || key.chars().any(char::is_control) {
             let rule = format!("An Idempotency-Key has 1 to {MAX_KEY_BYTES} printable characters.");
             return Err(Error::new(ErrorKind::Unreadable, rule));
         }
-        Ok(Self { key, fingerprint: fingerprint(new).to_vec() })
+        Ok(Self { key, actor, fingerprint: fingerprint(new).to_vec() })
     }
 
     /// The link that an earlier request with this key made.
-    pub async fn earlier_link(&self, store: &Store, account: AccountId) -> Result<Option<Link>> {
+    pub async fn earlier_link(&self, store: &Store) -> Result<Option<Link>> {
         let mut conn = store.read().await?;
-        match conn.idempotency_key(account, self.key, Timestamp::now()).await? {
+        match conn.idempotency_key(self.actor.id, self.key, Timestamp::now()).await? {
             Some(first) if first.fingerprint == self.fingerprint => match conn.link_by_id(first.link_id).await? {
-                Some(link) if link.owner != account => {
-                    Err(Error::conflict("The link that this Idempotency-Key made has been handed over. Use a new key."))
-                }
+                Some(link) if link.owner != self.actor.workspace.id => Err(Error::conflict(
+                    "The link that this Idempotency-Key made is in another workspace. Use a new key.",
+                )),
                 link => Ok(link),
             },
             Some(_) => Err(Error::new(
@@ -68,7 +72,7 @@ impl<'a> IdempotencyKey<'a> {
     pub async fn claim(&self, tx: &mut Tx, link: &Link) -> Result<bool> {
         let record = IdempotencyRecord { fingerprint: self.fingerprint.clone(), link_id: link.id };
         let valid = link.created_at..link.created_at + KEY_LASTS;
-        Ok(tx.claim_idempotency_key(link.owner, self.key, &record, valid).await?)
+        Ok(tx.claim_idempotency_key(self.actor.id, self.key, &record, valid).await?)
     }
 }
 

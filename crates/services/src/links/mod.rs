@@ -5,6 +5,7 @@ mod create;
 mod edit;
 mod id_allocator;
 mod idempotency;
+mod moving;
 mod qr;
 mod read;
 mod screen;
@@ -29,6 +30,7 @@ pub use self::{
 };
 use crate::{
     config::Config,
+    domain_cache::DomainCache,
     fair_share::FairShare,
     rate_limit::{HOUR, MINUTE, RateLimit},
     screening::Screening,
@@ -43,6 +45,7 @@ const LONGEST_EDIT_WAIT: Duration = Duration::from_secs(10);
 pub struct Links {
     store: Store,
     config: Arc<Config>,
+    pub(crate) domains: Arc<DomainCache>,
     screening: Arc<Screening>,
     cipher: CodeCipher,
     ids: IdAllocator,
@@ -51,6 +54,8 @@ pub struct Links {
     /// One at a time, so that a takedown waits behind no more than one of each account's.
     edit_turns: FairShare<AccountId>,
     bulk_limit: RateLimit<AccountId>,
+    /// Each move stays in its link's history.
+    move_limit: RateLimit<AccountId>,
     /// A new destination counts as a new link.
     create_limit: RateLimit<AccountId>,
     /// So that nobody can fill the audit log by trying again and again.
@@ -61,6 +66,7 @@ impl Links {
     pub(crate) async fn new(
         store: Store,
         config: Arc<Config>,
+        domains: Arc<DomainCache>,
         screening: Arc<Screening>,
         slow_reads: Arc<SlowReads>,
     ) -> Result<Self> {
@@ -76,10 +82,12 @@ impl Links {
                 MINUTE,
                 format!("You can change several links at once {BULK_EDITS_PER_MINUTE} times a minute."),
             ),
+            move_limit: RateLimit::new(per_minute, MINUTE, format!("You can move links {per_minute} times a minute.")),
             create_limit: RateLimit::new(per_minute, MINUTE, format!("You can make {per_minute} links a minute.")),
             refusals_logged: RateLimit::new(600, HOUR, ""),
             store,
             config,
+            domains,
             screening,
         })
     }

@@ -3,6 +3,7 @@ use linkwren_domain::{
     Error, Result,
     accounts::Actor,
     analytics::{DayCount, DayRange, fill_days},
+    domains::DomainTable,
     ids::LinkId,
     links::{HistoryEntry, Link, LinkQuery, LinkView, MAX_TAG, Sample, Sort, code},
     moderation::Finding,
@@ -13,8 +14,9 @@ use linkwren_store::ListingFilter;
 
 use super::Links;
 use crate::{
-    access::{Action, Resource, authorize, can, find_link},
+    access::{Action, Resource, authorize, can, find_link, name_of_short_url},
     audit::SCREENING,
+    domains::known_domain,
     paging::{MAX_PAGE, page_size, search_words},
 };
 
@@ -52,14 +54,32 @@ fn parse_cursor(cursor: &str, sort: Sort) -> Result<(i64, LinkId)> {
     parsed().ok_or_else(|| Error::invalid("cursor", "Use a next_cursor that this list gave, with the same sort."))
 }
 
+/// A pasted short link is a search for its code.
+fn without_short_host(domains: &DomainTable, word: String) -> String {
+    match code::split_short_url(&word) {
+        (Some(host), code) if domains.named(host).is_some() => {
+            code::spellings(&code).last().unwrap_or_default().to_owned()
+        }
+        _ => word,
+    }
+}
+
 impl Links {
     pub async fn get(&self, actor: &Actor, code: &str) -> Result<LinkView> {
-        Ok(self.config.view(find_link(&mut self.store.read().await?, actor, Action::ReadLink, code).await?))
+        Ok(self
+            .config
+            .view(find_link(&mut self.store.read().await?, &self.config, actor, Action::ReadLink, code).await?))
+    }
+
+    /// What a short URL, or a code, is called in the other methods. That tells nothing about the link.
+    pub async fn name_of(&self, short_url: &str) -> Result<String> {
+        let table = self.domains.current().await?;
+        name_of_short_url(&mut self.store.read().await?, &table, short_url).await
     }
 
     pub async fn detail(&self, actor: &Actor, code: &str) -> Result<LinkDetail> {
         let mut conn = self.store.read().await?;
-        let link = find_link(&mut conn, actor, Action::ReadLink, code).await?;
+        let link = find_link(&mut conn, &self.config, actor, Action::ReadLink, code).await?;
         let mut history = conn.history(link.id, HISTORY_SHOWN + 1).await?;
         let is_history_cut = history.len() > HISTORY_SHOWN;
         history.truncate(HISTORY_SHOWN);
@@ -80,15 +100,18 @@ impl Links {
         })
     }
 
-    /// The actor's own links, whatever their role.
+    /// The links of the actor's workspace.
     pub async fn list(&self, actor: &Actor, query: LinkQuery) -> Result<Paged<LinkView>> {
-        authorize(actor, Action::ListLinks, Resource::Account(actor.id))?;
+        authorize(actor, Action::ListLinks, Resource::Workspace(actor.workspace.id))?;
         let limit = page_size(query.limit)?;
         let words = search_words(&query.search.unwrap_or_default())?;
         let cursor = query.cursor.filter(|cursor| !cursor.is_empty());
+        let table = self.domains.current().await?;
+        let named = query.domain.filter(|host| !host.is_empty()).map(|host| known_domain(&table, &host)).transpose()?;
         let filter = ListingFilter {
-            owner: actor.id,
-            words: words.into_iter().map(|word| self.without_short_host(word)).collect(),
+            owner: actor.workspace.id,
+            domain: named.map(|domain| domain.id),
+            words: words.into_iter().map(|word| without_short_host(&table, word)).collect(),
             tag: text::line("tag", &query.tag.unwrap_or_default(), MAX_TAG)?,
             status: query.status,
             sort: query.sort,
@@ -96,28 +119,16 @@ impl Links {
             limit: limit + 1,
         };
 
-        let links = self.slow_reads.for_account(actor.id).await?.list_links(&filter, Timestamp::now()).await?;
+        let links = self.slow_reads.for_account(actor.share()).await?.list_links(&filter, Timestamp::now()).await?;
         Ok(Paged::from_overfetch(links, limit, |last| cursor_after(last, query.sort))
             .map(|link| self.config.view(link)))
-    }
-
-    /// A pasted short link is a search for its code.
-    fn without_short_host(&self, word: String) -> String {
-        let short = self.config.urls.short.as_str();
-        let bare = short.split_once("://").map_or(short, |(_, rest)| rest);
-        let is_short = word.starts_with(short) || word.starts_with(bare);
-        if is_short {
-            code::spellings(&code::from_short_url(&word)).last().unwrap_or_default().to_owned()
-        } else {
-            word
-        }
     }
 
     pub async fn list_with_clicks(&self, actor: &Actor, query: LinkQuery) -> Result<Paged<LinkRow>> {
         let page = self.list(actor, query).await?;
         let range = DayRange::ending(self.config.today(), SPARKLINE_DAYS);
         let ids: Vec<LinkId> = page.items.iter().map(|link| link.id).collect();
-        let counts = self.slow_reads.for_account(actor.id).await?.day_counts_of(&ids, range).await?;
+        let counts = self.slow_reads.for_account(actor.share()).await?.day_counts_of(&ids, range).await?;
         Ok(page.map(|link| {
             let own: Vec<DayCount> = counts.iter().filter(|(id, _)| *id == link.id).map(|(_, count)| *count).collect();
             LinkRow { recent: fill_days(range, &own), link }
@@ -125,25 +136,25 @@ impl Links {
     }
 
     pub async fn sample(&self, actor: &Actor, pick: Sample, limit: u32) -> Result<Vec<LinkView>> {
-        authorize(actor, Action::ListLinks, Resource::Account(actor.id))?;
+        authorize(actor, Action::ListLinks, Resource::Workspace(actor.workspace.id))?;
         let links = self
             .slow_reads
-            .for_account(actor.id)
+            .for_account(actor.share())
             .await?
-            .sample_links(actor.id, pick, limit.min(MAX_PAGE) as usize)
+            .sample_links(actor.workspace.id, pick, limit.min(MAX_PAGE) as usize)
             .await?;
         Ok(links.into_iter().map(|link| self.config.view(link)).collect())
     }
 
-    /// How many links the actor has, and their clicks.
+    /// How many links the actor's workspace has, and their clicks.
     pub async fn totals(&self, actor: &Actor) -> Result<(i64, i64)> {
-        authorize(actor, Action::ListLinks, Resource::Account(actor.id))?;
-        Ok(self.slow_reads.for_account(actor.id).await?.totals(actor.id).await?)
+        authorize(actor, Action::ListLinks, Resource::Workspace(actor.workspace.id))?;
+        Ok(self.slow_reads.for_account(actor.share()).await?.totals(actor.workspace.id).await?)
     }
 
-    /// The tags on the actor's links, in lower case.
+    /// The tags on the links of the actor's workspace, in lower case.
     pub async fn tags(&self, actor: &Actor) -> Result<Vec<String>> {
-        authorize(actor, Action::ListLinks, Resource::Account(actor.id))?;
-        Ok(self.store.read().await?.tags(actor.id, TAGS_OFFERED).await?)
+        authorize(actor, Action::ListLinks, Resource::Workspace(actor.workspace.id))?;
+        Ok(self.store.read().await?.tags(actor.workspace.id, TAGS_OFFERED).await?)
     }
 }

@@ -6,7 +6,7 @@ use jiff::Timestamp;
 use linkwren_domain::{
     Error, Result,
     accounts::Actor,
-    links::{Destination, Link},
+    links::{Destination, Link, leads_back_here},
     moderation::{Finding, Severity, Subject},
     urls::hostname,
 };
@@ -86,6 +86,9 @@ impl Links {
         destination: &Destination,
         mode: ScreeningMode,
     ) -> Result<ScreeningResult> {
+        if self.domains.current().await?.has_other_host_of(destination.url()) {
+            return Err(leads_back_here());
+        }
         // First, so that it is never newer than what the destination is then compared with.
         let lists = self.screening.list_versions().await?;
         let (findings, checked) = match self.screening.destination(actor, destination).await? {
@@ -115,7 +118,7 @@ impl Links {
     }
 
     async fn log_refusal(&self, actor: &Actor, destination: &Destination, finding: &Finding) -> Result<()> {
-        if self.refusals_logged.check_rate(&actor.id).is_err() {
+        if self.refusals_logged.check_rate(&actor.share()).is_err() {
             return Ok(());
         }
         let (audit, subject) = (AuditContext::new(SCREENING, &finding.detail), Subject::Account(actor.id));

@@ -3,6 +3,7 @@
 use linkwren_domain::{
     Error, Result,
     accounts::{Account, Actor},
+    ids::DomainId,
     links::Alias,
     moderation::WordKind,
 };
@@ -39,7 +40,8 @@ async fn require_usable(conn: &mut Conn, name: &str, account: &Account) -> Resul
     let refusal =
         |cause: &str| Error::invalid("name", format!("{} could not claim “{name}” even so. {cause}", account.email));
     Alias::parse(name, account.role).map_err(|error| refusal(&error.message))?;
-    let is_taken = !conn.links_spelled_like(&[name]).await?.is_empty();
+    let is_taken = !conn.links_spelled_like(&[(DomainId::MAIN, name.to_owned())]).await?.is_empty()
+        && !conn.domain_table("").await?.has_several();
     if is_taken { Err(refusal("A link has it already, for good.")) } else { Ok(()) }
 }
 

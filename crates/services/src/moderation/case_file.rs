@@ -9,6 +9,7 @@ use linkwren_domain::{
     ids::{AccountId, DecisionId, ReportId},
     links::{HistoryEntry, Link, LinkView, Sort, Status},
     moderation::{AuditEntry, Case, Category, Cause, CauseKind, Decision, FiledFinding, Report, Rule, Subject},
+    workspaces::Workspace,
 };
 use linkwren_store::{Conn, ListingFilter, Scope};
 
@@ -33,7 +34,10 @@ const DAYS_SHOWN: i64 = 14;
 pub struct CaseFile {
     pub case: Option<Case>,
     pub link: Option<LinkView>,
+    /// Who answers for it.
     pub owner: Option<Account>,
+    /// The team whose link it is.
+    pub team: Option<Workspace>,
     /// Whether dismissing the case would lift what screening did.
     pub dismissal_releases: bool,
     pub findings: Vec<FiledFinding>,
@@ -81,9 +85,12 @@ impl Moderation {
             Subject::Entry(name) => self.add_matched_links(conn, &mut file, name).await?,
             Subject::Link(id) => {
                 let link = conn.link_by_id(*id).await?.ok_or_else(no_such_case)?;
-                let owner = link.owner;
+                let answerable = link.answerable();
+                file.team = conn.workspace(link.owner).await?.filter(|workspace| workspace.id.is_team());
                 self.add_link(conn, &mut file, link, &lists).await?;
-                self.add_owner(conn, &mut file, owner).await?;
+                if let Some(account) = answerable {
+                    self.add_owner(conn, &mut file, account).await?;
+                }
             }
         }
         Ok(file)
@@ -132,7 +139,8 @@ impl Moderation {
     async fn add_owner(&self, conn: &mut Conn, file: &mut CaseFile, owner: AccountId) -> Result<()> {
         file.owner = Some(conn.account(owner).await?.ok_or_else(no_such_case)?);
         let newest = ListingFilter {
-            owner,
+            owner: owner.into(),
+            domain: None,
             words: Vec::new(),
             tag: None,
             status: None,
@@ -140,10 +148,15 @@ impl Moderation {
             after: None,
             limit: RELATED,
         };
-        let mut others = conn.list_links(&newest, Timestamp::now()).await?;
+        let (mut others, elsewhere) = conn.links_made_elsewhere(owner, RELATED).await?;
+        others.extend(conn.list_links(&newest, Timestamp::now()).await?);
+        others.sort_by_key(|link| std::cmp::Reverse(link.created_at));
+        others.truncate(RELATED);
         others.retain(|other| file.link.as_ref().is_none_or(|link| link.id != other.id));
-        file.related =
-            (others.into_iter().map(|link| self.config.view(link)).collect(), conn.count_links(owner).await?);
+        file.related = (
+            others.into_iter().map(|link| self.config.view(link)).collect(),
+            elsewhere + conn.count_links(owner.into()).await?,
+        );
         Ok(())
     }
 }

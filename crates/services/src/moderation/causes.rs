@@ -47,7 +47,14 @@ pub(super) async fn causes_of(conn: &mut Conn, link: &Link) -> Result<Vec<Cause>
     let ruled = |kind: CauseKind, (sanction, reason): Ruling| Cause { kind, sanction, reason };
     let mut causes = Vec::from_iter(ruling_on_link(conn, link).await?.map(|ruling| ruled(CauseKind::Verdict, ruling)));
     if link.state.suspended {
-        causes.push(ruled(CauseKind::Suspension, suspension(conn, link.owner).await?));
+        for account in link.owner.account().into_iter().chain(link.maker) {
+            if conn.account(account).await?.is_some_and(|account| account.suspended) {
+                causes.push(ruled(CauseKind::Suspension, suspension(conn, account).await?));
+            }
+        }
+        let team = conn.workspace(link.owner).await?.filter(|workspace| workspace.id.is_team());
+        let reason = team.and_then(|team| Some(format!("The workspace {}: {}", team.name, team.suspension?)));
+        causes.extend(reason.map(|reason| ruled(CauseKind::Suspension, (Verdict::TakenDown, reason))));
     }
     let findings = conn.findings(link.id).await?;
     let in_force =

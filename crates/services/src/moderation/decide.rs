@@ -20,7 +20,7 @@ use super::{
     scope::{DecisionScope, SelectedCase, SelectedLink, require_few},
 };
 use crate::{
-    access::{Action, Resource, authorize, find_link},
+    access::{Action, Resource, authorize, find_link, find_link_again},
     audit::AuditContext,
     screening::rule_finding,
 };
@@ -75,10 +75,10 @@ impl Moderation {
         revision: Option<Revision>,
     ) -> Result<(LinkView, DecisionId)> {
         authorize(actor, Action::Moderate, Resource::Site)?;
-        let link = find_link(&mut self.store.read().await?, actor, Action::ReadLink, code).await?;
+        let link = find_link(&mut self.store.read().await?, &self.config, actor, Action::ReadLink, code).await?;
         let selected = SelectedCase { subject: Subject::Link(link.id), revision };
         let decided = self.decide(actor, &[selected], decision, &text::reason(reason)?).await?;
-        let link = find_link(&mut self.store.read().await?, actor, Action::ReadLink, &link.code).await?;
+        let link = find_link_again(&mut self.store.read().await?, actor, Action::ReadLink, link.id).await?;
         Ok((self.config.view(link), decided.id))
     }
 
@@ -111,7 +111,7 @@ impl Moderation {
         }
         let mut unread = Vec::new();
         for selected in &scope.links {
-            unread.extend(recording.decide_on_link(selected, choice).await?.then_some(&selected.link.code));
+            unread.extend(recording.decide_on_link(selected, choice).await?.then(|| selected.link.label()));
         }
         let mut moved = 0;
         for (account, is_selected) in &scope.accounts {
@@ -150,7 +150,7 @@ impl Recording<'_> {
     /// Returns whether the case has reports that the moderator has not seen.
     async fn decide_on_link(&mut self, selected: &SelectedLink, choice: Choice) -> Result<bool> {
         let (old, mut link, decision) = (&selected.link, selected.link.clone(), choice.decision);
-        let case = self.tx.touch_case(&Subject::Link(old.id), &old.code).await?;
+        let case = self.tx.touch_case(&Subject::Link(old.id), &old.label()).await?;
         // These two only set the case aside, so that it comes back if they are lifted.
         let sets_aside = matches!(decision, Decision::BlockDomain | Decision::Suspend);
         let had_appeal = self.tx.settle_reports(case, selected.seen, sets_aside, self.id).await?;

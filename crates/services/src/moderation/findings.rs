@@ -32,7 +32,10 @@ pub(super) async fn is_known(tx: &mut Tx, link: &Link, name: &str) -> Result<boo
 /// Copies the destinations that a link has had into the audit log, before its deletion erases them, if the link has
 /// had a case or a finding, or its owner has an open case.
 pub(crate) async fn keep_evidence(tx: &mut Tx, link: &Link, by: &str) -> Result<()> {
-    let owner_is_queued = tx.case(&Subject::Account(link.owner)).await?.is_some_and(|case| case.is_open);
+    let owner_is_queued = match link.answerable() {
+        Some(account) => tx.case(&Subject::Account(account)).await?.is_some_and(|case| case.is_open),
+        None => false,
+    };
     if owner_is_queued || tx.case(&Subject::Link(link.id)).await?.is_some() || !tx.findings(link.id).await?.is_empty() {
         let earlier = tx.earlier_destinations(link.id, DESTINATIONS_KEPT).await?;
         let lines: Vec<String> = earlier.iter().map(|url| format!("It once led to {url}")).collect();
@@ -65,7 +68,7 @@ pub(crate) async fn file_finding(tx: &mut Tx, link: &mut Link, finding: &Finding
     let is_rule = Rule::pattern_in(&finding.name).is_some();
     let case = match is_rule {
         true => case_of_rule(tx, finding).await?,
-        false => Some(tx.open_case(opening(Subject::Link(link.id), &link.code, finding)).await?),
+        false => Some(tx.open_case(opening(Subject::Link(link.id), &link.label(), finding)).await?),
     };
     let Some(case) = case else { return Ok(()) };
     let action = match finding.effect {

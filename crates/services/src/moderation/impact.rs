@@ -207,7 +207,7 @@ impl Moderation {
                 && (decision == Decision::Dismiss || (decision == Decision::Warn && before == Status::TakenDown));
             let is_counted = decision != Decision::Warn || opens;
             affected.links.extend((before != after && is_counted).then_some(link.id));
-            named.extend(opens.then(|| link.code.clone()));
+            named.extend(opens.then(|| link.label()));
         }
         for (account, _) in scope.accounts.iter().filter(|_| decision != Decision::Dismiss) {
             if account.suspended != (decision == Decision::Suspend) {

@@ -41,6 +41,7 @@ pub(crate) use self::{
 };
 use crate::{
     config::Config,
+    domains::Domains,
     outbound::Outbound,
     rate_limit::{HOUR, Network, RateLimit},
     screening::Screening,
@@ -50,6 +51,7 @@ use crate::{
 pub struct Moderation {
     store: Store,
     config: Arc<Config>,
+    domains: Arc<Domains>,
     screening: Arc<Screening>,
     outbound: Arc<Outbound>,
     slow_reads: Arc<SlowReads>,
@@ -61,6 +63,7 @@ impl Moderation {
     pub(crate) fn new(
         store: Store,
         config: Arc<Config>,
+        domains: Arc<Domains>,
         screening: Arc<Screening>,
         outbound: Arc<Outbound>,
         slow_reads: Arc<SlowReads>,
@@ -68,6 +71,7 @@ impl Moderation {
         Self {
             store,
             config,
+            domains,
             screening,
             outbound,
             slow_reads,

@@ -38,7 +38,9 @@ impl Moderation {
         let (mut conn, mut closed) = (self.store.read().await?, Vec::new());
         for id in links {
             closed.extend(
-                conn.link_by_id(id).await?.and_then(|link| Some((link.state.why_closed(Timestamp::now())?, link.code))),
+                conn.link_by_id(id)
+                    .await?
+                    .and_then(|link| Some((link.state.why_closed(Timestamp::now())?, link.label()))),
             );
         }
         Ok(match &closed[..] {

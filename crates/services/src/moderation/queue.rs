@@ -4,12 +4,10 @@ use jiff::{SignedDuration, Timestamp};
 use linkwren_domain::{
     Result,
     accounts::Actor,
-    canonical::Canonical,
-    ids::{CaseId, LinkId},
+    ids::{CaseId, DomainId, LinkId},
     links::{Link, LinkView, code},
     moderation::{AuditEntry, Case},
     paging::Paged,
-    urls::hostname,
 };
 use linkwren_store::{Conn, QueuePosition};
 
@@ -43,12 +41,19 @@ impl Moderation {
     /// Live links before warned ones and appeals, and those before the stopped. Then by severity, then by different
     /// reporters, then by clicks in the last hour, then the oldest first.
     pub async fn queue(&self, actor: &Actor, search: &str, cursor: &str, limit: Option<u32>) -> Result<Paged<Case>> {
-        authorize(actor, Action::Moderate, Resource::Site)?;
-        let is_short_url =
-            |word: &str| word.contains('/') && Canonical::of(word).host == hostname(&self.config.urls.short);
-        let as_code = |word: String| match is_short_url(&word) {
-            true => code::spellings(&code::from_short_url(&word)).last().unwrap_or_default().to_owned(),
-            false => word,
+        authorize(actor, Action::ReadCases, Resource::Site)?;
+        let table = self.domains.cache.current().await?;
+        // As the case of that link is titled.
+        let as_code = |word: String| match code::split_short_url(&word) {
+            (Some(host), typed) if let Some(domain) = table.named(host) => {
+                let code = code::spellings(&typed).last().unwrap_or_default();
+                if domain.is_main() || domain.fallback_to_main {
+                    code.to_owned()
+                } else {
+                    format!("{}/{code}", domain.host)
+                }
+            }
+            _ => word,
         };
         let (words, limit): (Vec<String>, _) =
             (search_words(search)?.into_iter().map(as_code).collect(), page_size(limit)?);
@@ -56,9 +61,14 @@ impl Moderation {
         // The queue itself must open however many searches are under way.
         let cases = match words.is_empty() {
             true => self.store.read().await?.queue(&words, after, limit + 1).await?,
-            false => self.slow_reads.for_account(actor.id).await?.queue(&words, after, limit + 1).await?,
+            false => self.slow_reads.for_account(actor.share()).await?.queue(&words, after, limit + 1).await?,
         };
-        Ok(Paged::from_overfetch(cases, limit, queue_cursor))
+        Ok(Paged::from_overfetch(cases, limit, queue_cursor).map(|case| self.with_host(case)))
+    }
+
+    pub(super) fn with_host(&self, mut case: Case) -> Case {
+        case.host = case.host.or(case.code.as_ref().map(|_| self.config.urls.main_host().to_owned()));
+        case
     }
 
     pub(super) async fn views_of(&self, conn: &mut Conn, ids: &[LinkId]) -> Result<Vec<LinkView>> {
@@ -72,12 +82,21 @@ impl Moderation {
     /// Anyone's links, by code or short URL, or else by the domain or URL that they lead to.
     pub async fn look_up(&self, actor: &Actor, typed: &str, cursor: &str) -> Result<Paged<LinkView>> {
         authorize(actor, Action::Moderate, Resource::Site)?;
-        let mut conn = self.store.read().await?;
-        let pattern = rule_pattern(typed).ok();
-        let on_short_host = |pattern: &String| pattern.split('/').next() == Some(hostname(&self.config.urls.short));
-        let may_be_code = !typed.trim_matches('/').contains('/') || pattern.as_ref().is_none_or(on_short_host);
-        let mut links: Vec<Link> =
-            conn.link(&code::from_short_url(typed)).await?.filter(|_| may_be_code).into_iter().collect();
+        let (table, mut conn) = (self.domains.cache.current().await?, self.store.read().await?);
+        let (pattern, (host, code)) = (rule_pattern(typed).ok(), code::split_short_url(typed));
+        let mut links: Vec<Link> = Vec::new();
+        match host.map(|host| table.named(host)) {
+            Some(Some(domain)) => {
+                for domain in domain.answers_for() {
+                    links.extend(conn.link(domain, &code).await?);
+                }
+            }
+            Some(None) if pattern.is_some() => {}
+            _ => {
+                links.extend(conn.link(DomainId::MAIN, &code).await?);
+                links.extend(conn.links_on_other_domains(&code).await?.into_iter().take(PAGE - 1));
+            }
+        }
         if let Some(pattern) = pattern.filter(|_| links.is_empty()) {
             let after = match cursor {
                 "" => None,
@@ -107,7 +126,7 @@ impl Moderation {
         authorize(actor, Action::Moderate, Resource::Site)?;
         let words = search_words(search)?;
         let before = (!cursor.is_empty()).then(|| cursor.parse().map_err(|_| bad_cursor())).transpose()?;
-        let entries = self.slow_reads.for_account(actor.id).await?.audit(None, &words, before, PAGE + 1).await?;
+        let entries = self.slow_reads.for_account(actor.share()).await?.audit(None, &words, before, PAGE + 1).await?;
         Ok(Paged::from_overfetch(entries, PAGE, |(id, _)| id.to_string()).map(|(_, entry)| entry))
     }
 }

@@ -151,6 +151,9 @@ impl Moderation {
             for pattern in blocked {
                 self.sweep(&rule_keys(&pattern)).await?;
             }
+            if has_new_rules {
+                self.domains.rescreen().await?;
+            }
             if has_long_work { self.work_on_finding_changes(STINT).await } else { Ok(true) }
         };
         Ok(rest.await.inspect_err(|error| tracing::warn!(%error, "a worker will finish a decision")).unwrap_or(false))

@@ -4,7 +4,7 @@ use std::{collections::BTreeMap, path::Path};
 
 use linkwren_domain::{
     Error, ErrorKind, Result,
-    accounts::{Email, Role},
+    accounts::Role,
     ids::LinkId,
     links::{Alias, Link, Verdict, edits_between},
     moderation::{Decision, Subject, WordKind},
@@ -15,7 +15,7 @@ use super::{
     Moderation, alias_lists::MAX_WORDS, decide::Choice, findings::keep_evidence, recording::Recording, rules::RuleKind,
     undo::UNDID,
 };
-use crate::audit::AuditContext;
+use crate::{audit::AuditContext, workspaces::set_suspension};
 
 const BY: &str = "Restore";
 const NO_REASON: &str = "This was done after the backup was made, and is repeated from the journal.";
@@ -27,6 +27,7 @@ fn gist(entry: &JournalEntry) -> (String, bool) {
         JournalEvent::Verdict { link, verdict, .. } => (format!("verdict {link}"), verdict.is_some()),
         JournalEvent::Deletion { link, .. } => (format!("deletion {link}"), true),
         JournalEvent::Suspension { email, suspended } => (format!("account {email}"), *suspended),
+        JournalEvent::TeamSuspension { name, suspended } => (format!("team {name}"), *suspended),
         JournalEvent::BlockRule { pattern, in_force } => (format!("rule {pattern}"), *in_force),
     }
 }
@@ -87,7 +88,7 @@ impl Moderation {
             {
                 let mut recording = Recording::begin(tx, &format!("repeated the verdict on {code}"), audit).await?;
                 // The verdict alone: a warning must not lift what a rule or a feed stops.
-                recording.tx.touch_case(&Subject::Link(link.id), code).await?;
+                recording.tx.touch_case(&Subject::Link(link.id), &link.label()).await?;
                 let ruling = verdict.map(|verdict| (verdict, audit.reason.to_owned()));
                 recording.rule_on_link(&link, &mut link.clone(), ruling).await?;
                 let action = if *verdict == Some(Verdict::Warned) { "warned" } else { "took down" };
@@ -95,8 +96,7 @@ impl Moderation {
                 recording
             }
             JournalEvent::Suspension { email, .. }
-                if let Some(mut account) =
-                    tx.account_by_email(&Email::parse(email)?).await?.filter(|account| !account.suspended)
+                if let Some(mut account) = tx.account_named(email).await?.filter(|account| !account.suspended)
                     && !is_superseded(&mut tx, Subject::Account(account.id), entry).await? =>
             {
                 // Only a creator can have been suspended.
@@ -111,6 +111,12 @@ impl Moderation {
                     .decide_on_account(&account, false, Choice { decision: Decision::Suspend, has_reason: true })
                     .await?;
                 recording
+            }
+            JournalEvent::TeamSuspension { name, .. }
+                if let Some(team) = tx.team_named(name).await?.filter(|team| team.suspension.is_none()) =>
+            {
+                set_suspension(&mut tx, &team, BY, Some(audit.reason)).await?;
+                return Ok(tx.commit().await.map(|()| true)?);
             }
             JournalEvent::BlockRule { pattern, .. } if tx.rule(pattern).await?.is_none_or(|rule| rule.allows) => {
                 tx.set_rule(pattern, None).await?;

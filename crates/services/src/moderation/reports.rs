@@ -4,9 +4,9 @@ use std::net::IpAddr;
 
 use jiff::Timestamp;
 use linkwren_domain::{
-    Error, Result,
+    Error, ErrorKind, Result,
     accounts::Actor,
-    links::{EditKind, Link, LinkView, Status, code},
+    links::{EditKind, Link, LinkView, Status},
     moderation::{Category, Cause, Finding, Report, Subject},
     text,
 };
@@ -17,7 +17,7 @@ use super::{
     causes::{causes_of, grounds, review_case},
 };
 use crate::{
-    access::{Action, Resource, authorize, find_link},
+    access::{Action, Resource, authorize, can, find_link, find_link_again, name_of_short_url},
     audit::AuditContext,
     rate_limit::Network,
     secret::digest,
@@ -58,7 +58,7 @@ async fn add(
 ) -> Result<()> {
     let (severity, summary) = grounds(category);
     let case = tx
-        .open_case(NewCase { subject: Subject::Link(link.id), title: &link.code, summary: &summary, severity })
+        .open_case(NewCase { subject: Subject::Link(link.id), title: &link.label(), summary: &summary, severity })
         .await?;
     let destination = link.destination().map(str::to_owned);
     tx.add_report(case, reporter, Report { category, details, destination, at: Timestamp::now(), settled: false })
@@ -76,10 +76,17 @@ impl Moderation {
         let details = text::paragraph("details", &report.details.unwrap_or_default(), MAX_DETAILS)?;
         // Before the look-up, or this would be a way to try codes.
         self.report_limit.check_rate(&client.into())?;
-        let typed = code::from_short_url(&report.link);
-        let found = self.store.read().await?.link(&typed).await?;
-        let link = found
-            .ok_or_else(|| Error::not_found("There is no such short link here. Check how it is spelled.").on("link"))?;
+        let (table, mut conn) = (self.domains.cache.current().await?, self.store.read().await?);
+        let name = name_of_short_url(&mut conn, &table, &report.link).await?;
+        let found = find_link(&mut conn, &self.config, &Actor::operator(), Action::ReadLink, &name).await;
+        drop(conn);
+        let link = found.map_err(|error| match error.kind {
+            ErrorKind::NotFound => {
+                Error::not_found("There is no such short link here. Check how it is spelled.").on("link")
+            }
+            ErrorKind::Conflict => Error::conflict("Give the whole short link, with its domain.").on("link"),
+            _ => error,
+        })?;
         // Tells reporters apart without keeping their addresses.
         let reporter = digest(
             [&self.store.secret("reporters").await?[..], format!("{} {}", link.id, Network::from(client).0).as_bytes()]
@@ -93,13 +100,13 @@ impl Moderation {
     pub async fn appeal(&self, actor: &Actor, code: &str, details: &str) -> Result<()> {
         let details = text::paragraph("details", details, MAX_DETAILS)?
             .ok_or_else(|| Error::invalid("details", "Say why the link should be reinstated."))?;
-        find_link(&mut self.store.read().await?, actor, Action::EditLink, code).await?;
+        let link = find_link(&mut self.store.read().await?, &self.config, actor, Action::EditLink, code).await?;
         let mut tx = self.store.begin_change(false).await?;
-        let link = find_link(&mut tx, actor, Action::EditLink, code).await?;
+        let link = find_link_again(&mut tx, actor, Action::EditLink, link.id).await?;
         if !is_sanctioned(&link) || is_appealed(&mut tx, &link).await? {
             return Err(Error::conflict("There is nothing to appeal against, or your appeal is waiting already."));
         }
-        self.appeal_limit.check_rate(&actor.id)?;
+        self.appeal_limit.check_rate(&actor.share())?;
         AuditContext::new(&actor.name, &details).log_link(&mut tx, "appealed for", &link).await?;
         add(&mut tx, &link, &[], None, Some(details)).await?;
         Ok(tx.commit().await?)
@@ -107,7 +114,7 @@ impl Moderation {
 
     pub async fn sanction(&self, actor: &Actor, code: &str) -> Result<Option<Sanction>> {
         let mut conn = self.store.read().await?;
-        let link = find_link(&mut conn, actor, Action::ReadLink, code).await?;
+        let link = find_link(&mut conn, &self.config, actor, Action::ReadLink, code).await?;
         if !is_sanctioned(&link) {
             return Ok(None);
         }
@@ -118,18 +125,18 @@ impl Moderation {
             causes,
             upheld: last.filter(|edit| edit.what == EditKind::Upheld).and_then(|edit| edit.after),
             appeal_pending: is_appealed(&mut conn, &link).await?,
-            may_appeal: link.owner == actor.id,
+            may_appeal: actor.role_in(link.owner).is_some() && can(actor, Action::EditLink, Resource::Link(&link)),
         }))
     }
 
-    /// The newest few of the actor's links that are under warning or taken down.
+    /// The newest few of the workspace's links that are under warning or taken down.
     pub async fn sanctioned_links(&self, actor: &Actor) -> Result<Vec<LinkView>> {
-        authorize(actor, Action::ListLinks, Resource::Account(actor.id))?;
+        authorize(actor, Action::ListLinks, Resource::Workspace(actor.workspace.id))?;
         let links = self
             .store
             .read()
             .await?
-            .held_links(actor.id, HELD_SHOWN)
+            .held_links(actor.workspace.id, HELD_SHOWN)
             .await?
             .into_iter()
             .map(|link| self.config.view(link));

@@ -87,12 +87,12 @@ impl DecisionScope {
     }
 
     fn nothing_to_reinstate(&self) -> Option<String> {
-        let is_selected = |owner: AccountId| self.accounts.iter().any(|(account, _)| account.id == owner);
+        let is_selected = |link: &Link| self.accounts.iter().any(|(account, _)| Some(account.id) == link.answerable());
         let mut links = self.links.iter().map(|selected| &selected.link);
-        let link =
-            links.find(|link| link.state.suspended && link.state.sanction().is_none() && !is_selected(link.owner));
+        let link = links.find(|link| link.state.suspended && link.state.sanction().is_none() && !is_selected(link));
         let link = link.map(|link| {
-            format!("{} still answers 410, because its owner is suspended. Reinstate the account instead.", link.code)
+            let what = if link.owner.is_team() { "workspace or the account" } else { "account" };
+            format!("{} still answers 410, because its owner is suspended. Reinstate the {what} instead.", link.label())
         });
         let account = self.accounts.iter().find(|(account, _)| !account.suspended);
         link.or(account.map(|(account, _)| format!("{} is not suspended, so nothing was done.", account.email)))
@@ -108,11 +108,13 @@ impl DecisionScope {
     ) -> Result<String> {
         let link = conn.link_by_id(id).await?.ok_or_else(no_such_case)?;
         if decision == Decision::Suspend {
-            self.add_account(conn, link.owner, false).await?;
+            let nobody =
+                || format!("No account made {}. Its workspace can be suspended, on its case's page.", link.label());
+            self.add_account(conn, link.answerable().ok_or_else(|| Error::conflict(nobody()))?, false).await?;
         }
         let domain =
             if decision == Decision::BlockDomain { Some(domain_to_block(conn, &link, lists).await?) } else { None };
-        let (code, seen) = (link.code.clone(), revision.map_or(ReportId(i64::MAX), |revision| revision.last_report));
+        let (code, seen) = (link.label(), revision.map_or(ReportId(i64::MAX), |revision| revision.last_report));
         self.links.push(SelectedLink { link, seen, domain });
         Ok(code)
     }
@@ -178,12 +180,12 @@ async fn domain_to_block(conn: &mut Conn, link: &Link, lists: &ListsSnapshot) ->
     }
     let destination = destination.or(findings.first().map(|filed| filed.destination.clone()));
     let url = Canonical::of(
-        destination.ok_or_else(|| Error::conflict(format!("The destination of {} was erased.", link.code)))?,
+        destination.ok_or_else(|| Error::conflict(format!("The destination of {} was erased.", link.label())))?,
     );
     let domain = url.host.strip_prefix("www.").filter(|rest| psl::domain_str(rest).is_some()).unwrap_or(&url.host);
     // What would keep the rule from stopping this very link.
     for rule in lists.rules_for(&url).into_iter().filter(|rule| rule.pattern.len() >= domain.len()) {
-        let (pattern, code) = (&rule.pattern, &link.code);
+        let (pattern, code) = (&rule.pattern, link.label());
         if rule.allows {
             return Err(Error::conflict(format!(
                 "The allow rule for {pattern} covers {code}. Remove that first, or take the link down."

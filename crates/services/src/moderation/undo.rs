@@ -26,7 +26,7 @@ fn no_such_decision() -> Error {
 impl Moderation {
     /// Newest first.
     pub async fn decisions(&self, actor: &Actor, cursor: &str, limit: Option<u32>) -> Result<Paged<DecisionRecord>> {
-        authorize(actor, Action::Moderate, Resource::Site)?;
+        authorize(actor, Action::ReadCases, Resource::Site)?;
         let before = (!cursor.is_empty()).then(|| cursor.parse().map_err(|_| bad_cursor())).transpose()?;
         let limit = page_size(limit)?;
         let decisions = self.store.read().await?.decisions(before, limit + 1).await?;
@@ -115,7 +115,7 @@ impl Recording<'_> {
         advisory: Option<Advisory>,
     ) -> Result<(String, Option<LinkId>)> {
         let old = self.tx.link_by_id(id).await?.ok_or_else(no_such_case)?;
-        let (case, mut link) = (self.tx.touch_case(&Subject::Link(id), &old.code).await?, old.clone());
+        let (case, mut link) = (self.tx.touch_case(&Subject::Link(id), &old.label()).await?, old.clone());
         let had_appeal = self.tx.unsettle_reports(case, self.id).await?;
         self.tx.restore_findings(id, self.id).await?;
         link.state.advisory = link.state.advisory.or(advisory);
@@ -123,6 +123,6 @@ impl Recording<'_> {
         if had_appeal {
             self.audit.add_to_history(&mut self.tx, &link, EditKind::AppealReopened).await?;
         }
-        Ok((old.code, (link.state.verdict < old.state.verdict).then_some(id)))
+        Ok((old.label(), (link.state.verdict < old.state.verdict).then_some(id)))
     }
 }

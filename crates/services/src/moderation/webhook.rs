@@ -15,7 +15,7 @@ impl Moderation {
     pub async fn announce_cases(&self, webhook: &Url, dependency: &Dependency) -> Result<()> {
         let failed = |cause: String| Error::unavailable(format!("the moderation webhook failed: {cause}"));
         let cases = self.store.read().await?.unannounced_cases(PER_ROUND).await?;
-        for case in cases {
+        for case in cases.into_iter().map(|case| self.with_host(case)) {
             let sent = self.post(webhook, &self.announcement(&case)).await.map_err(|error| error.0);
             let taken =
                 sent.and_then(|status| status.is_success().then_some(()).ok_or(format!("it answered {status}")));
@@ -47,6 +47,7 @@ impl Moderation {
                 "id": case.id,
                 "subject": case.subject,
                 "code": case.code,
+                "domain": case.host,
                 "title": case.title,
                 "summary": case.summary,
                 "long_url": case.long_url,

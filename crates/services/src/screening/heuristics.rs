@@ -1,7 +1,10 @@
 //! What makes a destination worth a moderator's look, though no list has it.
 
-use linkwren_domain::{canonical::Canonical, moderation::WordKind};
-use unicode_security::{MixedScript, skeleton};
+use linkwren_domain::{
+    canonical::Canonical,
+    moderation::WordKind,
+    scripts::{mixes_lookalike_scripts, passes_for_ascii},
+};
 
 use super::words::{holds, poses_as};
 
@@ -51,9 +54,7 @@ pub(super) fn signal(url: &Canonical, words: &[(String, WordKind)]) -> Option<St
         let (host, _) = idna::domain_to_unicode(&url.host);
         // Under a top-level domain in another script, a word of that script is nothing strange.
         let latin_domain = host.rsplit('.').next().is_some_and(str::is_ascii);
-        let passes_for_ascii = |label: &str| latin_domain && skeleton(label).all(|c| c.is_ascii());
-        if host.split('.').any(|label| !label.is_ascii() && (mixes_lookalike_scripts(label) || passes_for_ascii(label)))
-        {
+        if host.split('.').any(|label| mixes_lookalike_scripts(label) || (latin_domain && passes_for_ascii(label))) {
             return Some(format!("The host {} mixes scripts or imitates Latin letters", url.host));
         }
     }
@@ -68,11 +69,6 @@ pub(super) fn signal(url: &Canonical, words: &[(String, WordKind)]) -> Option<St
         .find(|brand| holds(&joined, brand) && poses_as(name, brand))
         .filter(|_| !brands().any(|brand| is_own(brand)))?;
     Some(format!("The host {} looks like {brand}'s, but is not", url.host))
-}
-
-/// Japanese, Chinese and Korean names often hold Latin letters, and nobody mistakes one for the other.
-fn mixes_lookalike_scripts(label: &str) -> bool {
-    !label.chars().filter(|c| *c < '\u{2e80}').collect::<String>().as_str().is_single_script()
 }
 
 #[cfg(test)]

@@ -20,7 +20,7 @@ use linkwren_domain::{
     accounts::Actor,
     canonical::Canonical,
     links::{Advisory, Alias, Destination},
-    moderation::{Effect, Finding},
+    moderation::{Effect, Finding, WordKind},
 };
 use linkwren_store::{ListVersions, Store};
 
@@ -193,10 +193,13 @@ impl Screening {
         })
     }
 
-    pub(crate) async fn alias(&self, actor: &Actor, alias: &Alias) -> Result<()> {
+    /// Only profanity stands in the way of a free one.
+    pub(crate) async fn alias(&self, actor: &Actor, alias: &Alias, is_free: bool) -> Result<()> {
         let lists = self.lists.current().await?;
         let granted = |name: &str| lists.grants.contains(&(actor.id, name.to_owned()));
-        match words::objection(alias.as_str(), lists.words.iter().filter(|(word, _)| !granted(word))) {
+        let applies = |kind: &WordKind| !is_free || matches!(kind, WordKind::Profanity | WordKind::Fragment);
+        let listed = lists.words.iter().filter(|(word, kind)| applies(kind) && !granted(word));
+        match words::objection(&alias.as_str().replace(['/', '.'], "-"), listed) {
             Some(objection) if !granted(&alias.folded()) => Err(Error::invalid("alias", objection)),
             _ => Ok(()),
         }

@@ -1,6 +1,7 @@
 use linkwren_domain::{ErrorKind, accounts::Role, ids::UploadId, links::LinkInput, moderation::Decision};
 use linkwren_services::{
     access::{Action, Resource, authorize},
+    accounts::KeyOptions,
     links::BulkAction,
     moderation::RuleKind,
 };
@@ -38,7 +39,7 @@ async fn a_refusal_waits_for_no_lock() {
     let site = Site::new().await;
     let owner = site.actor("owner", Role::Creator).await;
     let (code, stranger) = (site.shorten(&owner, URL).await, site.actor("stranger", Role::Creator).await);
-    site.accounts.create_api_key(&owner, "script").await.unwrap();
+    site.accounts.create_api_key(&owner, "script", KeyOptions::default()).await.unwrap();
     let key = site.accounts.api_keys(&owner).await.unwrap()[0].id;
     let upload: UploadId = site.imports.begin_upload(&owner, "links.csv").await.unwrap().id;
 
@@ -57,7 +58,7 @@ async fn a_refusal_waits_for_no_lock() {
         site.moderation.decide_link(&stranger, &code, Decision::TakeDown, "Spite", None).await.map(drop),
         site.moderation.add_rule(&stranger, "example.com", RuleKind::Block, "Spite").await.map(drop),
         site.accounts.set_role(&stranger, &stranger.name, Role::Admin).await,
-        site.accounts.hand_over_links(&stranger, &owner.name, &stranger.name).await.map(drop),
+        site.workspaces.hand_over_links(&stranger.within(owner.workspace.clone()), &stranger.name, "").await.map(drop),
     ] {
         assert_eq!(refusal.unwrap_err().kind, ErrorKind::Forbidden);
     }

@@ -41,7 +41,7 @@ async fn creation_edits_and_imports_tidy_fields_alike() {
 async fn deletion_erases_the_destination_and_keeps_the_alias_claimed() {
     let site = Site::new().await;
     let owner = site.actor("owner", Role::Creator).await;
-    let named = |alias: &str| NewLink { input: leading_to(URL), alias: Some(alias.to_owned()), lifetime_hours: None };
+    let named = |alias: &str| NewLink { input: leading_to(URL), alias: Some(alias.to_owned()), ..NewLink::default() };
     site.links.create(&owner, named("my-menu"), None).await.unwrap();
     site.links.delete(&owner, "my-menu").await.unwrap();
 

@@ -78,7 +78,7 @@ impl Site {
     pub async fn import(&self, actor: &Actor, content: &str) -> Vec<RowOutcome> {
         let (mut file, mut rows) = (tempfile::tempfile().unwrap(), Vec::new());
         file.write_all(content.as_bytes()).unwrap();
-        let mut import = self.imports.open(actor, actor.id, file, ReadOptions::default(), false).await.unwrap();
+        let mut import = self.imports.open(actor, file, ReadOptions::default(), false).await.unwrap();
         while let Some(batch) = import.next_batch().await.unwrap() {
             rows.extend(batch);
         }

@@ -5,4 +5,4 @@ mod one_time_links;
 mod records;
 mod sessions;
 
-pub use self::api_keys::KeyHolder;
+pub use self::api_keys::{KeyHolder, NewKey};

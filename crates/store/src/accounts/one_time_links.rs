@@ -2,8 +2,8 @@
 
 use jiff::Timestamp;
 use linkwren_domain::{
-    accounts::{OneTimeLink, Purpose, Role},
-    ids::{AccountId, OneTimeLinkId},
+    accounts::OneTimeLink,
+    ids::{AccountId, OneTimeLinkId, WorkspaceId},
 };
 
 use crate::db::{Conn, Result, Row, Tx, sql::sql};
@@ -14,6 +14,8 @@ fn one_time_link(row: &Row) -> Result<OneTimeLink> {
         purpose: row.get("purpose")?,
         email: row.get("email")?,
         role: row.get("role")?,
+        team: Option::zip(row.get("team_id")?, row.get("member_role")?),
+        issued_by: row.get("issued_by")?,
         expires_at: row.get("expires_at")?,
     })
 }
@@ -24,30 +26,34 @@ impl Conn {
         query.optional(self, one_time_link).await
     }
 
-    pub async fn open_invitations(&mut self, now: Timestamp, limit: usize) -> Result<Vec<OneTimeLink>> {
-        sql!("SELECT * FROM passes WHERE purpose = 'invite' AND expires_at > $1 ORDER BY id DESC LIMIT $2", now, limit)
-            .all(self, one_time_link)
-            .await
+    /// To one team, or all of them and those to none.
+    pub async fn open_invitations(&mut self, team: Option<WorkspaceId>, limit: usize) -> Result<Vec<OneTimeLink>> {
+        let mut query = sql!("SELECT * FROM passes WHERE purpose = 'invite' AND expires_at > $1", Timestamp::now());
+        if let Some(team) = team {
+            query.push(" AND team_id = ").bind(team);
+        }
+        query.push(" ORDER BY id DESC LIMIT ").bind(limit);
+        query.all(self, one_time_link).await
     }
 }
 
 impl Tx {
-    pub async fn insert_one_time_link(
-        &mut self,
-        secret_hash: &[u8],
-        purpose: Purpose,
-        (email, role): (Option<&str>, Role),
-        issued_by: AccountId,
-        expires_at: Timestamp,
-    ) -> Result<()> {
+    /// It replaces the address's earlier one to the same team, or to none. The link's id is not used.
+    pub async fn insert_one_time_link(&mut self, secret_hash: &[u8], link: &OneTimeLink) -> Result<()> {
+        let (email, (team, member_role)) = (link.email.as_deref(), link.team.unzip());
+        let earlier = "DELETE FROM passes WHERE email = $1 AND COALESCE(team_id, 0) = COALESCE($2, 0)";
+        sql!(earlier, email, team).run(self).await?;
         sql!(
-            "INSERT INTO passes (secret_hash, purpose, email, role, issued_by, expires_at) VALUES ($1, $2, $3, $4, $5, $6)",
+            "INSERT INTO passes (secret_hash, purpose, email, role, team_id, member_role, issued_by, expires_at)
+             VALUES ($1, $2, $3, $4, $5, $6, $7, $8)",
             secret_hash,
-            purpose.as_str(),
+            link.purpose.as_str(),
             email,
-            role.as_str(),
-            issued_by,
-            expires_at,
+            link.role.as_str(),
+            team,
+            member_role.map(|role| role.as_str()),
+            link.issued_by,
+            link.expires_at,
         )
         .run(self)
         .await

@@ -22,6 +22,7 @@ pub(super) fn account(row: &Row) -> Result<Account> {
         suspended: row.get("suspended")?,
         signed_itself_up: row.get("signed_itself_up")?,
         session_epoch: row.get("session_epoch")?,
+        is_service: row.get("is_service")?,
     })
 }
 
@@ -31,7 +32,12 @@ impl Conn {
     }
 
     pub async fn account_by_email(&mut self, email: &Email) -> Result<Option<Account>> {
-        sql!("SELECT * FROM accounts WHERE email = $1", email.as_str()).optional(self, account).await
+        self.account_named(email.as_str()).await
+    }
+
+    /// That of a service key too.
+    pub async fn account_named(&mut self, name: &str) -> Result<Option<Account>> {
+        sql!("SELECT * FROM accounts WHERE email = $1", name).optional(self, account).await
     }
 
     pub async fn password_hash(&mut self, id: AccountId) -> Result<String> {
@@ -41,7 +47,7 @@ impl Conn {
     /// Accounts whose address holds `search`, in the order of their addresses.
     pub async fn accounts(&mut self, search: &str, after: &str, limit: usize) -> Result<Vec<Account>> {
         sql!(
-            "SELECT * FROM accounts WHERE email > $1 AND email LIKE $2 ESCAPE '\\' ORDER BY email LIMIT $3",
+            "SELECT * FROM accounts WHERE NOT is_service AND email > $1 AND email LIKE $2 ESCAPE '\\' ORDER BY email LIMIT $3",
             after,
             sql::containing(search),
             limit,
@@ -81,6 +87,13 @@ impl Tx {
         )
         .optional(self, account)
         .await
+    }
+
+    /// `None` if the name is taken.
+    pub async fn insert_service_account(&mut self, name: &str, is_unvouched: bool) -> Result<Option<Account>> {
+        let insert = "INSERT INTO accounts (email, password_hash, role, created_at, signed_itself_up, is_service)
+            VALUES ($1, '', 'creator', $2, $3, TRUE) ON CONFLICT DO NOTHING RETURNING *";
+        sql!(insert, name, Timestamp::now(), is_unvouched).optional(self, account).await
     }
 
     pub async fn update_account(&mut self, account: &Account) -> Result<()> {

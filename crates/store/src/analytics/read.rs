@@ -3,7 +3,7 @@
 use jiff::{Timestamp, civil::Date};
 use linkwren_domain::{
     analytics::{DayCount, DayRange},
-    ids::{AccountId, LinkId},
+    ids::{LinkId, WorkspaceId},
     text::fold,
 };
 
@@ -16,8 +16,8 @@ use crate::db::{
 #[derive(Clone, Debug)]
 pub enum Scope {
     Link(LinkId),
-    Account(AccountId),
-    Tag(AccountId, String),
+    Workspace(WorkspaceId),
+    Tag(WorkspaceId, String),
 }
 
 /// One link's clicks on one day. To the store, the sketch and the detail are bytes.
@@ -48,9 +48,10 @@ fn scoped(select: &'static str, scope: &Scope, range: DayRange) -> Sql {
     query.push(" FROM rollups r WHERE r.day BETWEEN $1 AND $2 AND r.link_id ");
     match scope {
         Scope::Link(link) => query.push("= ").bind(*link),
-        // Only links that have been active since the range began, which in a large account is few of them.
-        Scope::Account(owner) | Scope::Tag(owner, _) => {
-            query.push("IN (SELECT link_id FROM listings i WHERE active_on >= $1 AND owner_id = ").bind(*owner);
+        // Only links that have been active since the range began, which in a large workspace is few of them.
+        Scope::Workspace(owner) | Scope::Tag(owner, _) => {
+            query.push("IN (SELECT link_id FROM listings i WHERE active_on >= $1 AND owner_id ");
+            query.push(if *owner == WorkspaceId::ALL { "<> " } else { "= " }).bind(*owner);
             if let Scope::Tag(_, tag) = scope {
                 query.push(
                     " AND EXISTS (SELECT 1 FROM link_tags t WHERE t.owner_id = i.owner_id AND t.link_id = i.link_id",
@@ -116,8 +117,12 @@ impl Conn {
         query.all(self, |row| Ok((row.get("link_id")?, day_count(row)?))).await
     }
 
-    /// When the account's oldest link was made.
-    pub async fn first_link_at(&mut self, owner: AccountId) -> Result<Option<Timestamp>> {
-        sql!("SELECT MIN(created_at) FROM listings WHERE owner_id = $1", owner).scalar(self).await
+    /// When the workspace's oldest link was made.
+    pub async fn first_link_at(&mut self, owner: WorkspaceId) -> Result<Option<Timestamp>> {
+        let query = match owner {
+            WorkspaceId::ALL => sql!("SELECT MIN(created_at) FROM listings"),
+            _ => sql!("SELECT MIN(created_at) FROM listings WHERE owner_id = $1", owner),
+        };
+        query.scalar(self).await
     }
 }

@@ -1,5 +1,5 @@
 use linkwren_domain::{
-    ids::{AccountId, LinkId},
+    ids::{AccountId, LinkId, WorkspaceId},
     links::Link,
 };
 
@@ -10,10 +10,13 @@ impl Conn {
         sql!("SELECT token FROM shares WHERE link_id = $1", link).optional_scalar(self).await
     }
 
-    pub async fn count_shares(&mut self, owner: AccountId) -> Result<i64> {
-        let query = "SELECT COUNT(*) FROM shares s JOIN listings i ON i.link_id = s.link_id
-            WHERE i.owner_id = $1 AND i.standing <> 'deleted'";
-        sql!(query, owner).number(self).await
+    /// The team's links that were shared by someone who has left it or can no longer sign in, each with who that was.
+    pub async fn shares_to_review(&mut self, team: WorkspaceId, limit: usize) -> Result<Vec<(LinkId, String)>> {
+        let query = "SELECT s.link_id, a.email FROM shares s JOIN accounts a ON a.id = s.shared_by
+            WHERE (s.sharer_has_left OR a.deactivated OR a.suspended)
+                AND (SELECT owner_id FROM listings i WHERE i.link_id = s.link_id AND i.standing <> 'deleted') = $1
+            ORDER BY s.link_id LIMIT $2";
+        sql!(query, team, limit).all(self, |row| Ok((row.get("link_id")?, row.get("email")?))).await
     }
 
     pub async fn shared_link(&mut self, token: &str) -> Result<Option<Link>> {
@@ -25,12 +28,11 @@ impl Conn {
 }
 
 impl Tx {
-    /// A link that is shared already keeps its token.
-    pub async fn share(&mut self, link: LinkId, token: &str) -> Result<()> {
-        sql!("INSERT INTO shares (link_id, token) VALUES ($1, $2) ON CONFLICT DO NOTHING", link, token)
-            .run(self)
-            .await
-            .map(drop)
+    /// A link that is shared already keeps its token, and counts as shared by them from now on.
+    pub async fn share(&mut self, link: LinkId, token: &str, by: AccountId) -> Result<()> {
+        let upsert = "INSERT INTO shares (link_id, token, shared_by) VALUES ($1, $2, $3)
+            ON CONFLICT (link_id) DO UPDATE SET shared_by = $3, sharer_has_left = FALSE";
+        sql!(upsert, link, token, by).run(self).await.map(drop)
     }
 
     pub async fn unshare(&mut self, link: LinkId) -> Result<()> {

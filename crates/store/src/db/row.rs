@@ -2,10 +2,15 @@
 
 use jiff::{Timestamp, civil::Date};
 use linkwren_domain::{
-    accounts::{Purpose, Role},
-    ids::{AccountId, ApiKeyId, AuditEntryId, CaseId, DecisionId, LinkId, OneTimeLinkId, ReportId, UploadId},
+    accounts::{KeyScope, Purpose, Role},
+    domains::DomainFile,
+    ids::{
+        AccountId, ApiKeyId, AuditEntryId, CaseId, DecisionId, DomainId, LinkId, OneTimeLinkId, ReportId, UploadId,
+        WorkspaceId,
+    },
     links::{EditKind, Status, Threat, Verdict},
     moderation::{Effect, Severity, WordKind},
+    workspaces::MemberRole,
 };
 use sqlx::{Decode, Postgres, Row as _, Sqlite, Type, postgres::PgRow, sqlite::SqliteRow};
 
@@ -66,6 +71,8 @@ columns! {
     String as String => Ok;
     Vec<u8> as Vec<u8> => Ok;
     i64 as AccountId, ApiKeyId, AuditEntryId, CaseId, DecisionId, LinkId, OneTimeLinkId, ReportId => |id| Ok(Self(id));
+    i64 as DomainId, WorkspaceId => |id| Ok(Self(id));
+    String as DomainFile, KeyScope, MemberRole => |name: String| name.parse().map_err(corrupt);
     String as UploadId => |id| Ok(Self(id));
     String as EditKind, Effect, Purpose, Role, Status, Threat, Verdict, WordKind => |name: String| name.parse().map_err(corrupt);
     i64 as Severity => |rank| Ok(Self::ALL.get(rank as usize).copied().unwrap_or(Self::High));

@@ -4,7 +4,8 @@ use std::{borrow::Cow, fmt::Write};
 
 use jiff::{Timestamp, civil::Date};
 use linkwren_domain::ids::{
-    AccountId, ApiKeyId, AuditEntryId, CaseId, DecisionId, LinkId, OneTimeLinkId, ReportId, UploadId,
+    AccountId, ApiKeyId, AuditEntryId, CaseId, DecisionId, DomainId, LinkId, OneTimeLinkId, ReportId, UploadId,
+    WorkspaceId,
 };
 use sqlx::AssertSqlSafe;
 
@@ -61,6 +62,8 @@ values! {
     AuditEntryId => Int(|id| id.0),
     CaseId => Int(|id| id.0),
     DecisionId => Int(|id| id.0),
+    DomainId => Int(|id| id.0),
+    WorkspaceId => Int(|id| id.0),
     ReportId => Int(|id| id.0),
     LinkId => Int(|id| id.0),
     OneTimeLinkId => Int(|id| id.0),

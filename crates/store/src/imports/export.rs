@@ -1,6 +1,6 @@
 //! Reading links for an export.
 
-use linkwren_domain::{ids::AccountId, links::Link};
+use linkwren_domain::{ids::WorkspaceId, links::Link};
 
 use crate::{
     db::{Conn, Result, sql::sql},
@@ -8,10 +8,10 @@ use crate::{
 };
 
 impl Conn {
-    /// A page of an account's links by age, or of everyone's in the order in which they came. The deleted are among them.
+    /// A page of a workspace's links by age, or of everyone's in the order in which they came. The deleted are among them.
     pub async fn links_after(
         &mut self,
-        owner: Option<AccountId>,
+        owner: Option<WorkspaceId>,
         last: Option<&Link>,
         limit: usize,
     ) -> Result<Vec<Link>> {

@@ -4,16 +4,16 @@
 use std::{collections::HashMap, ops::RangeInclusive};
 
 use jiff::Timestamp;
-use linkwren_domain::ids::AccountId;
+use linkwren_domain::ids::WorkspaceId;
 
 use crate::db::{Conn, Result, Store, Tx, sql::sql};
 
 const FORGOTTEN_AT_ONCE: usize = 200;
 
-/// One file's content, on its way to one account.
+/// One file's content, on its way to one workspace.
 #[derive(Clone, Copy)]
 pub struct ImportFile {
-    pub owner: AccountId,
+    pub owner: WorkspaceId,
     pub digest: [u8; 32],
 }
 

@@ -1,13 +1,13 @@
 //! Files that were uploaded for import. To the store, a report is text and a part is bytes.
 
 use jiff::Timestamp;
-use linkwren_domain::ids::{AccountId, UploadId};
+use linkwren_domain::ids::{UploadId, WorkspaceId};
 
 use crate::db::{Conn, Result, Row, Tx, sql::sql};
 
 pub struct StoredUpload {
     pub id: UploadId,
-    pub owner: AccountId,
+    pub owner: WorkspaceId,
     pub name: String,
     pub bytes: i64,
     pub stage: String,
@@ -48,11 +48,11 @@ impl Conn {
     }
 
     /// Newest first.
-    pub async fn uploads(&mut self, account: AccountId) -> Result<Vec<StoredUpload>> {
-        sql!("SELECT * FROM uploads WHERE account_id = $1 ORDER BY created_at DESC", account).all(self, upload).await
+    pub async fn uploads(&mut self, owner: WorkspaceId) -> Result<Vec<StoredUpload>> {
+        sql!("SELECT * FROM uploads WHERE account_id = $1 ORDER BY created_at DESC", owner).all(self, upload).await
     }
 
-    /// How many uploads all accounts have, and their bytes.
+    /// How many uploads all workspaces have, and their bytes.
     pub async fn upload_totals(&mut self) -> Result<(i64, i64)> {
         sql!("SELECT COUNT(*) AS uploads, CAST(COALESCE(SUM(bytes), 0) AS BIGINT) AS bytes FROM uploads")
             .one(self, |row| Ok((row.get("uploads")?, row.get("bytes")?)))
@@ -66,10 +66,10 @@ impl Conn {
 }
 
 impl Tx {
-    pub async fn insert_upload(&mut self, account: AccountId, id: &UploadId, name: &str, stage: &str) -> Result<()> {
+    pub async fn insert_upload(&mut self, owner: WorkspaceId, id: &UploadId, name: &str, stage: &str) -> Result<()> {
         let insert = "INSERT INTO uploads (id, account_id, name, bytes, stage, report, created_at, updated_at)
             VALUES ($1, $2, $3, 0, $4, '', $5, $5)";
-        sql!(insert, id, account, name, stage, Timestamp::now()).run(self).await.map(drop)
+        sql!(insert, id, owner, name, stage, Timestamp::now()).run(self).await.map(drop)
     }
 
     /// Returns false if the upload has been discarded.

@@ -19,12 +19,12 @@ impl Store {
         write.start(self)
     }
 
-    /// Finds links by their exact codes.
+    /// Finds links by their exact keys.
     pub fn route_reader(&self) -> Batcher<String, Option<Route>> {
         let read: BatchedRead<String, Route> = BatchedRead {
             connect: |store| store.read_for_redirects().boxed(),
-            read: |conn, codes| conn.routes(codes).boxed(),
-            pick: |routes, code| routes.iter().find(|route| route.code == *code).cloned(),
+            read: |conn, keys| conn.routes(keys).boxed(),
+            pick: |routes, key| routes.iter().find(|route| route.key == *key).cloned(),
             timeout: Duration::from_secs(1),
         };
         read.start(self, 3)

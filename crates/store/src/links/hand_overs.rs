@@ -1,10 +1,13 @@
-//! Moving an account's links to another, a page at a time, under [`crate::Lock::Changes`].
+//! Moving a workspace's links to another, a page at a time, under [`crate::Lock::Changes`].
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 
+use jiff::Timestamp;
 use linkwren_domain::{
-    ids::{AccountId, LinkId},
+    ids::{AccountId, DomainId, LinkId, WorkspaceId},
+    links::EditKind,
     text::fold,
+    workspaces::Workspace,
 };
 
 use crate::db::{
@@ -19,8 +22,10 @@ const MOST_LISTED: usize = 100;
 
 #[derive(Clone, Debug)]
 pub struct StoredHandOver {
-    pub from: AccountId,
-    pub to: AccountId,
+    pub from: WorkspaceId,
+    pub to: WorkspaceId,
+    /// Only the links with this tag, which is folded.
+    pub tag: Option<String>,
     pub actor: AccountId,
     pub moved: i64,
     /// As counted at the start.
@@ -30,10 +35,32 @@ pub struct StoredHandOver {
     pub stopped: Option<String>,
 }
 
+/// What it takes to move a link.
+pub struct Movable {
+    pub id: LinkId,
+    pub domain: DomainId,
+    pub tags: Vec<String>,
+}
+
+/// Finishes `SELECT ...` with the listings, as `i`, of a workspace or of one of its tags. The deleted are among them.
+fn selected(select: &'static str, from: WorkspaceId, tag: Option<&str>) -> Sql {
+    let mut query = sql!(select, from);
+    match tag {
+        None => query.push(" FROM listings i WHERE i.owner_id = $1"),
+        Some(tag) => query
+            .push(
+                " FROM link_tags t JOIN listings i ON i.link_id = t.link_id WHERE t.owner_id = $1 AND t.folded_tag = ",
+            )
+            .bind(tag),
+    };
+    query
+}
+
 fn hand_over(row: &Row) -> Result<StoredHandOver> {
     Ok(StoredHandOver {
         from: row.get("from_id")?,
         to: row.get("to_id")?,
+        tag: row.get("tag")?,
         actor: row.get("actor_id")?,
         moved: row.get("moved")?,
         total: row.get("total")?,
@@ -43,19 +70,42 @@ fn hand_over(row: &Row) -> Result<StoredHandOver> {
 }
 
 impl Conn {
-    /// The latest from this account.
-    pub async fn hand_over(&mut self, from: AccountId) -> Result<Option<StoredHandOver>> {
+    /// The latest from this workspace.
+    pub async fn hand_over(&mut self, from: WorkspaceId) -> Result<Option<StoredHandOver>> {
         sql!("SELECT * FROM hand_overs WHERE from_id = $1", from).optional(self, hand_over).await
     }
 
-    /// Some of the accounts whose links are on their way.
-    pub async fn unfinished_hand_overs(&mut self) -> Result<Vec<AccountId>> {
+    /// Some of the workspaces whose links are on their way.
+    pub async fn unfinished_hand_overs(&mut self) -> Result<Vec<WorkspaceId>> {
         sql!("SELECT from_id FROM hand_overs WHERE NOT finished LIMIT $1", MOST_LISTED).scalars(self).await
     }
 
-    /// The deleted too.
-    pub async fn count_listings(&mut self, owner: AccountId) -> Result<i64> {
-        sql!("SELECT COUNT(*) FROM listings WHERE owner_id = $1", owner).number(self).await
+    /// How many links there are to move, on each domain.
+    pub async fn count_movable(&mut self, from: WorkspaceId, tag: Option<&str>) -> Result<Vec<(DomainId, i64)>> {
+        let mut query = selected("SELECT i.domain_id, COUNT(*) AS links", from, tag);
+        query.push(" GROUP BY i.domain_id");
+        query.all(self, |row| Ok((row.get("domain_id")?, row.get("links")?))).await
+    }
+
+    /// How many of them have share links.
+    pub async fn count_shared(&mut self, from: WorkspaceId, tag: Option<&str>) -> Result<i64> {
+        let mut query = selected("SELECT COUNT(*)", from, tag);
+        query.push(" AND i.standing <> 'deleted' AND i.link_id IN (SELECT link_id FROM shares)");
+        query.number(self).await
+    }
+
+    /// As many as one transaction should move.
+    pub async fn next_movable(&mut self, from: WorkspaceId, tag: Option<&str>) -> Result<Vec<Movable>> {
+        let mut query = selected("SELECT i.link_id, i.domain_id, i.tags", from, tag);
+        query.push(if tag.is_some() { " ORDER BY t.link_id" } else { " ORDER BY i.created_at, i.link_id" });
+        query.push(" LIMIT ").bind(PAGE_LINKS);
+        let read = |row: &Row| {
+            let tags = row.get::<String>("tags")?.lines().map(str::to_owned).collect();
+            Ok(Movable { id: row.get("link_id")?, domain: row.get("domain_id")?, tags })
+        };
+        let (mut page, mut tags) = (query.all(self, read).await?, BTreeSet::new());
+        page.retain(|link: &Movable| (tags.len() < PAGE_TAGS).then(|| tags.extend(link.tags.clone())).is_some());
+        Ok(page)
     }
 }
 
@@ -64,6 +114,7 @@ impl Tx {
         let row = [
             ("from_id", hand_over.from.into()),
             ("to_id", hand_over.to.into()),
+            ("tag", hand_over.tag.as_deref().into()),
             ("actor_id", hand_over.actor.into()),
             ("moved", hand_over.moved.into()),
             ("total", hand_over.total.into()),
@@ -73,34 +124,33 @@ impl Tx {
         Sql::upsert("hand_overs", "from_id", &[], [row]).run(self).await.map(drop)
     }
 
-    /// Returns how many it moved, which is 0 once there are none left.
-    pub async fn move_some_links(&mut self, from: AccountId, to: AccountId) -> Result<usize> {
-        let oldest = "SELECT link_id, tags FROM listings WHERE owner_id = $1 ORDER BY created_at, link_id LIMIT $2";
-        let page: Vec<(LinkId, String)> =
-            sql!(oldest, from, PAGE_LINKS).all(self, |row| Ok((row.get("link_id")?, row.get("tags")?))).await?;
-        let (mut links, mut tagged) = (Vec::new(), BTreeMap::<String, Vec<LinkId>>::new());
-        for (link, tags) in page {
-            if tagged.len() >= PAGE_TAGS {
-                break;
-            }
-            tags.lines().for_each(|tag| tagged.entry(fold(tag)).or_default().push(link));
-            links.push(link);
-        }
-        if links.is_empty() {
-            return Ok(0);
+    /// There must be at least one. Into or out of a team, the move enters their history as by `by`.
+    pub async fn move_links(&mut self, links: &[Movable], from: &Workspace, to: &Workspace, by: &str) -> Result<()> {
+        let mut tagged = BTreeMap::<String, Vec<LinkId>>::new();
+        for link in links {
+            link.tags.iter().for_each(|tag| tagged.entry(fold(tag)).or_default().push(link.id));
         }
         let among = |mut statement: Sql, links: &[LinkId]| {
             statement.push(" link_id IN ").list(links.iter().copied());
             statement
         };
+        let ids: Vec<LinkId> = links.iter().map(|link| link.id).collect();
         // Or the former owner could go on looking.
-        among(sql!("DELETE FROM shares WHERE"), &links).run(self).await?;
-        among(sql!("UPDATE listings SET owner_id = $1 WHERE", to), &links).run(self).await?;
+        among(sql!("DELETE FROM shares WHERE"), &ids).run(self).await?;
+        // Whoever brings a link to a team still answers for it there.
+        let bringer = from.id.account().filter(|_| to.id.is_team());
+        let update = "UPDATE listings SET owner_id = $1, maker_id = NULLIF(COALESCE(maker_id, $2), $1) WHERE";
+        among(sql!(update, to.id, bringer), &ids).run(self).await?;
         for (tag, links) in tagged {
-            let update =
-                sql!("UPDATE link_tags SET owner_id = $1 WHERE owner_id = $2 AND folded_tag = $3 AND", to, from, tag);
-            among(update, &links).run(self).await?;
+            let update = "UPDATE link_tags SET owner_id = $1 WHERE owner_id = $2 AND folded_tag = $3 AND";
+            among(sql!(update, to.id, from.id, tag), &links).run(self).await?;
         }
-        Ok(links.len())
+        if from.id.is_team() || to.id.is_team() {
+            let insert = "INSERT INTO link_history (link_id, at, actor, what, old_value, new_value)
+                SELECT link_id, $1, $2, $3, $4, $5 FROM listings WHERE";
+            let insert = sql!(insert, Timestamp::now(), by, EditKind::Moved.as_str(), &*from.name, &*to.name);
+            among(insert, &ids).run(self).await?;
+        }
+        Ok(())
     }
 }

@@ -1,9 +1,9 @@
-//! An account's links as a list: what is searched, filtered and sorted.
+//! A workspace's links as a list: what is searched, filtered and sorted.
 
 use jiff::Timestamp;
 use linkwren_domain::{
     canonical::Canonical,
-    ids::{AccountId, LinkId},
+    ids::{AccountId, DomainId, LinkId, WorkspaceId},
     links::{Link, Sample, Sort, Status},
     text::fold,
     urls::{decode_path, with_ascii_host},
@@ -16,10 +16,11 @@ use crate::db::{
 };
 
 pub struct ListingFilter {
-    pub owner: AccountId,
+    pub owner: WorkspaceId,
     /// Each must occur in the code, title, destination or a tag.
     pub words: Vec<String>,
     pub tag: Option<String>,
+    pub domain: Option<DomainId>,
     pub status: Option<Status>,
     pub sort: Sort,
     /// The sort key and id of the last link on the page before.
@@ -29,9 +30,13 @@ pub struct ListingFilter {
 
 impl Conn {
     pub async fn list_links(&mut self, filter: &ListingFilter, now: Timestamp) -> Result<Vec<Link>> {
-        let mut query = sql!(SELECT_LINK, filter.owner);
+        let (mut query, is_of_all) = (sql!(SELECT_LINK, filter.owner), filter.owner == WorkspaceId::ALL);
         // The inner query finds the page in `listings` alone; only its rows are joined.
-        query.push("WHERE i.link_id IN (SELECT link_id FROM listings WHERE owner_id = $1");
+        query.push("WHERE i.link_id IN (SELECT link_id FROM listings WHERE owner_id ");
+        query.push(if is_of_all { "<> $1" } else { "= $1" });
+        if let Some(domain) = filter.domain {
+            query.push(" AND domain_id = ").bind(domain);
+        }
         match filter.status {
             None => query.push(" AND standing <> 'deleted'"),
             Some(Status::Expired) => query.push(" AND standing IN ('live', 'warned') AND expires_at <= ").bind(now),
@@ -49,41 +54,57 @@ impl Conn {
             query.push(")");
         }
         if let Some(tag) = &filter.tag {
-            query.push(" AND link_id IN (SELECT link_id FROM link_tags WHERE owner_id = $1 AND folded_tag = ");
-            query.bind(fold(tag)).push(")");
+            query.push(match is_of_all {
+                true => " AND EXISTS (SELECT 1 FROM link_tags t WHERE t.owner_id = listings.owner_id AND t.link_id = listings.link_id",
+                false => " AND link_id IN (SELECT link_id FROM link_tags WHERE owner_id = $1",
+            });
+            query.push(" AND folded_tag = ").bind(fold(tag)).push(")");
         }
         let key = match filter.sort {
+            // No index has all links by age, and their ids are the order in which they came.
+            Sort::Newest if is_of_all => "link_id",
             Sort::Newest => "created_at",
             Sort::Clicks => "clicks",
         };
-        if let Some((value, id)) = filter.after {
-            query.push(" AND (").push(key).push(", link_id) < ").list([value, id.0]);
-        }
+        match filter.after {
+            Some((_, id)) if key == "link_id" => query.push(" AND link_id < ").bind(id),
+            Some((value, id)) => query.push(" AND (").push(key).push(", link_id) < ").list([value, id.0]),
+            None => &mut query,
+        };
         query.push(" ORDER BY ").push(key).push(" DESC, link_id DESC LIMIT ").bind(filter.limit);
         query.push(") ORDER BY i.").push(key).push(" DESC, i.link_id DESC");
         query.all(self, read_link).await
     }
 
-    /// Those that its suspension stops, and nothing else does.
-    pub async fn count_unstopped_links(&mut self, owner: AccountId) -> Result<i64> {
-        let query = "SELECT COUNT(*) FROM listings WHERE owner_id = $1 AND standing NOT IN ('deleted', 'taken_down')";
-        sql!(query, owner).number(self).await
+    /// Those that the account's suspension stops, and nothing else does.
+    pub async fn count_unstopped_links(&mut self, account: AccountId) -> Result<i64> {
+        let query = "SELECT COUNT(*) FROM listings
+            WHERE (owner_id = $1 OR maker_id = $1) AND standing NOT IN ('deleted', 'taken_down')";
+        sql!(query, account).number(self).await
+    }
+
+    /// The newest that the account made for teams, and how many there are, leaving out the deleted.
+    pub async fn links_made_elsewhere(&mut self, maker: AccountId, limit: usize) -> Result<(Vec<Link>, i64)> {
+        let mut query = sql!(SELECT_LINK, maker, limit);
+        query.push("WHERE i.maker_id = $1 AND i.standing <> 'deleted' ORDER BY i.link_id DESC LIMIT $2");
+        let count = sql!("SELECT COUNT(*) FROM listings WHERE maker_id = $1 AND standing <> 'deleted'", maker);
+        Ok((query.all(self, read_link).await?, count.number(self).await?))
     }
 
     /// Leaving out the deleted.
-    pub async fn count_links(&mut self, owner: AccountId) -> Result<i64> {
+    pub async fn count_links(&mut self, owner: WorkspaceId) -> Result<i64> {
         sql!("SELECT COUNT(*) FROM listings WHERE owner_id = $1 AND standing <> 'deleted'", owner).number(self).await
     }
 
-    /// How many links the account has, leaving out the deleted, and their clicks.
-    pub async fn totals(&mut self, owner: AccountId) -> Result<(i64, i64)> {
+    /// How many links the workspace has, leaving out the deleted, and their clicks.
+    pub async fn totals(&mut self, owner: WorkspaceId) -> Result<(i64, i64)> {
         let query = "SELECT COUNT(*) AS links, CAST(COALESCE(SUM(clicks), 0) AS BIGINT) AS clicks FROM listings
             WHERE owner_id = $1 AND standing <> 'deleted'";
         sql!(query, owner).one(self, |row| Ok((row.get("links")?, row.get("clicks")?))).await
     }
 
-    /// The first of the account's links in an order that has no further pages.
-    pub async fn sample_links(&mut self, owner: AccountId, sample: Sample, limit: usize) -> Result<Vec<Link>> {
+    /// The first of the workspace's links in an order that has no further pages.
+    pub async fn sample_links(&mut self, owner: WorkspaceId, sample: Sample, limit: usize) -> Result<Vec<Link>> {
         let order = match sample {
             Sample::MostClicked => "clicks DESC, link_id DESC",
             Sample::LeastClicked => "clicks, link_id",
@@ -99,15 +120,15 @@ impl Conn {
         Ok(links)
     }
 
-    /// Some of the account's links that are under warning or taken down, the newest first.
-    pub async fn held_links(&mut self, owner: AccountId, limit: usize) -> Result<Vec<Link>> {
+    /// Some of the workspace's links that are under warning or taken down, the newest first.
+    pub async fn held_links(&mut self, owner: WorkspaceId, limit: usize) -> Result<Vec<Link>> {
         let mut query = sql!(SELECT_LINK, owner, limit);
         query.push("WHERE i.owner_id = $1 AND i.standing IN ('warned', 'taken_down') ORDER BY i.link_id DESC LIMIT $2");
         query.all(self, read_link).await
     }
 
     /// The tags of links that are not deleted, folded and in order. Each step seeks the next one, so the number of links does not matter.
-    pub async fn tags(&mut self, owner: AccountId, limit: usize) -> Result<Vec<String>> {
+    pub async fn tags(&mut self, owner: WorkspaceId, limit: usize) -> Result<Vec<String>> {
         let walk = sql!(
             "WITH RECURSIVE walk (tag) AS (
                  SELECT MIN(folded_tag) FROM link_tags WHERE owner_id = $1
@@ -129,7 +150,8 @@ impl Conn {
 impl Tx {
     pub(crate) async fn save_listings(&mut self, links: &[&Link]) -> Result<()> {
         /// These count only for a link that is new.
-        const WRITTEN_ONCE: [&str; 4] = ["owner_id", "created_at", "clicks", "imported_clicks"];
+        const WRITTEN_ONCE: [&str; 6] =
+            ["owner_id", "domain_id", "maker_id", "created_at", "clicks", "imported_clicks"];
         if links.is_empty() {
             return Ok(());
         }
@@ -137,6 +159,8 @@ impl Tx {
             [
                 ("link_id", link.id.into()),
                 ("owner_id", link.owner.into()),
+                ("domain_id", link.domain.into()),
+                ("maker_id", link.maker.into()),
                 ("created_at", link.created_at.into()),
                 ("clicks", link.clicks.into()),
                 ("imported_clicks", link.imported_clicks.into()),

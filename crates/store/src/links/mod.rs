@@ -10,8 +10,11 @@ mod read;
 mod rescreens;
 mod write;
 
-pub(crate) use self::read::{SELECT_LINK, read_link};
+pub(crate) use self::read::{SELECT_LINK, is_suspended, read_link};
 pub use self::{
-    hand_overs::StoredHandOver, idempotency::IdempotencyRecord, listings::ListingFilter, read::Route,
+    hand_overs::{Movable, StoredHandOver},
+    idempotency::IdempotencyRecord,
+    listings::ListingFilter,
+    read::Route,
     rescreens::ListVersions,
 };

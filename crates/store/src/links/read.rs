@@ -2,8 +2,9 @@
 
 use jiff::Timestamp;
 use linkwren_domain::{
-    ids::LinkId,
-    links::{Advisory, Link, LinkState, Threat, code},
+    accounts::Actor,
+    ids::{DomainId, LinkId},
+    links::{Advisory, Link, LinkState, Threat, alias::fold, code},
 };
 
 use crate::db::{
@@ -11,28 +12,51 @@ use crate::db::{
     sql::{MOST_ROWS, Sql, sql},
 };
 
+/// Whether the link of listing `i` is stopped along with its workspace or its maker.
+macro_rules! is_suspended {
+    () => {
+        "(EXISTS (SELECT 1 FROM accounts a WHERE a.id = i.owner_id AND a.suspended)
+            OR EXISTS (SELECT 1 FROM accounts a WHERE a.id = i.maker_id AND a.suspended)
+            OR EXISTS (SELECT 1 FROM workspaces w WHERE w.id = i.owner_id AND w.suspension IS NOT NULL))"
+    };
+}
+pub(crate) use is_suspended;
+
 /// The `FROM` clause is part of these, so callers go on with `WHERE`.
 ///
-/// A link is suspended if its owner is. While nobody is, a redirect reads neither the listing nor the account.
-const SELECT_ROUTE: &str = "SELECT l.id, l.code, l.destination, l.created_at,
+/// While nobody is suspended, a redirect does not read the listing.
+const SELECT_ROUTE: &str = concat!(
+    "SELECT l.id, l.code, l.destination, l.created_at,
         s.disabled, s.deleted, s.expires_at, s.verdict, s.hold, s.advisory, s.advisory_until, s.replacement,
         CASE WHEN EXISTS (SELECT 1 FROM accounts WHERE suspended)
-            THEN (SELECT a.suspended FROM listings i JOIN accounts a ON a.id = i.owner_id WHERE i.link_id = l.id)
+                OR EXISTS (SELECT 1 FROM workspaces WHERE suspension IS NOT NULL)
+            THEN (SELECT ",
+    is_suspended!(),
+    " FROM listings i WHERE i.link_id = l.id)
         END AS suspended,
         (SELECT MAX(seq) FROM changes) AS seq
-    FROM links l LEFT JOIN link_state s ON s.link_id = l.id ";
-pub(crate) const SELECT_LINK: &str = "SELECT l.id, l.code, l.destination, l.created_at,
-        s.disabled, s.deleted, s.expires_at, s.verdict, s.hold, s.advisory, s.advisory_until, s.replacement,
-        (SELECT a.suspended FROM accounts a WHERE a.id = i.owner_id) AS suspended,
-        i.owner_id, i.title, i.tags, i.clicks,
+    FROM links l LEFT JOIN link_state s ON s.link_id = l.id "
+);
+pub(crate) const SELECT_LINK: &str = concat!(
+    "SELECT l.id, l.code, l.destination, l.created_at,
+        s.disabled, s.deleted, s.expires_at, s.verdict, s.hold, s.advisory, s.advisory_until, s.replacement, ",
+    is_suspended!(),
+    " AS suspended,
+        i.owner_id, i.maker_id, l.creator_id, i.title, i.tags, i.clicks,
+        (SELECT host FROM domains d WHERE d.id = i.domain_id) AS host,
+        COALESCE((SELECT email FROM accounts a WHERE a.id = i.owner_id),
+            (SELECT name FROM workspaces w WHERE w.id = i.owner_id), '') AS workspace,
+        (SELECT email FROM accounts a WHERE a.id = l.creator_id) AS created_by,
         i.imported_clicks, l.folded_alias IS NOT NULL AS is_alias
-    FROM listings i JOIN links l ON l.id = i.link_id LEFT JOIN link_state s ON s.link_id = l.id ";
+    FROM listings i JOIN links l ON l.id = i.link_id LEFT JOIN link_state s ON s.link_id = l.id "
+);
 
 /// What the short host needs to know of a link, read in one snapshot.
 #[derive(Clone, Debug)]
 pub struct Route {
     pub id: LinkId,
-    pub code: String,
+    /// Its domain and its code, as [`code::key`] joins them.
+    pub key: String,
     pub original: Option<String>,
     pub created_at: Timestamp,
     pub state: Option<LinkState>,
@@ -62,7 +86,7 @@ fn read_state(row: &Row) -> Result<Option<LinkState>> {
 fn read_route(row: &Row) -> Result<Route> {
     Ok(Route {
         id: row.get("id")?,
-        code: row.get("code")?,
+        key: row.get("code")?,
         original: row.get("destination")?,
         created_at: row.get("created_at")?,
         state: read_state(row)?,
@@ -72,12 +96,20 @@ fn read_route(row: &Row) -> Result<Route> {
 
 /// Reads a row of [`SELECT_LINK`].
 pub(crate) fn read_link(row: &Row) -> Result<Link> {
+    let key: String = row.get("code")?;
+    let (domain, code) = code::split_key(&key);
     Ok(Link {
         id: row.get("id")?,
-        code: row.get("code")?,
+        domain,
+        host: row.get("host")?,
+        code: code.to_owned(),
         is_alias: row.get("is_alias")?,
         original: row.get("destination")?,
         owner: row.get("owner_id")?,
+        workspace: row.get("workspace")?,
+        creator: row.get("creator_id")?,
+        created_by: row.get::<Option<String>>("created_by")?.unwrap_or_else(|| Actor::operator().name),
+        maker: row.get("maker_id")?,
         created_at: row.get("created_at")?,
         title: row.get("title")?,
         tags: row.get::<String>("tags")?.lines().map(str::to_owned).collect(),
@@ -88,12 +120,9 @@ pub(crate) fn read_link(row: &Row) -> Result<Link> {
 }
 
 /// Finds a spelling exactly, or else as an alias in any case.
-fn spelled(select: &'static str, spelling: &str) -> Sql {
-    let mut query = sql!(select, spelling);
-    query.push("WHERE l.code = $1");
-    if !code::looks_generated(spelling) {
-        query.push(" OR l.folded_alias = ").bind(spelling.to_ascii_lowercase()).push(" ORDER BY l.code = $1 DESC");
-    }
+fn spelled(select: &'static str, domain: DomainId, spelling: &str) -> Sql {
+    let mut query = sql!(select, &*code::key(domain, spelling), &*code::key(domain, &fold(spelling)));
+    query.push("WHERE l.code = $1 OR l.folded_alias = $2 ORDER BY l.code = $1 DESC");
     query
 }
 
@@ -101,48 +130,64 @@ impl Conn {
     async fn first_spelled<T>(
         &mut self,
         select: &'static str,
-        typed: &str,
+        (domain, typed): (DomainId, &str),
         read: fn(&Row) -> Result<T>,
     ) -> Result<Option<T>> {
         for spelling in code::spellings(typed) {
-            if let Some(found) = spelled(select, spelling).optional(self, read).await? {
+            if let Some(found) = spelled(select, domain, spelling).optional(self, read).await? {
                 return Ok(Some(found));
             }
         }
         Ok(None)
     }
 
-    pub async fn route(&mut self, typed: &str) -> Result<Option<Route>> {
-        self.first_spelled(SELECT_ROUTE, typed, read_route).await
+    pub async fn route(&mut self, domain: DomainId, typed: &str) -> Result<Option<Route>> {
+        self.first_spelled(SELECT_ROUTE, (domain, typed), read_route).await
     }
 
-    pub(crate) async fn routes(&mut self, codes: &[String]) -> Result<Vec<Route>> {
+    pub(crate) async fn routes(&mut self, keys: &[String]) -> Result<Vec<Route>> {
         let mut query = sql!(SELECT_ROUTE);
-        query.push("WHERE l.code IN ").list(codes.iter().map(String::as_str));
-        match codes {
+        query.push("WHERE l.code IN ").list(keys.iter().map(String::as_str));
+        match keys {
             [_] => Ok(Vec::from_iter(query.first(self, read_route).await?)),
             _ => query.all(self, read_route).await,
         }
     }
 
-    pub async fn link(&mut self, typed: &str) -> Result<Option<Link>> {
-        self.first_spelled(SELECT_LINK, typed, read_link).await
+    pub async fn link(&mut self, domain: DomainId, typed: &str) -> Result<Option<Link>> {
+        self.first_spelled(SELECT_LINK, (domain, typed), read_link).await
+    }
+
+    /// The link that answers to it on each domain but the main one.
+    pub async fn links_on_other_domains(&mut self, typed: &str) -> Result<Vec<Link>> {
+        let mut links: Vec<Link> = Vec::new();
+        for spelling in code::spellings(typed) {
+            for (column, spelling) in [("code", spelling.to_owned()), ("folded_alias", fold(spelling))] {
+                let mut query = sql!(SELECT_LINK, format!("{}{spelling}", code::KEY_SEPARATOR));
+                query.push("WHERE l.").push(column);
+                query.push(" IN (SELECT CAST(id AS TEXT) || $1 FROM domains WHERE id <> 0)");
+                links.extend(query.all(self, read_link).await?);
+            }
+        }
+        links.sort_by_key(|link| link.domain);
+        links.dedup_by_key(|link| link.domain);
+        Ok(links)
     }
 
     /// Those of these codes whose links are deleted.
-    pub async fn deleted_among<'a>(&mut self, codes: &[&'a str]) -> Result<Vec<&'a str>> {
+    pub async fn deleted_among<'a>(&mut self, codes: &[(DomainId, &'a str)]) -> Result<Vec<(DomainId, &'a str)>> {
+        let exact = |(domain, code): &(DomainId, &str)| code::key(*domain, code).into_owned();
+        let folded = |(domain, code): &(DomainId, &str)| code::key(*domain, &fold(code)).into_owned();
         let mut deleted = Vec::new();
         for codes in codes.chunks(MOST_ROWS) {
             let mut query =
                 sql!("SELECT l.code, l.folded_alias FROM links l WHERE l.destination IS NULL AND (l.code IN ");
-            query.list(codes.iter().copied()).push(" OR l.folded_alias IN ");
-            query.list(codes.iter().map(|code| code.to_ascii_lowercase())).push(")");
+            query.list(codes.iter().map(exact)).push(" OR l.folded_alias IN ");
+            query.list(codes.iter().map(folded)).push(")");
             let found: Vec<(String, Option<String>)> =
                 query.all(self, |row| Ok((row.get("code")?, row.get("folded_alias")?))).await?;
             deleted.extend(codes.iter().filter(|typed| {
-                found.iter().any(|(code, alias)| {
-                    code == *typed || alias.as_ref().is_some_and(|alias| alias.eq_ignore_ascii_case(typed))
-                })
+                found.iter().any(|(key, alias)| *key == exact(typed) || *alias == Some(folded(typed)))
             }));
         }
         Ok(deleted)

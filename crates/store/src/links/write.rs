@@ -1,9 +1,8 @@
 //! Writing links and their state.
 
 use linkwren_domain::{
-    accounts::Role,
     ids::LinkId,
-    links::{Alias, Link, LinkState, Verdict},
+    links::{Link, LinkState, Verdict, alias, code},
     moderation::Subject,
 };
 
@@ -16,8 +15,8 @@ use crate::{
 };
 
 impl Tx {
-    /// Returns the ids of those that were written. One is not if its code belongs to another link, or its owner has just
-    /// been suspended; the database decides any race. Every link needs a share of
+    /// Returns the ids of those that were written. One is not if its code belongs to another link, or its creator,
+    /// workspace or domain has just been suspended or removed; the database decides any race. Every link needs a share of
     /// [`crate::Lock::NewLinks`], and aliases and imported codes need [`crate::Lock::Codes`] too.
     pub async fn insert_links(&mut self, links: &[&Link]) -> Result<Vec<LinkId>> {
         let mut written = Vec::with_capacity(links.len());
@@ -60,18 +59,40 @@ impl Tx {
     }
 
     async fn insert_mappings(&mut self, links: &[&Link]) -> Result<Vec<LinkId>> {
-        let row = |link: &&Link| -> [Value; 7] {
-            let folded = Alias::parse(&link.code, Role::Admin).ok().map(|alias| alias.folded());
-            let (alias, import) = if link.is_alias { (folded, None) } else { (None, folded) };
-            let (code, original) = (link.code.as_str().into(), link.original.as_deref().into());
-            [link.id.into(), code, alias.into(), import.into(), original, link.owner.into(), link.created_at.into()]
+        let row = |link: &&Link| -> [Value; 10] {
+            let folded = code::key(link.domain, &alias::fold(&link.code)).into_owned();
+            // A generated code has no folded form of its own, and keeps clear of the aliases that are spelled like it.
+            let [as_alias, as_import, avoided] = match (link.is_alias, code::looks_generated(&link.code)) {
+                (true, _) => [Some(folded), None, None],
+                (false, true) => [None, None, Some(folded)],
+                (false, false) => [None, Some(folded).filter(|_| link.code.chars().count() <= alias::MAX_LENGTH), None],
+            };
+            [
+                link.id.into(),
+                code::key(link.domain, &link.code).into_owned().into(),
+                as_alias.into(),
+                as_import.into(),
+                link.original.as_deref().into(),
+                link.creator.into(),
+                link.created_at.into(),
+                link.owner.into(),
+                link.domain.into(),
+                avoided.into(),
+            ]
         };
-        let mut insert =
-            sql!("WITH new (id, code, folded_alias, folded_import, destination, creator_id, created_at) AS (VALUES ");
+        let mut insert = sql!(
+            "WITH new (id, code, folded_alias, folded_import, destination, creator_id, created_at, owner_id, domain_id, avoided)
+            AS (VALUES "
+        );
         insert.rows(links.iter().map(row)).push(
             ") INSERT INTO links (id, code, folded_alias, folded_import, destination, creator_id, created_at)
-            SELECT * FROM new WHERE EXISTS (SELECT 1 FROM accounts a WHERE a.id = new.creator_id AND NOT a.suspended)
+            SELECT id, code, folded_alias, folded_import, destination, creator_id, created_at FROM new
+            WHERE (EXISTS (SELECT 1 FROM accounts a WHERE a.id = new.owner_id AND NOT a.suspended)
+                OR (EXISTS (SELECT 1 FROM workspaces w WHERE w.id = new.owner_id AND w.suspension IS NULL)
+                    AND NOT EXISTS (SELECT 1 FROM accounts a WHERE a.id = new.creator_id AND a.suspended)))
+            AND (new.domain_id = 0 OR EXISTS (SELECT 1 FROM domains d WHERE d.id = new.domain_id))
             AND (new.folded_alias IS NULL OR NOT EXISTS (SELECT 1 FROM links l WHERE l.folded_import = new.folded_alias))
+            AND (new.avoided IS NULL OR (SELECT 1 FROM links l WHERE l.folded_alias = new.avoided) IS NULL)
             ON CONFLICT DO NOTHING RETURNING id",
         );
         insert.scalars(self).await

@@ -2,21 +2,27 @@
 
 use jiff::Timestamp;
 use linkwren_domain::{
-    ids::{AccountId, CaseId, LinkId},
+    ids::{AccountId, CaseId, LinkId, WorkspaceId},
     links::Verdict,
     moderation::{Severity, Subject},
 };
 
-use crate::db::{
-    Conn, Result, Tx,
-    sql::{Sql, sql},
+use crate::{
+    db::{
+        Conn, Result, Tx,
+        sql::{Sql, sql},
+    },
+    links::is_suspended,
 };
 
 /// While moderators have stopped a link, by a verdict, a rule or a suspension, only an appeal puts its case in the queue.
-const LINK_CASE_IS_DUE: &str = "(EXISTS (SELECT 1 FROM reports WHERE case_id = cases.id AND category = 'appeal' AND NOT settled)
+const LINK_CASE_IS_DUE: &str = concat!("(EXISTS (SELECT 1 FROM reports WHERE case_id = cases.id AND category = 'appeal' AND NOT settled)
     OR NOT (EXISTS (SELECT 1 FROM link_state s WHERE s.link_id = cases.link_id AND s.verdict = 'taken_down')
         OR EXISTS (SELECT 1 FROM findings f WHERE f.link_id = cases.link_id AND f.name LIKE 'rule%' AND NOT cleared AND NOT lapsed)
-        OR EXISTS (SELECT 1 FROM listings i JOIN accounts a ON a.id = i.owner_id WHERE i.link_id = cases.link_id AND a.suspended)))";
+        OR EXISTS (SELECT 1 FROM listings i WHERE i.link_id = cases.link_id AND ",
+    is_suspended!(),
+    ")))"
+);
 const ENTRY_CASE_IS_DUE: &str =
     "EXISTS (SELECT 1 FROM findings WHERE case_id = cases.id AND NOT cleared AND NOT lapsed)";
 
@@ -139,8 +145,14 @@ impl Tx {
     pub async fn place_cases_of(&mut self, owner: AccountId) -> Result<u64> {
         let own = "UPDATE cases SET is_open = is_pending AND NOT (SELECT suspended FROM accounts WHERE id = $1) WHERE subject = $2";
         sql!(own, owner, Subject::Account(owner).to_string()).run(self).await?;
+        self.place_cases_in(owner.into()).await
+    }
+
+    /// Those of a workspace's links and, if it is a personal one, of the links that its account made elsewhere.
+    pub async fn place_cases_in(&mut self, workspace: WorkspaceId) -> Result<u64> {
         let mut update = place(LINK_CASE_IS_DUE);
-        update.push(" AND (SELECT owner_id FROM listings i WHERE i.link_id = cases.link_id) = ").bind(owner);
+        update.push(" AND (SELECT ").bind(workspace);
+        update.push(" IN (owner_id, maker_id) FROM listings i WHERE i.link_id = cases.link_id)");
         update.run(self).await
     }
 

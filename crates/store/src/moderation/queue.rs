@@ -3,13 +3,17 @@
 use jiff::{SignedDuration, Timestamp};
 use linkwren_domain::{
     ids::{AccountId, CaseId},
+    links::code,
     moderation::{Case, Exposure, Revision, Subject},
 };
 
 use super::reports::APPEAL;
-use crate::db::{
-    Conn, Result, Row, corrupt,
-    sql::{self, Sql, sql},
+use crate::{
+    db::{
+        Conn, Result, Row, corrupt,
+        sql::{self, Sql, sql},
+    },
+    links::is_suspended,
 };
 
 const RECENT_CLICKS: SignedDuration = SignedDuration::from_hours(1);
@@ -24,7 +28,8 @@ fn case(row: &Row) -> Result<Case> {
     Ok(Case {
         id: row.get("id")?,
         subject: row.get("subject")?,
-        code: row.get("code")?,
+        code: row.get::<Option<String>>("code")?.map(|key| code::split_key(&key).1.to_owned()),
+        host: row.get("host")?,
         title: row.get("title")?,
         summary: row.get("summary")?,
         long_url: row.get("long_url")?,
@@ -44,19 +49,20 @@ fn case(row: &Row) -> Result<Case> {
 /// Callers go on with `WHERE`.
 fn select() -> Sql {
     sql!(
-        "SELECT * FROM (SELECT *, CAST(CASE
+        concat!("SELECT * FROM (SELECT *, CAST(CASE
              WHEN subject LIKE 'account:%' OR (standing = 'live' AND NOT is_expired) THEN 2
              WHEN link_id IS NULL OR is_appealed OR (standing = 'warned' AND NOT is_expired) THEN 1
              ELSE 0 END AS BIGINT) AS exposure
          FROM (
              SELECT c.*, l.code, COALESCE(s.replacement, l.destination) AS long_url, COALESCE(s.expires_at <= $3, FALSE) AS is_expired,
-                 (SELECT CASE WHEN a.suspended AND i.standing <> 'deleted' THEN 'taken_down' ELSE i.standing END
-                     FROM listings i JOIN accounts a ON a.id = i.owner_id WHERE i.link_id = c.link_id) AS standing,
+                 (SELECT d.host FROM listings i JOIN domains d ON d.id = i.domain_id WHERE i.link_id = c.link_id) AS host,
+                 (SELECT CASE WHEN ", is_suspended!(), " AND i.standing <> 'deleted' THEN 'taken_down' ELSE i.standing END
+                     FROM listings i WHERE i.link_id = c.link_id) AS standing,
                  EXISTS (SELECT 1 FROM reports WHERE case_id = c.id AND category = $2 AND NOT settled) AS is_appealed,
                  (SELECT COALESCE(MAX(id), 0) FROM reports WHERE case_id = c.id) AS last_report,
                  (SELECT CAST(COALESCE(SUM(clicks), 0) AS BIGINT) FROM traffic WHERE link_id = c.link_id AND at > $1) AS recent_clicks
              FROM cases c LEFT JOIN links l ON l.id = c.link_id LEFT JOIN link_state s ON s.link_id = c.link_id
-         ) AS facts) AS cases ",
+         ) AS facts) AS cases "),
         Timestamp::now() - RECENT_CLICKS,
         APPEAL,
         Timestamp::now(),
@@ -92,9 +98,8 @@ impl Conn {
     /// The gravest of the pending cases of an account's links.
     pub async fn pending_cases_of(&mut self, owner: AccountId, limit: usize) -> Result<Vec<Case>> {
         let mut query = select();
-        query
-            .push("WHERE is_pending AND (SELECT owner_id FROM listings i WHERE i.link_id = cases.link_id) = ")
-            .bind(owner);
+        query.push("WHERE is_pending AND (SELECT ").bind(owner);
+        query.push(" IN (owner_id, maker_id) FROM listings i WHERE i.link_id = cases.link_id)");
         query.push(" ORDER BY severity DESC, reporters DESC, id LIMIT ").bind(limit);
         query.all(self, case).await
     }

@@ -1,13 +1,20 @@
 //! The schema, as paired migrations.
 
-use std::sync::LazyLock;
+use std::{
+    sync::LazyLock,
+    time::{Duration, Instant},
+};
 
 use sqlx::{
     SqlStr,
-    migrate::{MigrateError, Migration, MigrationType, Migrator},
+    migrate::{Migrate, MigrateError, Migration, MigrationType, Migrator},
 };
 
-use crate::db::StoreError;
+use crate::db::{Result, StoreError};
+
+const PROGRESS_EVERY: Duration = Duration::from_secs(5);
+/// It fails on a new database, which has no such table.
+pub(super) const LAST_APPLIED: &str = "SELECT MAX(version) FROM _sqlx_migrations";
 
 /// Embeds each pair of files. `sqlx::migrate!` would have both drivers, SQLite and the TLS library compiled a second
 /// time, for the compiler's own use.
@@ -30,6 +37,7 @@ migrations! {
     "0006_resumable_work",
     "0007_decisions",
     "0008_searchable_tags",
+    "0009_domains_and_workspaces",
 }
 
 fn migrator(files: &[(&str, &'static str)]) -> Migrator {
@@ -40,7 +48,30 @@ fn migrator(files: &[(&str, &'static str)]) -> Migrator {
     Migrator::with_migrations(migrations.collect())
 }
 
-pub(super) fn migration_failed(error: MigrateError) -> StoreError {
+/// Says in the log that a step of an upgrade begins, that it goes on, and how long it took.
+pub(super) async fn with_progress<T>(step: &str, work: impl Future<Output = Result<T>>) -> Result<T> {
+    let (began, mut work) = (Instant::now(), std::pin::pin!(work));
+    tracing::info!("upgrading the database: {step}");
+    loop {
+        match tokio::time::timeout(PROGRESS_EVERY, &mut work).await {
+            Ok(done) => return done.inspect(|_| tracing::info!("finished {step} in {:.1?}", began.elapsed())),
+            Err(_) => tracing::info!("still at {step} after {} s; it is safe to stop", began.elapsed().as_secs()),
+        }
+    }
+}
+
+/// Each migration is one transaction, so after a kill the next start goes on from the last that was finished.
+pub(super) async fn migrate(migrator: &Migrator, connection: &mut impl Migrate, applied: Option<i64>) -> Result<()> {
+    let due: Vec<&Migration> = migrator.iter().filter(|next| applied.is_some_and(|last| next.version > last)).collect();
+    for (number, migration) in (1..).zip(&due) {
+        let step = format!("migration {number} of {} ({})", due.len(), migration.description);
+        let run = migrator.run_direct(Some(migration.version), connection, false);
+        with_progress(&step, async { run.await.map_err(migration_failed) }).await?;
+    }
+    migrator.run_direct(None, connection, false).await.map_err(migration_failed)
+}
+
+fn migration_failed(error: MigrateError) -> StoreError {
     match error {
         MigrateError::VersionMissing(version) => StoreError::NewerVersion(version),
         error => StoreError::Open(format!("cannot migrate the database: {error}")),

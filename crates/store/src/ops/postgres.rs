@@ -8,7 +8,7 @@ use sqlx::{
     postgres::{PgConnectOptions, PgPoolOptions},
 };
 
-use super::migrations::{POSTGRES_MIGRATIONS, migration_failed};
+use super::migrations::{LAST_APPLIED, POSTGRES_MIGRATIONS, migrate};
 use crate::db::{LONGEST_ACQUIRE, LONGEST_SLOW_READ, Pools, Result, StoreError};
 
 const CONNECT_TIMEOUT: Duration = Duration::from_secs(15);
@@ -67,7 +67,11 @@ pub(super) async fn open(url: &str) -> Result<Pools> {
     let options = options("database_url", url)?;
     let mut connection = connect(&options).await?;
     require_utf8(&mut connection).await?;
-    POSTGRES_MIGRATIONS.run_direct(None, &mut connection, false).await.map_err(migration_failed)?;
+    let applied = match has_schema(&mut connection).await? {
+        true => sqlx::query_scalar(LAST_APPLIED).fetch_one(&mut connection).await?,
+        false => None,
+    };
+    migrate(&POSTGRES_MIGRATIONS, &mut connection, applied).await?;
     connection.close().await?;
     let pool = |size: u32, limit: Option<Duration>| {
         PgPoolOptions::new()

@@ -15,7 +15,7 @@ use sqlx::{
 
 use super::{
     backup,
-    migrations::{SQLITE_MIGRATIONS, migration_failed},
+    migrations::{LAST_APPLIED, SQLITE_MIGRATIONS, migrate, with_progress},
 };
 use crate::{
     db::{LONGEST_ACQUIRE, LONGEST_SLOW_READ, Pools, Result, StoreError, Writer, tuning},
@@ -37,12 +37,12 @@ fn prepare_file(path: &Path) -> io::Result<File> {
     }
 }
 
-async fn back_up_before_migrating(connection: &mut sqlx::SqliteConnection, backup_dir: &Path) -> Result<()> {
-    // A new database has no such table.
-    let applied = sqlx::query_scalar::<_, Option<i64>>("SELECT MAX(version) FROM _sqlx_migrations")
-        .fetch_one(&mut *connection)
-        .await;
-    if let Ok(Some(version)) = applied
+async fn back_up_before_migrating(
+    connection: &mut sqlx::SqliteConnection,
+    applied: Option<i64>,
+    backup_dir: &Path,
+) -> Result<()> {
+    if let Some(version) = applied
         && SQLITE_MIGRATIONS.iter().any(|migration| migration.version > version)
     {
         let file = backup_dir.join(format!(
@@ -50,7 +50,7 @@ async fn back_up_before_migrating(connection: &mut sqlx::SqliteConnection, backu
             version + 1,
             jiff::Timestamp::now().strftime("%Y%m%dT%H%M%SZ")
         ));
-        let copied = backup::copy(connection, &file, Some(0)).await;
+        let copied = with_progress("the backup", backup::copy(connection, &file, Some(0))).await;
         copied.map_err(|error| StoreError::Open(format!("not migrating, as the backup before it failed: {error}")))?;
         tracing::info!(file = %file.display(), "backed the database up before migrating it");
     }
@@ -80,8 +80,9 @@ pub(super) async fn open(path: &Path, backup_dir: &Path) -> Result<Pools> {
         .connect()
         .await
         .map_err(|error| failed(&error))?;
-    back_up_before_migrating(&mut connection, backup_dir).await?;
-    SQLITE_MIGRATIONS.run_direct(None, &mut connection, false).await.map_err(migration_failed)?;
+    let applied = sqlx::query_scalar(LAST_APPLIED).fetch_one(&mut connection).await.unwrap_or(None);
+    back_up_before_migrating(&mut connection, applied, backup_dir).await?;
+    migrate(&SQLITE_MIGRATIONS, &mut connection, applied).await?;
     // For the journals of savepoints and statements. Only now, as a migration may sort a whole table.
     sqlx::query("PRAGMA temp_store = MEMORY").execute(&mut connection).await?;
     tuning::keep_plans(&mut connection).await?;

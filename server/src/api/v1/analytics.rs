@@ -6,7 +6,7 @@ use utoipa::IntoParams;
 use utoipa_axum::routes;
 
 use super::{
-    extract::{Caller, Code, Params, Routes, day},
+    extract::{Caller, Code, OnDomain, Params, Routes, day},
     wire::Stats,
 };
 use crate::api::problem::Reply;
@@ -36,7 +36,7 @@ impl Range {
 ///
 /// Days are cut in the installation's time zone. A click shows within a few seconds, or about 25 under heavy load.
 #[utoipa::path(
-    get, path = "/v1/links/{code}/stats", tag = "stats", params(("code" = String, Path), Range),
+    get, path = "/v1/links/{code}/stats", tag = "stats", params(("code" = String, Path), OnDomain, Range),
     responses(
         (status = 200, description = "The figures of the range", body = Stats),
         (status = 404, description = "You have no such link"),
@@ -58,6 +58,8 @@ struct Campaign {
 }
 
 /// Read the clicks on all your links
+///
+/// Those of the key's workspace.
 #[utoipa::path(
     get, path = "/v1/stats", tag = "stats", params(Campaign, Range),
     responses((status = 200, description = "The figures of the range", body = Stats)),

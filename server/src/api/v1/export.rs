@@ -21,13 +21,13 @@ struct Choice {
 
 /// Export your links
 ///
-/// All of them, the deleted too, streamed as one file that an import reads back whole.
+/// All of the key's workspace, the deleted too, streamed as one file that an import reads back whole.
 #[utoipa::path(
     get, path = "/v1/export", tag = "links", params(Choice),
     responses((status = 200, description = "The file", content(("text/csv"), ("application/json")))),
 )]
 async fn export(Caller(services, actor): Caller, Params(choice): Params<Choice>) -> Reply<impl IntoResponse> {
     let format = choice.format.unwrap_or_default();
-    let file = services.imports.export(&actor, Some(actor.id), format)?;
+    let file = services.imports.export(&actor, format)?;
     Ok(([(header::CONTENT_TYPE, format.media_type())], Body::from_stream(file)))
 }

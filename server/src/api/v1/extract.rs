@@ -8,9 +8,10 @@ use axum::{
 };
 use headers::{Authorization, HeaderMapExt, authorization::Bearer};
 use jiff::{Timestamp, civil::Date};
-use linkwren_domain::{Error, ErrorKind, Result, accounts::Actor};
+use linkwren_domain::{Error, ErrorKind, Result, accounts::Actor, links::code};
 use linkwren_services::Services;
-use serde::de::DeserializeOwned;
+use serde::{Deserialize, Deserializer, de::DeserializeOwned};
+use utoipa::IntoParams;
 use utoipa_axum::router::OpenApiRouter;
 
 use crate::api::problem::Problem;
@@ -34,7 +35,14 @@ impl FromRequestParts<Arc<Services>> for Caller {
     }
 }
 
-/// The `{code}` of the path.
+#[derive(Deserialize, IntoParams)]
+#[into_params(parameter_in = Query)]
+pub struct OnDomain {
+    /// The link's domain. Left out: the main domain's link if you can see one, else your only link of that code, else 409.
+    domain: Option<String>,
+}
+
+/// The link that the `{code}` of the path and any `domain` in the query name.
 pub struct Code(pub String);
 
 impl<S: Send + Sync> FromRequestParts<S> for Code {
@@ -42,8 +50,25 @@ impl<S: Send + Sync> FromRequestParts<S> for Code {
 
     async fn from_request_parts(parts: &mut Parts, state: &S) -> Result<Self, Problem> {
         let path = Path::from_request_parts(parts, state).await;
-        Ok(Self(path.map_err(|_| Error::not_found("You have no link with this code."))?.0))
+        let code: String = path.map_err(|_| Error::not_found("You have no link with this code."))?.0;
+        let Params(OnDomain { domain }) = Params::from_request_parts(parts, state).await?;
+        Ok(Self(domain.map(|host| code::name(&code, &host)).unwrap_or(code)))
     }
+}
+
+/// Tells a null from a field that is left out.
+pub fn present<'de, D: Deserializer<'de>, T: Deserialize<'de>>(deserializer: D) -> Result<Option<T>, D::Error> {
+    T::deserialize(deserializer).map(Some)
+}
+
+#[derive(Deserialize, IntoParams)]
+#[into_params(parameter_in = Query)]
+pub struct Page {
+    /// The `next_cursor` of the page before.
+    pub cursor: Option<String>,
+    /// Items on a page; 50 by default.
+    #[param(minimum = 1, maximum = 1000)]
+    pub limit: Option<u32>,
 }
 
 pub struct Params<T>(pub T);

@@ -6,13 +6,14 @@ use axum::{
 use linkwren_domain::{
     Error, ErrorKind,
     links::{LinkInput, LinkQuery, NewLink},
+    urls::encode_segment,
 };
-use serde::{Deserialize, Deserializer};
+use serde::Deserialize;
 use utoipa::{IntoParams, ToSchema};
 use utoipa_axum::routes;
 
 use super::{
-    extract::{Body, Caller, Code, Params, Routes, timestamp},
+    extract::{Body, Caller, Code, OnDomain, Params, Routes, present, timestamp},
     wire::{Link, Paged, Sort, Status},
 };
 use crate::api::problem::Reply;
@@ -26,8 +27,11 @@ pub fn routes() -> Routes {
 struct CreateLink {
     /// Required. An absolute `http` or `https` URL of at most 8,192 bytes.
     long_url: Option<String>,
-    /// A code of your choice: letters, digits, `-` and `_`; 8 to 64 characters, or 3 to 7 with a hyphen.
+    /// A code of your choice: letters, digits, `-` and `_`; 8 to 64 characters, or 3 to 7 with a hyphen. On a
+    /// domain with `free_aliases`: 1 to 64 letters and digits of any script, with `-`, `_`, `.` and `/` inside.
     alias: Option<String>,
+    /// The hostname of the domain that the link stays on for good. Left out: the workspace's default, else the main one.
+    domain: Option<String>,
     /// When the link stops working.
     #[schema(format = DateTime)]
     expires_at: Option<String>,
@@ -60,6 +64,7 @@ fn either(names: [&str; 2], first: Option<String>, second: Option<String>) -> Re
     request_body(content = CreateLink, example = json!({"long_url": "https://example.com/spring", "alias": "spring-sale", "tags": ["print"]})),
     responses(
         (status = 201, description = "The new link", body = Link),
+        (status = 403, description = "Your role, your key's scope or the domain does not allow it"),
         (status = 409, description = "The alias is taken"),
         (status = 422, description = "A bad value, or a key that was used with another body"),
         (status = 429, description = "Too many links for now; see `Retry-After`"),
@@ -82,9 +87,11 @@ async fn create_link(
         expires_at: Some(body.expires_at.map(|at| timestamp("expires_at", &at)).transpose()?),
         disabled: None,
     };
-    let new = NewLink { input, alias, lifetime_hours: None };
+    let new = NewLink { input, alias, domain: body.domain, lifetime_hours: None };
     let link = services.links.create(&actor, new, key.map(|key| key.trim_matches('"'))).await?;
-    Ok((StatusCode::CREATED, [(header::LOCATION, format!("/v1/links/{}", link.code))], Json(Link::from(link))))
+    let query = link.host.as_ref().map(|host| format!("?domain={host}")).unwrap_or_default();
+    let location = format!("/v1/links/{}{query}", encode_segment(&link.code));
+    Ok((StatusCode::CREATED, [(header::LOCATION, location)], Json(Link::from(link))))
 }
 
 #[derive(Deserialize, IntoParams)]
@@ -94,6 +101,8 @@ struct Filters {
     q: Option<String>,
     /// Only links with this tag.
     tag: Option<String>,
+    /// Only links on this domain.
+    domain: Option<String>,
     /// Only links with this status. Deleted links are listed only when asked for.
     status: Option<Status>,
     /// The order; `newest` by default.
@@ -106,27 +115,26 @@ struct Filters {
 }
 
 /// List your links
+///
+/// Those of the key's workspace.
 #[utoipa::path(get, path = "/v1/links", tag = "links", params(Filters),
     responses((status = 200, description = "A page of links", body = Paged<Link>)))]
 async fn list_links(Caller(services, actor): Caller, Params(filters): Params<Filters>) -> Reply<Json<Paged<Link>>> {
-    let Filters { q, tag, status, sort, cursor, limit } = filters;
+    let Filters { q, tag, domain, status, sort, cursor, limit } = filters;
     let (status, sort) = (status.map(Status::into), sort.map(Sort::into).unwrap_or_default());
-    Ok(Json(services.links.list(&actor, LinkQuery { search: q, tag, status, sort, cursor, limit }).await?.into()))
+    Ok(Json(
+        services.links.list(&actor, LinkQuery { search: q, tag, domain, status, sort, cursor, limit }).await?.into(),
+    ))
 }
 
 /// Read a link
 #[utoipa::path(
-    get, path = "/v1/links/{code}", tag = "links", params(("code" = String, Path)),
+    get, path = "/v1/links/{code}", tag = "links", params(("code" = String, Path), OnDomain),
     responses((status = 200, description = "The link", body = Link),
         (status = 404, description = "You have no such link")),
 )]
 async fn get_link(Caller(services, actor): Caller, Code(code): Code) -> Reply<Json<Link>> {
     Ok(Json(services.links.get(&actor, &code).await?.into()))
-}
-
-/// Tells a null from a field that is left out.
-fn present<'de, D: Deserializer<'de>, T: Deserialize<'de>>(deserializer: D) -> Result<Option<T>, D::Error> {
-    T::deserialize(deserializer).map(Some)
 }
 
 #[derive(Deserialize, ToSchema)]
@@ -148,13 +156,16 @@ struct UpdateLink {
     #[serde(default, deserialize_with = "present")]
     #[schema(value_type = Option<Vec<String>>)]
     tags: Option<Option<Vec<String>>>,
+    /// Moves the link, with its figures, to the workspace of this name. The key's holder must be an owner where the link
+    /// is, and an editor or an owner where it goes. Its share link stops working.
+    workspace: Option<String>,
 }
 
 /// Change a link
 ///
 /// Fields that are left out stay as they are. The change holds from the next click. It never lifts a moderator's decision.
 #[utoipa::path(
-    patch, path = "/v1/links/{code}", tag = "links", params(("code" = String, Path)),
+    patch, path = "/v1/links/{code}", tag = "links", params(("code" = String, Path), OnDomain),
     request_body(content = UpdateLink, example = json!({"long_url": "https://example.com/summer", "expires_at": null})),
     responses(
         (status = 200, description = "The link as it is now", body = Link),
@@ -175,14 +186,14 @@ async fn update_link(
         tags: body.tags.map(Option::unwrap_or_default),
         long_url: body.long_url,
     };
-    Ok(Json(services.links.update(&actor, &code, input).await?.into()))
+    Ok(Json(services.links.update_and_move(&actor, &code, input, body.workspace.as_deref()).await?.into()))
 }
 
 /// Delete a link
 ///
 /// Erases the destination for good. The code stays claimed and answers 410.
 #[utoipa::path(
-    delete, path = "/v1/links/{code}", tag = "links", params(("code" = String, Path)),
+    delete, path = "/v1/links/{code}", tag = "links", params(("code" = String, Path), OnDomain),
     responses((status = 204, description = "Deleted"), (status = 404, description = "You have no such link")),
 )]
 async fn delete_link(Caller(services, actor): Caller, Code(code): Code) -> Reply<StatusCode> {

@@ -1,6 +1,7 @@
 //! Linkwren's own REST API.
 
 mod analytics;
+mod domains;
 mod export;
 mod extract;
 mod links;
@@ -18,7 +19,8 @@ use linkwren_services::Services;
 use self::extract::Routes;
 
 pub fn router(urls: &BaseUrls) -> anyhow::Result<(Router<Arc<Services>>, serde_json::Value)> {
-    let routes = [links::routes(), analytics::routes(), qr::routes(), export::routes(), moderation::routes()];
+    let routes =
+        [links::routes(), analytics::routes(), qr::routes(), export::routes(), domains::routes(), moderation::routes()];
     let (router, paths) = routes.into_iter().fold(Routes::new(), Routes::merge).split_for_parts();
     let document = openapi::complete(paths, urls)?;
     let served = document.clone();

@@ -9,11 +9,11 @@ use linkwren_app::ClientAddress;
 use linkwren_domain::{ids::DecisionId, moderation::Decision};
 use linkwren_services::{Services, moderation::NewReport};
 use serde::Deserialize;
-use utoipa::{IntoParams, ToSchema};
+use utoipa::ToSchema;
 use utoipa_axum::routes;
 
 use super::{
-    extract::{Body, Caller, Code, Params, Routes},
+    extract::{Body, Caller, Code, OnDomain, Page, Params, Routes},
     wire::{self, Case, Category, Link, Paged},
 };
 use crate::api::problem::Reply;
@@ -56,16 +56,6 @@ async fn report(
     Ok((StatusCode::ACCEPTED, Json(serde_json::json!({"status": "received"}))))
 }
 
-#[derive(Deserialize, IntoParams)]
-#[into_params(parameter_in = Query)]
-struct Page {
-    /// The `next_cursor` of the page before.
-    cursor: Option<String>,
-    /// Items on a page; 50 by default.
-    #[param(minimum = 1, maximum = 1000)]
-    limit: Option<u32>,
-}
-
 /// List the open cases
 ///
 /// For moderators. Those whose links are live come first, the gravest of them foremost.
@@ -96,7 +86,7 @@ macro_rules! decision {
     ($(#[$doc:meta])* $name:ident, $path:literal, $decision:expr) => {
         $(#[$doc])*
         #[utoipa::path(
-            post, path = $path, tag = "moderation", params(("code" = String, Path)),
+            post, path = $path, tag = "moderation", params(("code" = String, Path), OnDomain),
             request_body(content = Reason, example = json!({"reason": "Checked the destination"})),
             responses(
                 (status = 200, description = "The link as it is now", body = Link,

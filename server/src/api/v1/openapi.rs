@@ -11,7 +11,8 @@ use crate::api::problem::Details;
 #[openapi(
     info(
         title = "Linkwren",
-        description = "Send your key as `Authorization: Bearer KEY`. Bodies are JSON, at most 1 MiB. Times are RFC 3339 \
+        description = "Send your key as `Authorization: Bearer KEY`. A key acts in one workspace, within its scope: `read`, \
+                       `create` or `write`. Bodies are JSON, at most 1 MiB. Times are RFC 3339 \
                        and come back in UTC. An error is an RFC 9457 problem document whose `detail` says what to do. \
                        A list has `items` and a `next_cursor`, which is null on the last page.",
     ),

@@ -3,7 +3,7 @@ use serde::Deserialize;
 use utoipa::IntoParams;
 use utoipa_axum::routes;
 
-use super::extract::{Caller, Code, Params, Routes};
+use super::extract::{Caller, Code, OnDomain, Params, Routes};
 use crate::api::problem::Reply;
 
 pub fn routes() -> Routes {
@@ -12,7 +12,7 @@ pub fn routes() -> Routes {
 
 /// Get a QR code as SVG
 #[utoipa::path(
-    get, path = "/v1/links/{code}/qr.svg", tag = "links", params(("code" = String, Path)),
+    get, path = "/v1/links/{code}/qr.svg", tag = "links", params(("code" = String, Path), OnDomain),
     responses((status = 200, description = "The short link's QR code", content_type = "image/svg+xml"),
         (status = 404, description = "You have no such link")),
 )]
@@ -30,7 +30,7 @@ struct Size {
 
 /// Get a QR code as PNG
 #[utoipa::path(
-    get, path = "/v1/links/{code}/qr.png", tag = "links", params(("code" = String, Path), Size),
+    get, path = "/v1/links/{code}/qr.png", tag = "links", params(("code" = String, Path), OnDomain, Size),
     responses((status = 200, description = "The short link's QR code", content_type = "image/png"),
         (status = 404, description = "You have no such link")),
 )]

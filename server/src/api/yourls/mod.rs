@@ -23,8 +23,8 @@ use self::reply::Answer;
 pub const PATH: &str = "/yourls-api.php";
 /// The release of YOURLS whose protocol this follows. Some tools refuse to talk to an older one.
 const PROTOCOL_VERSION: &str = "1.9.2";
-const NAMES: [&str; 10] =
-    ["action", "signature", "timestamp", "format", "url", "keyword", "title", "shorturl", "filter", "limit"];
+const NAMES: [&str; 11] =
+    ["action", "signature", "timestamp", "format", "url", "keyword", "domain", "title", "shorturl", "filter", "limit"];
 
 #[derive(Default)]
 struct Parameters(HashMap<&'static str, String>);
@@ -116,7 +116,7 @@ impl Call<'_> {
         let text = |name: &str| self.given.get(name).map(str::to_owned);
         let long_url = with_scheme(self.given.get("url").unwrap_or_default()).into_owned();
         let input = LinkInput { long_url: Some(long_url), title: text("title"), ..LinkInput::default() };
-        let new = NewLink { input, alias: text("keyword"), lifetime_hours: None };
+        let new = NewLink { input, alias: text("keyword"), domain: text("domain"), lifetime_hours: None };
         let link = self.services.links.create(&self.actor, new, None).await?;
         let title = link.title.clone().unwrap_or_default();
         let fields = json!({
@@ -130,8 +130,12 @@ impl Call<'_> {
     }
 
     async fn link(&self) -> Result<LinkView> {
-        let typed = code::from_short_url(self.given.get("shorturl").unwrap_or_default());
-        let link = self.services.links.get(&self.actor, &typed).await?;
+        let typed = self.given.get("shorturl").unwrap_or_default();
+        let name = match self.given.get("domain").filter(|_| code::split_short_url(typed).0.is_none()) {
+            Some(host) => code::name(typed, host),
+            None => self.services.links.name_of(typed).await?,
+        };
+        let link = self.services.links.get(&self.actor, &name).await?;
         if link.status == Status::Deleted { Err(Error::not_found("This link was deleted.")) } else { Ok(link) }
     }
 

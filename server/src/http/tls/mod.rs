@@ -1,12 +1,14 @@
 //! TLS with rustls: 1.3 and 1.2, HTTP/2, and session resumption.
 
 mod acme;
+mod by_host;
 mod certificate;
 mod files;
 
 use std::{io, sync::Arc};
 
 use anyhow::Result;
+use linkwren_services::domains::Domains;
 use rustls::{ServerConfig, crypto::aws_lc_rs, server::ResolvesServerCert};
 use tokio::{io::AsyncWriteExt, net::TcpStream};
 use tokio_rustls::{LazyConfigAcceptor, server::TlsStream};
@@ -39,12 +41,17 @@ fn configure(resolver: Arc<dyn ResolvesServerCert>, protocols: &[&[u8]]) -> Resu
 
 impl Tls {
     /// `None` if `listen` is to speak plain HTTP.
-    pub fn start(settings: &Settings, watch: &Arc<CertificateWatch>, jobs: &Jobs) -> Result<Option<Self>> {
+    pub async fn start(
+        settings: &Settings,
+        domains: &Arc<Domains>,
+        watch: &Arc<CertificateWatch>,
+        jobs: &Jobs,
+    ) -> Result<Option<Self>> {
         let (resolver, challenge): (Arc<dyn ResolvesServerCert>, _) = match &settings.operations.certificates {
             None => return Ok(None),
-            Some(Certificates::Files { chain, key }) => (files::start(chain, key, watch, jobs)?, None),
+            Some(Certificates::Files(pairs)) => (files::start(pairs, settings.urls.main_host(), watch, jobs)?, None),
             Some(Certificates::Acme(acme)) => {
-                let [served, challenges] = acme::start(acme, settings, watch, jobs)?;
+                let [served, challenges] = acme::start(acme, settings, domains, watch, jobs).await?;
                 (served, Some(configure(challenges, &[acme::CHALLENGE_PROTOCOL])?))
             }
         };

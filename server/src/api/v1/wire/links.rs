@@ -9,6 +9,8 @@ use super::enums::Status;
 pub struct Link {
     /// The path of the short link.
     code: String,
+    /// The hostname of its domain.
+    domain: String,
     short_url: String,
     /// Where the link leads now. Null once it is deleted.
     long_url: Option<String>,
@@ -25,12 +27,17 @@ pub struct Link {
     clicks: i64,
     /// The part of `clicks` that was counted before the link was imported. It is in no day's figures.
     imported_clicks: i64,
+    /// The workspace that owns it. A personal one is named by its account's address.
+    workspace: String,
+    /// An account's address, the name of a service key, or `command line`.
+    created_by: String,
 }
 
 impl From<LinkView> for Link {
     fn from(link: LinkView) -> Self {
         Self {
             code: link.code.clone(),
+            domain: link.hostname.clone(),
             short_url: link.short_url.clone(),
             long_url: link.long_url(),
             title: link.title.clone(),
@@ -41,6 +48,8 @@ impl From<LinkView> for Link {
             expires_at: link.state.expires_at,
             clicks: link.clicks,
             imported_clicks: link.imported_clicks,
+            workspace: link.workspace.clone(),
+            created_by: link.created_by.clone(),
         }
     }
 }

@@ -2,6 +2,7 @@
 //! here, so these types are copies of the domain's, which can then change freely. Their comments are the OpenAPI text.
 
 mod analytics;
+mod domains;
 mod enums;
 mod links;
 mod moderation;
@@ -9,6 +10,7 @@ mod paging;
 
 pub use self::{
     analytics::Stats,
+    domains::{AppLinks, Domain},
     enums::{Category, Sort, Status},
     links::Link,
     moderation::{Case, Decision},

@@ -12,6 +12,8 @@ pub struct Case {
     subject: String,
     /// The link's code. Null for a case about an account, or about a list entry that matched very many links.
     code: Option<String>,
+    /// The hostname of the link's domain.
+    domain: Option<String>,
     /// The code, the account's address, or the entry.
     title: String,
     /// The gravest reason for the case.
@@ -37,6 +39,7 @@ impl From<moderation::Case> for Case {
             id: case.id.0,
             subject: case.subject,
             code: case.code,
+            domain: case.host,
             title: case.title,
             summary: case.summary,
             long_url: case.long_url,

@@ -4,23 +4,16 @@ mod authority;
 mod folder;
 mod retry;
 
-use std::{
-    collections::{BTreeSet, HashMap},
-    sync::Arc,
-    time::Duration,
-};
+use std::{collections::BTreeSet, sync::Arc, time::Duration};
 
 use anyhow::{Result, ensure};
 use jiff::Timestamp;
 use linkwren_domain::urls::hostname;
-use parking_lot::RwLock;
-use rustls::{
-    server::{ClientHello, ResolvesServerCert},
-    sign::CertifiedKey,
-};
+use linkwren_services::domains::Domains;
+use rustls::sign::CertifiedKey;
 
 use self::{authority::Authority, folder::Folder, retry::Retry};
-use super::certificate::Certificate;
+use super::{by_host::ByHost, certificate::Certificate};
 use crate::{
     jobs::Jobs,
     monitor::CertificateWatch,
@@ -29,21 +22,6 @@ use crate::{
 
 pub(super) const CHALLENGE_PROTOCOL: &[u8] = b"acme-tls/1";
 const CHECK_EVERY: Duration = Duration::from_secs(5);
-
-/// Certificates by hostname.
-#[derive(Debug, Default)]
-pub(super) struct ByHost {
-    certificates: RwLock<HashMap<String, Arc<CertifiedKey>>>,
-    /// Whose a client gets that names no host, or an unknown one.
-    usual: String,
-}
-
-impl ResolvesServerCert for ByHost {
-    fn resolve(&self, hello: ClientHello<'_>) -> Option<Arc<CertifiedKey>> {
-        let certificates = self.certificates.read();
-        hello.server_name().and_then(|name| certificates.get(name)).or_else(|| certificates.get(&self.usual)).cloned()
-    }
-}
 
 struct Host {
     name: String,
@@ -66,6 +44,9 @@ impl Host {
 
 struct Renewer {
     hosts: tokio::sync::Mutex<Vec<Host>>,
+    /// Those that the settings name. The domains have the others.
+    named: Vec<String>,
+    domains: Arc<Domains>,
     authority: Authority,
     folder: Folder,
     served: Arc<ByHost>,
@@ -74,9 +55,10 @@ struct Renewer {
 }
 
 /// Returns what gives visitors their certificates, and what answers challenges.
-pub(super) fn start(
+pub(super) async fn start(
     acme: &Acme,
     settings: &Settings,
+    domains: &Arc<Domains>,
     watch: &Arc<CertificateWatch>,
     jobs: &Jobs,
 ) -> Result<[Arc<ByHost>; 2]> {
@@ -86,36 +68,46 @@ pub(super) fn start(
         "`acme` needs `dashboard_url`, `short_url` and any `api_url` to be https:// with public hostnames",
     );
     let folder = Folder::new(settings.data_dir.join("certificates"), acme.directory.as_str())?;
-    let host = |name: &str| {
-        let own = folder.certificate(name);
-        Host {
-            name: name.to_owned(),
-            is_own: own.is_some(),
-            certificate: own.or_else(|| folder.stand_in(name)),
-            retry: folder.retry(name),
-        }
-    };
-    let mut seen = BTreeSet::new();
-    let hosts: Vec<Host> = urls.into_iter().map(hostname).filter(|name| seen.insert(*name)).map(host).collect();
     let renewer = Renewer {
         hosts: tokio::sync::Mutex::default(),
+        named: urls.map(|url| hostname(url).to_owned()).into(),
+        domains: domains.clone(),
         authority: Authority::new(acme)?,
         folder,
         served: Arc::new(ByHost { usual: hostname(&settings.urls.short).to_owned(), ..ByHost::default() }),
         challenges: Arc::default(),
         watch: watch.clone(),
     };
-    hosts.iter().for_each(|host| renewer.publish(host));
+    renewer.follow_domains(&mut *renewer.hosts.lock().await).await;
     let resolvers = [renewer.served.clone(), renewer.challenges.clone()];
-    jobs.every("acme", CHECK_EVERY, &Arc::new(Renewer { hosts: hosts.into(), ..renewer }), Renewer::run);
+    jobs.every("acme", CHECK_EVERY, &Arc::new(renewer), Renewer::run);
     Ok(resolvers)
 }
 
 impl Renewer {
+    /// Takes on the hostnames that have been added, and drops those that have been removed.
+    async fn follow_domains(&self, hosts: &mut Vec<Host>) {
+        let table = self.domains.table().await;
+        let names: Vec<&String> = self.named.iter().chain(table.iter().flat_map(|domain| domain.hosts())).collect();
+        let mut wanted: BTreeSet<&String> = names.iter().copied().collect();
+        for gone in hosts.extract_if(.., |host| !wanted.remove(&host.name)) {
+            self.served.certificates.write().remove(&gone.name);
+            self.watch.forget(&gone.name);
+        }
+        for name in names.into_iter().filter(|name| wanted.remove(name)) {
+            let own = self.folder.certificate(name);
+            let (is_own, certificate) = (own.is_some(), own.or_else(|| self.folder.stand_in(name)));
+            let host = Host { name: name.clone(), certificate, is_own, retry: self.folder.retry(name) };
+            self.publish(&host);
+            hosts.push(host);
+        }
+    }
+
     fn publish(&self, Host { name, certificate, retry, .. }: &Host) {
         self.served.certificates.write().extend(certificate.as_ref().map(|it| (name.clone(), it.key.clone())));
         self.watch.report(
             name,
+            std::slice::from_ref(name),
             certificate.as_ref().map(|it| it.valid.end),
             retry.as_ref().map(|retry| retry.cause.as_str()),
         );
@@ -124,7 +116,9 @@ impl Renewer {
     async fn run(self: Arc<Self>) -> Result<()> {
         // A failure of the authority as a whole is every due host's, without its being asked again.
         let (mut general_failure, mut saved) = (None, Ok(()));
-        for host in self.hosts.lock().await.iter_mut() {
+        let mut hosts = self.hosts.lock().await;
+        self.follow_domains(&mut hosts).await;
+        for host in hosts.iter_mut() {
             if host.is_due(Timestamp::now()) {
                 let outcome = match general_failure.clone() {
                     Some(failure) => Err(failure),

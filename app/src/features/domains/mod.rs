@@ -1,0 +1,5 @@
+//! Short domains, for admins.
+
+mod edits;
+pub mod list;
+pub mod settings;
