@@ -15,7 +15,7 @@ use super::dashboard::time_pages;
 use crate::{
     client::visit,
     load::paced,
-    node::Node,
+    node::{Node, OWNER},
     score::{Board, Goal},
 };
 
@@ -83,6 +83,14 @@ pub async fn growth(node: &mut Node, links: i64, board: &mut Board) -> Result<()
     ];
     time_pages(node, &pages, board).await?;
     board.add("Peak memory", node.server()?.memory("VmHWM")?, "MiB", Goal::AtMost(400.0));
+    // Most of these read every link, so each is timed once, and has no goal.
+    let session = node.sign_in(OWNER).await?;
+    for path in ["/w/all/", "/w/all/overview", "/w/all/?sort=clicks", "/w/all/?q=none"] {
+        let began = Instant::now();
+        let answer = node.target.ask(&format!("GET {path} HTTP/1.1\r\n{session}"), 200).await;
+        let name = format!("All workspaces: {path}{}", if answer.is_ok() { "" } else { " (stopped)" });
+        board.add(&name, began.elapsed().as_secs_f64() * 1000.0, "ms", Goal::None);
+    }
     Ok(())
 }
 

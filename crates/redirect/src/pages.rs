@@ -34,15 +34,15 @@ pub(crate) fn robots() -> Response<Bytes> {
 
 /// One of a domain's own. A logo may be an SVG, which must run nothing when it is opened by itself.
 pub(crate) fn file(media_type: &str, content: Bytes) -> Response<Bytes> {
+    const SANDBOX: HeaderValue = HeaderValue::from_static("default-src 'none'; style-src 'unsafe-inline'; sandbox");
     let mut response = respond(StatusCode::OK, content);
-    response.headers_mut().extend(HeaderValue::from_str(media_type).map(|value| (header::CONTENT_TYPE, value)));
-    response.headers_mut().extend([
-        (header::CACHE_CONTROL, HeaderValue::from_static("private, max-age=300")),
-        (
-            header::CONTENT_SECURITY_POLICY,
-            HeaderValue::from_static("default-src 'none'; style-src 'unsafe-inline'; sandbox"),
-        ),
-    ]);
+    let headers = response.headers_mut();
+    headers.insert(
+        header::CONTENT_TYPE,
+        media_type.parse().unwrap_or(HeaderValue::from_static("application/octet-stream")),
+    );
+    headers.insert(header::CACHE_CONTROL, HeaderValue::from_static("private, max-age=300"));
+    headers.insert(header::CONTENT_SECURITY_POLICY, SANDBOX);
     response
 }
 

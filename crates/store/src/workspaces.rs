@@ -102,14 +102,14 @@ impl Tx {
         self.set_default_domain(team, linkwren_domain::ids::DomainId::MAIN).await
     }
 
+    /// Any invitation for them ends, and so do those by them, unless they are an owner.
     pub async fn set_member(&mut self, team: WorkspaceId, account: AccountId, role: MemberRole) -> Result<()> {
         let upsert = "INSERT INTO members (workspace_id, account_id, role, since) VALUES ($1, $2, $3, $4)
             ON CONFLICT (workspace_id, account_id) DO UPDATE SET role = $3";
         sql!(upsert, team, account, role.as_str(), Timestamp::now()).run(self).await?;
-        if role != MemberRole::Owner {
-            sql!("DELETE FROM passes WHERE team_id = $1 AND issued_by = $2", team, account).run(self).await?;
-        }
-        Ok(())
+        let spent = "DELETE FROM passes WHERE team_id = $1
+            AND (email = (SELECT email FROM accounts WHERE id = $2) OR ($3 AND issued_by = $2))";
+        sql!(spent, team, account, role != MemberRole::Owner).run(self).await.map(drop)
     }
 
     /// Their keys and invitations go with them, and their share links are marked for review.

@@ -128,7 +128,8 @@ fn a_domain_with_links_can_only_be_closed() {
     assert_eq!(claim(&admin, A, "winter-sale").expect(422).json()["field"], "domain");
     assert_eq!(app.visit_on(A, "spring-sale").status, 302);
     admin.delete("spring-sale").expect(204);
-    for (host, status) in [(A, 409), (MAIN, 409), (B, 204), (B, 404)] {
+    admin.call("POST", "/v1/domains", json!({"host": "c.test", "fallback_to_main": true})).expect(201);
+    for (host, status) in [(A, 409), (MAIN, 409), ("c.test", 409), (B, 204), (B, 404)] {
         admin.call("DELETE", &format!("/v1/domains/{host}"), Value::Null).expect(status);
     }
     claim(&admin, B, "winter-sale").expect(422);
@@ -294,6 +295,9 @@ fn the_main_domain_keeps_its_earlier_name_and_takes_no_other_s() {
     app.set("short_url", "http://a.test");
     assert!(app.refusal(&["serve"]).contains("belongs to the domain a.test"));
     app.set("short_url", "http://new.test");
+    app.set("api_url", "http://old.test");
+    assert!(app.refusal(&["serve"]).contains("`api_url` names old.test"));
+    app.set("api_url", "");
     app.serve();
     assert_eq!(admin.get("/v1/domains/new.test")["also"], json!(["old.test"]));
     assert_eq!(app.visit_on("old.test", &code).location(), URL);

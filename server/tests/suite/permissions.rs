@@ -178,7 +178,7 @@ const FUNCTIONS: &[(&str, &str, Open)] = &[
     ("set_member", "email=spare@example.com&role=editor", TeamOwners),
     ("set_default_domain", "domain=127.0.0.1", Managers),
     ("move_link", "code={code}&to=second", Exactly([401, 404, OK, 403, OK], [404, 403, 422, OK])),
-    ("move_links", "to=second", Exactly([401, 404, OK, 404, 409], [404, 403, 403, OK])),
+    ("move_links", "to=second", Exactly([401, 404, OK, 404, OK], [404, 403, 403, OK])),
     ("delete_workspace", "", Exactly([401, 422, 422, 422, 422], [404, 403, 403, 409])),
     ("suspend_workspace", "name=second&suspended=false", Moderators),
     ("add_domain", "host={unique}.test", Admins),

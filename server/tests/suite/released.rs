@@ -2,7 +2,7 @@
 
 use std::path::{Path, PathBuf};
 
-use serde_json::Value;
+use serde_json::{Value, json};
 use sha2::{Digest, Sha256};
 
 use crate::support::{App, Program, URL, User, database, eventually};
@@ -104,6 +104,10 @@ fn an_upgrade_that_is_killed_half_way_is_finished_by_the_next_start() {
     assert_eq!(app.number("SELECT COUNT(*) FROM listings"), before + LINKS);
     assert_eq!(app.visit(&format!("old-{LINKS}")).location(), URL);
     let admin = app.key(&User { email: "admin@example.com".into(), ..app.anonymous() }, &[]);
+    admin
+        .call("POST", "/v1/domains", json!({"host": "a.test", "fallback_to_main": true, "free_aliases": true}))
+        .expect(201);
+    admin.post_link(json!({"long_url": URL, "domain": "a.test", "alias": "OLD-1"})).expect(409);
     let link = admin.link("old-1");
     assert_eq!(
         [&link["workspace"], &link["created_by"], &link["domain"]],
@@ -133,7 +137,7 @@ fn a_released_database_and_archive_open_whole() {
             }
             for (code, answer) in expected["visits"].as_object().unwrap().iter().filter(|_| round == 1) {
                 let reply = app.visit(code);
-                assert_eq!(serde_json::json!([reply.status, reply.location()]), *answer, "{code}");
+                assert_eq!(json!([reply.status, reply.location()]), *answer, "{code}");
             }
             assert!(admin.browser().page("/moderation/audit").contains("took down"));
             assert_eq!(app.visit(&admin.shorten(URL)).status, 302);

@@ -33,7 +33,7 @@ fn colleagues_see_the_same_links_and_figures_and_an_admin_sees_all() {
         assert_eq!(user.get("/v1/stats?tag=spring")["clicks"], 3);
     }
     anns.patch(&second, json!({"title": "Spring"})).expect(200);
-    let page = ann.browser().page(&format!("/links/{second}/settings"));
+    let page = ann.browser().page(&format!("/links/{second}/settings")).replace("<!>", "");
     assert!(
         page.contains("bob@example.com</strong> made the link")
             && page.contains("ann@example.com</strong> changed the title")
@@ -137,6 +137,36 @@ fn people_are_added_or_invited_several_at_a_time_and_an_invitation_is_as_good_as
     app.cli(&["workspace", "member", "team", &bob.email, "--role", "owner"]);
     app.cli(&["workspace", "member", "team", &ann.email, "--role", "editor"]);
     assert_eq!(redeem(3).0, 404);
+}
+
+#[test]
+fn an_address_that_someone_has_taken_first_gets_into_no_other_team_without_its_link() {
+    let (app, ann, bob) = site();
+    app.team("other", &[(&bob, "owner")]);
+    let invite = |owner: &User, team: &str, email: &str| {
+        let answer = owner.browser().within(team).call("add_members", &[("emails", email), ("role", "editor")]).text();
+        answer.split("token=").nth(1).map(|rest| rest[..43].to_owned())
+    };
+    let (early, own) =
+        (invite(&ann, "team", "new@example.com").unwrap(), invite(&bob, "other", "new@example.com").unwrap());
+    let browser = app.browser();
+    let redeem =
+        |token: &str, password: &str| browser.call("redeem", &[("token", token), ("password", password)]).status;
+    assert_eq!(redeem(&own, PASSWORD), 200);
+    assert!(browser.page(&format!("/invite?token={early}")).contains("Give the password of new@example.com"));
+
+    let later = invite(&ann, "team", "new@example.com").unwrap();
+    browser.get("/w/team/").expect(404);
+    assert_eq!(
+        [redeem(&later, "not the password"), redeem(&later, PASSWORD), redeem(&later, PASSWORD)],
+        [422, 200, 404]
+    );
+    browser.get("/w/team/").expect(200);
+
+    let admins =
+        app.user("admin", "admin").browser().secret("invite", &[("email", "mod@example.com"), ("role", "moderator")]);
+    assert_eq!(invite(&ann, "team", "mod@example.com"), None);
+    assert_eq!(redeem(&admins, PASSWORD), 200);
 }
 
 #[test]

@@ -6,7 +6,7 @@ use linkwren_domain::{
     Error,
     accounts::{PASSWORD_LENGTH, Purpose},
 };
-use linkwren_services::accounts::Credentials;
+use linkwren_services::accounts::{Credentials, TeamInvitation};
 use serde::Deserialize;
 
 use crate::{
@@ -88,7 +88,8 @@ pub async fn sign_up_page(context: RequestContext) -> PageResult {
 /// Where a one-time link leads.
 pub async fn redeem_page(context: RequestContext, Params(arrival): Params<Arrival>) -> PageResult {
     let link = context.services.accounts.one_time_link(&arrival.token).await?;
-    let team = context.services.accounts.team_of(&link).await?.zip(link.team);
+    let team = context.services.accounts.team_invitation(&link).await?;
+    let has_account = team.as_ref().is_some_and(|invitation| invitation.has_account);
     let holder = link.email.unwrap_or_default();
     let (title, lead, button) = match link.purpose {
         Purpose::Setup => {
@@ -97,10 +98,15 @@ pub async fn redeem_page(context: RequestContext, Params(arrival): Params<Arriva
         Purpose::Invite => (
             "You are invited",
             match &team {
-                Some((name, (_, role))) => format!("Choose a password for {holder}. You will join {name} as {role}."),
+                Some(TeamInvitation { team, role, .. }) if has_account => {
+                    format!("Give the password of {holder}, to join {team} as {role}.")
+                }
+                Some(TeamInvitation { team, role, .. }) => {
+                    format!("Choose a password for {holder}. You will join {team} as {role}.")
+                }
                 None => format!("Choose a password for {holder}. Your role will be {}.", link.role),
             },
-            "Create account",
+            if has_account { "Join" } else { "Create account" },
         ),
         Purpose::Reset => {
             ("Choose a new password", format!("This signs {holder} out everywhere else."), "Set password")
@@ -113,7 +119,7 @@ pub async fn redeem_page(context: RequestContext, Params(arrival): Params<Arriva
                 <h1>{title}</h1>
                 <p class="hint wrap">{lead}</p>
                 <Hidden name="token" value=arrival.token />
-                {team.map(|(name, _)| view! { <Hidden name="next" value=workspace_path(&name, "/") /> })}
+                {team.map(|invitation| view! { <Hidden name="next" value=workspace_path(&invitation.team, "/") /> })}
                 {if asks_email {
                     view! { <Field action name="email" label="Email" kind="email" autocomplete="username" required=true
                         autofocus=true /> }.into_any()
@@ -121,7 +127,11 @@ pub async fn redeem_page(context: RequestContext, Params(arrival): Params<Arriva
                     // For password managers.
                     view! { <input hidden autocomplete="username" value=holder /> }.into_any()
                 }}
-                <NewPassword action label="Password" autofocus=!asks_email />
+                {match has_account {
+                    true => view! { <Field action name="password" label="Password" kind="password" autocomplete="current-password"
+                        required=true autofocus=true /> }.into_any(),
+                    false => view! { <NewPassword action label="Password" autofocus=!asks_email /> }.into_any(),
+                }}
                 <button class="button primary">{button}</button>
             </Form>
         }

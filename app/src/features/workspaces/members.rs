@@ -40,7 +40,7 @@ pub fn AddPanel(invitations: Vec<OneTimeLink>) -> impl IntoView {
         }
     };
     view! {
-        <Panel title="Add people" lead="Those who have an account join at once. For each of the others you get a one-time link to pass on.">
+        <Panel title="Add people" lead="Those whom an admin has given an account join at once. For each of the others you get a one-time link to pass on.">
             <Form action class="stack">
                 <Field action name="emails" kind="textarea" label="Email addresses" hint="Up to 50, separated by commas or lines." required=true />
                 <div class="inline">
@@ -177,6 +177,14 @@ pub async fn add_members(#[server(default)] emails: String, role: MemberRole) ->
     let describe = |(email, added): (String, Added)| match added {
         Added::Member => (email, format!("has joined as {role}."), None),
         Added::Already(role) => (email, format!("is in already, as {role}."), None),
+        Added::Expected => {
+            (email, "was not added, as an admin has invited them. Add them once they have an account.".to_owned(), None)
+        }
+        Added::Unvouched(url) => (
+            email,
+            format!("has an account that no admin has vouched for, and joins as {role} by this link."),
+            Some(url),
+        ),
         Added::Invited(url) => (email, format!("is invited as {role}."), Some(url)),
     };
     let newcomers: Vec<Newcomer> =

@@ -13,7 +13,7 @@ use linkwren_domain::ids::AccountId;
 use linkwren_store::{Batcher, KeyHolder, Store};
 
 use self::passwords::Passwords;
-pub use self::{admin::People, api_keys::KeyOptions, records::Credentials};
+pub use self::{admin::People, api_keys::KeyOptions, one_time_links::TeamInvitation, records::Credentials};
 pub(crate) use self::{one_time_links::invite_to_team, records::by_email};
 use crate::{
     config::Config,

@@ -4,7 +4,7 @@ use jiff::{SignedDuration, Timestamp};
 use linkwren_domain::{
     Error, ErrorKind, Result,
     accounts::{Account, Actor, Email, OneTimeLink, Purpose, Role},
-    ids::OneTimeLinkId,
+    ids::{OneTimeLinkId, WorkspaceId},
     workspaces::MemberRole,
 };
 use linkwren_store::{Lock, Tx};
@@ -23,7 +23,9 @@ const INVITATION_LASTS: SignedDuration = SignedDuration::from_hours(7 * 24);
 const OTHER_LINKS_LAST: SignedDuration = SignedDuration::from_hours(24);
 
 fn used_up() -> Error {
-    Error::not_found("This link has been used already, or has expired. Ask whoever sent it for a new one.")
+    Error::not_found(
+        "This link has been used already, or has expired or been withdrawn. Ask whoever sent it for a new one.",
+    )
 }
 
 fn new_link(actor: &Actor, purpose: Purpose, (email, role): (Option<&str>, Role)) -> OneTimeLink {
@@ -39,7 +41,7 @@ async fn save(tx: &mut Tx, config: &Config, link: OneTimeLink) -> Result<String>
     Ok(config.urls.dashboard_url(&format!("/{}?token={token}", link.purpose)))
 }
 
-/// To the actor's team, for an address that has no account.
+/// To the actor's team. If the address has an account when the link is used, its password is asked for.
 pub(crate) async fn invite_to_team(
     tx: &mut Tx,
     config: &Config,
@@ -51,17 +53,29 @@ pub(crate) async fn invite_to_team(
     save(tx, config, OneTimeLink { team: Some((actor.workspace.id, role)), ..link }).await
 }
 
-/// An invitation to a team is worth what its issuer's word is worth now. Only an admin vouches for the newcomer.
-async fn create_account(tx: &mut Tx, link: &OneTimeLink, email: &Email, hash: &str) -> Result<Account> {
-    let Some((team, role)) = link.team else { return insert_account(tx, email, hash, link.role, false).await };
+/// An invitation to a team is worth what its issuer's word is worth now. Returns the issuer.
+async fn require_standing(tx: &mut Tx, link: &OneTimeLink, team: WorkspaceId) -> Result<Actor> {
     let issuer = match current_actor(tx, link.issued_by).await {
         Err(error) if error.kind == ErrorKind::Unavailable => return Err(error),
         issuer => issuer.map_err(|_| used_up())?,
     };
-    authorize(&issuer, Action::ManageTeam, Resource::Workspace(team)).map_err(|_| used_up())?;
-    let account = insert_account(tx, email, hash, link.role, issuer.role < Role::Admin).await?;
+    authorize(&issuer, Action::ManageTeam, Resource::Workspace(team)).map_err(|_| used_up()).map(|()| issuer)
+}
+
+/// Only an admin vouches for the newcomer.
+async fn create_account(tx: &mut Tx, link: &OneTimeLink, email: &Email, hash: &str) -> Result<Account> {
+    let Some((team, role)) = link.team else { return insert_account(tx, email, hash, link.role, false).await };
+    let is_vouched = require_standing(tx, link, team).await?.role == Role::Admin;
+    let account = insert_account(tx, email, hash, link.role, !is_vouched).await?;
     tx.set_member(team, account.id, role).await?;
     Ok(account)
+}
+
+/// What the page of an invitation to a team says.
+pub struct TeamInvitation {
+    pub team: String,
+    pub role: MemberRole,
+    pub has_account: bool,
 }
 
 impl Accounts {
@@ -112,10 +126,25 @@ impl Accounts {
         Ok(url)
     }
 
-    /// The name of the team that an invitation is to.
-    pub async fn team_of(&self, link: &OneTimeLink) -> Result<Option<String>> {
-        let Some((team, _)) = link.team else { return Ok(None) };
-        Ok(self.store.read().await?.workspace(team).await?.map(|team| team.name))
+    pub async fn team_invitation(&self, link: &OneTimeLink) -> Result<Option<TeamInvitation>> {
+        let (Some((team, role)), Some(email)) = (link.team, &link.email) else { return Ok(None) };
+        let mut conn = self.store.read().await?;
+        let has_account = conn.account_named(email).await?.is_some();
+        Ok(conn.workspace(team).await?.map(|team| TeamInvitation { team: team.name, role, has_account }))
+    }
+
+    /// For an account that exists. It takes both the link and the password.
+    async fn join_team(&self, link: &OneTimeLink, email: &Email, password: &str) -> Result<Account> {
+        let wrong =
+            || Error::invalid("password", "This is not the account's password. An admin can give you a reset link.");
+        let account = require_active(self.verify_password(email, password).await?.ok_or_else(wrong)?)?;
+        let ((team, role), mut tx) = (link.team.ok_or_else(used_up)?, self.store.begin_with(Lock::Accounts).await?);
+        require_standing(&mut tx, link, team).await?;
+        if !tx.delete_one_time_link(link.id).await? {
+            return Err(used_up());
+        }
+        tx.set_member(team, account.id, role).await?;
+        Ok(tx.commit().await.map(|()| account)?)
     }
 
     /// What a link is for. Looking does not use it up, so a chat's link preview cannot.
@@ -132,6 +161,9 @@ impl Accounts {
     pub async fn redeem(&self, token: &str, credentials: Credentials) -> Result<Account> {
         let link = self.one_time_link(token).await?;
         let email = Email::parse(link.email.as_ref().unwrap_or(&credentials.email))?;
+        if self.team_invitation(&link).await?.is_some_and(|invitation| invitation.has_account) {
+            return self.join_team(&link, &email, &credentials.password).await;
+        }
         let hash = self.passwords.hash(&credentials.password).await?;
         let mut tx = self.store.begin_with(Lock::Accounts).await?;
         if !tx.delete_one_time_link(link.id).await? || (link.purpose == Purpose::Setup && tx.has_accounts().await?) {

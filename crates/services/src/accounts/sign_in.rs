@@ -31,7 +31,7 @@ impl Accounts {
     }
 
     /// The account, if this is its password. An unknown address is throttled and timed like a known one.
-    async fn verify_password(&self, email: &Email, password: &str) -> Result<Option<Account>> {
+    pub(super) async fn verify_password(&self, email: &Email, password: &str) -> Result<Option<Account>> {
         let name = email.as_str().to_owned();
         self.sign_ins_by_account.check_rate(&name)?;
         let mut conn = self.store.read().await?;

@@ -12,7 +12,7 @@ use linkwren_domain::{
 };
 use linkwren_store::{Lock, Tx};
 
-use super::{Domains, files::parse_files, no_such_domain, redirects::require_no_loop};
+use super::{Domains, files::parse_files, input::DomainInput, no_such_domain, redirects::require_no_loop};
 use crate::{
     access::{Action, Resource, authorize, find_workspace},
     audit::AuditContext,
@@ -22,25 +22,6 @@ const MAX_DOMAINS: usize = 5000;
 const MAX_HOSTS: usize = 20;
 const MAX_WORKSPACES: usize = 100;
 const MAX_NAME: usize = 60;
-
-/// A domain's settings, not yet checked. `None` leaves one as it is, and blank text removes it.
-#[derive(Clone, Default)]
-pub struct DomainInput {
-    /// By name.
-    pub workspaces: Option<Vec<String>>,
-    pub also: Option<Vec<String>>,
-    pub root_redirect: Option<String>,
-    pub not_found_redirect: Option<String>,
-    pub fallback_to_main: Option<bool>,
-    pub free_aliases: Option<bool>,
-    pub closed: Option<bool>,
-    pub name: Option<String>,
-    /// A `data:` URL.
-    pub logo: Option<String>,
-    /// The two association files, as JSON.
-    pub apple: Option<String>,
-    pub android: Option<String>,
-}
 
 fn few<'a>(field: &str, given: &'a [String], most: usize) -> Result<impl Iterator<Item = &'a String> + use<'a>> {
     let filled = given.iter().filter(|text| !text.trim().is_empty());
@@ -161,6 +142,13 @@ impl Domains {
         }
         if tx.domain_has_links(domain.id).await? {
             let cause = format!("{} has links, which may be in print, so it stays. Close it instead.", domain.host);
+            return Err(Error::conflict(cause));
+        }
+        if domain.fallback_to_main {
+            let cause = format!(
+                "The main domain's links answer on {}, and may be in print there. Stop its fallback first.",
+                domain.host
+            );
             return Err(Error::conflict(cause));
         }
         let change = tx.delete_domain(domain.id).await?;

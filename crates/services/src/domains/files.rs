@@ -8,7 +8,7 @@ use linkwren_domain::{
 use linkwren_store::StoredFile;
 use serde_json::Value;
 
-use super::{Domains, edit::DomainInput};
+use super::{Domains, input::DomainInput};
 
 /// Apple reads no more.
 const MAX_BYTES: usize = 128 << 10;

@@ -2,6 +2,7 @@
 
 mod edit;
 mod files;
+mod input;
 mod redirects;
 
 use std::{sync::Arc, time::Duration};
@@ -10,17 +11,19 @@ use linkwren_domain::{
     Error, Result,
     accounts::Actor,
     domains::{Domain, DomainTable, normal_host, parse_host},
+    ids::AccountId,
     paging::Paged,
     urls::hostname,
 };
 use linkwren_store::{Lock, Store};
 
-pub use self::{edit::DomainInput, files::AppLinks};
+pub use self::{files::AppLinks, input::DomainInput};
 use crate::{
     access::{Action, Resource, authorize, can, may_use_domain, require_domain_open},
     config::Config,
     domain_cache::DomainCache,
     paging::{page_size, search_words},
+    rate_limit::{HOUR, RateLimit},
     screening::Screening,
 };
 
@@ -31,6 +34,8 @@ pub struct Domains {
     config: Arc<Config>,
     pub(crate) cache: Arc<DomainCache>,
     screening: Arc<Screening>,
+    /// Each has every process read the domains again.
+    default_limit: RateLimit<AccountId>,
 }
 
 fn no_such_domain(typed: &str) -> Error {
@@ -53,7 +58,13 @@ pub(crate) fn known_domain<'a>(table: &'a DomainTable, host: &str) -> Result<&'a
 
 impl Domains {
     pub(crate) fn new(store: Store, config: Arc<Config>, cache: Arc<DomainCache>, screening: Arc<Screening>) -> Self {
-        Self { store, config, cache, screening }
+        Self {
+            store,
+            config,
+            cache,
+            screening,
+            default_limit: RateLimit::new(60, HOUR, "Too many changes of default domain."),
+        }
     }
 
     /// For the server's own use. With the database down, as they were last known.
@@ -66,10 +77,13 @@ impl Domains {
     pub async fn require_no_clash(&self) -> Result<()> {
         let (table, urls) = (self.table().await, &self.config.urls);
         for (setting, url) in [("short_url", &urls.short), ("dashboard_url", &urls.dashboard), ("api_url", &urls.api)] {
-            if let Some(domain) = table.named(hostname(url)).filter(|domain| !domain.is_main()) {
+            if let Some(domain) =
+                table.named(hostname(url)).filter(|domain| !(domain.is_main() && setting == "short_url"))
+            {
                 let (name, host) = (hostname(url), &domain.host);
                 return Err(Error::conflict(format!(
-                    "`{setting}` names {name}, which belongs to the domain {host}, and its links would stop answering"
+                    "`{setting}` names {name}, which belongs to the domain {host}, and its links would stop answering. \
+                     Choose another name, or take this one off the domain first"
                 )));
             }
         }
@@ -127,6 +141,7 @@ impl Domains {
         if !domain.is_for(actor.workspace.id) {
             return Err(Error::invalid("domain", format!("Give {} to this workspace first.", domain.host)));
         }
+        self.default_limit.check_rate(&actor.id)?;
         let mut tx = self.store.begin_with(Lock::Changes).await?;
         tx.set_default_domain(actor.workspace.id, domain.id).await?;
         tx.commit().await?;

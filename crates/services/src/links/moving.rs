@@ -52,6 +52,7 @@ impl Move {
         let gone = || Error::conflict("That workspace has been deleted.");
         let (from, to) =
             Option::zip(tx.workspace(link.owner).await?, tx.workspace(self.to.id).await?).ok_or_else(gone)?;
+        to.require_open()?;
         let movable = Movable { id: link.id, domain: link.domain, tags: link.tags };
         tx.move_links(&[movable], &from, &to, &actor.name).await?;
         tx.link_by_id(link.id).await?.ok_or_else(gone)

@@ -15,7 +15,10 @@ use super::{
     Moderation, alias_lists::MAX_WORDS, decide::Choice, findings::keep_evidence, recording::Recording, rules::RuleKind,
     undo::UNDID,
 };
-use crate::{audit::AuditContext, workspaces::set_suspension};
+use crate::{
+    audit::AuditContext,
+    workspaces::{set_suspension, was_reinstated_since},
+};
 
 const BY: &str = "Restore";
 const NO_REASON: &str = "This was done after the backup was made, and is repeated from the journal.";
@@ -113,7 +116,8 @@ impl Moderation {
                 recording
             }
             JournalEvent::TeamSuspension { name, .. }
-                if let Some(team) = tx.team_named(name).await?.filter(|team| team.suspension.is_none()) =>
+                if let Some(team) = tx.team_named(name).await?.filter(|team| team.suspension.is_none())
+                    && !was_reinstated_since(&mut tx, &team, entry.at).await? =>
             {
                 set_suspension(&mut tx, &team, BY, Some(audit.reason)).await?;
                 return Ok(tx.commit().await.map(|()| true)?);

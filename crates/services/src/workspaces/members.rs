@@ -39,6 +39,10 @@ pub enum Added {
     Already(MemberRole),
     /// With the one-time link to pass on.
     Invited(String),
+    /// The same, for an account whose address is only its own claim. Someone else may have taken the address first.
+    Unvouched(String),
+    /// Nothing was done, as an admin has invited them and that link would be spoiled.
+    Expected,
 }
 
 /// As people paste them: apart by commas, spaces or lines, and perhaps as `Name <address>`.
@@ -103,7 +107,7 @@ impl Workspaces {
         Ok((tx, team))
     }
 
-    /// Those who have an account join at once, and the others are invited. It is done for all or for none.
+    /// Those whom an admin has vouched for join at once, and the others are invited. It is done for all or for none.
     pub async fn add_people(&self, actor: &Actor, addresses: &str, role: MemberRole) -> Result<Vec<(String, Added)>> {
         require_team(actor, Action::ManageTeam)?;
         let addresses = parse_addresses(addresses)?;
@@ -114,13 +118,15 @@ impl Workspaces {
             let member = members.iter().find(|member| member.email == email.as_str());
             let added = match (member, tx.account_by_email(&email).await?) {
                 (Some(member), _) => Added::Already(member.role),
-                (None, Some(account)) => {
+                (None, None) if tx.is_invited(email.as_str()).await? => Added::Expected,
+                (None, Some(account)) if !account.signed_itself_up || account.blocked_reason().is_some() => {
                     admit(&mut tx, team, &account, role).await?;
                     log(&mut tx, actor, "added", email.as_str(), Some(role)).await.map(|()| Added::Member)?
                 }
-                (None, None) => {
+                (None, account) => {
                     log(&mut tx, actor, "invited", email.as_str(), Some(role)).await?;
-                    Added::Invited(invite_to_team(&mut tx, &self.config, actor, &email, role).await?)
+                    let url = invite_to_team(&mut tx, &self.config, actor, &email, role).await?;
+                    if account.is_some() { Added::Unvouched(url) } else { Added::Invited(url) }
                 }
             };
             outcomes.push((email.as_str().to_owned(), added));

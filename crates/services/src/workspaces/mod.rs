@@ -5,6 +5,7 @@ mod members;
 
 use std::sync::Arc;
 
+use jiff::Timestamp;
 use linkwren_domain::{
     Error, Result,
     accounts::{Actor, MAX_EMAIL},
@@ -33,6 +34,7 @@ use crate::{
 const ADMINS_ONLY: &str = "only_admins_make_workspaces";
 /// For anyone but an admin.
 const MAX_MADE: i64 = 10;
+const REINSTATED: &str = "reinstated the workspace";
 const PAGE: usize = 50;
 
 pub struct Workspaces {
@@ -46,11 +48,17 @@ pub struct Workspaces {
 
 /// Under [`Lock::Accounts`] and [`Lock::Changes`]. Returns its place in the change feed.
 pub(crate) async fn set_suspension(tx: &mut Tx, team: &Workspace, by: &str, reason: Option<&str>) -> Result<i64> {
-    let deed = if reason.is_some() { "suspended the workspace" } else { "reinstated the workspace" };
+    let deed = if reason.is_some() { "suspended the workspace" } else { REINSTATED };
     AuditContext::new(by, reason.unwrap_or_default()).log(tx, deed, None, &team.name, None).await?;
     let change = tx.set_team_suspension(team, reason).await?;
     tx.place_cases_in(team.id).await?;
     Ok(change)
+}
+
+/// By the audit log, which has what another node did too.
+pub(crate) async fn was_reinstated_since(tx: &mut Tx, team: &Workspace, at: Timestamp) -> Result<bool> {
+    let latest = tx.audit(None, &[format!("\n{REINSTATED}\n{}\n", team.name)], None, PAGE).await?;
+    Ok(latest.iter().any(|(_, entry)| entry.action == REINSTATED && entry.title == team.name && entry.at > at))
 }
 
 impl Workspaces {

@@ -79,3 +79,7 @@ ALTER TABLE listings ADD COLUMN domain_id BIGINT NOT NULL DEFAULT 0;
 ALTER TABLE listings ADD COLUMN maker_id BIGINT;
 CREATE INDEX listings_by_domain ON listings (domain_id) WHERE domain_id <> 0;
 CREATE INDEX listings_by_maker ON listings (maker_id, link_id) WHERE maker_id IS NOT NULL;
+
+-- A free alias can be spelled like any imported code, and must not take its visitors.
+UPDATE links SET folded_import = LOWER(code)
+WHERE folded_alias IS NULL AND folded_import IS NULL AND LENGTH(code) <= 64 AND code !~ '^[0-9A-Za-z]{7}$';

@@ -26,6 +26,12 @@ impl Conn {
         query.optional(self, one_time_link).await
     }
 
+    /// Whether an admin has invited this address, to no team.
+    pub async fn is_invited(&mut self, email: &str) -> Result<bool> {
+        let query = "SELECT COUNT(*) FROM passes WHERE purpose = 'invite' AND team_id IS NULL AND email = $1 AND expires_at > $2";
+        Ok(sql!(query, email, Timestamp::now()).number(self).await? > 0)
+    }
+
     /// To one team, or all of them and those to none.
     pub async fn open_invitations(&mut self, team: Option<WorkspaceId>, limit: usize) -> Result<Vec<OneTimeLink>> {
         let mut query = sql!("SELECT * FROM passes WHERE purpose = 'invite' AND expires_at > $1", Timestamp::now());
@@ -65,8 +71,9 @@ impl Tx {
         Ok(sql!("DELETE FROM passes WHERE id = $1", id).run(self).await? == 1)
     }
 
+    /// Invitations to teams stay, as an account can still take them up.
     pub async fn delete_one_time_links_for(&mut self, email: &str) -> Result<()> {
-        sql!("DELETE FROM passes WHERE email = $1", email).run(self).await.map(drop)
+        sql!("DELETE FROM passes WHERE email = $1 AND team_id IS NULL", email).run(self).await.map(drop)
     }
 
     pub async fn delete_one_time_links_issued_by(&mut self, account: AccountId) -> Result<()> {

@@ -139,7 +139,7 @@ impl Tx {
         among(sql!("DELETE FROM shares WHERE"), &ids).run(self).await?;
         // Whoever brings a link to a team still answers for it there.
         let bringer = from.id.account().filter(|_| to.id.is_team());
-        let update = "UPDATE listings SET owner_id = $1, maker_id = NULLIF(COALESCE(maker_id, $2), $1) WHERE";
+        let update = "UPDATE listings SET owner_id = $1, maker_id = NULLIF(COALESCE($2, maker_id), $1) WHERE";
         among(sql!(update, to.id, bringer), &ids).run(self).await?;
         for (tag, links) in tagged {
             let update = "UPDATE link_tags SET owner_id = $1 WHERE owner_id = $2 AND folded_tag = $3 AND";

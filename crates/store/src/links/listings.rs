@@ -35,7 +35,12 @@ impl Conn {
         query.push("WHERE i.link_id IN (SELECT link_id FROM listings WHERE owner_id ");
         query.push(if is_of_all { "<> $1" } else { "= $1" });
         if let Some(domain) = filter.domain {
-            query.push(" AND domain_id = ").bind(domain);
+            // Said again in the words of its index, which SQLite would not otherwise see that it can use.
+            query.push(" AND domain_id = ").bind(domain).push(if is_of_all && domain.0 != 0 {
+                " AND domain_id <> 0"
+            } else {
+                ""
+            });
         }
         match filter.status {
             None => query.push(" AND standing <> 'deleted'"),

@@ -186,7 +186,7 @@ async fn update_domain(
         (status = 204, description = "Removed"),
         (status = 403, description = "You are not an admin"),
         (status = 404, description = "There is no such domain"),
-        (status = 409, description = "It has links, or is the main one"),
+        (status = 409, description = "It has links, falls back to the main one, or is the main one"),
     ),
 )]
 async fn remove_domain(Caller(services, actor): Caller, path: Host) -> Reply<StatusCode> {

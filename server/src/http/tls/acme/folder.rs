@@ -10,10 +10,7 @@ use std::{
 
 use anyhow::{Context, Result};
 use base64::{Engine, prelude::BASE64_URL_SAFE_NO_PAD};
-use rustls::{
-    pki_types::{CertificateDer, PrivateKeyDer, PrivatePkcs8KeyDer, ServerName, pem::PemObject},
-    server::ParsedCertificate,
-};
+use rustls::pki_types::{CertificateDer, PrivateKeyDer, PrivatePkcs8KeyDer, pem::PemObject};
 
 use super::retry::Retry;
 use crate::http::tls::certificate::Certificate;
@@ -66,19 +63,11 @@ impl Folder {
         parse(&std::fs::read(self.file(CERTIFICATE, &[host])).ok()?).ok()
     }
 
-    /// Of those that cover the host among other names, or are another authority's, the one that lasts longest.
-    pub fn stand_in(&self, host: &str) -> Option<Certificate> {
-        let name = ServerName::try_from(host).ok()?;
-        let covers = |certificate: &Certificate| {
-            let leaf = certificate.key.end_entity_cert().and_then(ParsedCertificate::try_from);
-            leaf.and_then(|leaf| rustls::client::verify_server_name(&leaf, &name)).is_ok()
-        };
-        let files = std::fs::read_dir(&self.path).ok()?.flatten();
+    /// Every one that is here: those for several names, and those of another authority, too.
+    pub fn certificates(&self) -> Vec<Certificate> {
+        let files = std::fs::read_dir(&self.path).into_iter().flatten().flatten();
         let files = files.filter(|file| file.file_name().to_string_lossy().starts_with(CERTIFICATE));
-        files
-            .filter_map(|file| parse(&std::fs::read(file.path()).ok()?).ok())
-            .filter(covers)
-            .max_by_key(|it| it.valid.end)
+        files.filter_map(|file| parse(&std::fs::read(file.path()).ok()?).ok()).collect()
     }
 
     pub fn save_certificate(&self, host: &str, pem: &str) -> Result<()> {

@@ -4,7 +4,7 @@ mod authority;
 mod folder;
 mod retry;
 
-use std::{collections::BTreeSet, sync::Arc, time::Duration};
+use std::{cell::LazyCell, collections::BTreeSet, sync::Arc, time::Duration};
 
 use anyhow::{Result, ensure};
 use jiff::Timestamp;
@@ -16,7 +16,7 @@ use self::{authority::Authority, folder::Folder, retry::Retry};
 use super::{by_host::ByHost, certificate::Certificate};
 use crate::{
     jobs::Jobs,
-    monitor::CertificateWatch,
+    monitor::{CertificateWatch, wildcard_of},
     settings::{Acme, Settings},
 };
 
@@ -94,9 +94,14 @@ impl Renewer {
             self.served.certificates.write().remove(&gone.name);
             self.watch.forget(&gone.name);
         }
+        let kept = LazyCell::new(|| self.folder.certificates());
+        let stand_in = |name: &String| {
+            let covers = |it: &&Certificate| it.hosts.contains(name) || it.hosts.contains(&wildcard_of(name));
+            kept.iter().filter(covers).max_by_key(|it| it.valid.end).cloned()
+        };
         for name in names.into_iter().filter(|name| wanted.remove(name)) {
             let own = self.folder.certificate(name);
-            let (is_own, certificate) = (own.is_some(), own.or_else(|| self.folder.stand_in(name)));
+            let (is_own, certificate) = (own.is_some(), own.or_else(|| stand_in(name)));
             let host = Host { name: name.clone(), certificate, is_own, retry: self.folder.retry(name) };
             self.publish(&host);
             hosts.push(host);
