@@ -15,7 +15,7 @@ use linkwren_domain::{Error, ErrorKind};
 use crate::{
     features::moderation::UndoButton,
     sidebar::{InUse, Sidebar},
-    ui::{Icon, IconKind, KEEP_EARLY_KEYS, Router, href, scoped},
+    ui::{Icon, IconKind, KEEP_EARLY_KEYS, Router, as_raw_text, href, scoped},
     web::{
         AppState, Bundle, Notice, Page, PostedForm, Problem, RequestContext, Section, new_token, read_notice,
         request_context, set_content_security_policy, split_workspace, status_of, with_notice,
@@ -151,7 +151,7 @@ fn Shell(
                 <meta charset="utf-8" />
                 <meta name="viewport" content="width=device-width, initial-scale=1" />
                 <meta name="robots" content="noindex" />
-                <title>{format!("{title} · Linkwren")}</title>
+                <title inner_html=as_raw_text(&format!("{title} · Linkwren"))></title>
                 <link rel="icon" type="image/svg+xml" href=format!("{assets}/favicon.svg") />
                 <link rel="stylesheet" href=format!("{assets}/linkwren.css") />
                 {hydrates.then(|| view! { <script nonce=leptos::nonce::use_nonce() inner_html=KEEP_EARLY_KEYS></script> })}

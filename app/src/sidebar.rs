@@ -19,7 +19,7 @@ const NAVIGATION: [(Section, &str, &str, IconKind); 12] = [
     (Section::Import, "Import", "/import", IconKind::Transfer),
     (Section::Keys, "API keys", "/keys", IconKind::Key),
     (Section::Docs, "API docs", "/docs", IconKind::Book),
-    (Section::Workspace, "Workspace", "/workspace", IconKind::Sliders),
+    (Section::Workspace, "Preferences", "/workspace", IconKind::Sliders),
     (Section::Moderation, "Moderation", "/moderation", IconKind::Shield),
     (Section::People, "People", "/people", IconKind::People),
     (Section::Workspaces, "Workspaces", "/workspaces", IconKind::Grid),
@@ -75,6 +75,7 @@ pub fn Sidebar(actor: Actor, section: Section, in_use: InUse) -> impl IntoView {
     let entries = entries.map(|(entry, label, path, kind)| {
         let count = (entry == Section::Moderation && open_cases > 0)
             .then(|| view! { <span class="count">{open_cases}<span class="unseen">" open"</span></span> });
+        let label = if entry == Section::Workspace && actor.workspace.id.is_team() { "Members" } else { label };
         let key = (entry == Section::Links).then_some("c");
         view! { <a href=path_in(&actor, path) data-key=key aria-current=(entry == section).then_some("page")><Icon kind />{label}{count}</a> }
     });

@@ -61,7 +61,7 @@ test("a team is made, joined and left", async ({ member: page, server, anotherBr
 
   await follow(page, "Links");
   await expect(rows(page)).toContainText([invited.email]);
-  await follow(page, "Workspace");
+  await follow(page, "Members");
   await field(page, `Role of ${invited.email}`).selectOption("viewer");
   await submit(page, `Save the role of ${invited.email}`);
   await follow(guest, "Links");
@@ -90,7 +90,7 @@ test("the address holds the workspace, and links move between them", async ({ me
   await field(page, "To workspace").selectOption(team);
   await submit(page, "Move");
   await expect(notice(page, "Moved 1 link.")).toBeVisible();
-  await follow(page, "Workspace");
+  await follow(page, "Preferences");
   await field(page, "Links, by tag").selectOption("print");
   await field(page, "To workspace").selectOption(team);
   await submit(page, "Move links");

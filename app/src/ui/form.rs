@@ -3,7 +3,7 @@
 use leptos::{prelude::*, server_fn::ServerFn};
 use linkwren_domain::Error;
 
-use super::{copy::CopyButton, form_helpers::ForgetPost};
+use super::{copy::CopyButton, form_helpers::ForgetPost, format::as_raw_text};
 use crate::web::{ONCE, PostedForm, new_token};
 
 /// The server function that a form posts to.
@@ -85,8 +85,7 @@ pub fn Field(
     let invalid = fault.is_some().then_some("true");
     let described_by = (fault.is_some() || hint.is_some()).then(|| note.clone());
     let control = if kind == "textarea" {
-        // Leptos does not escape the children of a textarea.
-        let text = value.replace('&', "&amp;").replace('<', "&lt;");
+        let text = as_raw_text(&value);
         view! {
             <textarea id=id.clone() name=name rows="3" dir="auto" placeholder=placeholder required=required
                 autofocus=autofocus

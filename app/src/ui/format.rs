@@ -30,6 +30,11 @@ pub fn case_path(subject: &str) -> String {
     href("/moderation/case", [("subject", subject)])
 }
 
+/// For the `inner_html` of a `title` or a `textarea`, whose children Leptos does not write as plain text.
+pub fn as_raw_text(text: &str) -> String {
+    text.replace('&', "&amp;").replace('<', "&lt;")
+}
+
 pub fn without_scheme(url: &str) -> String {
     url.split_once("://").map_or(url, |(_, rest)| rest).to_owned()
 }

@@ -35,7 +35,7 @@ pub use self::{
     chart::{Chart, Sparkline, columns_by_day, columns_by_hour},
     choices::{MENU_LENGTH, MenuOrText, MoveTarget, has_move_targets},
     form::{AskFirst, Confirm, Field, Form, FormAction, Hidden, Revealed, Select, Switch},
-    format::{Ago, When, case_path, href, link_path, local_time, scoped, without_scheme, zone_name},
+    format::{Ago, When, as_raw_text, case_path, href, link_path, local_time, scoped, without_scheme, zone_name},
     history::History,
     key_list::KeyList,
     link::{ShortLink, StatusBadge, TagList, status_label, tag_options},

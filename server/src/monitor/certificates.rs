@@ -56,7 +56,7 @@ impl CertificateWatch {
         let until = |at: Timestamp| format!("Valid until {}", at.strftime("%-d %b %Y"));
         let (value, note, good) = match covering(host).or_else(|| covering(&wildcard_of(host))) {
             _ if !self.speaks_tls => (
-                "Not served here".to_owned(),
+                "No TLS here".to_owned(),
                 "This server speaks plain HTTP. For https, a proxy in front needs a certificate for this name.",
                 true,
             ),

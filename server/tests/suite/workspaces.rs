@@ -178,6 +178,7 @@ fn anyone_makes_a_workspace_until_an_admin_says_otherwise_and_an_empty_one_can_g
         browser.call("create_workspace", &[("name", name)]).expect(status);
     }
     let within = ann.browser().within("R%26D%20%C3%A9");
+    assert!(within.page("/workspace").contains("<title>R&amp;D é · Linkwren</title>"));
     let key = User { key: within.secret("create_key", &[("name", "x")]), ..ann.clone() };
     assert_eq!(key.codes("/v1/links"), [""; 0]);
     within.call("delete_workspace", &[]).expect(200);
@@ -281,7 +282,7 @@ fn one_person_with_one_domain_meets_none_of_it() {
     let (code, browser) = (admin.shorten(URL), admin.browser());
     for path in ["/", "/overview", &format!("/links/{code}/settings"), "/import"] {
         let page = browser.page(path);
-        for word in ["Workspace", "workspace<", "Domain", "Move"] {
+        for word in ["Workspace", "workspace<", "Preferences", "Domain", "Move"] {
             assert!(!page.contains(word), "{word} on {path}");
         }
     }

@@ -192,7 +192,7 @@ fn Switches(domain: Domain) -> impl IntoView {
             {(!is_main).then(|| view! {
                 <Form action={FormAction::of::<RemoveDomain>()}>
                     <Hidden name="host" value=host.get_value() />
-                    <Confirm id="remove" label="Remove" question=format!("Remove {}?", host.get_value())
+                    <Confirm id="remove" label="Remove…" question=format!("Remove {}?", host.get_value())
                         consequence="Its settings are lost. A domain that has ever had a link cannot be removed, as that link may be in print.">
                         <button class="button destroy">"Remove domain"</button>
                     </Confirm>

@@ -33,7 +33,12 @@ pub fn LinkList(rows: Vec<LinkRow>, actor: Actor) -> impl IntoView {
         return view! { <ul class="rows">{rows.collect_view()}</ul><Live /> }.into_any();
     }
     let moving = has_move_targets(&actor).then(|| {
-        view! { <MoveTarget actor value=action.typed("to") compact=true /><button class="button" name="what" value="move">"Move"</button> }
+        view! {
+            <div class="bulk-move">
+                <MoveTarget actor value=action.typed("to") compact=true />
+                <button class="button" name="what" value="move">"Move"</button>
+            </div>
+        }
     });
     view! {
         <Form action class="selectable">
@@ -47,11 +52,11 @@ pub fn LinkList(rows: Vec<LinkRow>, actor: Actor) -> impl IntoView {
                     <button class="button" name="what" value="untag">"Remove tag"</button>
                     <button class="button" name="what" value="disable">"Disable"</button>
                     <button class="button" name="what" value="enable">"Enable"</button>
-                    {moving}
                     <Confirm id="delete-selected" label="Delete" question="Delete the selected links?"
                         consequence="They stop working for good, also where they are printed, and their destinations are erased. Their codes are never used again. To pause them instead, disable them.">
                         <button class="button destroy" name="what" value="delete">"Delete links"</button>
                     </Confirm>
+                    {moving}
                 </div>
             </div>
             <ul class="rows">{rows.collect_view()}</ul>
@@ -74,7 +79,7 @@ fn Row(action: FormAction, index: usize, row: LinkRow, shown: WorkspaceId, is_ed
     let tags: Vec<String> = link.tags.iter().take(TAGS_SHOWN).cloned().collect();
     let destination = link.destination().map_or("Destination erased".to_owned(), without_scheme);
     view! {
-        <li class="row link-row" id=format!("link-{}", link.id) class:dead=!matches!(link.status, Status::Live | Status::Warned)>
+        <li class="row link-row" id=format!("link-{}", link.id) class:branded=link.host.is_some() class:dead=!matches!(link.status, Status::Live | Status::Warned)>
             {is_editable.then(|| view! { <Tick name value=link.name() what=link.label() ticked /> })}
             <div class="row-text">
                 <div class="row-line">

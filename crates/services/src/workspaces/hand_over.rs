@@ -180,7 +180,8 @@ impl Workspaces {
         let (began, table) = (Instant::now(), self.domains.current().await?);
         while began.elapsed() < STINT {
             let mut tx = self.store.begin_change(true).await?;
-            let Some(mut job) = under_way(&mut tx, from).await? else { break };
+            // A worker may just have finished it. Committing nothing waits until readers can see that.
+            let Some(mut job) = under_way(&mut tx, from).await? else { return Ok(tx.commit().await?) };
             match move_some(&mut tx, &job, &table).await {
                 Ok(moved) => (job.moved, job.finished) = (job.moved + moved as i64, moved == 0),
                 Err(error) if error.kind == ErrorKind::Unavailable => return Err(error),
