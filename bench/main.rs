@@ -32,6 +32,8 @@ enum Event {
     Dashboard,
     /// A thousand domains and a thousand workspaces, beside one of each
     Organisation,
+    /// A link with ten rules, beside a plain one
+    Rules,
     /// One account at its worst, on SQLite and on Postgres
     Overload,
     /// Fifteen minutes of mixed load; only if it is named
@@ -96,6 +98,10 @@ async fn play(arguments: &Arguments, board: &mut Board) -> Result<()> {
         board.heading("1,000 domains and 1,000 workspaces");
         let nodes = [Node::new(&arguments.binary, false).await?, Node::new(&arguments.binary, false).await?];
         events::organisation(nodes, board).await?;
+    }
+    if arguments.wants(Event::Rules) {
+        board.heading("Links that decide");
+        events::rules(&mut Node::new(&arguments.binary, false).await?, board).await?;
     }
     if arguments.wants(Event::Dashboard) {
         board.heading("An account of 100,000 links");

@@ -19,9 +19,18 @@ sub vcl_recv {
         ban("obj.http.Surrogate-Key ~ (^|[[:space:]])" + req.http.Surrogate-Key + "($|[[:space:]])");
         return (synth(200));
     }
-    # The path alone selects a link.
-    set req.url = regsub(req.url, "\?.*", "");
     unset req.http.Cookie;
+    # Varnish would fetch a HEAD as a GET, which uses a click of a limited link.
+    if (req.method != "GET") {
+        return (pass);
+    }
+}
+
+# An answer that may be kept depends on the host and the path alone. The query is still passed on, for links that read it.
+sub vcl_hash {
+    hash_data(regsub(req.url, "\?.*", ""));
+    hash_data(req.http.Host);
+    return (lookup);
 }
 
 sub vcl_backend_response {

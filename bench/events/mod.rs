@@ -1,7 +1,9 @@
+mod cost;
 mod dashboard;
 mod growth;
 mod organisation;
 mod overload;
+mod rules;
 mod soak;
 mod traffic;
 mod yardstick;
@@ -15,6 +17,7 @@ pub use self::{
     growth::{growth, upgrade},
     organisation::organisation,
     overload::overload,
+    rules::rules,
     soak::soak,
     traffic::{combined, creation, peak, scanner, viral},
     yardstick::yardstick,

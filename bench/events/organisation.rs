@@ -3,16 +3,14 @@
 use anyhow::{Context, Result};
 use serde_json::json;
 
-use super::dashboard::time_pages;
+use super::{cost::compare, dashboard::time_pages};
 use crate::{
     client::visit,
-    load::flat_out,
     node::{Node, OWNER, destination},
     score::{Board, Goal},
 };
 
 const MANY: usize = 1000;
-const ROUNDS: usize = 15;
 
 /// A request for one new link on each of these hosts. `None` is the main one.
 async fn visits(node: &Node, hosts: impl Iterator<Item = Option<String>>) -> Result<Vec<String>> {
@@ -25,20 +23,6 @@ async fn visits(node: &Node, hosts: impl Iterator<Item = Option<String>>) -> Res
         requests.push(request.replacen("127.0.0.1", host.as_deref().unwrap_or("127.0.0.1"), 1));
     }
     Ok(requests)
-}
-
-/// In microseconds of the server's CPU, until the last click is written.
-async fn cost(node: &Node, requests: &[String]) -> Result<f64> {
-    let (before, request) = (node.server()?.cpu()?, || requests[rand::random_range(0..requests.len())].clone());
-    let run = flat_out(&node.target, (64, 3), true, request, |status, _| status == 302).await?;
-    anyhow::ensure!(run.errors == 0, "a visit was not redirected");
-    node.settle().await?;
-    Ok((node.server()?.cpu()? - before) * 1e6 / run.answered as f64)
-}
-
-fn median(mut values: Vec<f64>) -> f64 {
-    values.sort_by(f64::total_cmp);
-    values[values.len() / 2]
 }
 
 pub async fn organisation([mut plain, mut large]: [Node; 2], board: &mut Board) -> Result<()> {
@@ -60,12 +44,8 @@ pub async fn organisation([mut plain, mut large]: [Node; 2], board: &mut Board) 
     }
     let on_one = visits(&plain, (0..MANY).map(|_| None)).await?;
     let on_many = visits(&large, (0..MANY).map(|n| Some(host(n)))).await?;
-    let mut rounds = Vec::new();
-    for _ in 0..ROUNDS {
-        rounds.push((cost(&plain, &on_one).await?, cost(&large, &on_many).await?));
-    }
-    board.add("A redirect, with one domain", median(rounds.iter().map(|round| round.0).collect()), "µs", Goal::None);
-    let ratio = median(rounds.iter().map(|(one, many)| many / one).collect());
+    let (cost, ratio) = compare((&plain, &on_one), (&large, &on_many)).await?;
+    board.add("A redirect, with one domain", cost, "µs", Goal::None);
     board.add("  with them all, as a share of that", ratio * 100.0, "%", Goal::AtMost(103.0));
     time_pages(&plain, &[("With one: first page", "/"), ("  overview", "/overview")], board).await?;
     let pages = [

@@ -30,14 +30,16 @@ test.describe("for an admin", () => {
       await open(page, "/docs");
       const examples = await page.locator("pre").allInnerTexts();
       expect(examples.length).toBeGreaterThan(10);
+      let REPLACEMENT = "";
       for (const example of examples) {
         const { items } = await api.json<{ items: { id: string }[] }>("GET", "/moderation/decisions");
-        const env = { PATH: process.env.PATH, KEY: api.key, ID: String(items[0]?.id) };
+        const env = { PATH: process.env.PATH, KEY: api.key, ID: String(items[0]?.id), REPLACEMENT };
         const { stdout } = await promisify(execFile)("sh", ["-c", `${example} -s -w '\\n%{http_code}'`], {
           cwd: outputDir,
           env,
         });
         expect.soft(stdout, example).toMatch(/\n2\d\d$/);
+        REPLACEMENT = /^\{"id":(\d+),"find"/.exec(stdout)?.[1] ?? REPLACEMENT;
       }
     }
   });

@@ -8,6 +8,8 @@ export interface NewLink {
   title?: string;
   tags?: string[];
   expires_at?: string;
+  rules?: { when: object; long_url: string }[];
+  locked?: boolean;
 }
 
 export interface Link {

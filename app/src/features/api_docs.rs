@@ -78,13 +78,29 @@ impl<'a> Reference<'a> {
         own.chain(items(&schema["allOf"]).rev().flat_map(|part| self.fields(part))).collect()
     }
 
+    /// With those inside each object, under their whole names.
+    fn nested_fields(&self, schema: &'a Value) -> Vec<(String, &'a Value, &'a Value)> {
+        let with_inner = |(name, field, about): (String, &'a Value, &'a Value)| {
+            let (inner, mark) = field.get("items").map_or((field, ""), |item| (item, "[]"));
+            let inner = self
+                .nested_fields(inner)
+                .into_iter()
+                .map(|(own, field, about)| (format!("{name}{mark}.{own}"), field, about));
+            [(name.clone(), field, about)].into_iter().chain(inner).collect::<Vec<_>>()
+        };
+        self.fields(schema).into_iter().flat_map(with_inner).collect()
+    }
+
     fn curl(&self, method: &str, path: &str, operation: &Value) -> String {
         let verb = if method == "GET" { String::new() } else { format!("-X {method} ") };
         let host = format!("{EXAMPLE_ALIAS}.example.com");
         let mut lines = vec![format!(
             "curl {verb}{}{}",
             self.origin,
-            path.replace("{code}", EXAMPLE_ALIAS).replace("{id}", "$ID").replace("{host}", &host)
+            path.replace("{code}", EXAMPLE_ALIAS)
+                .replace("{id}", "$ID")
+                .replace("{replacement}", "$REPLACEMENT")
+                .replace("{host}", &host)
         )];
         if operation["security"]
             .as_array()
@@ -119,7 +135,7 @@ impl<'a> Reference<'a> {
                 <div class="sample"><pre>{curl.clone()}</pre><CopyButton text=curl
                     what=format!("the example: {summary}") prominent=false /></div>
                 {self.table("Parameters", parameters.collect())}
-                {self.table("Body", json(&operation["requestBody"]))}
+                {self.table("Body", self.nested_fields(&operation["requestBody"]["content"]["application/json"]["schema"]))}
                 <details class="fold">
                     <summary>"Replies"</summary>
                     <dl class="facts">{statuses.collect_view()}</dl>

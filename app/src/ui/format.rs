@@ -54,13 +54,17 @@ pub fn local_time(at: Timestamp, format: &str) -> String {
 
 const IN_FULL: &str = "%-d %b %Y, %H:%M %Z";
 
+pub fn time_in_full(at: Timestamp) -> String {
+    local_time(at, IN_FULL)
+}
+
 #[component]
 pub fn When(at: Timestamp) -> impl IntoView {
-    view! { <time datetime=at.to_string()>{local_time(at, IN_FULL)}</time> }
+    view! { <time datetime=at.to_string()>{time_in_full(at)}</time> }
 }
 
 #[component]
 pub fn Ago(at: Timestamp) -> impl IntoView {
     let words = text::ago(at.duration_until(Timestamp::now()).as_secs());
-    view! { <time datetime=at.to_string() title=local_time(at, IN_FULL)>{words}</time> }
+    view! { <time datetime=at.to_string() title=time_in_full(at)>{words}</time> }
 }

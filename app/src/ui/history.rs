@@ -22,6 +22,16 @@ fn entry(HistoryEntry { at, by, edit: Edit { what, before, after } }: HistoryEnt
     let action = match what {
         EditKind::Destination => "changed the destination",
         EditKind::Expiry => "changed the expiry",
+        EditKind::Rules => "changed the rules",
+        EditKind::Split => "changed the split",
+        EditKind::Fallback => "changed the fallback",
+        EditKind::Start => "changed the start",
+        EditKind::Limit => "changed the click limit",
+        EditKind::Forwarding => "changed query forwarding",
+        EditKind::PasswordSet => "set a password",
+        EditKind::PasswordRemoved => "removed the password",
+        EditKind::Locked => "locked the link",
+        EditKind::Unlocked => "unlocked the link",
         EditKind::Title => "changed the title",
         EditKind::Tags => "changed the tags",
         EditKind::Disabled => "disabled the link",
@@ -35,15 +45,23 @@ fn entry(HistoryEntry { at, by, edit: Edit { what, before, after } }: HistoryEnt
         EditKind::AppealReopened => "took the appeal up again",
     };
     let value = move |label: &'static str, value: Option<String>| {
-        let shown = match value.as_deref().filter(|_| what == EditKind::Expiry).and_then(|at| at.parse().ok()) {
+        let shown = match value
+            .as_deref()
+            .filter(|_| matches!(what, EditKind::Expiry | EditKind::Start))
+            .and_then(|at| at.parse().ok())
+        {
             Some(at) => view! { <When at /> }.into_any(),
-            None => view! { <bdi>{value.unwrap_or_else(|| "none".to_owned())}</bdi> }.into_any(),
+            None => view! { <bdi class="lines">{value.unwrap_or_else(|| "none".to_owned())}</bdi> }.into_any(),
         };
         view! { <dt>{label}</dt><dd>{shown}</dd> }
     };
     let values = match (before, after) {
         (None, None) => Vec::new(),
         (_, reason) if what.is_moderation() => vec![value("Reason", reason)],
+        (before, after) if matches!(what, EditKind::Rules | EditKind::Split) => {
+            let lines = [("Removed", before), ("Added", after)].into_iter().filter(|(_, lines)| lines.is_some());
+            lines.map(|(label, lines)| value(label, lines)).collect()
+        }
         (before, after) => vec![value("From", before), value("To", after)],
     };
     view! {

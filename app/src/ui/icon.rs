@@ -8,11 +8,14 @@ pub enum IconKind {
     Chart,
     Check,
     Copy,
+    Cross,
+    Down,
     Download,
     Globe,
     Grid,
     Key,
     Link,
+    Pencil,
     People,
     Person,
     Pulse,
@@ -23,6 +26,7 @@ pub enum IconKind {
     SignOut,
     Transfer,
     Unfold,
+    Up,
 }
 
 impl IconKind {
@@ -35,6 +39,10 @@ impl IconKind {
             Self::Copy => {
                 "M10 9h9a1 1 0 011 1v9a1 1 0 01-1 1h-9a1 1 0 01-1-1v-9a1 1 0 011-1zM5 15a1 1 0 01-1-1V5a1 1 0 011-1h9a1 1 0 011 1"
             }
+            Self::Cross => "M6 6l12 12M18 6L6 18",
+            Self::Down => "M12 5v14M6 13l6 6 6-6",
+            Self::Up => "M12 19V5M6 11l6-6 6 6",
+            Self::Pencil => "M5 19l1-4L16 5l3 3L9 18zM14 7l3 3",
             Self::Download => "M12 4v11M7 10l5 5 5-5M5 20h14",
             Self::Globe => {
                 "M12 4a8 8 0 100 16 8 8 0 000-16zM4 12h16M12 4c-4.5 4.5-4.5 11.5 0 16 4.5-4.5 4.5-11.5 0-16z"

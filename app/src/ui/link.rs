@@ -2,8 +2,8 @@ use std::borrow::Cow;
 
 use leptos::prelude::*;
 use linkwren_domain::{
-    links::Status,
-    text::{fold, is_word_character},
+    links::{LinkState, Status},
+    text::{count, fold, is_word_character},
     urls::decode_path,
 };
 
@@ -14,7 +14,9 @@ pub fn status_label(status: Status) -> &'static str {
         Status::Live => "Live",
         Status::Warned => "Under warning",
         Status::Disabled => "Disabled",
+        Status::Scheduled => "Scheduled",
         Status::Expired => "Expired",
+        Status::UsedUp => "Used up",
         Status::TakenDown => "Taken down",
         Status::Deleted => "Deleted",
     }
@@ -25,6 +27,19 @@ pub fn status_label(status: Status) -> &'static str {
 pub fn StatusBadge(status: Status) -> impl IntoView {
     (status != Status::Live)
         .then(|| view! { <span class="badge" data-status=status.as_str()>{status_label(status)}</span> })
+}
+
+/// What sets a link apart from a plain one, in a few words each.
+pub fn traits(state: &LinkState) -> Vec<String> {
+    let routing = state.routing();
+    let all = [
+        (!routing.rules.is_empty()).then(|| count(routing.rules.len() as u64, "rule")),
+        (!routing.split.is_empty()).then(|| "Split".to_owned()),
+        routing.password_hash.as_ref().map(|_| "Password".to_owned()),
+        state.clicks_left().filter(|left| *left > 0).map(|left| format!("{} left", count(left, "click"))),
+        state.locked.then(|| "Locked".to_owned()),
+    ];
+    all.into_iter().flatten().collect()
 }
 
 /// The short link as text. On a narrow screen the host gives way before the code does.

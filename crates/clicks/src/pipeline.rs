@@ -16,7 +16,7 @@ use crate::{
     calendar::Calendar,
     drops::{DropReason, Drops},
     error::{ClickError, Result},
-    ingest::{Anonymiser, Buffer},
+    ingest::{Anonymiser, Buffer, Profiler},
     sinks::{Archive, ArchiveWriter, ClickLog, Publisher, RollupWriter},
 };
 
@@ -43,6 +43,7 @@ enum Sink {
 
 pub struct Pipeline {
     pub buffer: Arc<Buffer>,
+    pub profiler: Arc<Profiler>,
     pub drops: Arc<Drops>,
     anonymiser: Mutex<Anonymiser>,
     sink: Sink,
@@ -69,6 +70,7 @@ impl Pipeline {
             },
         };
         Self {
+            profiler: Arc::new(anonymiser.profiler(country_header.clone())),
             buffer: Arc::new(Buffer::new(country_header, drops.clone())),
             anonymiser: Mutex::new(anonymiser),
             sink,

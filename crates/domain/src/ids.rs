@@ -34,6 +34,7 @@ id!(CaseId);
 id!(DecisionId);
 id!(DomainId);
 id!(OneTimeLinkId);
+id!(ReplacementId);
 id!(ReportId);
 id! {
     /// A counter value. It is never used twice, not even after a restore.

@@ -4,6 +4,7 @@ pub mod accounts;
 pub mod analytics;
 pub mod canonical;
 pub mod clock;
+pub mod countries;
 pub mod domains;
 mod error;
 pub mod ids;
@@ -14,6 +15,7 @@ pub mod paging;
 pub mod scripts;
 pub mod text;
 pub mod urls;
+pub mod user_agent;
 pub mod workspaces;
 
 pub use error::{Error, ErrorKind, Result};

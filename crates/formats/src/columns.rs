@@ -36,6 +36,15 @@ pub(crate) enum Field {
     IgnoresCase,
     Domain,
     OnMainDomain,
+    Starts,
+    MaxClicks,
+    Fallback,
+    ForwardQuery,
+    Rules,
+    Split,
+    ClicksUsed,
+    Locked,
+    PasswordHash,
 }
 
 /// Names are in lower case, of letters and digits only. Where a file has several of a field's names, the first counts.
@@ -71,6 +80,19 @@ const NAMES: &[(Field, &str)] = &[
     (Field::IgnoresCase, "ignorescase"),
     (Field::Domain, "domain shortdomain"),
     (Field::OnMainDomain, "onmaindomain"),
+];
+
+/// Another shortener may mean other things by these. Each is read in our own export, and some in a spreadsheet too.
+const OWN_NAMES: &[(Field, &str, bool)] = &[
+    (Field::Starts, "startsat", true),
+    (Field::MaxClicks, "maxclicks", true),
+    (Field::Fallback, "fallbackurl", true),
+    (Field::ForwardQuery, "forwardquery", true),
+    (Field::Rules, "rules", false),
+    (Field::Split, "split", false),
+    (Field::ClicksUsed, "clicksused", false),
+    (Field::Locked, "locked", false),
+    (Field::PasswordHash, "passwordhash", false),
 ];
 
 /// Each export with the columns that mark it, and any that holds its codes under a name that elsewhere means other things.
@@ -142,6 +164,8 @@ impl Columns {
         let export = EXPORTS.iter().find(|(_, marks, _)| marks.split(' ').all(|mark| position(mark).is_some()));
         let mut fields = assign(&names);
         fields.extend(export.and_then(|(.., code)| Some((Field::Code, position((*code)?)?))));
+        let ours = OWN_NAMES.iter().filter(|(.., in_sheets)| export.map_or(*in_sheets, |(origin, ..)| *origin == OWN));
+        fields.extend(ours.filter_map(|(field, name, _)| Some((*field, position(name)?))));
         if let Some((_, at)) = fields.iter().find(|(_, at)| names[at + 1..].contains(&names[*at])) {
             return Err(unreadable(format!("two columns are called {:?}. Rename or remove one", header[*at].trim())));
         }

@@ -47,21 +47,26 @@ const COLUMNS: &[Column] = &[
     ("on_main_domain", |link| json!(link.host.is_none())),
     ("workspace", |link| json!(link.workspace)),
     ("created_by", |link| json!(link.created_by)),
+    ("rules", |link| json!(link.state.routing().rules)),
+    ("split", |link| json!(link.state.routing().split)),
+    ("forward_query", |link| json!(link.state.routing().forward_query)),
+    ("starts_at", |link| json!(link.state.routing().starts_at)),
+    ("max_clicks", |link| json!(link.state.routing().max_clicks)),
+    ("clicks_used", |link| json!(link.state.routing().max_clicks.map(|_| link.state.clicks_used))),
+    ("fallback_url", |link| json!(link.state.routing().fallback_url)),
+    ("locked", |link| json!(link.state.locked)),
+    ("has_password", |link| json!(link.state.routing().password_hash.is_some())),
+    // The last, so that it can be left off.
+    ("password_hash", |link| json!(link.state.routing().password_hash)),
 ];
-
-fn cells(link: &LinkView) -> impl Iterator<Item = String> {
-    COLUMNS.iter().map(|(_, value)| cell(value(link)))
-}
-
-fn object(link: &LinkView) -> Value {
-    COLUMNS.iter().map(|(name, value)| (*name, value(link))).collect()
-}
 
 fn cell(value: Value) -> String {
     match value {
         Value::Null => String::new(),
         Value::String(text) => text,
-        Value::Array(items) => items.into_iter().map(cell).collect::<Vec<String>>().join("|"),
+        Value::Array(items) if items.iter().all(Value::is_string) => {
+            items.into_iter().map(cell).collect::<Vec<String>>().join("|")
+        }
         other => other.to_string(),
     }
 }
@@ -69,26 +74,28 @@ fn cell(value: Value) -> String {
 /// Writes an export a page at a time.
 pub struct ExportWriter {
     format: ExportFormat,
+    columns: &'static [Column],
     begun: bool,
 }
 
 impl ExportWriter {
-    pub fn new(format: ExportFormat) -> Self {
-        Self { format, begun: false }
+    pub fn new(format: ExportFormat, with_password_hashes: bool) -> Self {
+        Self { format, columns: &COLUMNS[..COLUMNS.len() - usize::from(!with_password_hashes)], begun: false }
     }
 
     /// Only the last page may be empty.
     pub fn page(&mut self, links: Vec<LinkView>, is_last: bool) -> Vec<u8> {
         let (mut bytes, is_first) = (Vec::new(), !std::mem::replace(&mut self.begun, true));
         if self.format == ExportFormat::Csv {
-            write_rows(is_first.then(|| COLUMNS.iter().map(|(name, _)| name)), &mut bytes);
-            write_rows(links.iter().map(cells), &mut bytes);
+            write_rows(is_first.then(|| self.columns.iter().map(|(name, _)| name)), &mut bytes);
+            write_rows(links.iter().map(|link| self.columns.iter().map(|(_, value)| cell(value(link)))), &mut bytes);
             return bytes;
         }
         bytes.extend(is_first.then_some(b'['));
         for (index, link) in links.into_iter().enumerate() {
             bytes.extend(if is_first && index == 0 { &b"\n"[..] } else { b",\n" });
-            bytes.extend(object(&link).to_string().bytes());
+            let object: Value = self.columns.iter().map(|(name, value)| (*name, value(&link))).collect();
+            bytes.extend(object.to_string().bytes());
         }
         bytes.extend(b"\n]\n".iter().filter(|_| is_last));
         bytes

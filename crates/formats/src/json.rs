@@ -14,6 +14,8 @@ use serde_json::{Map, Value};
 use crate::record::{MAX_KEY, Place, unreadable};
 
 const LISTS: [&str; 6] = ["data", "items", "links", "results", "shortUrls", "urls"];
+/// Lists that stay JSON.
+const NESTED: [&str; 2] = ["rules", "split"];
 const MAX_ITEM: usize = 1 << 20;
 
 /// An item's values as text, by key. Those of an object inside it are named after both keys.
@@ -68,6 +70,7 @@ impl Walk<'_> {
                     let key = &key[..key.ceil_char_boundary(MAX_KEY)];
                     fields.extend(inner.into_iter().map(|(sub, v)| (format!("{key} {sub}"), text(v))))
                 }
+                Value::Array(_) if NESTED.contains(&key.as_str()) => fields.push((key, value.to_string())),
                 value => fields.push((key, text(value))),
             }),
             value => fields.push(("url".to_owned(), text(value))),

@@ -3,7 +3,12 @@
 use jiff::{Timestamp, tz::TimeZone};
 use linkwren_domain::{
     accounts::Role,
-    links::{Alias, LinkInput, LinkState, Verdict, code::split_short_url, destination::with_scheme},
+    links::{
+        Alias, LinkInput, LinkState, Verdict,
+        code::split_short_url,
+        destination::with_scheme,
+        routing::{Routing, RoutingInput},
+    },
     urls::decode_path,
 };
 
@@ -51,6 +56,11 @@ pub struct ImportedLink {
     pub input: LinkInput,
     pub created_at: Option<Timestamp>,
     pub clicks: i64,
+    /// Of its limit.
+    pub clicks_used: i64,
+    pub password_hash: Option<String>,
+    /// It had one, which the row does not give as a hash, and so it is disabled.
+    pub lost_password: bool,
     pub verdict: Option<Verdict>,
     pub deleted: bool,
     /// The title or the tags were cut to fit.
@@ -60,13 +70,17 @@ pub struct ImportedLink {
 impl ImportedLink {
     /// How it answered where it came from.
     pub fn state(&self) -> LinkState {
-        LinkState {
+        let (starts_at, max_clicks) = (self.input.routing.starts_at.flatten(), self.input.routing.max_clicks.flatten());
+        let mut state = LinkState {
+            clicks_used: self.clicks_used,
             disabled: self.input.disabled == Some(true),
             expires_at: self.input.expires_at.flatten(),
             verdict: self.verdict,
             deleted: self.deleted,
             ..LinkState::default()
-        }
+        };
+        state.set_routing(Routing { starts_at, max_clicks, ..Routing::default() });
+        state
     }
 }
 
@@ -107,8 +121,7 @@ impl RowReader {
 
     fn link(&self, cells: &[String]) -> Result<ImportedLink, String> {
         let cell = |field: Field| self.text(cells, field);
-        let clicks = values::count(cell(Field::Clicks))
-            .ok_or_else(|| format!("{} is not a number of clicks.", quoted(cell(Field::Clicks))))?;
+        let (clicks, clicks_used) = (number(cell(Field::Clicks))?, number(cell(Field::ClicksUsed))?);
         let codes = self.codes(cells)?;
         let long_url = destination(cell(Field::Destination))?;
         let created_at = self.time(cells, Field::Created)?;
@@ -120,11 +133,44 @@ impl RowReader {
             tags: Some(cell(Field::Tags).split(separators).map(str::to_owned).collect()),
             expires_at: Some(expires_at),
             disabled: Some(disabled),
+            locked: flag(cell(Field::Locked))?,
+            routing: self.routing(cells)?,
         };
         let truncated = input.truncate_to_fit();
         let domain = Some(cell(Field::Domain).to_owned()).filter(|domain| !domain.is_empty());
         let was_on_main_domain = flag(cell(Field::OnMainDomain))?;
-        Ok(ImportedLink { codes, domain, was_on_main_domain, input, created_at, clicks, verdict, deleted, truncated })
+        let password_hash = Some(cell(Field::PasswordHash).to_owned()).filter(|hash| !hash.is_empty());
+        Ok(ImportedLink {
+            codes,
+            domain,
+            was_on_main_domain,
+            input,
+            created_at,
+            clicks,
+            clicks_used,
+            password_hash,
+            lost_password: self.lost_password(cells),
+            verdict,
+            deleted,
+            truncated,
+        })
+    }
+
+    fn lost_password(&self, cells: &[String]) -> bool {
+        self.text(cells, Field::PasswordHash).is_empty() && self.columns.all(cells, Field::Password).any(has_password)
+    }
+
+    fn routing(&self, cells: &[String]) -> Result<RoutingInput, String> {
+        let cell = |field: Field| Some(self.text(cells, field)).filter(|cell| !cell.is_empty());
+        Ok(RoutingInput {
+            rules: cell(Field::Rules).map(|json| list("rules", json)).transpose()?,
+            split: cell(Field::Split).map(|json| list("split", json)).transpose()?,
+            forward_query: flag(cell(Field::ForwardQuery).unwrap_or_default())?,
+            starts_at: self.time(cells, Field::Starts)?.map(Some),
+            max_clicks: cell(Field::MaxClicks).map(number).transpose()?.map(Some),
+            password: None,
+            fallback_url: cell(Field::Fallback).map(destination).transpose()?.map(Some),
+        })
     }
 
     fn time(&self, cells: &[String], field: Field) -> Result<Option<Timestamp>, String> {
@@ -149,12 +195,17 @@ impl RowReader {
             expires_at: self.time(cells, Field::Expires)?,
             disabled: flag(cell(Field::Enabled))? == Some(false)
                 || is_marked(Field::Disabled)?
-                || self.columns.all(cells, Field::Password).any(has_password),
+                || self.lost_password(cells),
             verdict: is_marked(Field::Banned)?.then_some(Verdict::TakenDown),
             ..LinkState::default()
         };
         for status in [cell(Field::Status), cell(Field::Moderation)] {
-            apply_status(status, &mut state)?;
+            // These two follow from other columns, without which the link would be open.
+            match status {
+                "scheduled" if !cell(Field::Starts).is_empty() => {}
+                "used_up" if !cell(Field::MaxClicks).is_empty() && !cell(Field::ClicksUsed).is_empty() => {}
+                status => apply_status(status, &mut state)?,
+            }
         }
         Ok(state)
     }
@@ -202,6 +253,14 @@ impl RowReader {
         }
         Ok(codes)
     }
+}
+
+fn number(cell: &str) -> Result<i64, String> {
+    values::count(cell).ok_or_else(|| format!("{} is not a number of clicks.", quoted(cell)))
+}
+
+fn list<T: serde::de::DeserializeOwned>(column: &str, json: &str) -> Result<Vec<T>, String> {
+    serde_json::from_str(json).map_err(|error| format!("The {column} cannot be read: {}.", quoted(&error.to_string())))
 }
 
 fn destination(cell: &str) -> Result<String, String> {

@@ -24,6 +24,8 @@ const MAPPING_BYTES: u64 = 128 << 20;
 const STATE_BYTES: u64 = 16 << 20;
 /// What an entry costs beyond its text: the cache's slot and the allocator's overhead.
 const ENTRY_OVERHEAD: usize = 240;
+/// Of rules, whose lists hold short words.
+const BYTES_PER_JSON_BYTE: usize = 4;
 const CHANGED_LINKS_CAPACITY: usize = 200_000;
 const STATE_REFRESH: Duration = Duration::from_secs(5);
 
@@ -77,8 +79,12 @@ impl Weighter<Box<str>, Arc<Mapping>> for Bytes {
 
 impl Weighter<LinkId, Arc<CachedState>> for Bytes {
     fn weight(&self, _: &LinkId, cached: &Arc<CachedState>) -> u64 {
-        (ENTRY_OVERHEAD + cached.state.as_ref().and_then(|state| state.replacement.as_ref()).map_or(0, String::len))
-            as u64
+        let Some(state) = &cached.state else { return ENTRY_OVERHEAD as u64 };
+        let routing = state.routing.as_ref().map_or(0, |routing| {
+            let fallback = routing.fallback_url.as_ref().map_or(0, String::len);
+            fallback + routing.bytes() * BYTES_PER_JSON_BYTE + ENTRY_OVERHEAD * (1 + routing.rules.len())
+        });
+        (ENTRY_OVERHEAD + state.replacement.as_ref().map_or(0, String::len) + routing) as u64
     }
 }
 

@@ -5,7 +5,7 @@ use http::{Response, StatusCode};
 use jiff::Timestamp;
 use linkwren_domain::{
     domains::Domain,
-    links::{Advisory, LinkState},
+    links::{Advisory, LinkState, Status},
     text,
     urls::BaseUrls,
 };
@@ -16,33 +16,36 @@ use crate::{
     pages::{BACK_SCRIPT, document, respond},
 };
 
-/// A link that is live or under warning.
+/// A link that leads somewhere, or will.
 pub(crate) struct Inspected<'a> {
     /// The one that the visitor came to.
     pub domain: &'a Domain,
     pub mapping: &'a Mapping,
     pub state: Option<&'a LinkState>,
-    pub destination: &'a str,
+    /// This visitor's. `None` if they may not know it yet.
+    pub destination: Option<&'a str>,
+    /// Where other visitors may go.
+    pub others: Vec<&'a str>,
     pub urls: &'a BaseUrls,
     pub now: Timestamp,
 }
 
 impl Inspected<'_> {
-    /// In full, with the host standing out. A host stays in punycode, where a lookalike cannot pass for the real one.
-    fn destination(&self) -> Markup {
-        let (subdomains, domain) = split_at_registered_domain(self.destination.split('/').nth(2).unwrap_or_default());
+    fn destinations(&self) -> Markup {
         html! {
-            div.to {
-                span { "It leads to" }
-                p { (subdomains) strong { (domain) } }
-                code tabindex="0" { (self.destination) }
+            @if let Some(url) = self.destination {
+                (place(if self.others.is_empty() { "It leads to" } else { "It leads you to" }, url))
+            } @else {
+                p { "Its owner has chosen not to show beforehand where it leads." }
             }
+            @for url in &self.others { (place("It can also lead to", url)) }
         }
     }
 
     fn onward(&self, warned: bool) -> Markup {
         let (class, label) = if warned { ("", "Continue at my own risk") } else { ("button", "Continue") };
-        html! { a class=(class) href=(self.destination) rel="noreferrer nofollow" { (label) } }
+        let own = self.urls.short_url(self.host(), &self.mapping.code);
+        html! { a class=(class) href=(self.destination.unwrap_or(&own)) rel="noreferrer nofollow" { (label) } }
     }
 
     /// `None` for the main domain's, whichever it was reached by.
@@ -50,7 +53,7 @@ impl Inspected<'_> {
         (self.mapping.domain == self.domain.id && !self.domain.is_main()).then_some(&self.domain.host)
     }
 
-    fn report(&self) -> Markup {
+    pub fn report(&self) -> Markup {
         // A code with a slash could be taken for a short link.
         let is_plain = self.host().is_none() && !self.mapping.code.contains('/');
         let link =
@@ -60,7 +63,7 @@ impl Inspected<'_> {
     }
 
     /// Google is credited when, and only when, the warning is Google's.
-    fn cause(&self) -> Markup {
+    pub fn cause(&self) -> Markup {
         let advisory = self.state.and_then(|state| state.current_advisory(self.now));
         html! {
             @if let Some((suspicion, definition)) = advisory.map(|advisory| advisory.threat.suspicion()) {
@@ -78,7 +81,7 @@ impl Inspected<'_> {
         let body = html! {
             (self.cause())
             p.actions { a.button id="back" href="/" { "Go back to safety" } "or close this tab" }
-            (self.destination())
+            (self.destinations())
             p.actions { (self.onward(true)) (self.report()) }
             script { (PreEscaped(BACK_SCRIPT)) }
         };
@@ -87,7 +90,13 @@ impl Inspected<'_> {
 
     pub fn preview(&self, warned: bool) -> Response<Bytes> {
         let age = text::ago(self.mapping.created_at.duration_until(self.now).as_secs());
-        let status = if warned { "under warning" } else { "live" };
+        let status = match self.state.map_or(Status::Live, |state| state.status(self.now)) {
+            Status::Scheduled => "not open yet",
+            Status::Expired => "past its end",
+            Status::UsedUp => "used up",
+            _ if warned => "under warning",
+            _ => "live",
+        };
         let was_changed = self.state.is_some_and(|state| state.replacement.is_some());
         let body = html! {
             p {
@@ -95,10 +104,22 @@ impl Inspected<'_> {
                 @if was_changed { " Its destination has been changed since." }
             }
             @if warned { (self.cause()) }
-            (self.destination())
+            (self.destinations())
             p.actions { (self.onward(warned)) (self.report()) }
         };
         respond(StatusCode::OK, document(Some(self.domain), "Where this link leads", body))
+    }
+}
+
+/// In full, with the host standing out. A host stays in punycode, where a lookalike cannot pass for the real one.
+fn place(label: &str, url: &str) -> Markup {
+    let (subdomains, domain) = split_at_registered_domain(url.split('/').nth(2).unwrap_or_default());
+    html! {
+        div.to {
+            span { (label) }
+            p { (subdomains) strong { (domain) } }
+            code tabindex="0" { (url) }
+        }
     }
 }
 

@@ -1,16 +1,18 @@
-//! The short host: a headless router over a few caches. It knows nothing of Leptos or sessions, and never writes
-//! while answering.
+//! The short host: a headless router over a few caches. It knows nothing of Leptos or sessions, and writes
+//! while answering only for a link that has a click limit.
 
 mod caches;
 mod domains;
 mod edge;
 mod feed_health;
 mod follower;
+mod gate;
 mod inspect;
 mod lookalikes;
 mod metrics;
 mod pages;
 mod resolver;
+mod routed;
 mod router;
 mod scanner;
 mod single_flight;
@@ -19,6 +21,7 @@ mod warm;
 
 pub use edge::purge_key;
 pub use follower::{follow, report, report_position};
+pub use gate::{CheckPassword, Guess, PostedForm};
 pub use metrics::Metrics;
 pub use resolver::Resolver;
 pub use router::{Options, Router};

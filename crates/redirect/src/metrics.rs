@@ -45,6 +45,7 @@ impl Metrics {
     }
 
     pub(crate) fn answered(&self, status: StatusCode, took: Duration) {
+        let status = if status == StatusCode::SEE_OTHER { StatusCode::FOUND } else { status };
         let outcome = [302, 200, 404, 410, 503].iter().position(|known| status == *known);
         self.outcomes[outcome.unwrap_or(OUTCOMES.len() - 1)].inc();
         self.latency.observe(took.as_secs_f64());

@@ -6,7 +6,7 @@ use bytes::Bytes;
 use http::{HeaderValue, Response, StatusCode, header};
 use linkwren_domain::{
     domains::{Domain, DomainFile},
-    links::Status,
+    links::{Status, destination::has_web_scheme},
 };
 use maud::{DOCTYPE, Markup, PreEscaped, html};
 
@@ -15,6 +15,26 @@ pub(crate) const NO_STORE: HeaderValue = HeaderValue::from_static("no-store");
 pub(crate) const BACK_SCRIPT: &str = "back.onclick=e=>{if(history.length>1){e.preventDefault();history.back()}}";
 const POLICY: &str = "default-src 'none'; script-src 'sha256-EXH6XWB1vJeUyMZHrp95jvyUZMoiAB3E9ELDtMqK0t0='; \
      style-src 'unsafe-inline'; img-src 'self' data:; base-uri 'none'; form-action 'none'; frame-ancestors 'none'";
+
+/// Checked again here, so that nothing that finds its way into the database can send a visitor to a script.
+pub(crate) fn location(url: &str) -> Option<HeaderValue> {
+    HeaderValue::from_str(url).ok().filter(|_| url.is_ascii() && has_web_scheme(url))
+}
+
+pub(crate) fn redirect(location: HeaderValue, cache_control: HeaderValue) -> Response<Bytes> {
+    let mut response = Response::new(Bytes::new());
+    *response.status_mut() = StatusCode::FOUND;
+    response.headers_mut().insert(header::LOCATION, location);
+    response.headers_mut().insert(header::CACHE_CONTROL, cache_control);
+    response
+}
+
+/// In answer to a post.
+pub(crate) fn see_other(location: HeaderValue) -> Response<Bytes> {
+    let mut response = redirect(location, NO_STORE);
+    *response.status_mut() = StatusCode::SEE_OTHER;
+    response
+}
 
 pub(crate) fn front(domain: &Domain, dashboard: Option<&str>) -> Response<Bytes> {
     let body = html! {
@@ -69,15 +89,18 @@ pub(crate) fn method_not_allowed() -> Response<Bytes> {
     response
 }
 
-pub(crate) fn gone(domain: &Domain, status: Status) -> Response<Bytes> {
+pub(crate) fn closed(domain: &Domain, status: Status) -> Response<Bytes> {
     let (title, cause) = match status {
         Status::Expired => ("This link has expired", "It was made to work for a limited time, which is over."),
+        Status::UsedUp => ("This link is used up", "It could be opened a limited number of times, and has been."),
+        Status::Scheduled => ("This link is not open yet", "It starts to work at a set time. Try again later."),
         Status::Disabled => ("This link is disabled", "Its owner has switched it off. It may work again later."),
         Status::Deleted => ("This link was deleted", "Its owner has removed it for good."),
         Status::TakenDown => ("This link was taken down", "It was stopped for breaking the rules of this service."),
         Status::Live | Status::Warned => ("This link cannot be followed", "Its destination is not a web address."),
     };
-    respond(StatusCode::GONE, message(Some(domain), title, cause))
+    let code = if status == Status::Scheduled { StatusCode::NOT_FOUND } else { StatusCode::GONE };
+    respond(code, message(Some(domain), title, cause))
 }
 
 pub(crate) fn unavailable(domain: &Domain) -> Response<Bytes> {

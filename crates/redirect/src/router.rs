@@ -3,21 +3,23 @@
 use std::sync::Arc;
 
 use bytes::Bytes;
-use http::{HeaderValue, Response, StatusCode, header};
+use http::{HeaderValue, Response};
 use jiff::Timestamp;
-use linkwren_clicks::{Buffer, Origin, RawClick, RequestHead};
+use linkwren_clicks::{Buffer, Origin, Profiler, RawClick, RequestHead};
 use linkwren_domain::{
     domains::{Domain, DomainFile, DomainRedirect},
-    links::{Destination, Status, code, destination::has_web_scheme},
+    links::{Destination, Status, code},
     urls::{BaseUrls, decode_path},
 };
 
 use crate::{
     caches::Resolved,
     domains::KnownDomains,
+    gate::{CheckPassword, Gate, PostedForm},
     inspect::Inspected,
-    pages,
+    pages::{self, location, redirect},
     resolver::{Lookup, Resolver},
+    routed::{Arrival, Decider},
 };
 
 pub struct Options {
@@ -35,27 +37,42 @@ pub struct Options {
 pub struct Router {
     resolver: Arc<Resolver>,
     clicks: Arc<Buffer>,
+    decider: Decider,
     options: Options,
     cache_control: HeaderValue,
 }
 
 impl Router {
-    pub fn new(resolver: Arc<Resolver>, clicks: Arc<Buffer>, options: Options) -> Self {
+    pub fn new(
+        resolver: Arc<Resolver>,
+        clicks: Arc<Buffer>,
+        profiler: Arc<Profiler>,
+        check_password: CheckPassword,
+        options: Options,
+    ) -> Self {
         let cacheable = match (options.max_age, options.edge_max_age) {
             (0, 0) => None,
             (browser, 0) => Some(format!("private, max-age={browser}")),
             (browser, edge) => Some(format!("public, max-age={browser}, s-maxage={edge}")),
         };
         let cache_control = cacheable.and_then(|value| value.try_into().ok()).unwrap_or(pages::NO_STORE);
-        Self { resolver, clicks, options, cache_control }
+        let decider =
+            Decider { profiler, gate: Gate::new(resolver.store.clone(), check_password), urls: options.urls.clone() };
+        Self { resolver, clicks, decider, options, cache_control }
     }
 
     /// `host` is the name in the request, without its port or final dot.
-    pub async fn answer(&self, host: &str, request: RequestHead<'_>, origin: Origin) -> Response<Bytes> {
+    pub async fn answer(
+        &self,
+        host: &str,
+        request: RequestHead<'_>,
+        origin: Origin,
+        posted: Option<PostedForm<'_>>,
+    ) -> Response<Bytes> {
         let began = std::time::Instant::now();
         self.resolver.feed_health.catch_up().await;
         let domains = self.resolver.domains.load();
-        let response = self.route(&domains, domains.table.reached_by(host), request, origin).await;
+        let response = self.route(&domains, domains.table.reached_by(host), request, origin, posted).await;
         self.resolver.metrics.answered(response.status(), began.elapsed());
         response
     }
@@ -73,9 +90,10 @@ impl Router {
         domain: &Domain,
         request: RequestHead<'_>,
         origin: Origin,
+        posted: Option<PostedForm<'_>>,
     ) -> Response<Bytes> {
         if !matches!(request.method, "GET" | "HEAD") {
-            return self.misplaced_call(request).unwrap_or_else(pages::method_not_allowed);
+            return Box::pin(self.post(domain, request, origin, posted)).await;
         }
         if let Some(file) = DomainFile::at(request.path).filter(|file| domain.files.contains(file)) {
             return match Box::pin(known.file(&self.resolver.store, domain.id, file)).await {
@@ -88,21 +106,68 @@ impl Router {
         let Some(typed) = decode_path(path) else { return self.missing(domain, request, false) };
         let previewed = code::previewed(&typed);
         // An imported code may itself end in a plus.
-        if previewed.is_some()
+        let (link, preview) = if previewed.is_some()
             && let Lookup::Found(link) = Box::pin(self.resolver.resolve(domain.id, &typed)).await
         {
-            return self.follow(domain, &link, request, origin, false);
+            (link, false)
+        } else {
+            match previewed.unwrap_or(&typed) {
+                "" => return self.front_page(domain),
+                "robots.txt" => return pages::robots(),
+                "favicon.ico" => return pages::not_found(domain),
+                typed => match self.resolver.resolve(domain.id, typed).await {
+                    Lookup::Found(link) => (link, previewed.is_some()),
+                    Lookup::Missing => return self.missing(domain, request, previewed.is_some()),
+                    Lookup::Unavailable => return pages::unavailable(domain),
+                },
+            }
+        };
+        match link.state.as_deref().filter(|state| state.routing.is_some()) {
+            None => self.follow(domain, &link, request, origin, preview),
+            Some(state) => {
+                let arrival =
+                    Arrival { domain, mapping: &link.mapping, state, request, origin, now: Timestamp::now(), preview };
+                Box::pin(self.decide(arrival, None)).await
+            }
         }
-        match previewed.unwrap_or(&typed) {
-            "" => self.front_page(domain),
-            "robots.txt" => pages::robots(),
-            "favicon.ico" => pages::not_found(domain),
-            typed => match self.resolver.resolve(domain.id, typed).await {
-                Lookup::Found(link) => self.follow(domain, &link, request, origin, previewed.is_some()),
-                Lookup::Missing => self.missing(domain, request, previewed.is_some()),
-                Lookup::Unavailable => pages::unavailable(domain),
-            },
+    }
+
+    /// Only a link with a password or a limit takes one.
+    async fn post(
+        &self,
+        domain: &Domain,
+        request: RequestHead<'_>,
+        origin: Origin,
+        posted: Option<PostedForm<'_>>,
+    ) -> Response<Bytes> {
+        let typed = decode_path(request.path.strip_prefix('/').unwrap_or_default()).filter(|_| posted.is_some());
+        let found =
+            if let Some(typed) = typed { self.resolver.resolve(domain.id, &typed).await } else { Lookup::Missing };
+        if let Lookup::Found(Resolved { mapping, state: Some(state) }) = &found
+            && state.routing().is_gated()
+        {
+            let arrival = Arrival { domain, mapping, state, request, origin, now: Timestamp::now(), preview: false };
+            return self.decide(arrival, posted).await;
         }
+        self.misplaced_call(request).unwrap_or_else(|| match found {
+            Lookup::Unavailable => pages::unavailable(domain),
+            // From our own form, of a link that has lost its gate since.
+            Lookup::Found(_) if request.value("sec-fetch-site") == b"same-origin" => {
+                let again =
+                    HeaderValue::try_from(format!("?{}", request.query)).unwrap_or(HeaderValue::from_static("?"));
+                pages::see_other(again)
+            }
+            _ => pages::method_not_allowed(),
+        })
+    }
+
+    async fn decide(&self, arrival: Arrival<'_>, posted: Option<PostedForm<'_>>) -> Response<Bytes> {
+        let (response, Arrival { mapping, request, origin, now, .. }) =
+            (self.decider.answer(arrival, posted).await, arrival);
+        if response.status().is_redirection() {
+            self.clicks.record(RawClick { link: mapping.id, code: &mapping.code, at: now, request, origin });
+        }
+        response
     }
 
     fn follow(
@@ -140,11 +205,12 @@ impl Router {
                 response
             }
             (status @ (Status::Live | Status::Warned), Some(location)) => {
-                let (destination, urls) = (location.to_str().unwrap_or_default(), &self.options.urls);
-                let page = Inspected { domain, mapping: &link.mapping, state, destination, urls, now };
+                let (destination, urls) = (location.to_str().ok(), &self.options.urls);
+                let page =
+                    Inspected { domain, mapping: &link.mapping, state, destination, others: Vec::new(), urls, now };
                 if preview { page.preview(status == Status::Warned) } else { page.warning() }
             }
-            (status, _) => pages::gone(domain, status),
+            (status, _) => pages::closed(domain, status),
         }
     }
 
@@ -170,19 +236,6 @@ impl Router {
     }
 }
 
-/// Checked again here, so that nothing that finds its way into the database can send a visitor to a script.
-fn location(url: &str) -> Option<HeaderValue> {
-    HeaderValue::from_str(url).ok().filter(|_| url.is_ascii() && has_web_scheme(url))
-}
-
 fn followed(to: Option<&DomainRedirect>) -> Option<HeaderValue> {
     to.filter(|to| to.hold.is_none()).and_then(|to| location(&to.url))
-}
-
-fn redirect(location: HeaderValue, cache_control: HeaderValue) -> Response<Bytes> {
-    let mut response = Response::new(Bytes::new());
-    *response.status_mut() = StatusCode::FOUND;
-    response.headers_mut().insert(header::LOCATION, location);
-    response.headers_mut().insert(header::CACHE_CONTROL, cache_control);
-    response
 }

@@ -15,6 +15,7 @@ pub mod links;
 pub mod moderation;
 pub mod outbound;
 mod paging;
+mod passwords;
 mod rate_limit;
 pub mod screening;
 mod secret;

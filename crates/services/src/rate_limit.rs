@@ -6,7 +6,7 @@ use governor::{DefaultDirectRateLimiter, Quota, RateLimiter, clock::Clock};
 use linkwren_domain::{Error, Result, urls::client_network};
 use quick_cache::sync::Cache;
 
-const KEYS_REMEMBERED: usize = 50_000;
+pub(crate) const KEYS_REMEMBERED: usize = 50_000;
 pub(crate) const MINUTE: Duration = Duration::from_secs(60);
 pub(crate) const HOUR: Duration = Duration::from_secs(3600);
 

@@ -27,7 +27,7 @@ pub use self::{
     files::create_private_dir,
     imports::{ImportFile, Lookalike, StoredUpload, UploadFile},
     journal::{JournalEntry, JournalEvent, read_journal},
-    links::{IdempotencyRecord, ListVersions, ListingFilter, Movable, Route, StoredHandOver},
+    links::{Claim, Grant, IdempotencyRecord, ListVersions, ListingFilter, Movable, Route, StoredHandOver},
     moderation::{AliasGrant, FindingChange, NewCase, PendingFindingChange, Previous, QueuePosition},
     ops::{Location, back_up, restore},
 };

@@ -8,7 +8,7 @@ use anyhow::{Context, Result, ensure};
 use jiff::{SignedDuration, Timestamp};
 use linkwren_domain::{
     accounts::{Actor, Role},
-    links::{LinkQuery, LinkView},
+    links::{LinkInput, LinkQuery, LinkView},
     moderation::{Category, Decision},
     workspaces::MemberRole,
 };
@@ -21,6 +21,7 @@ use linkwren_services::{
 };
 use linkwren_store::Store;
 use rand::distr::{Alphanumeric, SampleString};
+use serde_json::json;
 
 use crate::{
     output::{print_line, start_logging},
@@ -43,6 +44,8 @@ const CAMPAIGN: &[Sample] = &[
     ("spring-poster", "shop.example.com/spring?utm_source=poster", "Spring poster", "spring|print", 60),
     ("spring-mail", "shop.example.com/spring?utm_source=newsletter", "Spring newsletter", "spring|email", 45),
     ("table-menu", "cafe.example.com/menu.pdf", "Menu on the tables", "print", 90),
+    ("get-the-app", "example.com/app", "App poster with rules and a split", "print", 35),
+    ("free-coffee", "cafe.example.com/voucher", "Voucher with a click limit", "print", 1),
     ("", "example.com/careers/backend-engineer", "Job advert", "", 21),
     ("", "example.org/talks/slides", "Conference slides", "events", 9),
     ("", "example.com/manuals/kettle", "QR code on the box", "print", 2),
@@ -96,6 +99,7 @@ async fn fill(settings: &Settings, store: &Store, password: &str) -> Result<()> 
         links.extend(services.links.list(&owner, LinkQuery::default()).await?.items.into_iter().rev());
     }
     links.extend(fill_team(&services, password).await?);
+    add_routing(&services).await?;
     traffic::record(settings, store, &links).await?;
     for (link, category, reporters) in [("parcel-notice", Category::Phishing, 3), ("cheap-watches", Category::Spam, 1)]
     {
@@ -115,6 +119,26 @@ async fn fill(settings: &Settings, store: &Store, password: &str) -> Result<()> 
         .moderation
         .add_rule(&operator, "prizes.example.net", RuleKind::Block, "A sample rule: fake prize draws.")
         .await?;
+    Ok(())
+}
+
+async fn add_routing(services: &Services) -> Result<()> {
+    let poster = json!({
+        "rules": [
+            {"when": {"system": ["iOS"], "country": ["SE"]}, "long_url": "https://apps.example.com/se/app"},
+            {"when": {"system": ["iOS"]}, "long_url": "https://apps.example.com/app"},
+            {"when": {"system": ["Android"]}, "long_url": "https://play.example.com/app"},
+        ],
+        "split": [{"long_url": "https://example.com/app", "weight": 3}, {"long_url": "https://example.com/app-new", "weight": 1}],
+    });
+    let voucher = json!({"max_clicks": 500, "fallback_url": "https://cafe.example.com/"});
+    for (code, routing, locked) in
+        [("get-the-app", poster, false), ("free-coffee", voucher, false), ("table-menu", json!({}), true)]
+    {
+        let input =
+            LinkInput { routing: serde_json::from_value(routing)?, locked: Some(locked), ..LinkInput::default() };
+        services.links.update(&Actor::operator(), code, input).await?;
+    }
     Ok(())
 }
 

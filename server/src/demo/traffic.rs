@@ -47,7 +47,8 @@ pub async fn record(settings: &Settings, store: &Store, links: &[LinkView]) -> R
         start_pipeline(settings, store, Archive::open(&settings.clicks.archive)?, None, &Arc::default(), &jobs).await?;
     for (at, link) in clicks {
         let headers = [("user-agent", pick(&AGENTS).as_bytes()), ("referer", pick(&REFERRERS).as_bytes())];
-        let ([a, b], request) = (pick(&NETWORKS), RequestHead { method: "GET", path: "", headers: &headers });
+        let ([a, b], request) =
+            (pick(&NETWORKS), RequestHead { method: "GET", path: "", query: "", headers: &headers });
         let address = [a, b, rand::rng().random_range(0..3), rand::random()].into();
         // As from a proxy, which is not watched for scanning. That watch would start afresh for each made-up hour.
         let origin = Origin { address, peer: address, via_trusted_proxy: true };

@@ -1,20 +1,26 @@
 //! Chooses a router by `Host`, before any session middleware runs.
 
-use std::{net::IpAddr, sync::Arc};
+use std::{net::IpAddr, sync::Arc, time::Duration};
 
 use axum::{
-    body::{Body, Bytes},
+    body::{Body, Bytes, to_bytes},
     http::{HeaderValue, Request, header, request::Parts},
     response::{IntoResponse, Response},
 };
+use futures_util::FutureExt;
 use hyper::body::Incoming;
 use linkwren_app::ClientAddress;
 use linkwren_clicks::{Origin, RequestHead};
 use linkwren_domain::{Error, urls::name_in_host_header};
+use linkwren_redirect::PostedForm;
 use linkwren_services::VisitLimit;
 
 use super::{client::Proxies, handler::Handler, web::Web};
 use crate::{api::Problem, monitor::Monitor};
+
+/// On the short host. The longest password fits, with every byte escaped.
+const MAX_FORM_BYTES: usize = 4 << 10;
+const LONGEST_FORM_WAIT: Duration = Duration::from_secs(10);
 
 pub struct Dispatcher {
     pub redirects: Option<linkwren_redirect::Router>,
@@ -30,6 +36,10 @@ pub fn host_of(request: &Parts) -> Option<&str> {
     request.uri.host().or_else(|| request.headers.get(header::HOST)?.to_str().ok()).map(name_in_host_header)
 }
 
+async fn read_form(body: Incoming) -> Option<Bytes> {
+    tokio::time::timeout(LONGEST_FORM_WAIT, to_bytes(Body::new(body), MAX_FORM_BYTES)).await.ok()?.ok()
+}
+
 impl Dispatcher {
     fn origin(&self, head: RequestHead<'_>, peer: IpAddr) -> Origin {
         let address = self.proxies.client(peer, head.values("x-forwarded-for"));
@@ -42,11 +52,12 @@ impl Dispatcher {
         host: &str,
         head: RequestHead<'_>,
         origin: Origin,
+        posted: Option<PostedForm<'_>>,
     ) -> Response<Bytes> {
         if let Some(Err(refusal)) = self.visit_limit.as_ref().map(|limit| limit.check_rate(origin.address)) {
             return redirects.refuse(refusal.retry_after_secs.unwrap_or(1));
         }
-        redirects.answer(host, head, origin).await
+        redirects.answer(host, head, origin, posted).await
     }
 
     fn with_hsts<B>(&self, mut response: Response<B>) -> Response<B> {
@@ -62,7 +73,12 @@ impl Handler for Dispatcher {
         let (mut request, body) = request.into_parts();
         let headers: Vec<(&str, &[u8])> =
             request.headers.iter().map(|(name, value)| (name.as_str(), value.as_bytes())).collect();
-        let head = RequestHead { method: request.method.as_str(), path: request.uri.path(), headers: &headers };
+        let head = RequestHead {
+            method: request.method.as_str(),
+            path: request.uri.path(),
+            query: request.uri.query().unwrap_or_default(),
+            headers: &headers,
+        };
         let origin = self.origin(head, peer);
         let web = self.web.as_ref().and_then(|web| Some((web, web.router_for(host_of(&request)?, head.path)?)));
         // All but redirects are boxed, to keep the future that every redirect moves around small.
@@ -73,7 +89,8 @@ impl Handler for Dispatcher {
                 Box::pin(web.call(router, request, body)).await
             }
             (None, Some(redirects)) => {
-                self.visit(redirects, host_of(&request).unwrap_or_default(), head, origin).await.map(Body::from)
+                let posted = (head.method == "POST").then(|| read_form(body).boxed());
+                self.visit(redirects, host_of(&request).unwrap_or_default(), head, origin, posted).await.map(Body::from)
             }
             // Never 404: the link may well exist.
             (None, None) => Problem(Error::unavailable("This node does not serve short links.")).into_response(),
@@ -84,6 +101,6 @@ impl Handler for Dispatcher {
         let host = name_in_host_header(str::from_utf8(head.value("host")).ok()?);
         let is_for_web = self.web.as_ref().is_some_and(|web| web.router_for(host, head.path).is_some());
         let redirects = self.redirects.as_ref().filter(|_| !is_for_web && head.path != "/health")?;
-        Some(self.with_hsts(self.visit(redirects, host, head, self.origin(head, peer)).await))
+        Some(self.with_hsts(self.visit(redirects, host, head, self.origin(head, peer), None).await))
     }
 }

@@ -45,8 +45,13 @@ fn parse<'a>(input: &'a [u8], headers: &'a mut [(&'a str, &'a [u8]); MAX_HEADERS
         return Parsed::Other;
     };
     std::iter::zip(&mut *headers, &*request.headers).for_each(|(slot, header)| *slot = (header.name, header.value));
-    let path = &target[..target.bytes().position(|byte| byte == b'?').unwrap_or(target.len())];
-    let head = RequestHead { method, path, headers: &headers[..request.headers.len()] };
+    let (path, query) = target.split_at(target.bytes().position(|byte| byte == b'?').unwrap_or(target.len()));
+    let head = RequestHead {
+        method,
+        path,
+        query: query.get(1..).unwrap_or_default(),
+        headers: &headers[..request.headers.len()],
+    };
     let is_last = head.values("connection").any(|value| value.eq_ignore_ascii_case(b"close"));
     let is_plain = path.starts_with('/')
         && target.bytes().all(is_plain_in_target)

@@ -9,8 +9,8 @@ use std::{sync::Arc, time::Duration};
 use anyhow::{Context, Result};
 use linkwren_app::AppState;
 use linkwren_clicks::{Archive, ClickLog};
-use linkwren_redirect::Resolver;
-use linkwren_services::{VisitLimit, outbound::Outbound};
+use linkwren_redirect::{CheckPassword, Guess, Resolver};
+use linkwren_services::{Services, VisitLimit, outbound::Outbound};
 use linkwren_store::{DependencyKind, Disk, Location, Space, Store};
 
 use self::ports::Ports;
@@ -30,7 +30,7 @@ const HEARTBEAT_EVERY: Duration = Duration::from_secs(5);
 const PROBE_EVERY: Duration = Duration::from_secs(60);
 const DISK_CHECK_EVERY: Duration = Duration::from_millis(500);
 const SWEEP_EVERY: Duration = Duration::from_secs(600);
-const HAND_OVER_CHECK_EVERY: Duration = Duration::from_secs(1);
+const STORED_JOB_CHECK_EVERY: Duration = Duration::from_secs(1);
 
 /// Serves until `shutdown`, and returns once requests have been answered and clicks flushed.
 pub async fn run(settings: &Settings, shutdown: Shutdown) -> Result<()> {
@@ -89,7 +89,7 @@ async fn serve(settings: &Settings, store: &Store, disk: Arc<Disk>, jobs: &Jobs,
         true => Some(start_redirects(settings, store, archive, log.clone(), &services.outbound, jobs).await?),
         false => None,
     };
-    let redirects = redirecting.as_ref().map(|node| short_host(settings, node));
+    let redirects = redirecting.as_ref().map(|node| short_host(settings, node, services.clone()));
     let backups = start_backups(settings, store, jobs);
     let monitor = Arc::new(Monitor {
         store: store.clone(),
@@ -144,8 +144,11 @@ fn start_upkeep(settings: &Settings, monitor: &Arc<Monitor>, jobs: &Jobs) {
     });
     if settings.runs(NodeRole::Worker) {
         jobs.scheduled("sweep", SWEEP_EVERY, &monitor.store, |store| async move { store.sweep().await });
-        jobs.scheduled("hand-overs", HAND_OVER_CHECK_EVERY, &monitor.services, |services| async move {
+        jobs.scheduled("hand-overs", STORED_JOB_CHECK_EVERY, &monitor.services, |services| async move {
             services.workspaces.finish_hand_overs().await
+        });
+        jobs.scheduled("replacements", STORED_JOB_CHECK_EVERY, &monitor.services, |services| async move {
+            services.links.finish_replacements().await
         });
     }
 }
@@ -187,7 +190,7 @@ async fn start_redirects(
     Ok(Redirecting { resolver, clicks })
 }
 
-fn short_host(settings: &Settings, node: &Redirecting) -> linkwren_redirect::Router {
+fn short_host(settings: &Settings, node: &Redirecting, services: Arc<Services>) -> linkwren_redirect::Router {
     let options = linkwren_redirect::Options {
         urls: settings.urls.clone(),
         max_age: settings.redirect_max_age,
@@ -195,7 +198,12 @@ fn short_host(settings: &Settings, node: &Redirecting) -> linkwren_redirect::Rou
         root_redirect: settings.root_redirect.clone(),
         names_dashboard: settings.is_local(),
     };
-    linkwren_redirect::Router::new(node.resolver.clone(), node.clicks.buffer.clone(), options)
+    let check_password: CheckPassword = Box::new(move |Guess { link, address, password, hash }| {
+        let services = services.clone();
+        Box::pin(async move { services.links.passwords.admit(link, address, &password, hash).await })
+    });
+    let (clicks, profiler) = (node.clicks.buffer.clone(), node.clicks.profiler.clone());
+    linkwren_redirect::Router::new(node.resolver.clone(), clicks, profiler, check_password, options)
 }
 
 fn web(settings: &Settings, monitor: &Arc<Monitor>) -> Result<Web> {

@@ -33,6 +33,13 @@ fn a_cached_redirect_is_purged_in_every_spelling_once_the_purge_can_be_made() {
     (0..10).for_each(|_| assert_eq!((spellings(), through(&bystander).status), ([302; 3], 302)));
     assert_eq!(admin.stats_at(&code, 2)["clicks"], 2, "only what the cache fetches is counted");
 
+    let limited = admin.create(json!({"long_url": "https://example.com/", "forward_query": true, "max_clicks": 2}));
+    send(port, "HEAD", "127.0.0.1", &format!("/{limited}"), &[], None).expect(200);
+    for query in ["a=1", "a=2"] {
+        assert_eq!(through(&format!("{limited}?{query}")).location(), format!("https://example.com/?{query}"));
+    }
+    through(&limited).expect(410);
+
     second_cache.answer(500, "");
     admin.decide(&code, "takedown").expect(200);
     eventually("one cache is purged while the other fails", || {

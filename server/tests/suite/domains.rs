@@ -303,3 +303,39 @@ fn the_main_domain_keeps_its_earlier_name_and_takes_no_other_s() {
     assert_eq!(app.visit_on("old.test", &code).location(), URL);
     admin.call("POST", "/v1/domains", json!({"host": "old.test"})).expect(409);
 }
+
+#[test]
+fn a_stale_form_never_reaches_the_same_code_on_another_domain() {
+    let app = App::start();
+    let [owner, editor] = ["owner", "editor"].map(|name| app.user(name, "creator"));
+    app.team("team", &[(&owner, "owner"), (&editor, "editor")]);
+    app.cli(&["domain", "add", "go.test"]);
+    let owner = app.key(&owner, &["--workspace", "team"]);
+    for domain in ["127.0.0.1", "go.test"] {
+        owner.create(json!({"long_url": URL, "alias": "twin-one", "domain": domain}));
+    }
+    assert_eq!(owner.codes("/v1/links?q=go.test/twin-one").len(), 1);
+    let browser = editor.browser().within("team");
+    let page = browser.page("/links/twin-one/settings");
+    let code = page.split("name=\"code\" value=\"").nth(1).unwrap().split('"').next().unwrap();
+    owner.patch("twin-one", json!({"workspace": owner.email})).expect(200);
+    browser.call("delete_link", &[("code", code)]).expect(404);
+    app.visit_on("go.test", "twin-one").expect(302);
+}
+
+#[test]
+fn a_stale_page_drops_no_hostname_and_a_preview_holds_for_its_domain_alone() {
+    let app = App::start();
+    let admin = app.user("admin", "admin");
+    app.cli(&["domain", "add", "go.test"]);
+    admin.call("PATCH", "/v1/domains/go.test", json!({"also": ["other.test"]})).expect(200);
+    let browser = admin.browser();
+    let said = browser.call("save_domain", &[("host", "go.test"), ("also", "mine.test")]).expect(409).text();
+    assert!(said.contains("other.test has been added"));
+
+    browser.call("set_default_domain", &[("domain", "go.test")]).expect(200);
+    let upload = browser.upload(URL).location().to_owned();
+    crate::support::eventually("the preview", || browser.page(&upload).contains("Import 1 link"));
+    admin.call("PATCH", "/v1/domains/go.test", json!({"closed": true})).expect(200);
+    browser.call("import_upload", &[("id", upload.rsplit('/').next().unwrap())]).expect(409);
+}

@@ -48,6 +48,7 @@ fn the_demo_has_marked_samples_and_leaves_nothing_behind() {
     assert_eq!([app.visit("spring-poster").status, app.visit("free-codec").status], [302, 410]);
     assert!(browser.page("/w/Marketing/").contains("Price list (sample)"));
     assert_eq!([app.visit_on("go.brand.localhost", "pricing").status, app.visit("pricing").status], [302, 404]);
+    assert!(browser.page("/links/get-the-app/rules").contains("iOS in Sweden"));
     drop(demo);
     assert_eq!(std::fs::read_dir(app.path("tmp")).unwrap().count(), 0);
     assert_eq!(app.cli(&["user", "list"]), "");

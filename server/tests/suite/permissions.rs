@@ -22,6 +22,12 @@ enum Open {
     Readers,
     /// A link's owner, its team's editors, and admins.
     Editors,
+    /// A workspace's members, and admins. Moderators do not see it.
+    Members,
+    /// The same for changing it, which a viewer may not.
+    Colleagues,
+    /// Like [`Makers`], but only the owner has a link with the text.
+    Replacers,
     /// Only the owner, or a team's editors: to everyone else the upload does not exist.
     Owner,
     /// A team's owners. A personal workspace has nothing of the kind.
@@ -43,6 +49,8 @@ impl Open {
             SignedIn | Makers | Managers => [401, OK, OK, OK, OK],
             Readers => [401, 404, OK, OK, OK],
             Editors => [401, 404, OK, 403, OK],
+            Members | Colleagues => [401, 404, OK, 404, OK],
+            Replacers => [401, 422, OK, 422, 422],
             Owner => [401, 404, OK, 404, 404],
             TeamOwners => [401, 422, 422, 422, 422],
             Moderators => [401, 403, 403, OK, OK],
@@ -55,8 +63,8 @@ impl Open {
     fn in_team(self) -> Vec<u16> {
         Vec::from(match self {
             Anyone => [OK; 4],
-            SignedIn | Readers => [404, OK, OK, OK],
-            Makers | Editors => [404, 403, OK, OK],
+            SignedIn | Readers | Members => [404, OK, OK, OK],
+            Makers | Editors | Colleagues | Replacers => [404, 403, OK, OK],
             Owner => [404, 404, OK, OK],
             Managers | TeamOwners => [404, 403, 403, OK],
             Moderators | Admins => [404, 403, 403, 403],
@@ -71,8 +79,9 @@ impl Open {
             Anyone => [OK; 8],
             SignedIn => [OK, OK, OK, OK, OK, OK, OK, 403],
             Makers => [OK, 403, OK, OK, OK, OK, 403, OK],
-            Readers => [404, OK, OK, OK, OK, OK, OK, 403],
-            Editors => [404, 403, OK, OK, OK, OK, 403, 403],
+            Replacers => [422, 403, OK, OK, OK, OK, 403, 403],
+            Readers | Members => [404, OK, OK, OK, OK, OK, OK, 403],
+            Editors | Colleagues => [404, 403, OK, OK, OK, OK, 403, 403],
             _ => [403; 8],
         })
     }
@@ -85,6 +94,11 @@ const API: &[(&str, &str, Open)] = &[
     ("PATCH /v1/links/{code}", r#"{"title": "x"}"#, Editors),
     ("DELETE /v1/links/{code}", "", Editors),
     ("GET /v1/links/{code}/stats", "", Readers),
+    ("POST /v1/replacements", r#"{"find": "shop", "replace": "{unique}", "q": "{code}"}"#, Replacers),
+    ("GET /v1/replacements/{replacement}", "", Members),
+    ("GET /v1/replacements/{replacement}/links", "", Members),
+    ("POST /v1/replacements/{replacement}/apply", "", Colleagues),
+    ("POST /v1/replacements/{replacement}/undo", "", Colleagues),
     ("GET /v1/stats", "", SignedIn),
     ("GET /v1/export", "", SignedIn),
     ("GET /v1/domains", "", SignedIn),
@@ -108,6 +122,9 @@ const PAGES: &[(&str, &str, Open)] = &[
     ("/", "", SignedIn),
     ("/links/{code}", "", Readers),
     ("/links/{code}/settings", "", Readers),
+    ("/links/{code}/rules", "device=iPhone", Readers),
+    ("/replace", "", Makers),
+    ("/replace/{replacement}", "", Members),
     ("/links/{code}/qr", "", Readers),
     ("/links/{code}/qr.svg", "", Readers),
     ("/links/{code}/qr.png", "", Readers),
@@ -152,6 +169,16 @@ const FUNCTIONS: &[(&str, &str, Open)] = &[
     ("change_destination", "code={code}&long_url=example.com", Editors),
     ("change_expiry", "code={code}&never=true", Editors),
     ("set_disabled", "code={code}&disabled=true", Editors),
+    ("save_access", "code={code}&max_clicks=5", Editors),
+    ("set_locked", "code={locked}&on=false", Exactly([401, 404, OK, 403, OK], [404, 403, 403, OK])),
+    ("save_rule", "code={code}&when[country]=SE&long_url=example.com", Editors),
+    ("add_app_stores", "code={code}&ios=example.com", Editors),
+    ("add_language", "code={code}&language=de&page=example.com", Editors),
+    ("arrange_rule", "{ruled}&number=1&what=remove", Editors),
+    ("save_split", "{ruled}&end=true", Editors),
+    ("set_forwarding", "code={code}&on=true", Editors),
+    ("preview_replacement", "find=shop&replace={unique}&filter[q]={code}", Replacers),
+    ("run_replacement", "id={replacement}&undo=true", Colleagues),
     ("set_shared", "code={code}&shared=true", Editors),
     ("delete_link", "code={code}", Editors),
     ("update_links", "codes[0]={code}&what=disable", Editors),
@@ -254,6 +281,19 @@ impl Cast {
         }
     }
 
+    /// One that can be applied, and undone, any number of times. Making each anew would meet the rate limit.
+    fn replacement(&self) -> String {
+        if self.app.number("SELECT COUNT(*) FROM replacements WHERE id = 1000") == 0 {
+            let owner = self.app.number(&format!(
+                "SELECT owner_id FROM listings JOIN links ON id = link_id WHERE code = '{}'",
+                self.users[2].shorten(URL)
+            ));
+            self.app.sql(&format!("INSERT INTO replacements VALUES (1000, {owner}, 0, 'a', 'b', 0, 'applied', NULL)"));
+        }
+        self.app.sql("UPDATE replacements SET stage = 'applied' WHERE id = 1000");
+        "1000".to_owned()
+    }
+
     /// Puts something fresh in each placeholder.
     fn fill(&self, text: &str) -> String {
         let unique = format!("{:x}", rand::random::<u64>());
@@ -294,12 +334,34 @@ impl Cast {
                 self.admin.call("add_domain", &[("host", &host)]).expect(200);
                 host
             }
+            "locked" => self.users[2].create(json!({"long_url": URL, "locked": true})),
+            "ruled" => {
+                let code = self.users[2]
+                    .create(json!({"long_url": URL, "rules": [{"when": {"country": ["SE"]}, "long_url": URL}]}));
+                let page = self.owner.page(&format!("/links/{code}/rules"));
+                format!("code={code}&version={:.16}", page.split("name=\"version\" value=\"").nth(1).unwrap())
+            }
+            "replacement" => self.replacement(),
             "unique" => unique.clone(),
             _ => panic!("no such placeholder: {name}"),
         };
-        let names = ["code", "token", "key", "id", "stopped", "upload", "decision", "blocked", "host", "unique"]
-            .into_iter()
-            .filter(|name| text.contains(&format!("{{{name}}}")));
+        let names = [
+            "code",
+            "token",
+            "key",
+            "id",
+            "stopped",
+            "upload",
+            "decision",
+            "blocked",
+            "host",
+            "locked",
+            "ruled",
+            "replacement",
+            "unique",
+        ]
+        .into_iter()
+        .filter(|name| text.contains(&format!("{{{name}}}")));
         names.fold(text.to_owned(), |text, name| text.replace(&format!("{{{name}}}"), &fresh(name)))
     }
 }

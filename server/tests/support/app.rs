@@ -232,6 +232,11 @@ impl App {
         self.request("GET", "127.0.0.1", &format!("/{code}"), headers)
     }
 
+    /// A form on the short host.
+    pub fn submit(&self, code: &str, form: &str, headers: &[(&str, &str)]) -> Reply {
+        client::send(self.port, "POST", "127.0.0.1", &format!("/{code}"), headers, Some(form.into()))
+    }
+
     pub fn sql(&self, statements: &str) {
         self.try_sql(statements).unwrap();
     }

@@ -31,6 +31,8 @@ pub async fn show(CurrentUser(services, actor): CurrentUser) -> PageResult {
     let (is_team, here) = (actor.workspace.id.is_team(), Resource::Workspace(actor.workspace.id));
     let (is_member, manages) =
         (can(&actor, Action::ManageApiKeys, here), is_team && can(&actor, Action::ManageTeam, here));
+    let creates = can(&actor, Action::CreateLink, here);
+    let scopes = SCOPES.into_iter().filter(move |(scope, _)| creates || *scope != KeyScope::Create);
     let holders = [(is_member, "false", "You, until you leave"), (manages, "true", "The workspace, as a service key")];
     let holders: Vec<(String, String)> =
         holders.into_iter().filter(|it| it.0).map(|(_, value, label)| (value.into(), label.into())).collect();
@@ -67,7 +69,7 @@ pub async fn show(CurrentUser(services, actor): CurrentUser) -> PageResult {
                         <summary>"Scope and expiry"</summary>
                         <div class="fields two">
                             <Select name="scope" label="Scope" value=action.typed("scope").unwrap_or_default()
-                                options=SCOPES.map(|(scope, label)| (scope.to_string(), label.to_owned())).to_vec() />
+                                options=scopes.map(|(scope, label)| (scope.to_string(), label.to_owned())).collect() />
                             <Field action name="expires" kind="date" label="Last day" hint="Left blank, it never expires." />
                         </div>
                     </details>
@@ -77,7 +79,9 @@ pub async fn show(CurrentUser(services, actor): CurrentUser) -> PageResult {
             <Panel title="ShareX and YOURLS tools">
                 <p class="wrap">"WordPress plugins, phone apps and whatever else speaks to YOURLS work here. Give them the address "
                     <code>{endpoint}</code>" and a key as the signature."</p>
-                <Form action={FormAction::of::<ConfigureSharex>()}><button class="button">"Make a ShareX configuration"</button></Form>
+                {(is_member && creates).then(|| view! {
+                    <Form action={FormAction::of::<ConfigureSharex>()}><button class="button">"Make a ShareX configuration"</button></Form>
+                })}
             </Panel>
         }
     }))

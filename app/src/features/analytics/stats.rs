@@ -102,27 +102,7 @@ fn plain_name(name: &str) -> &str {
 }
 
 fn country_name(code: &str) -> &str {
-    let Ok(country) = celes::Country::from_alpha2(code) else { return plain_name(code) };
-    // The standard's own wording is often too formal for a card.
-    match code {
-        "BO" => "Bolivia",
-        "CD" => "DR Congo",
-        "FM" => "Micronesia",
-        "GB" => "United Kingdom",
-        "IR" => "Iran",
-        "KP" => "North Korea",
-        "KR" => "South Korea",
-        "LA" => "Laos",
-        "MD" => "Moldova",
-        "PS" => "Palestine",
-        "RU" => "Russia",
-        "SY" => "Syria",
-        "TW" => "Taiwan",
-        "TZ" => "Tanzania",
-        "US" => "United States",
-        "VE" => "Venezuela",
-        _ => country.long_name.trim_start_matches("The "),
-    }
+    linkwren_domain::countries::name(code).unwrap_or(plain_name(code))
 }
 
 #[component]

@@ -24,6 +24,18 @@ fn list(typed: &str) -> Vec<String> {
     typed.split(',').map(str::to_owned).collect()
 }
 
+/// An edited list replaces the whole one, so it must not lack what someone else has added since the page was loaded.
+fn require_as_shown(field: &str, typed: &str, shown: &str, current: &[String]) -> Result<(), Error> {
+    let is_in = |text: &str, item: &str| text.split(',').any(|part| part.trim().eq_ignore_ascii_case(item));
+    match current.iter().find(|item| typed != shown && !is_in(shown, item) && !is_in(typed, item)) {
+        Some(item) => {
+            Err(Error::conflict(format!("{item} has been added meanwhile. Put it in, or load the page again."))
+                .on(field))
+        }
+        None => Ok(()),
+    }
+}
+
 #[server(prefix = "/fn", endpoint = "add_domain")]
 pub async fn add_domain(host: String, #[server(default)] workspaces: String) -> Result<FormOutcome, Problem> {
     let (services, actor) = current_user()?;
@@ -48,6 +60,10 @@ pub async fn save_domain(
 ) -> Result<FormOutcome, Problem> {
     let (services, actor) = current_user()?;
     let edited = |typed: String, shown: String| (typed.replace('\r', "") != shown.replace('\r', "")).then_some(typed);
+    let old = services.domains.get(&actor, &host).await?;
+    let names: Vec<String> = old.workspaces.iter().map(|(_, name)| name.clone()).collect();
+    require_as_shown("workspaces", &workspaces, &was.workspaces, &names)?;
+    require_as_shown("also", &also, &was.also, &old.also)?;
     let url = |typed: String| with_scheme(&typed).into_owned();
     let input = DomainInput {
         workspaces: edited(workspaces, was.workspaces).as_deref().map(list),
@@ -59,8 +75,7 @@ pub async fn save_domain(
         android: edited(android, was.android),
         ..DomainInput::default()
     };
-    let (has_files, old) =
-        (input.apple.is_some() || input.android.is_some(), services.domains.get(&actor, &host).await?);
+    let has_files = input.apple.is_some() || input.android.is_some();
     let new = services.domains.update(&actor, &host, input).await?;
     Ok(FormOutcome::notice(match (old.free_aliases, new.free_aliases) {
         _ if old == new && !has_files => "Nothing was changed.",

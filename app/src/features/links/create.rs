@@ -85,14 +85,14 @@ pub async fn create_link(
         links::{LinkInput, NewLink},
     };
 
-    use super::parse::{parse_expiry, split_tags};
+    use super::parse::{parse_time, split_tags};
 
     let context = crate::web::request_context()?.enter(&workspace).await;
     let (actor, services) = (context.actor()?, context.services);
     linkwren_services::links::refuse_slips(&draft.long_url)?;
     let (expires_at, lifetime_hours) = match draft.expiry.as_str() {
         "" => (None, None),
-        "date" => (Some(parse_expiry(&draft.expires_at, &services.config.time_zone)?), None),
+        "date" => (Some(parse_time("expires_at", &draft.expires_at, &services.config.time_zone)?), None),
         hours => {
             (None, Some(hours.parse().map_err(|_| Error::invalid("expires_at", "Choose an expiry from the list."))?))
         }
@@ -106,7 +106,7 @@ pub async fn create_link(
         title: Some(draft.title),
         tags: Some(split_tags(&draft.tags)),
         expires_at: Some(expires_at),
-        disabled: None,
+        ..LinkInput::default()
     };
     let new = NewLink {
         input,

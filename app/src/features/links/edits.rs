@@ -3,13 +3,12 @@
 use jiff::Timestamp;
 use leptos::prelude::*;
 use linkwren_domain::{
-    links::{LinkInput, LinkView, Status, destination::with_scheme},
+    links::{LinkInput, LinkView, Status},
     text::fold,
 };
-use linkwren_services::links::refuse_slips;
 use serde::{Deserialize, Serialize};
 
-use super::parse::{parse_expiry, split_tags};
+use super::parse::{parse_time, parse_url, split_tags, unless_blank};
 use crate::web::{FormOutcome, Problem, current_user, path_in};
 
 /// The fields of the Settings form, as typed.
@@ -23,14 +22,20 @@ pub struct Fields {
 }
 
 fn describe_change(old: &LinkView, new: &LinkView, was_switched: bool) -> String {
+    let (was, is) = (old.state.routing(), new.state.routing());
     let parts = [
         (old.title != new.title, "title"),
         (old.tags != new.tags, "tags"),
         (old.state.expires_at != new.state.expires_at, "expiry"),
+        (was.starts_at != is.starts_at, "start"),
+        (was.max_clicks != is.max_clicks, "click limit"),
+        (was.password_hash != is.password_hash && is.password_hash.is_some(), "password"),
+        (was.password_hash.is_some() && is.password_hash.is_none(), "removal of the password"),
+        (was.fallback_url != is.fallback_url, "fallback"),
         (old.destination() != new.destination(), "destination"),
     ];
     let names: Vec<&str> = parts.into_iter().filter_map(|(has_changed, name)| has_changed.then_some(name)).collect();
-    let closed = new.state.why_closed(Timestamp::now());
+    let closed = new.state.closure(Timestamp::now());
     let done = match (names.split_last(), old.state.disabled, new.state.disabled) {
         (Some((only, [])), ..) => format!("Saved the {only}."),
         (Some((last, others)), ..) => format!("Saved the {} and {last}.", others.join(", ")),
@@ -42,22 +47,27 @@ fn describe_change(old: &LinkView, new: &LinkView, was_switched: bool) -> String
         _ => "Nothing was changed.".to_owned(),
     };
     match closed {
-        Some(why) => format!("{done} It still answers 410, because {why}."),
+        Some(closure) if old.state.closure(Timestamp::now()) == new.state.closure(Timestamp::now()) || was_switched => {
+            format!("{done} It still {closure}.")
+        }
+        Some(closure) => format!("{done} It now {closure}."),
         None if new.status == Status::Warned => format!("{done} Visitors see a warning first."),
+        None if names.contains(&"destination") && !is.split.is_empty() => {
+            format!("{done} Nobody goes there while the link has a split.")
+        }
+        None if names.contains(&"destination") && !is.rules.is_empty() => {
+            format!("{done} Visitors whom no rule takes go there.")
+        }
         None if names.contains(&"destination") => format!("{done} The next visitor goes there."),
         None => done,
     }
 }
 
-async fn update(code: &str, input: LinkInput) -> Result<FormOutcome, Problem> {
+pub(super) async fn update(code: &str, input: LinkInput) -> Result<FormOutcome, Problem> {
     let (services, actor) = current_user()?;
     let (old, was_switched) = (services.links.get(&actor, code).await?, input.disabled.is_some());
     let new = services.links.update(&actor, code, input).await?;
     Ok(FormOutcome::notice(describe_change(&old, &new, was_switched)))
-}
-
-fn destination(typed: &str) -> Result<String, Problem> {
-    Ok(refuse_slips(typed).map(|()| with_scheme(typed).into_owned())?)
 }
 
 /// What was added and removed in the field, done to the tags that the link has now.
@@ -82,13 +92,13 @@ pub async fn save_link(
 ) -> Result<FormOutcome, Problem> {
     let (services, actor) = current_user()?;
     let (link, expires_at) = (services.links.get(&actor, &code).await?, if never { "" } else { &expires_at });
-    let expiry = || (!expires_at.is_empty()).then(|| parse_expiry(expires_at, &services.config.time_zone)).transpose();
+    let expiry = || unless_blank(expires_at, |typed| parse_time("expires_at", typed, &services.config.time_zone));
     let input = LinkInput {
-        long_url: (long_url != was.long_url).then(|| destination(&long_url)).transpose()?,
+        long_url: (long_url != was.long_url).then(|| parse_url("long_url", &long_url)).transpose()?,
         title: (title != was.title).then_some(title),
         tags: (tags != was.tags).then(|| merged_tags(&link.tags, &was.tags, &tags)),
         expires_at: (expires_at != was.expires_at).then(expiry).transpose()?,
-        disabled: None,
+        ..LinkInput::default()
     };
     update(&code, input).await
 }
@@ -129,7 +139,7 @@ pub async fn describe_link(
 
 #[server(prefix = "/fn", endpoint = "change_destination")]
 pub async fn change_destination(code: String, #[server(default)] long_url: String) -> Result<FormOutcome, Problem> {
-    let input = LinkInput { long_url: Some(destination(&long_url)?), ..LinkInput::default() };
+    let input = LinkInput { long_url: Some(parse_url("long_url", &long_url)?), ..LinkInput::default() };
     update(&code, input).await
 }
 
@@ -140,6 +150,6 @@ pub async fn change_expiry(
     #[server(default)] never: bool,
 ) -> Result<FormOutcome, Problem> {
     let (services, _) = current_user()?;
-    let expiry = (!never).then(|| parse_expiry(&expires_at, &services.config.time_zone)).transpose()?;
+    let expiry = (!never).then(|| parse_time("expires_at", &expires_at, &services.config.time_zone)).transpose()?;
     update(&code, LinkInput { expires_at: Some(expiry), ..LinkInput::default() }).await
 }

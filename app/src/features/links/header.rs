@@ -13,10 +13,13 @@ use linkwren_services::{
 
 use crate::{
     features::moderation::SanctionBanner,
-    ui::{Ago, CopyButton, Icon, IconKind, ShortLink, StatusBadge, Tabs, TagList, When, case_path, link_path, scoped},
+    ui::{
+        Ago, CopyButton, Icon, IconKind, ShortLink, StatusBadge, Tabs, TagList, When, case_path, link_path, scoped,
+        traits,
+    },
 };
 
-const TABS: [(&str, &str); 3] = [("Analytics", ""), ("Settings", "/settings"), ("QR code", "/qr")];
+const TABS: [(&str, &str); 4] = [("Analytics", ""), ("Settings", "/settings"), ("Rules", "/rules"), ("QR code", "/qr")];
 
 #[component]
 pub fn LinkHeader(link: LinkView, sanction: Option<Sanction>, actor: Actor, tab: &'static str) -> impl IntoView {
@@ -25,7 +28,10 @@ pub fn LinkHeader(link: LinkView, sanction: Option<Sanction>, actor: Actor, tab:
         can(&actor, Action::Moderate, Resource::Site)
             .then(|| ("Moderate", case_path(&Subject::Link(link.id).to_string()), false)),
     );
-    let banner = sanction.map(|sanction| view! { <SanctionBanner code=link.name() status=link.status sanction /> });
+    let (falls_back, traits) = (link.state.falls_back(jiff::Timestamp::now()), traits(&link.state));
+    let starts = link.state.routing().starts_at.filter(|_| link.status == Status::Scheduled);
+    let banner = sanction
+        .map(|sanction| view! { <SanctionBanner code=link.exact_name() status=link.status falls_back sanction /> });
     let by = (link.owner.is_team() || link.creator != actor.id).then(|| format!(" by {}", link.created_by));
     let place = (link.owner != actor.id.into() && link.workspace != link.created_by)
         .then(|| format!(" · in {}", link.workspace));
@@ -46,7 +52,8 @@ pub fn LinkHeader(link: LinkView, sanction: Option<Sanction>, actor: Actor, tab:
                     {url.clone()}</a></p> }
             })}
             <p class="hint marks">
-                <span class="wrap">"Made "<Ago at=link.created_at />{by}{place}{link.state.expires_at.map(|at| view! { {ends}<When at /> })}</span>
+                <span class="wrap">"Made "<Ago at=link.created_at />{by}{place}{starts.map(|at| view! { " · starts "<When at /> })}{link.state.expires_at.map(|at| view! { {ends}<When at /> })}</span>
+                {traits.into_iter().map(|words| view! { <span class="badge">{words}</span> }).collect_view()}
                 <TagList tags=link.tags.clone() />
             </p>
         </header>

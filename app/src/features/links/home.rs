@@ -42,22 +42,16 @@ pub struct Filters {
 }
 
 impl Filters {
+    fn narrowing(&self) -> [(&str, &str); 4] {
+        [("q", &self.q), ("tag", &self.tag), ("domain", &self.domain), ("status", &self.status)]
+    }
+
     fn narrow(&self) -> bool {
-        [&self.q, &self.tag, &self.domain, &self.status].iter().any(|filter| !filter.trim().is_empty())
+        self.narrowing().iter().any(|(_, filter)| !filter.trim().is_empty())
     }
 
     fn page(&self, actor: &Actor, cursor: &str) -> String {
-        href(
-            &path_in(actor, "/"),
-            [
-                ("q", &*self.q),
-                ("tag", &self.tag),
-                ("domain", &self.domain),
-                ("status", &self.status),
-                ("sort", &self.sort),
-                ("cursor", cursor),
-            ],
-        )
+        href(&path_in(actor, "/"), self.narrowing().into_iter().chain([("sort", &*self.sort), ("cursor", cursor)]))
     }
 }
 
@@ -96,6 +90,7 @@ pub async fn show(
 
     Ok(Page::new(Section::Links, "Links", move || {
         let first_use = rows.items.is_empty() && !filters.narrow() && filters.cursor.is_empty();
+        let has_several = rows.items.len() > 1;
         let list = match rows.items {
             _ if first_use && !creates => view! { <Empty title="No links yet">"Those that are made here will show up with their clicks."</Empty> }.into_any(),
             _ if first_use => view! {
@@ -107,18 +102,22 @@ pub async fn show(
                 </a></Empty> }.into_any(),
             rows => view! { <LinkList rows actor=actor.clone() /> }.into_any(),
         };
+        let last_domain = created.as_ref().map(|link| link.hostname.clone()).unwrap_or_default();
+        let replacing = (creates && workspace != WorkspaceId::ALL && has_several)
+            .then(|| href(&scoped("/replace"), filters.narrowing()));
         let focus = created.is_none() && !filters.narrow() && filters.cursor.is_empty() && filters.sort.is_empty();
         view! {
             <header class="heading"><h1>"Links"</h1></header>
             {(!sanctioned.is_empty()).then(|| view! { <Sanctioned links=sanctioned /> })}
             // The router keeps a form that is being typed in, but not from one workspace to another.
-            {place.map(|place| view! { <div id=format!("create-in-{workspace}")>{create_form(&filters, &raw.unwrap_or_default(), actor.role, place, focus)}</div> })}
+            {place.map(|place| view! { <div id=format!("create-in-{workspace}")>{create_form(&filters, &raw.unwrap_or_default(), last_domain, actor.role, place, focus)}</div> })}
             {created.map(|link| view! { <Created link /> })}
             <section class="card" aria-label="Your links">
                 {(!first_use).then(|| view! { <FilterBar filters tags hosts fault /> })}
                 {list}
             </section>
             <Pager first next />
+            {replacing.map(|path| view! { <p class="hint">"Has a site moved? "<a href=path>"Find and replace in these destinations"</a></p> })}
         }
     }))
 }
@@ -135,7 +134,14 @@ fn place(actor: &Actor, domains: &[Domain], port: Option<u16>) -> Place {
 }
 
 /// A draft comes with a post that was refused, or in the query after a sign-in.
-fn create_form(filters: &Filters, query: &str, role: Role, place: Place, focus: bool) -> impl IntoView + use<> {
+fn create_form(
+    filters: &Filters,
+    query: &str,
+    domain: String,
+    role: Role,
+    place: Place,
+    focus: bool,
+) -> impl IntoView + use<> {
     let posted = FormAction::of::<CreateLink>().posted();
     let query: Vec<(String, String)> = url::form_urlencoded::parse(query.as_bytes()).into_owned().collect();
     let fields = query
@@ -148,6 +154,7 @@ fn create_form(filters: &Filters, query: &str, role: Role, place: Place, focus: 
     let draft = typed.unwrap_or_else(|| Draft {
         long_url: filters.url.clone(),
         title: filters.title.clone(),
+        domain,
         ..Draft::default()
     });
     let error = posted.and_then(|posted| posted.take_error(|_| true));

@@ -15,7 +15,7 @@ use super::parse::split_tags;
 use crate::{
     ui::{
         Ago, Confirm, CopyButton, Form, FormAction, Icon, IconKind, Live, MoveTarget, Selection, ShortLink, Sparkline,
-        StatusBadge, TagList, Tick, has_move_targets, link_path, without_scheme,
+        StatusBadge, TagList, Tick, has_move_targets, link_path, traits, without_scheme,
     },
     web::{FormOutcome, Problem, current_user},
 };
@@ -70,17 +70,18 @@ pub fn LinkList(rows: Vec<LinkRow>, actor: Actor) -> impl IntoView {
 fn Row(action: FormAction, index: usize, row: LinkRow, shown: WorkspaceId, is_editable: bool) -> impl IntoView {
     let LinkRow { link, recent } = row;
     let name = format!("codes[{index}]");
-    let ticked = action.typed(&name) == Some(link.name());
+    let ticked = action.typed(&name) == Some(link.exact_name());
     let whose = match shown {
         WorkspaceId::ALL => Some(link.workspace.clone()),
         _ => shown.is_team().then(|| link.created_by.clone()),
     };
+    let traits = traits(&link.state).join(" · ");
     let more_tags = link.tags.len().saturating_sub(TAGS_SHOWN);
     let tags: Vec<String> = link.tags.iter().take(TAGS_SHOWN).cloned().collect();
     let destination = link.destination().map_or("Destination erased".to_owned(), without_scheme);
     view! {
         <li class="row link-row" id=format!("link-{}", link.id) class:branded=link.host.is_some() class:dead=!matches!(link.status, Status::Live | Status::Warned)>
-            {is_editable.then(|| view! { <Tick name value=link.name() what=link.label() ticked /> })}
+            {is_editable.then(|| view! { <Tick name value=link.exact_name() what=link.label() ticked /> })}
             <div class="row-text">
                 <div class="row-line">
                     <a class="strong" href=link_path(&link, "")><ShortLink url=link.short_url.clone() /></a>
@@ -96,6 +97,7 @@ fn Row(action: FormAction, index: usize, row: LinkRow, shown: WorkspaceId, is_ed
                 <div class="row-line hint">
                     {link.title.clone().map(|title| view! { <span class="clip row-title" dir="auto">{title}</span> })}
                     <span class="clip" title=link.long_url()>{destination}</span>
+                    {(!traits.is_empty()).then(|| view! { <span class="clip row-owner" title=traits.clone()>{traits.clone()}</span> })}
                     {whose.map(|name| view! { <bdi class="clip row-owner" title=name.clone()>{name.clone()}</bdi> })}
                     <Ago at=link.created_at />
                 </div>
@@ -132,15 +134,16 @@ pub async fn update_links(
     Ok(FormOutcome::notice(describe(done, &BulkOutcome { closed, ..outcome })))
 }
 
-fn describe(done: &str, &BulkOutcome { changed, deleted, unchanged, closed }: &BulkOutcome) -> String {
+fn describe(done: &str, &BulkOutcome { changed, deleted, locked, unchanged, closed }: &BulkOutcome) -> String {
     let first = if changed == 0 { "Nothing changed".to_owned() } else { format!("{done} {}", count(changed, "link")) };
     let rest = [
         (unchanged, "was so already", "were so already"),
+        (locked, "is locked, and was skipped", "are locked, and were skipped"),
         (deleted, "is deleted", "are deleted"),
         (
             closed,
-            "still answers 410, as it has expired or is taken down",
-            "still answer 410, as they have expired or are taken down",
+            "still answers 410, as it has run out or is taken down",
+            "still answer 410, as they have run out or are taken down",
         ),
     ];
     let rest = rest.into_iter().filter(|(number, ..)| *number > 0);

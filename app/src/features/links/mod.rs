@@ -6,6 +6,8 @@ mod create;
 mod create_form;
 
 #[cfg(feature = "ssr")]
+mod access;
+#[cfg(feature = "ssr")]
 pub mod analytics;
 #[cfg(feature = "ssr")]
 mod edits;
@@ -16,8 +18,14 @@ pub mod home;
 #[cfg(feature = "ssr")]
 mod list;
 #[cfg(feature = "ssr")]
+mod lock;
+#[cfg(feature = "ssr")]
 mod parse;
 #[cfg(feature = "ssr")]
 pub mod qr;
+#[cfg(feature = "ssr")]
+pub mod replace;
+#[cfg(feature = "ssr")]
+pub mod rules;
 #[cfg(feature = "ssr")]
 pub mod settings;

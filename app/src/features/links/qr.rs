@@ -5,7 +5,7 @@ use axum::{
 use leptos::prelude::*;
 use linkwren_domain::links::Status;
 
-use super::header::LinkHeader;
+use super::{header::LinkHeader, lock::LockPanel};
 use crate::{
     ui::{Icon, IconKind, link_path},
     web::{CurrentUser, Page, PageResult, Problem, Section, Segment},
@@ -27,17 +27,22 @@ pub async fn show(CurrentUser(services, actor): CurrentUser, Segment(code): Segm
                 </a>
             }
         };
-        let (heading, advice) = match link.state.why_closed(jiff::Timestamp::now()) {
+        let now = jiff::Timestamp::now();
+        let (heading, advice) = match link.state.why_gone(now) {
             Some(why) => ("Not ready for print", format!("A scan gets an error page, because {why}.")),
             None if link.status == Status::Warned => {
                 ("Not ready for print", "A scan meets a warning first.".to_owned())
+            }
+            None if let Some(closure) = link.state.closure(now) => {
+                let heading = if link.status == Status::Scheduled { "Ready for print" } else { "Not ready for print" };
+                (heading, format!("For now the link {closure}."))
             }
             None => ("Ready for print", READY.to_owned()),
         };
         let downloads =
             (link.status != Status::Deleted).then(|| [("svg", "Download SVG"), ("png", "Download PNG")].map(download));
         view! {
-            <LinkHeader link=link.clone() sanction actor tab="/qr" />
+            <LinkHeader link=link.clone() sanction actor=actor.clone() tab="/qr" />
             <section class="card qr">
                 <img src=link_path(&link, "/qr.svg") width="240" height="240"
                     alt=format!("QR code for {}", link.short_url) />
@@ -47,6 +52,7 @@ pub async fn show(CurrentUser(services, actor): CurrentUser, Segment(code): Segm
                     <div class="buttons">{downloads}</div>
                 </div>
             </section>
+            <LockPanel link=link.clone() actor />
         }
     })
     .of(owner))

@@ -6,14 +6,15 @@ use linkwren_domain::{
 };
 
 use super::{
+    access::Access,
     edits::{DeleteLink, MoveLink, SaveLink, SetDisabled},
     header::LinkHeader,
+    lock::LockPanel,
+    parse::time_field,
 };
 use crate::{
     features::analytics::Sharing,
-    ui::{
-        Confirm, Field, Form, FormAction, Hidden, History, MoveTarget, Panel, has_move_targets, local_time, zone_name,
-    },
+    ui::{Confirm, Field, Form, FormAction, Hidden, History, MoveTarget, Panel, has_move_targets, zone_name},
     web::{CurrentUser, Page, PageResult, Section, Segment},
 };
 
@@ -28,11 +29,11 @@ pub async fn show(CurrentUser(services, actor): CurrentUser, Segment(code): Segm
         let owning = actor.within(Workspace { id: link.owner, name: link.workspace.clone(), suspension: None });
         let moving = has_move_targets(&owning).then(|| view! { <Moving link=link.clone() actor=owning /> });
         view! {
-            <LinkHeader link=link.clone() sanction actor tab="/settings" />
+            <LinkHeader link=link.clone() sanction actor=actor.clone() tab="/settings" />
             <div class="columns">
-                {editable.then(|| view! { <div class="stack"><Editors link=link.clone() /></div> })}
+                {editable.then(|| view! { <div class="stack"><Editors link=link.clone() actor /></div> })}
                 <div class="stack">
-                    {editable.then(|| view! { <Sharing code=link.name() url=share_url /> })}
+                    {editable.then(|| view! { <Sharing code=link.exact_name() url=share_url /> })}
                     {moving}
                     <Panel title="History"><History entries=detail.history made is_cut=detail.is_history_cut /></Panel>
                 </div>
@@ -43,32 +44,53 @@ pub async fn show(CurrentUser(services, actor): CurrentUser, Segment(code): Segm
 }
 
 #[component]
-fn Editors(link: LinkView) -> impl IntoView {
-    let code = StoredValue::new(link.name());
-    let which = move || view! { <Hidden name="code" value=code.get_value() /> };
-    let (action, question) = (FormAction::of::<SaveLink>(), format!("Delete {}?", link.label()));
-    let expires_at = link.state.expires_at.map(|at| local_time(at, "%Y-%m-%dT%H:%M")).unwrap_or_default();
+fn Editors(link: LinkView, actor: Actor) -> impl IntoView {
+    let lock = view! { <LockPanel link=link.clone() actor /> };
+    match link.state.locked {
+        true => view! { {lock}<Details link /> }.into_any(),
+        false => view! { <Details link=link.clone() /><Access link=link.clone() /><Stopping link />{lock} }.into_any(),
+    }
+}
+
+#[component]
+fn Details(link: LinkView) -> impl IntoView {
+    let (action, code, is_open) = (FormAction::of::<SaveLink>(), link.exact_name(), !link.state.locked);
     let (long_url, title) = (link.long_url().unwrap_or_default(), link.title.clone().unwrap_or_default());
-    let (tags, expires, disabled) = (link.tags.join(", "), link.state.expires_at.is_some(), link.state.disabled);
-    let shown =
-        [("was[long_url]", &long_url), ("was[title]", &title), ("was[tags]", &tags), ("was[expires_at]", &expires_at)];
-    let shown = shown.map(|(name, value)| view! { <Hidden name value=action.typed(name).unwrap_or(value.clone()) /> });
+    let (tags, expires_at) = (link.tags.join(", "), time_field(link.state.expires_at));
+    let expires = is_open && !expires_at.is_empty();
+    let mut shown = vec![("was[title]", &title), ("was[tags]", &tags)];
+    shown.extend([("was[long_url]", &long_url), ("was[expires_at]", &expires_at)].into_iter().filter(|_| is_open));
+    let shown = shown
+        .into_iter()
+        .map(|(name, value)| view! { <Hidden name value=action.typed(name).unwrap_or(value.clone()) /> });
+    let shown = shown.collect_view();
     view! {
         <Panel title="Details" lead="The short link and its QR code stay the same. A change holds from the next click.">
             <Form action class="stack" keeps=true>
-                {which()}
+                <Hidden name="code" value=code />
                 {shown}
-                <Field action name="long_url" label="Long URL" value=long_url required=true />
+                {is_open.then(|| view! { <Field action name="long_url" label="Long URL" value=long_url required=true /> })}
                 <Field action name="title" label="Title" value=title />
                 <Field action name="tags" label="Tags, separated by commas" value=tags />
-                <Field action name="expires_at" kind="datetime-local" label=format!("Expires, in {}", zone_name())
-                    value=expires_at hint="Left blank, it never does. You can move it at any time." />
+                {is_open.then(|| view! {
+                    <Field action name="expires_at" kind="datetime-local" label=format!("Expires, in {}", zone_name())
+                        value=expires_at hint="Left blank, it never does. You can move it at any time." />
+                })}
                 <div class="buttons">
                     <button class="button primary">"Save changes"</button>
                     {expires.then(|| view! { <button class="button" name="never" value="true" formnovalidate>"Save without expiry"</button> })}
                 </div>
             </Form>
         </Panel>
+    }
+}
+
+#[component]
+fn Stopping(link: LinkView) -> impl IntoView {
+    let (code, question, disabled) =
+        (StoredValue::new(link.exact_name()), format!("Delete {}?", link.label()), link.state.disabled);
+    let which = move || view! { <Hidden name="code" value=code.get_value() /> };
+    view! {
         <Panel title="Stop this link" lead="Disabling can be undone. Deleting cannot.">
             <div class="buttons">
                 <Form action={FormAction::of::<SetDisabled>()}>
@@ -94,7 +116,7 @@ fn Moving(link: LinkView, actor: Actor) -> impl IntoView {
     view! {
         <Panel title="Move" lead="It goes with its tags, history and figures. Its share link stops working.">
             <Form action class="inline">
-                <Hidden name="code" value=link.name() />
+                <Hidden name="code" value=link.exact_name() />
                 <MoveTarget actor value=action.typed("to") />
                 <button class="button">"Move link"</button>
             </Form>

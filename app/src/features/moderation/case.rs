@@ -24,7 +24,7 @@ use crate::{
     features::workspaces::Suspension,
     ui::{
         Ago, Chart, ChartKeys, Form, FormAction, Hidden, History, Icon, IconKind, Panel, StatusBadge, case_path,
-        columns_by_day, href, link_path,
+        columns_by_day, href, link_path, time_in_full, traits,
     },
     web::{CurrentUser, Page, PageResult, Params, Section},
 };
@@ -146,6 +146,25 @@ pub async fn show(CurrentUser(services, actor): CurrentUser, Params(which): Para
     }))
 }
 
+/// All of them, whatever the link hides from its visitors.
+fn other_destinations(link: &LinkView) -> impl IntoView + use<> {
+    let routing = link.state.routing();
+    let rules = routing
+        .rules
+        .iter()
+        .zip(1..)
+        .map(|(rule, n)| (format!("Rule {n}"), rule.when.subject(time_in_full), &rule.long_url));
+    let sides =
+        routing.split.iter().map(|side| ("Split".to_owned(), format!("{:.0}%", routing.share(side)), &side.long_url));
+    let fallback = routing.fallback_url.iter().map(|url| ("Fallback".to_owned(), "While it is closed".to_owned(), url));
+    let row = |(name, who, url): (String, String, &String)| view! { <dt>{name}</dt><dd>{who}": "<code>{url.clone()}</code></dd> };
+    let traits = Some(traits(&link.state).join(" · ")).filter(|words| !words.is_empty());
+    (
+        rules.chain(sides).chain(fallback).map(row).collect_view(),
+        traits.map(|words| view! { <dt>"It has"</dt><dd>{words}</dd> }),
+    )
+}
+
 #[component]
 fn Facts(
     link: Option<LinkView>,
@@ -159,6 +178,7 @@ fn Facts(
         view! {
             <dt>"Destination"</dt>
             <dd><code>{link.long_url().unwrap_or_else(|| "Erased by its owner; see the evidence".to_owned())}</code></dd>
+            {other_destinations(&link)}
             {(enforced.1 > 0).then(|| view! {
                 <dt>"Nodes"</dt>
                 <dd class:fault={enforced.0 < enforced.1}>{nodes}</dd>

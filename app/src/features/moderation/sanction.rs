@@ -10,15 +10,16 @@ use crate::{
 };
 
 #[component]
-pub fn SanctionBanner(code: String, status: Status, sanction: Sanction) -> impl IntoView {
+pub fn SanctionBanner(code: String, status: Status, falls_back: bool, sanction: Sanction) -> impl IntoView {
     let action = FormAction::of::<Appeal>();
     let (look, verdict) = match status {
         Status::TakenDown => ("banner bad stack", "This link was taken down."),
-        Status::Warned => ("banner caution stack", "Visitors to this link see a warning first."),
-        _ => (
-            "banner caution stack",
-            "This link answers 410 now. Once it is open again, its visitors will see a warning first.",
-        ),
+        _ if status == Status::Warned || falls_back => {
+            ("banner caution stack", "Visitors to this link see a warning first.")
+        }
+        _ => {
+            ("banner caution stack", "This link is closed now. Once it is open, its visitors will see a warning first.")
+        }
     };
     let appeal = match (sanction.appeal_pending, sanction.may_appeal) {
         (true, _) => view! { <p>"Your appeal is waiting for a moderator."</p> }.into_any(),

@@ -149,7 +149,7 @@ fn member_row(
 #[component]
 pub fn SharesToReview(shares: Vec<(LinkView, String)>) -> impl IntoView {
     let row = |(link, by): (LinkView, String)| {
-        let name = link.name();
+        let name = link.exact_name();
         view! {
             <li class="row" id=format!("share-{}", link.id)>
                 <div class="row-text">

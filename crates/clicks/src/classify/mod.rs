@@ -1,13 +1,13 @@
 //! Tells people from machines, and reads a person's device, browser and system from the user agent.
 
 mod machines;
-mod people;
 
 use std::sync::Arc;
 
+use linkwren_domain::user_agent::Person;
 use quick_cache::unsync::Cache;
 
-pub(crate) use self::{machines::Machine, people::Person};
+pub(crate) use self::machines::Machine;
 use crate::event::Event;
 
 const AGENTS_REMEMBERED: usize = 4096;
@@ -38,6 +38,12 @@ impl Classifier {
             visitor => visitor,
         }
     }
+}
+
+/// What the agent would be if it were a person's, and whether it is a machine's.
+pub(crate) fn read_agent(agent: &str) -> (Person, bool) {
+    let agent = agent.trim().to_ascii_lowercase();
+    (Person::read(&agent), machines::detect(&agent).is_some())
 }
 
 fn by_user_agent(agent: &str) -> Visitor {

@@ -14,8 +14,6 @@ use crate::{
 };
 
 const MAX_TEXT: usize = 32 << 20;
-/// Longer headers are cut here.
-const MAX_HEADER: usize = 512;
 
 /// Where a request came from.
 #[derive(Clone, Copy, Debug)]
@@ -24,6 +22,13 @@ pub struct Origin {
     /// The other end of the connection.
     pub peer: IpAddr,
     pub via_trusted_proxy: bool,
+}
+
+impl Origin {
+    /// What a trusted proxy says in this header.
+    pub(super) fn told_country(self, request: RequestHead<'_>, header: Option<&HeaderName>) -> Option<[u8; 2]> {
+        request.value(header.filter(|_| self.via_trusted_proxy)?.as_str()).try_into().ok()
+    }
 }
 
 /// A request that was just answered with a redirect.
@@ -77,17 +82,15 @@ impl Buffer {
     }
 
     pub fn record(&self, RawClick { link, code, at, request, origin }: RawClick<'_>) {
-        let value = |name: &str| request.value(name).get(..MAX_HEADER).unwrap_or(request.value(name));
-        let text = [code.as_bytes(), value("user-agent"), value("referer")];
-        let country = self.country_header.as_ref().filter(|_| origin.via_trusted_proxy);
+        let text = [code.as_bytes(), request.cut_value("user-agent"), request.cut_value("referer")];
         let click = BufferedClick {
             link,
             at,
             address: origin.address,
             head: request.method == "HEAD",
-            prefetch: is_prefetch(request),
+            prefetch: request.is_prefetch(),
             shared_address: origin.address == origin.peer && (origin.via_trusted_proxy || is_local(origin.peer)),
-            country: country.and_then(|name| value(name.as_str()).try_into().ok()),
+            country: origin.told_country(request, self.country_header.as_ref()),
             lengths: text.map(|text| text.len() as u16),
         };
         let mut buffered = self.clicks.lock();
@@ -111,12 +114,6 @@ impl Buffer {
     }
 }
 
-fn is_prefetch(request: RequestHead<'_>) -> bool {
-    let says_so = |value: &[u8]| value.get(..3).is_some_and(|start| start.eq_ignore_ascii_case(b"pre"));
-    // prefetch, prerender or preview.
-    ["sec-purpose", "purpose", "x-purpose", "x-moz"].into_iter().any(|name| request.values(name).any(says_so))
-}
-
 fn is_local(address: IpAddr) -> bool {
     match address {
         IpAddr::V4(address) => address.is_loopback() || address.is_private(),
@@ -126,13 +123,13 @@ fn is_local(address: IpAddr) -> bool {
 
 #[cfg(test)]
 mod tests {
-    use super::*;
+    use super::{super::request::MAX_HEADER, *};
 
     #[test]
     fn a_full_buffer_drops_and_counts() {
         let drops = Arc::new(Drops::default());
         let buffer = Buffer::new(None, drops.clone());
-        let request = RequestHead { method: "GET", path: "/a-b", headers: &[("Referer", &[b'r'; 600])] };
+        let request = RequestHead { method: "GET", path: "/a-b", query: "", headers: &[("Referer", &[b'r'; 600])] };
         let origin = Origin { address: [192, 0, 2, 1].into(), peer: [192, 0, 2, 1].into(), via_trusted_proxy: false };
         (0..MAX_BATCH_EVENTS).for_each(|_| {
             buffer.record(RawClick { link: LinkId(1), code: "a-b", at: Timestamp::UNIX_EPOCH, request, origin })

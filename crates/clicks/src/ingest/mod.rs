@@ -5,7 +5,7 @@ mod buffer;
 mod request;
 
 pub use self::{
-    anonymise::{Anonymiser, Countries, CrawlerRanges},
+    anonymise::{Anonymiser, Countries, CrawlerRanges, Profile, Profiler},
     buffer::{Buffer, Origin, RawClick},
     request::RequestHead,
 };

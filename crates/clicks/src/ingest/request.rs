@@ -4,10 +4,26 @@ pub struct RequestHead<'a> {
     pub method: &'a str,
     /// Without the query.
     pub path: &'a str,
+    /// As it was sent, without the question mark.
+    pub query: &'a str,
     pub headers: &'a [(&'a str, &'a [u8])],
 }
 
+/// Longer headers are cut here.
+pub(super) const MAX_HEADER: usize = 512;
+
 impl<'a> RequestHead<'a> {
+    pub(super) fn cut_value(self, name: &str) -> &'a [u8] {
+        let value = self.value(name);
+        value.get(..MAX_HEADER).unwrap_or(value)
+    }
+
+    pub(super) fn is_prefetch(self) -> bool {
+        let says_so = |value: &[u8]| value.get(..3).is_some_and(|start| start.eq_ignore_ascii_case(b"pre"));
+        // prefetch, prerender or preview.
+        ["sec-purpose", "purpose", "x-purpose", "x-moz"].into_iter().any(|name| self.values(name).any(says_so))
+    }
+
     pub fn values(self, name: &str) -> impl DoubleEndedIterator<Item = &'a [u8]> {
         self.headers.iter().filter(|(given, _)| given.eq_ignore_ascii_case(name)).map(|(_, value)| *value)
     }

@@ -4,7 +4,7 @@ use std::collections::HashSet;
 
 use jiff::{SignedDuration, Timestamp};
 
-use super::{destination::Destination, model::Link, state::LinkState};
+use super::{destination::Destination, model::Link, routing::RoutingInput, state::LinkState};
 use crate::{
     accounts::Actor,
     error::{Error, Result},
@@ -28,6 +28,8 @@ pub struct LinkInput {
     /// `Some(None)` is never.
     pub expires_at: Option<Option<Timestamp>>,
     pub disabled: Option<bool>,
+    pub locked: Option<bool>,
+    pub routing: RoutingInput,
 }
 
 /// The same fields, known to be valid.
@@ -38,26 +40,45 @@ pub struct LinkFields {
     tags: Option<Vec<String>>,
     expires_at: Option<Option<Timestamp>>,
     disabled: Option<bool>,
+    locked: Option<bool>,
+    routing: RoutingInput,
+    password_hash: Option<Option<String>>,
 }
 
 impl LinkFields {
     pub fn parse(input: &LinkInput, urls: &BaseUrls) -> Result<Self> {
-        let LinkInput { long_url, title, tags, expires_at, disabled } = input;
+        let LinkInput { long_url, title, tags, expires_at, disabled, locked, routing } = input;
         Ok(Self {
             destination: long_url.as_deref().map(|url| parse_destination(url, urls)).transpose()?,
             title: title.as_deref().map(|title| text::line("title", title, MAX_TITLE)).transpose()?,
             tags: tags.as_ref().map(parse_tags).transpose()?,
             expires_at: expires_at.map(|at| at.map(to_milliseconds)),
             disabled: *disabled,
+            locked: *locked,
+            routing: routing.checked(&|url| parse_destination(url, urls))?,
+            password_hash: routing.password.as_ref().is_some_and(Option::is_none).then_some(None),
         })
+    }
+
+    /// A new one, which takes effect only through [`Self::set_password_hash`].
+    pub fn password(&self) -> Option<&str> {
+        self.routing.password.as_ref()?.as_deref()
+    }
+
+    pub fn set_password_hash(&mut self, hash: String) {
+        self.password_hash = Some(Some(hash));
     }
 
     /// Sets the fields that were given, and leaves the others as they are.
     pub fn apply_to(&self, link: &mut Link) {
-        let Self { destination, title, tags, expires_at, disabled } = self;
-        if let Some(url) = destination.as_ref().map(Destination::as_str) {
-            link.state.replacement = (link.original.as_deref() != Some(url)).then(|| url.to_owned());
+        let Self { destination, title, tags, expires_at, disabled, locked, routing, password_hash } = self;
+        if let Some(destination) = destination {
+            link.set_destination(destination.as_str());
         }
+        let mut routing = routing.applied_to(link.state.routing());
+        set(&mut routing.password_hash, password_hash);
+        link.state.set_routing(routing);
+        set(&mut link.state.locked, locked);
         set(&mut link.title, title);
         set(&mut link.tags, tags);
         set(&mut link.state.expires_at, expires_at);
@@ -97,10 +118,15 @@ impl LinkFields {
         self.destination().ok_or_else(|| Error::invalid("long_url", "Give the URL to shorten."))
     }
 
-    /// Leaves the destination out if the link leads there already.
-    pub fn without_destination_of(mut self, link: &Link) -> Self {
-        self.destination.take_if(|destination| Some(destination.as_str()) == link.destination());
-        self
+    /// What no single field shows, of a link that they have been applied to.
+    pub fn require_consistent(&self, link: &Link) -> Result<()> {
+        let (routing, sets_start) = (link.state.routing(), self.routing.starts_at.is_some());
+        let never_opens = routing.starts_at.zip(link.state.expires_at).is_some_and(|(start, end)| end <= start);
+        if never_opens && (sets_start || self.expires_at.is_some()) {
+            let field = if sets_start { "starts_at" } else { "expires_at" };
+            return Err(Error::invalid(field, "The link would expire before it starts."));
+        }
+        routing.require_small()
     }
 
     /// An expiry that has passed may only be the `current` one, sent back along with other fields. Imports do not ask.
@@ -125,7 +151,8 @@ fn to_milliseconds(at: Timestamp) -> Timestamp {
     Timestamp::from_millisecond(at.as_millisecond()).unwrap_or(at)
 }
 
-fn parse_destination(url: &str, urls: &BaseUrls) -> Result<Destination> {
+/// Refuses one on the main short host.
+pub fn parse_destination(url: &str, urls: &BaseUrls) -> Result<Destination> {
     let destination = Destination::parse(url)?;
     if urls.is_short_host(destination.url()) { Err(leads_back_here()) } else { Ok(destination) }
 }

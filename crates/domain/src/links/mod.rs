@@ -10,6 +10,8 @@ mod fields;
 mod history;
 mod model;
 mod query;
+pub mod replacement;
+pub mod routing;
 mod state;
 pub mod utm;
 mod view;
@@ -17,7 +19,7 @@ mod view;
 pub use self::{
     alias::Alias,
     destination::Destination,
-    fields::{LinkFields, LinkInput, MAX_TAG, NewLink, leads_back_here, parse_tags},
+    fields::{LinkFields, LinkInput, MAX_TAG, NewLink, leads_back_here, parse_destination, parse_tags},
     history::{Edit, EditKind, HistoryEntry, edits_between},
     model::Link,
     query::{LinkQuery, Sample, Sort},

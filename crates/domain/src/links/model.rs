@@ -41,6 +41,26 @@ impl Link {
         self.state.destination(self.original.as_deref())
     }
 
+    /// Every place that has a URL: its own destination, and then those of [`super::routing::Routing::urls`].
+    pub fn urls(&self) -> impl Iterator<Item = &str> {
+        self.destination().into_iter().chain(self.state.routing().urls()).filter(|_| !self.state.deleted)
+    }
+
+    /// All that it can lead to, each once.
+    pub fn destinations(&self) -> Vec<&str> {
+        let mut urls: Vec<&str> = Vec::new();
+        for url in self.urls() {
+            if !urls.contains(&url) {
+                urls.push(url);
+            }
+        }
+        urls
+    }
+
+    pub fn set_destination(&mut self, url: &str) {
+        self.state.replacement = (self.original.as_deref() != Some(url)).then(|| url.to_owned());
+    }
+
     pub fn on(self, domain: &Domain) -> Self {
         Self { domain: domain.id, host: (!domain.is_main()).then(|| domain.host.clone()), ..self }
     }

@@ -2,13 +2,17 @@
 
 use jiff::Timestamp;
 
+use super::routing::{Answer, Routing, Visit};
+
 crate::named_enum! {
-    /// How a link answers its visitors. All but the first two are a 410.
+    /// How a link answers its visitors. The first two let them through.
     pub enum Status {
         Live = "live",
         Warned = "warned",
         Disabled = "disabled",
+        Scheduled = "scheduled",
         Expired = "expired",
+        UsedUp = "used_up",
         TakenDown = "taken_down",
         Deleted = "deleted",
     }
@@ -77,6 +81,12 @@ pub struct LinkState {
     pub suspended: bool,
     /// A destination that replaces the original one.
     pub replacement: Option<String>,
+    /// `None` for a plain link.
+    pub routing: Option<Box<Routing>>,
+    /// Since it was given a limit.
+    pub clicks_used: i64,
+    /// Its workspace cannot change how it answers.
+    pub locked: bool,
 }
 
 impl LinkState {
@@ -85,13 +95,68 @@ impl LinkState {
             Status::Deleted => Status::Deleted,
             _ if self.suspended => Status::TakenDown,
             Status::Live | Status::Warned if self.expires_at.is_some_and(|end| end <= now) => Status::Expired,
+            Status::Live | Status::Warned if self.clicks_left() == Some(0) => Status::UsedUp,
+            Status::Live | Status::Warned if self.routing().starts_at.is_some_and(|start| now < start) => {
+                Status::Scheduled
+            }
             standing => standing,
         }
+    }
+
+    pub fn routing(&self) -> &Routing {
+        self.routing.as_deref().unwrap_or(Routing::NONE)
+    }
+
+    pub fn set_routing(&mut self, routing: Routing) {
+        if routing.max_clicks.is_none() {
+            self.clicks_used = 0;
+        }
+        self.routing = (routing != *Routing::NONE).then(|| Box::new(routing));
+    }
+
+    /// `None` without a limit.
+    pub fn clicks_left(&self) -> Option<i64> {
+        self.routing().max_clicks.map(|most| (most - self.clicks_used).max(0))
+    }
+
+    /// Where a visitor goes, past any password, limit or warning. `None` if nowhere.
+    pub fn answer<'a>(&'a self, original: Option<&'a str>, visit: &Visit<'_>) -> Option<Answer<'a>> {
+        match self.status(visit.at) {
+            Status::Live | Status::Warned => Some(self.routing().choose(self.destination(original)?, visit)),
+            _ => self.routing().fall_back(visit).filter(|_| self.falls_back(visit.at)),
+        }
+    }
+
+    pub fn falls_back(&self, now: Timestamp) -> bool {
+        self.routing().fallback_url.is_some()
+            && matches!(self.status(now), Status::Scheduled | Status::Expired | Status::UsedUp)
+    }
+
+    /// Whether whoever gets through, if only to the fallback, meets a warning first.
+    pub fn warns(&self, now: Timestamp) -> bool {
+        self.ranked(self.current_advisory(now).is_some()) == Status::Warned
+    }
+
+    /// What visitors get instead, and why: "answers 410, because it has expired". `None` if they get through.
+    pub fn closure(&self, now: Timestamp) -> Option<String> {
+        let what = match self.why_gone(now) {
+            Some(_) => "answers 410",
+            None if self.falls_back(now) => "leads to its fallback",
+            None => "answers 404",
+        };
+        Some(format!("{what}, because {}", self.why_closed(now)?))
+    }
+
+    /// Like [`Self::why_closed`], if visitors get a 410.
+    pub fn why_gone(&self, now: Timestamp) -> Option<&'static str> {
+        self.why_closed(now).filter(|_| !self.falls_back(now) && self.status(now) != Status::Scheduled)
     }
 
     /// To follow "because". `None` if visitors get through.
     pub fn why_closed(&self, now: Timestamp) -> Option<&'static str> {
         Some(match self.status(now) {
+            Status::Scheduled => "it has not started yet",
+            Status::UsedUp => "its clicks are used up",
             Status::Live | Status::Warned => return None,
             Status::Deleted => "it is deleted",
             Status::Disabled => "it is disabled",
@@ -102,7 +167,7 @@ impl LinkState {
         })
     }
 
-    /// The status, leaving aside time and suspension, which change it without the link being saved.
+    /// The status, leaving aside time, clicks and suspension, which change it without the link being saved.
     pub fn standing(&self) -> Status {
         self.ranked(self.advisory.is_some())
     }

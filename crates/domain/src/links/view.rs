@@ -4,7 +4,7 @@ use std::ops::Deref;
 
 use jiff::Timestamp;
 
-use super::{model::Link, state::Status};
+use super::{code, model::Link, state::Status};
 use crate::urls::BaseUrls;
 
 /// A link, and what follows from where and when it is looked at. It has every field of [`Link`].
@@ -25,6 +25,11 @@ impl LinkView {
             status: link.state.status(now),
             link,
         }
+    }
+
+    /// For a form. A code alone could have come to mean another domain's link by the time that it is posted.
+    pub fn exact_name(&self) -> String {
+        code::name(&self.code, &self.hostname)
     }
 
     /// Where the link leads now. A deleted one leads nowhere.

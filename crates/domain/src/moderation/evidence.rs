@@ -95,8 +95,8 @@ impl FiledFinding {
     }
 
     /// Whether finding the same at this destination would be no news.
-    pub fn covers(&self, destination: Option<&str>) -> bool {
-        self.cleared || !self.lapsed || destination == Some(&self.destination)
+    pub fn covers(&self, destination: &str) -> bool {
+        self.cleared || !self.lapsed || destination == self.destination
     }
 
     pub fn cause(&self) -> Option<Cause> {

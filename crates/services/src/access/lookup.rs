@@ -42,15 +42,19 @@ pub(crate) async fn find_link(
     } else if let Some(link) = conn.link(DomainId::MAIN, name).await?.filter(is_visible) {
         Some(link)
     } else {
-        let mut visible = conn.links_on_other_domains(name).await?.into_iter().filter(is_visible);
-        match (visible.next(), visible.next()) {
-            (link, None) => link,
-            _ => {
-                return Err(
-                    Error::conflict("Several domains have a link with this code. Say which domain.").on("domain")
-                );
-            }
+        let mut visible: Vec<Link> = conn.links_on_other_domains(name).await?.into_iter().filter(is_visible).collect();
+        // The workspace in a dashboard address may settle it.
+        let is_here = |link: &Link| link.owner == actor.workspace.id && link.owner.is_team();
+        if visible.iter().any(is_here) {
+            visible.retain(is_here);
         }
+        if let [first, second, ..] = &visible[..] {
+            let [first, second] = [first, second].map(|link| link.host.as_deref().unwrap_or_default());
+            let message =
+                format!("Several domains have a link with this code, such as {first} and {second}. Say which domain.");
+            return Err(Error::conflict(message).on("domain"));
+        }
+        visible.pop()
     };
     let link = link.ok_or_else(|| no_such_link(actor))?;
     authorize(actor, action, Resource::Link(&link)).map(|()| link)

@@ -10,5 +10,6 @@ pub(crate) use self::{
         current_actor, find_api_key, find_link, find_link_again, find_upload, find_workspace, name_of_short_url,
         with_teams,
     },
+    policy::require_scope,
     policy::{no_such_link, no_such_upload, require_domain_open, require_domain_usable},
 };

@@ -21,6 +21,7 @@ pub enum Action {
     EditLink,
     /// Take links out of their workspace.
     MoveLinks,
+    UnlockLink,
     ImportLinks,
     /// With no quota, and with codes that could not be aliases.
     ImportWithoutLimits,
@@ -66,7 +67,7 @@ impl Action {
             Self::ReadLink => (Some(Viewer), Some(Role::Moderator)),
             Self::ListLinks | Self::ExportLinks => (Some(Viewer), Some(Role::Admin)),
             Self::CreateLink | Self::EditLink | Self::ImportLinks => (Some(Editor), Some(Role::Admin)),
-            Self::MoveLinks | Self::ManageTeam => (Some(Owner), Some(Role::Admin)),
+            Self::MoveLinks | Self::UnlockLink | Self::ManageTeam => (Some(Owner), Some(Role::Admin)),
             Self::ReadCases | Self::Moderate => (None, Some(Role::Moderator)),
             Self::ImportWithoutLimits | Self::ManageAccounts | Self::ManageAliasWords => (None, Some(Role::Admin)),
             Self::ManageDomains | Self::ManageSystem => (None, Some(Role::Admin)),
@@ -95,7 +96,7 @@ impl Resource<'_> {
     }
 }
 
-pub(super) fn require_scope(actor: &Actor, action: Action) -> Result<()> {
+pub(crate) fn require_scope(actor: &Actor, action: Action) -> Result<()> {
     match actor.key_scope {
         Some(scope) if scope != KeyScope::Write && scope != action.scope() => {
             Err(Error::forbidden(format!("This needs a key of scope {}, and this one's is {scope}.", action.scope())))

@@ -3,7 +3,6 @@
 mod admin;
 mod api_keys;
 mod one_time_links;
-mod passwords;
 mod records;
 mod sign_in;
 
@@ -12,11 +11,11 @@ use std::sync::Arc;
 use linkwren_domain::ids::AccountId;
 use linkwren_store::{Batcher, KeyHolder, Store};
 
-use self::passwords::Passwords;
 pub use self::{admin::People, api_keys::KeyOptions, one_time_links::TeamInvitation, records::Credentials};
 pub(crate) use self::{one_time_links::invite_to_team, records::by_email};
 use crate::{
     config::Config,
+    passwords::Passwords,
     rate_limit::{HOUR, MINUTE, Network, RateLimit},
 };
 

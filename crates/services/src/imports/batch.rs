@@ -1,5 +1,7 @@
 //! The rules of an import, applied to one batch of rows in one transaction.
 
+use std::sync::atomic::{AtomicBool, Ordering};
+
 use futures_util::{FutureExt, StreamExt, stream};
 use jiff::Timestamp;
 use linkwren_domain::{
@@ -46,6 +48,10 @@ pub(super) struct Importer<'a> {
     /// An admin may import for someone who has left.
     owner_was_deactivated: bool,
     file: ImportFile,
+    /// As it was at the start, so that one file does not end up on two.
+    default_domain: DomainId,
+    /// Whether a link that is here already is another workspace's.
+    pub has_met_elsewhere: AtomicBool,
     pub upload: Option<UploadId>,
     rows_read: usize,
     links_added: usize,
@@ -73,6 +79,7 @@ impl<'a> Importer<'a> {
         actor: &Actor,
         account: Option<&Account>,
         digest: [u8; 32],
+        default_domain: DomainId,
         dry_run: bool,
     ) -> Self {
         Self {
@@ -81,6 +88,8 @@ impl<'a> Importer<'a> {
             owner: account.map_or_else(|| actor.clone(), Account::actor),
             owner_was_deactivated: account.is_some_and(|account| account.deactivated),
             file: ImportFile { owner: actor.workspace.id, digest },
+            default_domain,
+            has_met_elsewhere: AtomicBool::new(false),
             rows_of_unknown_domains: 0,
             upload: None,
             rows_read: 0,
@@ -145,7 +154,7 @@ impl<'a> Importer<'a> {
     pub async fn prepare(&mut self, rows: Vec<Row>) -> Result<Vec<Batch>> {
         let (mut results, mut candidates) = (Vec::with_capacity(rows.len()), Vec::with_capacity(rows.len()));
         let domains = self.imports.links.domains.current().await?;
-        let (hosts, actors) = ((&self.imports.config.urls, &*domains), (&self.actor, &self.owner));
+        let (hosts, actors) = ((&self.imports.config.urls, &*domains, self.default_domain), (&self.actor, &self.owner));
         for (row, Row { place, cells, link }) in (self.rows_read..).zip(rows) {
             let mut outcomes = Vec::new();
             match link
@@ -202,6 +211,10 @@ impl<'a> Importer<'a> {
         }
         for link in conn.links_spelled_like(&wanted).await? {
             let is_own = link.owner == self.file.owner;
+            let is_same = |it: &Candidate| it.link.code == link.code && it.link.destination() == link.destination();
+            if !is_own && self.is_trusted && !self.has_met_elsewhere.load(Ordering::Relaxed) {
+                self.has_met_elsewhere.store(candidates.iter().any(is_same), Ordering::Relaxed);
+            }
             taken.hold(&link, is_own || self.is_trusted, is_own);
         }
         if self.is_trusted {
@@ -289,14 +302,20 @@ impl<'a> Importer<'a> {
     }
 
     async fn screen_one(&self, candidate: &mut Candidate) -> Result<()> {
-        let Some(destination) = &candidate.to_screen else { return Ok(()) };
+        if !candidate.is_to_screen {
+            return Ok(());
+        }
         let mode = match (&self.dry_run_state, self.is_trusted) {
             (Some(_), _) => ScreeningMode::DryRun,
             (None, true) => ScreeningMode::Trusted,
             (None, false) => ScreeningMode::Full,
         };
-        let screened = self.imports.links.screen(&self.owner, destination, mode).await;
-        let is_closed = matches!(candidate.link.state.status(Timestamp::now()), Status::Disabled | Status::Expired);
+        let screened =
+            self.imports.links.screen(&self.owner, &candidate.link, &candidate.link.destinations(), mode).await;
+        let is_closed = matches!(
+            candidate.link.state.status(Timestamp::now()),
+            Status::Disabled | Status::Expired | Status::UsedUp
+        );
         match screened {
             Ok(screened) => candidate.screened = screened,
             // A link that was closed already keeps its code, and cannot be opened again.

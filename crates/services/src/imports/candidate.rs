@@ -5,14 +5,18 @@ use linkwren_domain::{
     Result,
     accounts::Actor,
     domains::DomainTable,
-    links::{Alias, Destination, Link, LinkFields, LinkInput, Verdict, code},
+    ids::DomainId,
+    links::{Alias, Link, LinkFields, LinkInput, Verdict, code, routing::RoutingInput},
     urls::BaseUrls,
 };
 use linkwren_formats::{ImportedCode, ImportedLink};
 use linkwren_store::{ImportFile, Tx};
 
 use super::{outcome::CodeOutcome, placement::domain_of, taken_codes::lookalikes};
-use crate::{access::require_domain_open, audit::AuditContext, links::ScreeningResult, moderation::edit_for};
+use crate::{
+    access::require_domain_open, audit::AuditContext, links::ScreeningResult, moderation::edit_for,
+    passwords::is_own_hash,
+};
 
 const LINK_COST: usize = 4;
 const STATEMENT_COST: usize = 12;
@@ -29,8 +33,8 @@ pub(super) struct Candidate {
     pub falls_back: bool,
     /// Why its domain takes no link from this import, if it does not.
     pub barred: Option<String>,
-    /// `None` for a link that can never open, which comes in only to keep its code.
-    pub to_screen: Option<Destination>,
+    /// False for a link that can never open, which comes in only to keep its code.
+    pub is_to_screen: bool,
     pub screened: ScreeningResult,
     /// `None` for as long as nothing stands in its way.
     pub outcome: Option<CodeOutcome>,
@@ -40,7 +44,8 @@ impl Candidate {
     /// Of writing it. A tag costs one, and so does a spelling to look for.
     pub fn cost(&self) -> usize {
         let statements = self.screened.statements() + usize::from(self.link.state.verdict.is_some());
-        let parts = self.link.tags.len() + lookalikes(&self.link).len();
+        let parts =
+            self.link.tags.len() + lookalikes(&self.link).len() + LINK_COST * self.link.state.routing().urls().count();
         if self.outcome.is_some() { 0 } else { LINK_COST + parts + STATEMENT_COST * statements }
     }
 }
@@ -48,7 +53,9 @@ impl Candidate {
 /// A link that can never open comes in without a destination, only to keep its code.
 fn fields(imported: &ImportedLink, urls: &BaseUrls) -> Result<LinkFields, String> {
     let parse = |input: &LinkInput| LinkFields::parse(input, urls).map_err(|error| error.message);
-    let code_only = || parse(&LinkInput { long_url: None, ..imported.input.clone() });
+    let code_only = || {
+        parse(&LinkInput { long_url: None, routing: RoutingInput::default(), locked: None, ..imported.input.clone() })
+    };
     let has_code = !imported.codes.is_empty();
     match imported.deleted {
         true if has_code => code_only(),
@@ -65,14 +72,20 @@ fn fields(imported: &ImportedLink, urls: &BaseUrls) -> Result<LinkFields, String
 pub(super) fn candidates_of(
     row: usize,
     imported: &ImportedLink,
-    (urls, domains): (&BaseUrls, &DomainTable),
+    (urls, domains, default): (&BaseUrls, &DomainTable, DomainId),
     (actor, owner): (&Actor, &Actor),
     is_trusted: bool,
 ) -> Result<Vec<Candidate>, String> {
-    let (fields, now) = (fields(imported, urls)?, Timestamp::now());
+    let (mut fields, now) = (fields(imported, urls)?, Timestamp::now());
+    if let Some(hash) = imported.password_hash.as_ref().filter(|_| fields.destination().is_some()) {
+        is_own_hash(hash).then_some(()).ok_or("The password_hash is not one that Linkwren made.")?;
+        fields.set_password_hash(hash.clone());
+    }
     let candidate = |(nth, given): (usize, Option<&ImportedCode>)| {
-        let domain = domain_of(domains, owner.workspace.id, imported, (nth, given))?;
+        let domain = domain_of(domains, default, imported, (nth, given))?;
         let mut link = fields.new_link(owner, imported.created_at.map_or(now, |created| created.min(now))).on(domain);
+        link.state.routing().require_small().map_err(|error| error.message)?;
+        link.state.clicks_used = link.state.routing().max_clicks.map_or(0, |_| imported.clicks_used);
         link.state.verdict = imported.verdict;
         link.state.deleted = fields.destination().is_none();
         // A row's clicks are not counted twice.
@@ -90,7 +103,7 @@ pub(super) fn candidates_of(
             row,
             link,
             is_named: given.is_some(),
-            to_screen: fields.destination().filter(|_| imported.verdict != Some(Verdict::TakenDown)).cloned(),
+            is_to_screen: fields.destination().is_some() && imported.verdict != Some(Verdict::TakenDown),
             screened: ScreeningResult::default(),
             outcome: given.and_then(|given| code::unservable(&given.code)).map(CodeOutcome::Refused),
         })
@@ -111,7 +124,7 @@ pub(super) async fn insert(tx: &mut Tx, file: &ImportFile, candidates: &[&Candid
         }
         links.push(link);
     }
-    let screened = candidates.iter().filter(|candidate| candidate.to_screen.is_some());
+    let screened = candidates.iter().filter(|candidate| candidate.is_to_screen);
     tx.queue_outdated(&screened.map(|candidate| (candidate.link.id, &candidate.screened.lists)).collect::<Vec<_>>())
         .await?;
     let unnamed = candidates.iter().filter(|candidate| !candidate.is_named);

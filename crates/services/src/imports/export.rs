@@ -19,12 +19,14 @@ impl Imports {
     pub fn export(self: &Arc<Self>, actor: &Actor, format: ExportFormat) -> Result<Download> {
         authorize(actor, Action::ExportLinks, Resource::Workspace(actor.workspace.id))?;
         let owner = Some(actor.workspace.id).filter(|id| *id != WorkspaceId::ALL);
-        Ok(self.clone().export_pages(actor.share(), owner, format))
+        // Only for whoever can read the database anyway.
+        let writer = ExportWriter::new(format, actor.id == Actor::operator().id);
+        Ok(self.clone().export_pages(actor.share(), owner, writer))
     }
 
     /// No connection is held between pages, so a slow reader costs nothing.
-    fn export_pages(self: Arc<Self>, actor: AccountId, owner: Option<WorkspaceId>, format: ExportFormat) -> Download {
-        let start: Option<(Arc<Self>, ExportWriter, Option<Link>)> = Some((self, ExportWriter::new(format), None));
+    fn export_pages(self: Arc<Self>, actor: AccountId, owner: Option<WorkspaceId>, writer: ExportWriter) -> Download {
+        let start: Option<(Arc<Self>, ExportWriter, Option<Link>)> = Some((self, writer, None));
         try_unfold(start, move |state| async move {
             let Some((imports, mut writer, last)) = state else { return Ok(None) };
             let links = imports.slow_reads.for_account(actor).await?.links_after(owner, last.as_ref(), PAGE).await?;

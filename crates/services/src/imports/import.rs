@@ -1,6 +1,6 @@
 //! An import from start to end: another process reads the file, and the caller takes it a batch at a time.
 
-use std::{collections::VecDeque, fs::File};
+use std::{collections::VecDeque, fs::File, sync::atomic::Ordering};
 
 use linkwren_domain::{Result, accounts::Actor, ids::UploadId, text::count};
 use linkwren_formats::ReadOptions;
@@ -20,6 +20,7 @@ pub struct Import<'a> {
     reader: Option<ReaderProcess>,
     screened: VecDeque<Batch>,
     truncated: u64,
+    lost_passwords: u64,
     pub header: Vec<String>,
     pub summary: ImportSummary,
 }
@@ -35,13 +36,21 @@ impl Imports {
             if let Some(id) = workspace.account() { self.store.read().await?.account(id).await? } else { None };
         let (reader, Opened { kind, notes, header, rows, digest }) =
             ReaderProcess::open(&self.config, file, options).await?;
+        let default_domain = self.links.domains.current().await?.default_for(workspace).id;
         Ok(Import {
-            importer: Importer::new(self, actor, account.as_ref(), digest, dry_run),
+            importer: Importer::new(self, actor, account.as_ref(), digest, default_domain, dry_run),
             reader: Some(reader),
             screened: VecDeque::new(),
             truncated: 0,
+            lost_passwords: 0,
             header,
-            summary: ImportSummary { kind, notes, rows, ..ImportSummary::default() },
+            summary: ImportSummary {
+                kind,
+                notes,
+                rows,
+                default_domain: Some(default_domain),
+                ..ImportSummary::default()
+            },
         })
     }
 }
@@ -81,6 +90,7 @@ impl Import<'_> {
             self.summary.links_already += among(|outcome| matches!(outcome, CodeOutcome::Already(_)));
             self.summary.rows_refused += among(|outcome| matches!(outcome, CodeOutcome::Refused(_))).min(1);
             self.truncated += u64::from(added > 0 && outcome.link.as_ref().is_some_and(|link| link.truncated));
+            self.lost_passwords += u64::from(added > 0 && outcome.link.as_ref().is_some_and(|link| link.lost_password));
         }
         Ok(Some(outcomes))
     }
@@ -90,6 +100,13 @@ impl Import<'_> {
         self.importer.enforce().await;
         let note = format!("The title or the tags of {} had to be cut to fit.", count(self.truncated, "row"));
         self.summary.notes.extend((self.truncated > 0).then_some(note));
+        let note = format!(
+            "The password of {} cannot be brought along. Such a link comes in disabled: give it a password before you enable it.",
+            count(self.lost_passwords, "row")
+        );
+        self.summary.notes.extend((self.lost_passwords > 0).then_some(note));
+        let note = "Some of the links that are here already belong to another workspace, and stay there.";
+        self.summary.notes.extend(self.importer.has_met_elsewhere.load(Ordering::Relaxed).then(|| note.to_owned()));
         let (rows, main) = (self.importer.rows_of_unknown_domains, self.importer.main_host());
         let note = format!("The domain of {} is not one here, so {main} is used instead.", count(rows, "row"));
         self.summary.notes.extend((rows > 0).then_some(note));

@@ -63,6 +63,8 @@ pub struct ImportSummary {
     /// What was assumed or left out.
     pub notes: Vec<String>,
     pub rows: u64,
+    /// For the rows that name none.
+    pub default_domain: Option<linkwren_domain::ids::DomainId>,
     pub rows_done: u64,
     pub rows_refused: u64,
     /// All of whose links were here already.

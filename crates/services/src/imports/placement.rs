@@ -2,7 +2,7 @@
 
 use linkwren_domain::{
     domains::{Domain, DomainTable},
-    ids::WorkspaceId,
+    ids::DomainId,
 };
 use linkwren_formats::{ImportedCode, ImportedLink};
 
@@ -19,7 +19,7 @@ pub(super) fn unknown_domain<'a>(table: &DomainTable, row: &'a ImportedLink) -> 
 /// place in the row, as a further short link speaks for itself.
 pub(super) fn domain_of<'a>(
     table: &'a DomainTable,
-    workspace: WorkspaceId,
+    default: DomainId,
     row: &ImportedLink,
     (nth, code): (usize, Option<&ImportedCode>),
 ) -> Result<&'a Domain, String> {
@@ -33,5 +33,5 @@ pub(super) fn domain_of<'a>(
     let named = named.or((row.was_on_main_domain == Some(true) && row.domain.is_some()).then_some(table.main()));
     let printed = code.and_then(|code| table.named(code.host.as_deref()?));
     let chosen = if nth == 0 { named.or(printed) } else { printed.or(named) };
-    Ok(chosen.unwrap_or(table.default_for(workspace)))
+    chosen.or(table.get(default)).ok_or_else(|| "The default domain was removed during the import.".to_owned())
 }

@@ -124,7 +124,14 @@ impl Imports {
 
     /// Imports it as it was previewed. It goes on after this returns.
     pub async fn import_upload(self: &Arc<Self>, actor: &Actor, id: &UploadId) -> Result<()> {
+        let owner = find_upload(&mut self.store.read().await?, actor, id).await?.owner;
+        let default_domain = self.links.domains.current().await?.default_for(owner).id;
         self.start_run(actor, id, Stage::Importing, |upload| match upload.stage {
+            Stage::Previewed if upload.report.summary.default_domain.is_some_and(|shown| shown != default_domain) => {
+                Err(Error::conflict(
+                    "The default domain has changed since the preview. Discard this upload, and send the file again.",
+                ))
+            }
             Stage::Previewed => Ok(upload.report.options),
             Stage::Importing | Stage::Imported => Err(Error::conflict("This import has been started already.")),
             _ => Err(Error::conflict("Preview this file first.")),

@@ -10,7 +10,7 @@ use linkwren_store::Lock;
 use super::{
     CODE_ATTEMPTS, Links,
     aliases::{alias_holder, alias_taken, parse_alias},
-    idempotency::IdempotencyKey,
+    idempotency::{IdempotencyKey, used_otherwise},
     screen::{ScreeningMode, ScreeningResult},
 };
 use crate::{
@@ -28,14 +28,21 @@ impl Links {
         if let Some(key) = &key
             && let Some(link) = key.earlier_link(&self.store).await?
         {
+            // The fingerprint is a quick hash, so it leaves the password out.
+            if let (Some(Some(password)), Some(hash)) =
+                (&new.input.routing.password, &link.state.routing().password_hash)
+            {
+                let _turn = self.edit_turns.turn(actor.share()).await?;
+                self.passwords.matches(password, hash.clone()).await?.then_some(()).ok_or_else(used_otherwise)?;
+            }
             return Ok(self.config.view(link));
         }
 
         actor.workspace.require_open()?;
         let (now, table) = (Timestamp::now(), self.domains.current().await?);
         let domain = domain_for_new_link(actor, &table, new.domain.as_deref())?;
-        let fields = LinkFields::parse(&new.input_at(now), &self.config.urls)?;
-        let destination = fields.required_destination()?;
+        let mut fields = LinkFields::parse(&new.input_at(now), &self.config.urls)?;
+        fields.required_destination()?;
         let alias = new.alias.as_deref().filter(|alias| !alias.trim().is_empty());
         let alias = alias.map(|alias| parse_alias(actor, domain, alias)).transpose()?;
         fields.require_future_expiry(None, now)?;
@@ -46,9 +53,10 @@ impl Links {
             self.screen_alias(actor, alias, domain.free_aliases).await?;
         }
         self.create_limit.check_rate(&actor.share())?;
-        let screened = self.screen(actor, destination, ScreeningMode::Full).await?;
-
+        self.passwords.hash_in(&mut fields).await?;
         let mut link = Link { is_alias: alias.is_some(), ..fields.new_link(actor, now).on(domain) };
+        fields.require_consistent(&link)?;
+        let screened = self.screen(actor, &link, &link.destinations(), ScreeningMode::Full).await?;
         for _ in 0..CODE_ATTEMPTS {
             (link.id, link.code) = self.next_code(alias.as_ref().map(Alias::as_str)).await?;
             match (self.insert(link.clone(), (domain, alias.as_ref()), key.as_ref(), &screened).await?, &alias) {

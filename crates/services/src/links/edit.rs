@@ -3,7 +3,7 @@ use linkwren_domain::{
     Error, Result,
     accounts::Actor,
     ids::LinkId,
-    links::{Link, LinkFields, LinkInput, LinkView, edits_between, parse_tags},
+    links::{Link, LinkFields, LinkInput, LinkState, LinkView, edits_between, parse_tags},
     text,
 };
 use linkwren_store::Tx;
@@ -11,10 +11,10 @@ use linkwren_store::Tx;
 use super::{
     Links,
     moving::Move,
-    screen::{ScreeningMode, ScreeningResult},
+    screen::{ScreeningMode, ScreeningResult, new_destinations},
 };
 use crate::{
-    access::{Action, find_link, find_link_again, no_such_link},
+    access::{Action, Resource, authorize, find_link, find_link_again, no_such_link},
     disk_space::require_space,
     moderation::keep_evidence,
 };
@@ -37,9 +37,11 @@ pub struct BulkOutcome {
     pub changed: u64,
     /// Nothing can change these.
     pub deleted: u64,
+    /// The action would have changed how these answer.
+    pub locked: u64,
     /// The rest, which were as they were asked to be.
     pub unchanged: u64,
-    /// Of the changed and the unchanged, those that visitors cannot follow.
+    /// Of the changed and the unchanged, those that answer 410.
     pub closed: u64,
 }
 
@@ -57,9 +59,15 @@ impl BulkAction {
         })
     }
 
+    fn is_barred_by_lock(&self, link: &Link) -> bool {
+        let is_disabled = link.state.disabled;
+        link.state.locked
+            && matches!((self, is_disabled), (Self::Disable, false) | (Self::Enable, true) | (Self::Delete, _))
+    }
+
     fn apply_to(&self, link: &mut Link) -> Result<()> {
         match self {
-            _ if link.state.deleted => {}
+            _ if link.state.deleted || self.is_barred_by_lock(link) => {}
             Self::AddTags(tags) => link.tags = parse_tags(link.tags.iter().chain(tags))?,
             Self::RemoveTags(tags) => {
                 let gone: Vec<String> = tags.iter().map(|tag| text::fold(tag)).collect();
@@ -88,35 +96,66 @@ impl Links {
         input: LinkInput,
         to: Option<&str>,
     ) -> Result<LinkView> {
-        let fields = LinkFields::parse(&input, &self.config.urls)?;
+        self.update_checked(actor, code, input, to, |_| Ok(())).await
+    }
+
+    /// `expected` sees the link as it is at the moment of the change, and can refuse that.
+    pub async fn update_checked(
+        &self,
+        actor: &Actor,
+        code: &str,
+        input: LinkInput,
+        to: Option<&str>,
+        expected: impl Fn(&Link) -> Result<()>,
+    ) -> Result<LinkView> {
+        let mut fields = LinkFields::parse(&input, &self.config.urls)?;
         let current = find_link(&mut self.store.read().await?, &self.config, actor, Action::EditLink, code).await?;
         let moving = self.plan_move(actor, to.filter(|to| *to != current.workspace)).await?;
         let only_moves = moving.is_some() && input == LinkInput::default();
-        // A destination that is sent back unchanged is not a new one, and is not judged again.
-        let fields = fields.without_destination_of(&current);
-        let mut screened = None;
-        if let Some(destination) = fields.destination() {
-            self.create_limit.check_rate(&actor.share())?;
-            screened = Some(self.screen(actor, destination, ScreeningMode::Full).await?);
-        }
-        let change = |link: &mut Link| {
-            if link.state.deleted && !only_moves {
+        let edited = |fields: &LinkFields, old: &Link| {
+            if old.state.deleted && !only_moves {
                 return Err(Error::conflict("This link was deleted, and cannot be changed any more."));
             }
-            fields.require_future_expiry(link.state.expires_at, Timestamp::now())?;
-            fields.apply_to(link);
+            expected(old)?;
+            let mut new = old.clone();
+            fields.apply_to(&mut new);
+            require_unlocked(actor, old, &new, fields.password().is_some())?;
+            fields.require_future_expiry(old.state.expires_at, Timestamp::now())?;
+            fields.require_consistent(&new).map(|()| new)
+        };
+        let planned = edited(&fields, &current)?;
+        let (was, is) = (current.state.routing(), planned.state.routing());
+        if !current.urls().eq(planned.urls())
+            || (&was.rules, &was.split) != (&is.rules, &is.split)
+            || fields.password().is_some()
+        {
+            self.create_limit.check_rate(&actor.share())?;
+        }
+        self.passwords.hash_in(&mut fields).await?;
+        let (urls, mut screened) = (new_destinations(&current, &planned), None);
+        if !urls.is_empty() {
+            screened = Some(self.screen(actor, &planned, &urls, ScreeningMode::Full).await?);
+        }
+        let change = |link: &mut Link| {
+            let new = edited(&fields, link)?;
+            // A URL that was there, and so was not screened, may have been taken out meanwhile.
+            if new_destinations(link, &new).iter().any(|url| !urls.contains(url)) {
+                return Err(Error::conflict("Someone else changed this link at the same moment. Try again."));
+            }
+            *link = new;
             Ok(())
         };
         let edited = self.edit(actor, &[current.id], screened, moving, change).await?.pop();
         Ok(self.config.view(edited.ok_or_else(|| no_such_link(actor))?.0))
     }
 
-    /// Erases the destination for good. The code stays claimed.
+    /// Erases its destinations for good. The code stays claimed.
     pub async fn delete(&self, actor: &Actor, code: &str) -> Result<()> {
-        self.update_many(actor, &[code.to_owned()], BulkAction::Delete).await.map(drop)
+        let outcome = self.update_many(actor, &[code.to_owned()], BulkAction::Delete).await?;
+        if outcome.locked > 0 { Err(is_locked()) } else { Ok(()) }
     }
 
-    /// Changes all the links or none. Those that are deleted are left as they are.
+    /// Changes all the links or none. Those that are deleted, or that a lock guards, are left as they are.
     pub async fn update_many(&self, actor: &Actor, codes: &[String], action: BulkAction) -> Result<BulkOutcome> {
         if !(1..=MAX_SELECTED).contains(&codes.len()) {
             return Err(Error::invalid("codes", format!("Select 1 to {MAX_SELECTED} links first.")));
@@ -143,9 +182,11 @@ impl Links {
             *match (has_changed, link.state.deleted) {
                 (true, _) => &mut outcome.changed,
                 (false, true) => &mut outcome.deleted,
+                (false, false) if action.is_barred_by_lock(&link) => &mut outcome.locked,
                 (false, false) => &mut outcome.unchanged,
             } += 1;
-            outcome.closed += u64::from(!link.state.deleted && link.state.why_closed(Timestamp::now()).is_some());
+            let is_skipped = link.state.deleted || action.is_barred_by_lock(&link);
+            outcome.closed += u64::from(!is_skipped && link.state.why_gone(Timestamp::now()).is_some());
         }
         Ok(outcome)
     }
@@ -167,7 +208,9 @@ impl Links {
             let old = find_link_again(&mut tx, actor, Action::EditLink, *id).await?;
             let mut new = old.clone();
             change(&mut new)?;
-            if (&new.title, &new.tags) != (&old.title, &old.tags) {
+            let [was, is] = [&old, &new]
+                .map(|link| (&link.title, &link.tags, &link.state.routing().rules, &link.state.routing().split));
+            if was != is {
                 require_space(&self.store)?;
             }
             if new != old {
@@ -186,8 +229,21 @@ impl Links {
     }
 }
 
+pub(super) fn is_locked() -> Error {
+    Error::conflict("This link is locked. An owner of its workspace must unlock it first.")
+}
+
+/// Unlocking is a step of its own, so that no one request can undo the lock and what it guards.
+fn require_unlocked(actor: &Actor, old: &Link, new: &Link, sets_password: bool) -> Result<()> {
+    match old.state.locked {
+        true if sets_password || old.state != (LinkState { locked: true, ..new.state.clone() }) => Err(is_locked()),
+        true if !new.state.locked => authorize(actor, Action::UnlockLink, Resource::Link(old)),
+        _ => Ok(()),
+    }
+}
+
 /// Returns the edit's place in the change feed, if it alters how the link answers.
-async fn save_edit(
+pub(super) async fn save_edit(
     tx: &mut Tx,
     actor: &Actor,
     old: &Link,

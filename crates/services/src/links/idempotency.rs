@@ -4,7 +4,7 @@ use jiff::{SignedDuration, Timestamp};
 use linkwren_domain::{
     Error, ErrorKind, Result,
     accounts::Actor,
-    links::{Link, LinkInput, NewLink},
+    links::{Link, LinkInput, NewLink, routing::RoutingInput},
 };
 use linkwren_store::{IdempotencyRecord, Store, Tx};
 use serde_json::json;
@@ -23,7 +23,7 @@ pub(super) struct IdempotencyKey<'a> {
 
 /// Fingerprints are stored, so these keys and their order are fixed. A new field goes in only when the request has it.
 fn fingerprint(NewLink { input, alias, domain, lifetime_hours }: &NewLink) -> [u8; 32] {
-    let LinkInput { long_url, title, tags, expires_at, disabled } = input;
+    let LinkInput { long_url, title, tags, expires_at, disabled, locked, routing } = input;
     let mut request = json!({
         "long_url": long_url,
         "alias": alias,
@@ -38,7 +38,22 @@ fn fingerprint(NewLink { input, alias, domain, lifetime_hours }: &NewLink) -> [u
     if let Some(domain) = domain {
         request["domain"] = json!(domain);
     }
+    if let Some(locked) = locked {
+        request["locked"] = json!(locked);
+    }
+    let RoutingInput { rules, split, forward_query, starts_at, max_clicks, password, fallback_url } = routing;
+    if *routing != RoutingInput::default() {
+        request["routing"] =
+            json!([rules, split, forward_query, starts_at, max_clicks, password.is_some(), fallback_url]);
+    }
     secret::digest(request.to_string())
+}
+
+pub(super) fn used_otherwise() -> Error {
+    Error::new(
+        ErrorKind::Invalid,
+        "This Idempotency-Key was used for a different request in the last 24 hours. Use a new key.",
+    )
 }
 
 impl<'a> IdempotencyKey<'a> {
@@ -60,10 +75,7 @@ impl<'a> IdempotencyKey<'a> {
                 )),
                 link => Ok(link),
             },
-            Some(_) => Err(Error::new(
-                ErrorKind::Invalid,
-                "This Idempotency-Key was used for a different request in the last 24 hours. Use a new key.",
-            )),
+            Some(_) => Err(used_otherwise()),
             None => Ok(None),
         }
     }

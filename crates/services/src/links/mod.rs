@@ -6,8 +6,10 @@ mod edit;
 mod id_allocator;
 mod idempotency;
 mod moving;
+mod passwords;
 mod qr;
 mod read;
+mod replace;
 mod screen;
 mod slips;
 
@@ -24,8 +26,10 @@ use self::id_allocator::IdAllocator;
 pub(crate) use self::screen::{ScreeningMode, ScreeningResult};
 pub use self::{
     edit::{BulkAction, BulkOutcome},
+    passwords::LinkPasswords,
     qr::Qr,
     read::{LinkDetail, LinkRow},
+    replace::ReplacementRow,
     slips::refuse_slips,
 };
 use crate::{
@@ -40,12 +44,14 @@ use crate::{
 /// An import may hold the next generated code, so more than one is tried.
 pub(crate) const CODE_ATTEMPTS: usize = 5;
 const BULK_EDITS_PER_MINUTE: u32 = 30;
+const REPLACEMENTS_PER_HOUR: u32 = 30;
 const LONGEST_EDIT_WAIT: Duration = Duration::from_secs(10);
 
 pub struct Links {
     store: Store,
     config: Arc<Config>,
     pub(crate) domains: Arc<DomainCache>,
+    pub passwords: LinkPasswords,
     screening: Arc<Screening>,
     cipher: CodeCipher,
     ids: IdAllocator,
@@ -54,9 +60,11 @@ pub struct Links {
     /// One at a time, so that a takedown waits behind no more than one of each account's.
     edit_turns: FairShare<AccountId>,
     bulk_limit: RateLimit<AccountId>,
+    /// Applying one, or undoing it. Its links do not count towards `create_limit`.
+    replace_limit: RateLimit<AccountId>,
     /// Each move stays in its link's history.
     move_limit: RateLimit<AccountId>,
-    /// A new destination counts as a new link.
+    /// An edit of destinations, rules or the password counts as a new link.
     create_limit: RateLimit<AccountId>,
     /// So that nobody can fill the audit log by trying again and again.
     refusals_logged: RateLimit<AccountId>,
@@ -81,6 +89,12 @@ impl Links {
                 BULK_EDITS_PER_MINUTE,
                 MINUTE,
                 format!("You can change several links at once {BULK_EDITS_PER_MINUTE} times a minute."),
+            ),
+            passwords: LinkPasswords::new(),
+            replace_limit: RateLimit::new(
+                REPLACEMENTS_PER_HOUR,
+                HOUR,
+                format!("You can apply or undo {REPLACEMENTS_PER_HOUR} replacements an hour."),
             ),
             move_limit: RateLimit::new(per_minute, MINUTE, format!("You can move links {per_minute} times a minute.")),
             create_limit: RateLimit::new(per_minute, MINUTE, format!("You can make {per_minute} links a minute.")),

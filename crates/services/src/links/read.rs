@@ -3,7 +3,7 @@ use linkwren_domain::{
     Error, Result,
     accounts::Actor,
     analytics::{DayCount, DayRange, fill_days},
-    domains::DomainTable,
+    domains::{Domain, DomainTable},
     ids::LinkId,
     links::{HistoryEntry, Link, LinkQuery, LinkView, MAX_TAG, Sample, Sort, code},
     moderation::Finding,
@@ -54,14 +54,12 @@ fn parse_cursor(cursor: &str, sort: Sort) -> Result<(i64, LinkId)> {
     parsed().ok_or_else(|| Error::invalid("cursor", "Use a next_cursor that this list gave, with the same sort."))
 }
 
-/// A pasted short link is a search for its code.
-fn without_short_host(domains: &DomainTable, word: String) -> String {
-    match code::split_short_url(&word) {
-        (Some(host), code) if domains.named(host).is_some() => {
-            code::spellings(&code).last().unwrap_or_default().to_owned()
-        }
-        _ => word,
-    }
+/// A pasted short link is a search for its code, on its domain.
+fn take_short_host<'a>(domains: &'a DomainTable, word: &mut String) -> Option<&'a Domain> {
+    let (host, code) = code::split_short_url(word);
+    let (domain, code) = (domains.named(host?)?, code::spellings(&code).last().unwrap_or_default().to_owned());
+    *word = code;
+    Some(domain)
 }
 
 impl Links {
@@ -102,26 +100,28 @@ impl Links {
 
     /// The links of the actor's workspace.
     pub async fn list(&self, actor: &Actor, query: LinkQuery) -> Result<Paged<LinkView>> {
+        let (limit, sort) = (page_size(query.limit)?, query.sort);
+        let filter = self.filter(actor, query, limit + 1).await?;
+        let links = self.slow_reads.for_account(actor.share()).await?.list_links(&filter, Timestamp::now()).await?;
+        Ok(Paged::from_overfetch(links, limit, |last| cursor_after(last, sort)).map(|link| self.config.view(link)))
+    }
+
+    pub(super) async fn filter(&self, actor: &Actor, query: LinkQuery, limit: usize) -> Result<ListingFilter> {
         authorize(actor, Action::ListLinks, Resource::Workspace(actor.workspace.id))?;
-        let limit = page_size(query.limit)?;
-        let words = search_words(&query.search.unwrap_or_default())?;
+        let (mut words, table) = (search_words(&query.search.unwrap_or_default())?, self.domains.current().await?);
         let cursor = query.cursor.filter(|cursor| !cursor.is_empty());
-        let table = self.domains.current().await?;
         let named = query.domain.filter(|host| !host.is_empty()).map(|host| known_domain(&table, &host)).transpose()?;
-        let filter = ListingFilter {
+        let pasted = words.iter_mut().fold(None, |found, word| take_short_host(&table, word).or(found));
+        Ok(ListingFilter {
             owner: actor.workspace.id,
-            domain: named.map(|domain| domain.id),
-            words: words.into_iter().map(|word| without_short_host(&table, word)).collect(),
+            domain: named.or(pasted.filter(|domain| !domain.fallback_to_main)).map(|domain| domain.id),
+            words,
             tag: text::line("tag", &query.tag.unwrap_or_default(), MAX_TAG)?,
             status: query.status,
             sort: query.sort,
             after: cursor.map(|cursor| parse_cursor(&cursor, query.sort)).transpose()?,
-            limit: limit + 1,
-        };
-
-        let links = self.slow_reads.for_account(actor.share()).await?.list_links(&filter, Timestamp::now()).await?;
-        Ok(Paged::from_overfetch(links, limit, |last| cursor_after(last, query.sort))
-            .map(|link| self.config.view(link)))
+            limit,
+        })
     }
 
     pub async fn list_with_clicks(&self, actor: &Actor, query: LinkQuery) -> Result<Paged<LinkRow>> {

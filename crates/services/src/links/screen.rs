@@ -2,10 +2,12 @@
 
 use std::time::Instant;
 
+use futures_util::future::join_all;
 use jiff::Timestamp;
 use linkwren_domain::{
     Error, Result,
     accounts::Actor,
+    domains::DomainTable,
     links::{Destination, Link, leads_back_here},
     moderation::{Finding, Severity, Subject},
     urls::hostname,
@@ -35,12 +37,13 @@ struct CheckSchedule {
     due_at: Option<Timestamp>,
 }
 
-/// What is left to record about a destination that was not refused.
+/// What is left to record about destinations that were not refused.
 #[derive(Default)]
 pub(crate) struct ScreeningResult {
     /// Those that it was screened against.
     pub lists: ListVersions,
-    findings: Vec<Finding>,
+    /// Each with the URL that it is about.
+    findings: Vec<(String, Finding)>,
     /// `None` if the installation asks no outside service.
     schedule: Option<CheckSchedule>,
     /// The account, if this takes it to very many hosts, and what to tell moderators.
@@ -61,9 +64,9 @@ impl ScreeningResult {
 
     /// In the transaction that saves the link, which the caller does afterwards.
     pub async fn record(&self, tx: &mut Tx, link: &mut Link) -> Result<()> {
-        for finding in &self.findings {
+        for (url, finding) in &self.findings {
             tx.lock(Lock::Changes).await?;
-            file_finding(tx, link, finding).await?;
+            file_finding(tx, link, url, finding).await?;
         }
         if let Some(CheckSchedule { checked_at, due_at }) = self.schedule {
             tx.record_check(link.id, checked_at, due_at.or(link.state.advisory.map(|_| Timestamp::now()))).await?;
@@ -79,34 +82,63 @@ impl ScreeningResult {
     }
 }
 
+/// Refuses a URL on a short host that was added to the installation.
+pub(super) fn parse_elsewhere(domains: &DomainTable, url: &str) -> Result<Destination> {
+    let destination = Destination::parse(url)?;
+    if domains.has_other_host_of(destination.url()) { Err(leads_back_here()) } else { Ok(destination) }
+}
+
+pub(super) fn unusable(finding: &Finding) -> Error {
+    Error::invalid("long_url", format!("This destination cannot be used. {}", Finding::for_owner(&finding.detail)))
+}
+
+/// Those that `new` has and `old` has not. One that is sent back unchanged is not judged again.
+pub(super) fn new_destinations<'a>(old: &Link, new: &'a Link) -> Vec<&'a str> {
+    new.destinations().into_iter().filter(|url| old.urls().all(|known| known != *url)).collect()
+}
+
 impl Links {
+    /// These of the link's destinations. A refusal of any refuses them all, and names its place.
     pub(crate) async fn screen(
         &self,
         actor: &Actor,
-        destination: &Destination,
+        link: &Link,
+        urls: &[&str],
         mode: ScreeningMode,
     ) -> Result<ScreeningResult> {
-        if self.domains.current().await?.has_other_host_of(destination.url()) {
-            return Err(leads_back_here());
-        }
-        // First, so that it is never newer than what the destination is then compared with.
-        let lists = self.screening.list_versions().await?;
-        let (findings, checked) = match self.screening.destination(actor, destination).await? {
-            Screened::Accepted { findings, checked } => (findings, checked),
-            Screened::Refused(finding) => {
-                if mode != ScreeningMode::DryRun {
-                    self.log_refusal(actor, destination, &finding).await?;
-                }
-                let cause = Finding::for_owner(&finding.detail);
-                return Err(Error::invalid("long_url", format!("This destination cannot be used. {cause}")));
-            }
+        let blame = |url: &str, error: Error| match link.destination() {
+            Some(own) if own == url => error,
+            _ => link.state.routing().blame(url, error),
         };
-        let mut volume_alarm = None;
-        if mode == ScreeningMode::Full && self.config.create_per_minute > 0 {
-            let alarm = self.screening.volume.observe(actor.id, hostname(destination.url()), Instant::now());
-            volume_alarm = alarm.map(|summary| (actor.clone(), summary));
+        let (table, mut destinations) = (self.domains.current().await?, Vec::new());
+        for url in urls {
+            destinations.push(parse_elsewhere(&table, url).map_err(|error| blame(url, error))?);
         }
-        Ok(ScreeningResult { lists, findings, schedule: self.schedule(checked), volume_alarm })
+        // First, so that it is never newer than what the destinations are then compared with.
+        let mut result = ScreeningResult { lists: self.screening.list_versions().await?, ..ScreeningResult::default() };
+        let verdicts = join_all(destinations.iter().map(|url| self.screening.destination(actor, url))).await;
+        // Or an edit of one rule would put off the next check of all the others.
+        let mut all_checked = urls.len() == link.destinations().len();
+        for (destination, verdict) in std::iter::zip(&destinations, verdicts) {
+            match verdict? {
+                Screened::Accepted { findings, checked } => {
+                    result.findings.extend(findings.into_iter().map(|found| (destination.as_str().to_owned(), found)));
+                    all_checked &= checked;
+                }
+                Screened::Refused(finding) => {
+                    if mode != ScreeningMode::DryRun {
+                        self.log_refusal(actor, destination, &finding).await?;
+                    }
+                    return Err(blame(destination.as_str(), unusable(&finding)));
+                }
+            }
+        }
+        let is_counted = mode == ScreeningMode::Full && self.config.create_per_minute > 0;
+        for destination in destinations.iter().filter(|_| is_counted) {
+            let alarm = self.screening.volume.observe(actor.id, hostname(destination.url()), Instant::now());
+            result.volume_alarm = alarm.map(|summary| (actor.clone(), summary)).or(result.volume_alarm);
+        }
+        Ok(ScreeningResult { schedule: self.schedule(all_checked), ..result })
     }
 
     fn schedule(&self, checked: bool) -> Option<CheckSchedule> {

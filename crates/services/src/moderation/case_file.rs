@@ -107,9 +107,8 @@ impl Moderation {
         file.findings = conn.findings(link.id).await?;
         // A link that was imported as taken down is not screened, so whoever might reinstate it is told here.
         let known: Vec<String> = file.findings.iter().map(|filed| filed.finding.name.clone()).collect();
-        if let Some(url) = link.destination().filter(|_| link.state.standing() == Status::TakenDown)
-            && let Listing::Listed(finding) = self.screening.listing(lists, &Canonical::of(url), &known)
-        {
+        for url in link.destinations().into_iter().filter(|_| link.state.standing() == Status::TakenDown) {
+            let Listing::Listed(finding) = self.screening.listing(lists, &Canonical::of(url), &known) else { continue };
             let (destination, at, filed_after) = (url.to_owned(), Timestamp::now(), DecisionId::NONE);
             let filed = FiledFinding {
                 finding,

@@ -158,7 +158,7 @@ impl Recording<'_> {
         if let Some(domain) = &selected.domain
             && let Some(rule) = self.tx.rule(domain).await?
         {
-            file_finding(&mut self.tx, &mut link, &rule_finding(&rule)).await?;
+            file_finding(&mut self.tx, &mut link, old.destination().unwrap_or_default(), &rule_finding(&rule)).await?;
             self.save_link(old, &mut link, false).await?;
         }
         if !sets_aside {

@@ -5,10 +5,10 @@ use std::time::{Duration, Instant};
 use linkwren_domain::{Result, ids::LinkId, moderation::Rule};
 use linkwren_store::{FindingChange, PendingFindingChange, Tx};
 
-use super::{Moderation, causes::save_reassessed};
+use super::{Moderation, causes::save_reassessed, findings::file_finding};
 use crate::{
     audit::AuditContext,
-    screening::{ListsSnapshot, rule_keys},
+    screening::{ListsSnapshot, Screening, rule_keys},
 };
 
 const PAGE: usize = 50;
@@ -50,7 +50,7 @@ impl Moderation {
         let reached = page.last().copied().filter(|_| page.len() == PAGE);
         if tx.advance_finding_change(&pending, reached).await? {
             for link in page {
-                newest = change_link(&mut tx, link, &pending, &lists).await?.or(newest);
+                newest = change_link(&mut tx, link, &pending, (&self.screening, &lists)).await?.or(newest);
             }
             if reached.is_none() {
                 tx.place_entry_cases().await?;
@@ -65,7 +65,7 @@ async fn change_link(
     tx: &mut Tx,
     id: LinkId,
     pending: &PendingFindingChange,
-    lists: &ListsSnapshot,
+    (screening, lists): (&Screening, &ListsSnapshot),
 ) -> Result<Option<i64>> {
     let before = tx.findings(id).await?;
     match pending.change {
@@ -86,5 +86,12 @@ async fn change_link(
         tx.outdate_case(id).await?;
     }
     let Some(old) = tx.link_by_id(id).await? else { return Ok(None) };
-    save_reassessed(tx, &old, &mut old.clone(), false, AuditContext::new(&pending.by, &pending.reason)).await
+    let mut link = old.clone();
+    // A finding is filed at one destination, and what has lapsed there may still hold for another.
+    if pending.change == FindingChange::ReassessAllowed && old.destinations().len() > 1 {
+        for (url, finding) in screening.listings(lists, &old) {
+            file_finding(tx, &mut link, url, &finding).await?;
+        }
+    }
+    save_reassessed(tx, &old, &mut link, false, AuditContext::new(&pending.by, &pending.reason)).await
 }

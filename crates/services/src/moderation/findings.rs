@@ -1,9 +1,11 @@
 //! Filing what screening found.
 
+use std::collections::HashSet;
+
 use linkwren_domain::{
     Result,
     ids::CaseId,
-    links::Link,
+    links::{Link, destination::has_web_scheme},
     moderation::{Effect, Finding, Rule, Subject, hold_of},
 };
 use linkwren_store::{NewCase, Tx};
@@ -20,11 +22,9 @@ pub(super) fn opening<'a>(subject: Subject, title: &'a str, finding: &'a Finding
 
 /// Whether the link has had this finding, even one that no longer stands. One that lapsed at another destination makes
 /// way for it.
-pub(super) async fn is_known(tx: &mut Tx, link: &Link, name: &str) -> Result<bool> {
+pub(super) async fn is_known(tx: &mut Tx, link: &Link, url: &str, name: &str) -> Result<bool> {
     match tx.findings(link.id).await?.iter().find(|filed| filed.finding.name == name) {
-        Some(filed) if !filed.covers(link.destination()) => {
-            Ok(tx.forget_finding(link.id, name).await.map(|()| false)?)
-        }
+        Some(filed) if !filed.covers(url) => Ok(tx.forget_finding(link.id, name).await.map(|()| false)?),
         known => Ok(known.is_some()),
     }
 }
@@ -38,7 +38,15 @@ pub(crate) async fn keep_evidence(tx: &mut Tx, link: &Link, by: &str) -> Result<
     };
     if owner_is_queued || tx.case(&Subject::Link(link.id)).await?.is_some() || !tx.findings(link.id).await?.is_empty() {
         let earlier = tx.earlier_destinations(link.id, DESTINATIONS_KEPT).await?;
-        let lines: Vec<String> = earlier.iter().map(|url| format!("It once led to {url}")).collect();
+        // A rule's or a side's is one word of its sentence.
+        let mut seen = HashSet::new();
+        let earlier = earlier
+            .iter()
+            .flat_map(|text| text.split_whitespace())
+            .filter(|word| has_web_scheme(word) && seen.insert(*word));
+        let others = link.destinations().into_iter().skip(1).map(|url| format!("It also led to {url}"));
+        let lines: Vec<String> =
+            others.chain(earlier.take(DESTINATIONS_KEPT).map(|url| format!("It once led to {url}"))).collect();
         let mut reasons: Vec<String> = lines.chunks(DESTINATIONS_IN_AN_ENTRY).map(|lines| lines.join("\n")).collect();
         if reasons.is_empty() {
             reasons.push(String::new());
@@ -60,9 +68,9 @@ pub(super) async fn case_of_rule(tx: &mut Tx, finding: &Finding) -> Result<Optio
     Ok(Some(tx.touch_case(&Subject::Entry(finding.name.clone()), pattern).await?))
 }
 
-/// Files a finding against one link, and sets its hold. The caller saves the link.
-pub(crate) async fn file_finding(tx: &mut Tx, link: &mut Link, finding: &Finding) -> Result<()> {
-    if is_known(tx, link, &finding.name).await? {
+/// Files a finding at one of a link's destinations, and sets its hold. The caller saves the link.
+pub(crate) async fn file_finding(tx: &mut Tx, link: &mut Link, url: &str, finding: &Finding) -> Result<()> {
+    if is_known(tx, link, url, &finding.name).await? {
         return Ok(());
     }
     let is_rule = Rule::pattern_in(&finding.name).is_some();
@@ -78,11 +86,11 @@ pub(crate) async fn file_finding(tx: &mut Tx, link: &mut Link, finding: &Finding
         Effect::Stop => "stopped and queued",
     };
     AuditContext::new(SCREENING, &finding.detail).log_link(tx, action, link).await?;
-    attach(tx, link, finding, case).await
+    attach(tx, link, url, finding, case).await
 }
 
-pub(super) async fn attach(tx: &mut Tx, link: &mut Link, finding: &Finding, case: CaseId) -> Result<()> {
-    tx.add_finding(link.id, case, finding, link.destination().unwrap_or_default()).await?;
+pub(super) async fn attach(tx: &mut Tx, link: &mut Link, url: &str, finding: &Finding, case: CaseId) -> Result<()> {
+    tx.add_finding(link.id, case, finding, url).await?;
     tx.outdate_case(link.id).await?;
     tx.place_case(link.id).await?;
     let findings = tx.findings(link.id).await?;

@@ -6,7 +6,6 @@ use jiff::Timestamp;
 use linkwren_domain::{
     Result,
     accounts::Actor,
-    canonical::Canonical,
     ids::{DecisionId, LinkId},
     links::{Link, Status},
     moderation::{Decision, Effect, FiledFinding, Finding, Rule},
@@ -111,7 +110,8 @@ impl Moderation {
             let mut conn = self.store.read().await?;
             let (page, mut blocked) = (conn.links_in_range(&keys, after.as_ref(), PAGE).await?, Vec::new());
             for link in &page {
-                let mut found = self.screening.listings(lists, &Canonical::of(link.destination().unwrap_or_default()));
+                let mut found: Vec<Finding> =
+                    self.screening.listings(lists, link).into_iter().map(|(_, it)| it).collect();
                 let is_new_rule = |finding: &Finding| finding.name.starts_with(&format!("rule-{NEXT}:"));
                 if found.iter().any(is_new_rule) {
                     blocked.push(link.id);

@@ -33,14 +33,14 @@ pub(super) fn listed<T: AsRef<str>>(names: impl IntoIterator<Item = T>) -> Strin
 }
 
 impl Moderation {
-    /// A sentence on those of these links that visitors cannot follow, if there are any.
+    /// A sentence on those of these links that answer 410, if there are any.
     pub(super) async fn still_closed(&self, links: Vec<LinkId>) -> Result<Option<String>> {
         let (mut conn, mut closed) = (self.store.read().await?, Vec::new());
         for id in links {
             closed.extend(
                 conn.link_by_id(id)
                     .await?
-                    .and_then(|link| Some((link.state.why_closed(Timestamp::now())?, link.label()))),
+                    .and_then(|link| Some((link.state.why_gone(Timestamp::now())?, link.label()))),
             );
         }
         Ok(match &closed[..] {

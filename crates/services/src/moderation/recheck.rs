@@ -21,6 +21,8 @@ use crate::{
 };
 
 const PER_ROUND: i64 = 20;
+/// So that the next renewals do not wait behind slow destinations.
+const LONGEST_ROUND: SignedDuration = SignedDuration::from_mins(4);
 const CLICKED_EVERY: SignedDuration = SignedDuration::from_hours(1);
 const OTHERS_EVERY: SignedDuration = SignedDuration::from_hours(7 * 24);
 /// An advisory is renewed this long before it runs out, which is just after its cached answer has.
@@ -51,8 +53,13 @@ impl Moderation {
         // Renewals are outside the quota, or a warning could run out for want of it.
         let renewals = self.store.read().await?.checks_due(now, true, PER_ROUND as usize).await?;
         let links = self.choose_links(now, spent).await?;
+        let quota = i64::from(self.screening.config.rescans_per_day);
         for (link, cost) in renewals.into_iter().map(|link| (link, 0)).chain(links.into_iter().map(|link| (link, 1))) {
-            spent += cost;
+            if cost > 0 && (spent >= quota || now.duration_until(Timestamp::now()) > LONGEST_ROUND) {
+                break;
+            }
+            let Some(link) = self.store.read().await?.link_by_id(link).await? else { continue };
+            spent += cost * link.destinations().len().max(1) as i64;
             self.recheck(link, &format!("{today}{spent}")).await?;
         }
         Ok(())
@@ -101,10 +108,8 @@ impl Moderation {
         Ok(links)
     }
 
-    async fn recheck(&self, id: LinkId, spent: &str) -> Result<()> {
-        let mut conn = self.store.read().await?;
-        let (Some(checked), findings) = (conn.link_by_id(id).await?, conn.findings(id).await?) else { return Ok(()) };
-        drop(conn);
+    async fn recheck(&self, checked: Link, spent: &str) -> Result<()> {
+        let (id, findings) = (checked.id, self.store.read().await?.findings(checked.id).await?);
         let (cleared, mut advised): (Vec<FiledFinding>, Vec<FiledFinding>) =
             findings.into_iter().partition(|filed| filed.cleared);
         let cleared: Vec<String> = cleared.into_iter().map(|filed| filed.finding.name).collect();
@@ -124,7 +129,7 @@ impl Moderation {
             tx.record_check(id, None, Some(Timestamp::now() + RETRY_AFTER)).await?;
         } else {
             let renewal = link.state.advisory.and(recheck.advisory).map(|advisory| advisory.until - RENEW_BEFORE);
-            let edited_meanwhile = (link.destination() != checked.destination()).then(Timestamp::now);
+            let edited_meanwhile = (!link.urls().eq(checked.urls())).then(Timestamp::now);
             tx.set_option(SPENT, spent).await?;
             tx.record_check(id, Some(Timestamp::now()), edited_meanwhile.or(renewal)).await?;
         }
@@ -139,8 +144,8 @@ fn urls_to_check<'a>(link: &'a Link, advised: &'a [FiledFinding]) -> Vec<&'a str
     if matches!(link.state.standing(), Status::Deleted | Status::TakenDown) {
         return Vec::new();
     }
-    let mut urls: Vec<&str> =
-        advised.iter().map(|filed| filed.destination.as_str()).chain(link.destination()).collect();
+    let mut urls: Vec<&str> = advised.iter().map(|filed| filed.destination.as_str()).chain(link.urls()).collect();
+    urls.sort_unstable();
     urls.dedup();
     urls
 }
@@ -148,8 +153,8 @@ fn urls_to_check<'a>(link: &'a Link, advised: &'a [FiledFinding]) -> Vec<&'a str
 /// Files what was found, and returns the link as that leaves it.
 async fn with_findings(tx: &mut Tx, old: &Link, recheck: &Recheck) -> Result<Link> {
     let mut link = old.clone();
-    for finding in &recheck.findings {
-        file_finding(tx, &mut link, finding).await?;
+    for (url, finding) in &recheck.findings {
+        file_finding(tx, &mut link, url, finding).await?;
     }
     link.state.advisory = recheck.advisory.or(link.state.advisory);
     reassess(&mut link, &tx.findings(old.id).await?);

@@ -60,7 +60,9 @@ async fn add(
     let case = tx
         .open_case(NewCase { subject: Subject::Link(link.id), title: &link.label(), summary: &summary, severity })
         .await?;
-    let destination = link.destination().map(str::to_owned);
+    // With the start of each of its others, after a space.
+    let others: String = link.destinations().into_iter().skip(1).map(|url| format!(" {url:.300}")).collect();
+    let destination = link.destination().map(|url| format!("{url}{others}"));
     tx.add_report(case, reporter, Report { category, details, destination, at: Timestamp::now(), settled: false })
         .await?;
     let findings = tx.findings(link.id).await?;

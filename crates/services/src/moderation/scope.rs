@@ -179,9 +179,15 @@ async fn domain_to_block(conn: &mut Conn, link: &Link, lists: &ListsSnapshot) ->
             conn.reports(case.id, ReportId(i64::MAX), 0, 1).await?.pop().and_then(|report| report.destination);
     }
     let destination = destination.or(findings.first().map(|filed| filed.destination.clone()));
-    let url = Canonical::of(
-        destination.ok_or_else(|| Error::conflict(format!("The destination of {} was erased.", link.label())))?,
-    );
+    let destination =
+        destination.ok_or_else(|| Error::conflict(format!("The destination of {} was erased.", link.label())))?;
+    let url = Canonical::of(destination.split(' ').next().unwrap_or_default());
+    if destination.split(' ').chain(link.urls()).any(|other| Canonical::of(other).host != url.host) {
+        return Err(Error::conflict(format!(
+            "{} has led to several domains. Take it down, or block the one that you mean under Rules.",
+            link.label()
+        )));
+    }
     let domain = url.host.strip_prefix("www.").filter(|rest| psl::domain_str(rest).is_some()).unwrap_or(&url.host);
     // What would keep the rule from stopping this very link.
     for rule in lists.rules_for(&url).into_iter().filter(|rule| rule.pattern.len() >= domain.len()) {

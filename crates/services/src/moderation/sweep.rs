@@ -5,7 +5,6 @@ use std::{collections::BTreeMap, ops::Range};
 
 use linkwren_domain::{
     Result,
-    canonical::Canonical,
     links::Link,
     moderation::{Finding, Rule, Subject},
     text,
@@ -20,6 +19,9 @@ use crate::{
     audit::{AuditContext, SCREENING},
     screening::Entry,
 };
+
+/// A link, and its destination that is listed.
+type Match = (Link, String);
 
 const PAGE: usize = 100;
 /// An entry that matches more links than this is one case, not one for each.
@@ -104,34 +106,37 @@ impl Moderation {
     }
 
     /// The links that are listed, under what lists them.
-    async fn group_by_finding(&self, links: Vec<Link>) -> Result<Vec<(Finding, Vec<Link>)>> {
+    async fn group_by_finding(&self, links: Vec<Link>) -> Result<Vec<(Finding, Vec<Match>)>> {
         let lists = self.screening.lists.current().await?;
-        let mut groups: BTreeMap<String, (Finding, Vec<Link>)> = BTreeMap::new();
+        let mut groups: BTreeMap<String, (Finding, Vec<Match>)> = BTreeMap::new();
         for link in links {
-            let mut listed = self.screening.listings(&lists, &Canonical::of(link.destination().unwrap_or_default()));
+            let mut listed = self.screening.listings(&lists, &link);
             if !listed.is_empty() {
                 let known = self.store.read().await?.findings(link.id).await?;
-                listed.retain(|finding| {
-                    known.iter().all(|filed| filed.finding.name != finding.name || !filed.covers(link.destination()))
+                listed.retain(|(url, finding)| {
+                    known.iter().all(|filed| filed.finding.name != finding.name || !filed.covers(url))
                 });
             }
-            for finding in listed {
-                groups.entry(finding.name.clone()).or_insert((finding, Vec::new())).1.push(link.clone());
+            for (url, finding) in listed {
+                let (_, matches) = groups.entry(finding.name.clone()).or_insert((finding, Vec::new()));
+                if matches.last().is_none_or(|(last, _)| last.id != link.id) {
+                    matches.push((link.clone(), url.to_owned()));
+                }
             }
         }
         Ok(groups.into_values().collect())
     }
 }
 
-async fn file_on_all(tx: &mut Tx, finding: &Finding, matched: Vec<Link>) -> Result<Option<i64>> {
+async fn file_on_all(tx: &mut Tx, finding: &Finding, matched: Vec<Match>) -> Result<Option<i64>> {
     let mut links = Vec::new();
-    for candidate in matched {
-        // Read again under the lock. One that was edited since has been screened by that edit.
-        let link = tx.link_by_id(candidate.id).await?.filter(|link| link.destination() == candidate.destination());
-        if let Some(link) = link
-            && !is_known(tx, &link, &finding.name).await?
-        {
-            links.push(link);
+    for (candidate, url) in matched {
+        // Read again under the lock. An edit may have taken out this URL and left another that is listed.
+        let Some(link) = tx.link_by_id(candidate.id).await? else { continue };
+        if link.urls().all(|own| own != url) {
+            tx.queue_rescreens(&[link.id]).await?;
+        } else if !is_known(tx, &link, &url, &finding.name).await? {
+            links.push((link, url));
         }
     }
     if links.is_empty() {
@@ -152,11 +157,11 @@ async fn file_on_all(tx: &mut Tx, finding: &Finding, matched: Vec<Link>) -> Resu
         AuditContext::new(SCREENING, &finding.detail).log(tx, &action, Some(&subject), title, None).await?;
     }
     let mut newest = None;
-    for old in links {
+    for (old, url) in links {
         let mut link = old.clone();
         match shared_case {
-            Some(case) => attach(tx, &mut link, finding, case).await?,
-            None => file_finding(tx, &mut link, finding).await?,
+            Some(case) => attach(tx, &mut link, &url, finding, case).await?,
+            None => file_finding(tx, &mut link, &url, finding).await?,
         }
         newest = tx.update_link(&old, &link).await?.or(newest);
     }

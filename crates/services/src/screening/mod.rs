@@ -19,7 +19,7 @@ use linkwren_domain::{
     Error, Result,
     accounts::Actor,
     canonical::Canonical,
-    links::{Advisory, Alias, Destination},
+    links::{Advisory, Alias, Destination, Link},
     moderation::{Effect, Finding, WordKind},
 };
 use linkwren_store::{ListVersions, Store};
@@ -105,6 +105,12 @@ pub(crate) fn advisory_finding(advisory: Advisory, url: &Canonical) -> Finding {
     Finding { name: format!("google:{}:{:.300}", advisory.threat, url.to_string()), effect: Effect::Advise, detail }
 }
 
+fn unapproved(url: &Canonical) -> Finding {
+    let detail =
+        format!("Links here lead only to approved sites, and {} is not one. A moderator can allow it.", url.host);
+    Finding { name: "unapproved".to_owned(), effect: Effect::Stop, detail }
+}
+
 impl Screening {
     pub(crate) fn new(store: Store, config: ScreeningConfig, outbound: Arc<Outbound>) -> Self {
         Self {
@@ -150,14 +156,27 @@ impl Screening {
         }
     }
 
-    /// Every block rule and feed entry that lists the URL. Each is a cause of its own.
-    pub(crate) fn listings(&self, lists: &ListsSnapshot, url: &Canonical) -> Vec<Finding> {
-        let (mut found, mut names) = (Vec::new(), Vec::new());
-        while let Listing::Listed(finding) = self.listing(lists, url, &names) {
-            names.push(finding.name.clone());
-            found.push(finding);
+    /// Every block rule and feed entry that lists any of the link's destinations, with that URL. Each is a cause of its own.
+    pub(crate) fn listings<'a>(&self, lists: &ListsSnapshot, link: &'a Link) -> Vec<(&'a str, Finding)> {
+        let mut found = Vec::new();
+        for url in link.destinations() {
+            let (canonical, mut names) = (Canonical::of(url), Vec::new());
+            while let Listing::Listed(finding) = self.listing(lists, &canonical, &names) {
+                names.push(finding.name.clone());
+                found.push((url, finding));
+            }
         }
         found
+    }
+
+    /// Why the lists would refuse it as a new destination. No outside service is asked.
+    pub(crate) fn refusal(&self, lists: &ListsSnapshot, destination: &Destination) -> Option<Finding> {
+        let url = Canonical::of(destination.as_str());
+        match self.listing(lists, &url, &[]) {
+            Listing::Allowed => None,
+            Listing::Listed(finding) => Some(finding),
+            Listing::Unlisted => lists.is_allow_list_only.then(|| unapproved(&url)),
+        }
     }
 
     pub(crate) async fn destination(&self, actor: &Actor, destination: &Destination) -> Result<Screened> {
@@ -166,13 +185,7 @@ impl Screening {
         match self.listing(&lists, &url, &[]) {
             Listing::Allowed => return Ok(Screened::Accepted { findings: Vec::new(), checked: true }),
             Listing::Listed(finding) => return Ok(Screened::Refused(finding)),
-            Listing::Unlisted if lists.is_allow_list_only => {
-                let detail = format!(
-                    "Links here lead only to approved sites, and {} is not one. A moderator can allow it.",
-                    url.host
-                );
-                return Ok(Screened::Refused(Finding { name: "unapproved".to_owned(), effect: Effect::Stop, detail }));
-            }
+            Listing::Unlisted if lists.is_allow_list_only => return Ok(Screened::Refused(unapproved(&url))),
             Listing::Unlisted => {}
         }
         let mut checked = true;

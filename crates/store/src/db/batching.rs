@@ -113,14 +113,14 @@ impl<Q: Send + Sync + 'static, T: Send + 'static> BatchedRead<Q, T> {
 }
 
 /// One kind of write. Its batches go one after another.
-pub(crate) struct BatchedWrite<Q, T> {
+pub(crate) struct BatchedWrite<Q, T, A> {
     pub write: Write<Q, T>,
-    /// Whether this request is among what was written.
-    pub pick: fn(&Vec<T>, &Q) -> bool,
+    /// Answers a request, from what was written.
+    pub pick: fn(&Vec<T>, &Q) -> A,
 }
 
-impl<Q: Send + Sync + 'static, T: Send + 'static> BatchedWrite<Q, T> {
-    pub fn start(self, store: &Store) -> Batcher<Q, bool> {
+impl<Q: Send + Sync + 'static, T: Send + 'static, A: Send + 'static> BatchedWrite<Q, T, A> {
+    pub fn start(self, store: &Store) -> Batcher<Q, A> {
         let ((requests, mut queue), store) = (mpsc::channel(MAX_WAITING), store.clone());
         tokio::spawn(async move {
             while let Some(first) = queue.recv().await {

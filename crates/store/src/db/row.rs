@@ -5,10 +5,14 @@ use linkwren_domain::{
     accounts::{KeyScope, Purpose, Role},
     domains::DomainFile,
     ids::{
-        AccountId, ApiKeyId, AuditEntryId, CaseId, DecisionId, DomainId, LinkId, OneTimeLinkId, ReportId, UploadId,
-        WorkspaceId,
+        AccountId, ApiKeyId, AuditEntryId, CaseId, DecisionId, DomainId, LinkId, OneTimeLinkId, ReplacementId,
+        ReportId, UploadId, WorkspaceId,
     },
-    links::{EditKind, Status, Threat, Verdict},
+    links::{
+        EditKind, Status, Threat, Verdict,
+        replacement::{Outcome, Stage, UrlChange},
+        routing::Routing,
+    },
     moderation::{Effect, Severity, WordKind},
     workspaces::MemberRole,
 };
@@ -71,8 +75,9 @@ columns! {
     String as String => Ok;
     Vec<u8> as Vec<u8> => Ok;
     i64 as AccountId, ApiKeyId, AuditEntryId, CaseId, DecisionId, LinkId, OneTimeLinkId, ReportId => |id| Ok(Self(id));
-    i64 as DomainId, WorkspaceId => |id| Ok(Self(id));
-    String as DomainFile, KeyScope, MemberRole => |name: String| name.parse().map_err(corrupt);
+    i64 as DomainId, ReplacementId, WorkspaceId => |id| Ok(Self(id));
+    String as DomainFile, KeyScope, MemberRole, Outcome, Stage => |name: String| name.parse().map_err(corrupt);
+    String as Box<Routing>, Vec<UrlChange> => |json: String| serde_json::from_str(&json).map_err(corrupt);
     String as UploadId => |id| Ok(Self(id));
     String as EditKind, Effect, Purpose, Role, Status, Threat, Verdict, WordKind => |name: String| name.parse().map_err(corrupt);
     i64 as Severity => |rank| Ok(Self::ALL.get(rank as usize).copied().unwrap_or(Self::High));

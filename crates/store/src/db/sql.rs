@@ -4,8 +4,8 @@ use std::{borrow::Cow, fmt::Write};
 
 use jiff::{Timestamp, civil::Date};
 use linkwren_domain::ids::{
-    AccountId, ApiKeyId, AuditEntryId, CaseId, DecisionId, DomainId, LinkId, OneTimeLinkId, ReportId, UploadId,
-    WorkspaceId,
+    AccountId, ApiKeyId, AuditEntryId, CaseId, DecisionId, DomainId, LinkId, OneTimeLinkId, ReplacementId, ReportId,
+    UploadId, WorkspaceId,
 };
 use sqlx::AssertSqlSafe;
 
@@ -64,6 +64,7 @@ values! {
     DecisionId => Int(|id| id.0),
     DomainId => Int(|id| id.0),
     WorkspaceId => Int(|id| id.0),
+    ReplacementId => Int(|id| id.0),
     ReportId => Int(|id| id.0),
     LinkId => Int(|id| id.0),
     OneTimeLinkId => Int(|id| id.0),

@@ -12,7 +12,7 @@ impl Store {
     /// Takes links that have generated codes and need no other write, each with the lists that screened it. It answers
     /// once one is on disk, or with false as [`crate::Tx::insert_links`] would.
     pub fn link_writer(&self) -> Batcher<(Link, ListVersions), bool> {
-        let write: BatchedWrite<(Link, ListVersions), LinkId> = BatchedWrite {
+        let write: BatchedWrite<(Link, ListVersions), LinkId, bool> = BatchedWrite {
             write: |store, links| insert_in_one_transaction(store, links).boxed(),
             pick: |written, (link, _)| written.contains(&link.id),
         };

@@ -7,7 +7,10 @@ use linkwren_domain::{
 use crate::db::{Conn, Result, Row, Tx, sql::sql};
 
 /// Edits that no rate limit covers. Destinations and decisions are kept for good.
-const MINOR: [EditKind; 5] = [EditKind::Expiry, EditKind::Title, EditKind::Tags, EditKind::Disabled, EditKind::Enabled];
+const MINOR: &[EditKind] = {
+    use EditKind::*;
+    &[Expiry, Title, Tags, Disabled, Enabled, Start, Limit, Forwarding, PasswordSet, PasswordRemoved, Locked, Unlocked]
+};
 const MINOR_EDITS_KEPT: usize = 200;
 const DECISIONS_READ: usize = 50;
 
@@ -23,11 +26,12 @@ impl Conn {
         sql!(query, link, limit).all(self, history_entry).await
     }
 
-    /// Each once, the latest first.
+    /// Each once, the latest first. That of a rule or a side is in its sentence.
     pub async fn earlier_destinations(&mut self, link: LinkId, limit: usize) -> Result<Vec<String>> {
-        let query = "SELECT old_value FROM link_history WHERE link_id = $1 AND what = $2 AND old_value IS NOT NULL
-            GROUP BY old_value ORDER BY MAX(id) DESC LIMIT $3";
-        sql!(query, link, EditKind::Destination.as_str(), limit).scalars(self).await
+        let mut query = sql!("SELECT old_value FROM link_history WHERE link_id = $1 AND old_value IS NOT NULL", link);
+        query.push(" AND what IN ").list(EditKind::WITH_DESTINATIONS.map(EditKind::as_str));
+        query.push(" GROUP BY old_value ORDER BY MAX(id) DESC LIMIT ").bind(limit);
+        query.scalars(self).await
     }
 
     /// The latest decisions of moderators and screening, with their reasons, newest first.
@@ -61,7 +65,7 @@ impl Tx {
             // One has come, so one at most is too many.
             let mut trim =
                 sql!("DELETE FROM link_history WHERE id = (SELECT id FROM link_history WHERE link_id = $1", link);
-            trim.push(" AND what IN ").list(MINOR.map(|what| what.as_str()));
+            trim.push(" AND what IN ").list(MINOR.iter().map(|what| what.as_str()));
             trim.push(" ORDER BY id DESC LIMIT 1 OFFSET ").bind(MINOR_EDITS_KEPT).push(")");
             trim.run(self).await?;
         }
@@ -69,13 +73,8 @@ impl Tx {
     }
 
     pub(crate) async fn erase_destinations_from_history(&mut self, link: LinkId) -> Result<()> {
-        sql!(
-            "UPDATE link_history SET old_value = NULL, new_value = NULL WHERE link_id = $1 AND what = $2",
-            link,
-            EditKind::Destination.as_str(),
-        )
-        .run(self)
-        .await
-        .map(drop)
+        let mut erase = sql!("UPDATE link_history SET old_value = NULL, new_value = NULL WHERE link_id = $1", link);
+        erase.push(" AND what IN ").list(EditKind::WITH_DESTINATIONS.map(EditKind::as_str));
+        erase.run(self).await.map(drop)
     }
 }

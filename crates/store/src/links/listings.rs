@@ -2,14 +2,16 @@
 
 use jiff::Timestamp;
 use linkwren_domain::{
-    canonical::Canonical,
     ids::{AccountId, DomainId, LinkId, WorkspaceId},
     links::{Link, Sample, Sort, Status},
     text::fold,
     urls::{decode_path, with_ascii_host},
 };
 
-use super::read::{SELECT_LINK, read_link};
+use super::{
+    read::{SELECT_LINK, read_link},
+    targets::only_target,
+};
 use crate::db::{
     Conn, Result, Tx,
     sql::{self, Sql, sql},
@@ -28,6 +30,34 @@ pub struct ListingFilter {
     pub limit: usize,
 }
 
+/// Narrows a query of `listings`, by the order of [`linkwren_domain::links::LinkState::status`].
+fn with_status(query: &mut Sql, status: Option<Status>, now: Timestamp) {
+    const USED_UP: &str = "max_clicks IS NOT NULL AND clicks_used >= max_clicks";
+    match status {
+        None => query.push(" AND standing <> 'deleted'"),
+        Some(Status::Expired | Status::Scheduled | Status::UsedUp) => query.push(" AND standing IN ('live', 'warned')"),
+        Some(status) => query.push(" AND standing = ").bind(status.as_str()),
+    };
+    match status {
+        Some(Status::Expired) => query.push(" AND expires_at <= ").bind(now),
+        Some(Status::Live | Status::Warned) => {
+            query.push(" AND NOT EXISTS (SELECT 1 FROM link_state x WHERE x.link_id = listings.link_id AND (");
+            query.push(USED_UP).push(" OR starts_at > ").bind(now).push("))")
+        }
+        Some(Status::UsedUp) => {
+            query.push(" AND link_id IN (SELECT link_id FROM link_state WHERE ").push(USED_UP).push(")")
+        }
+        Some(Status::Scheduled) => {
+            query.push(" AND link_id IN (SELECT link_id FROM link_state WHERE starts_at > ").bind(now);
+            query.push(" AND NOT (").push(USED_UP).push("))")
+        }
+        _ => query,
+    };
+    if let Some(Status::Live | Status::Warned | Status::Scheduled | Status::UsedUp) = status {
+        query.push(" AND (expires_at IS NULL OR expires_at > ").bind(now).push(")");
+    }
+}
+
 impl Conn {
     pub async fn list_links(&mut self, filter: &ListingFilter, now: Timestamp) -> Result<Vec<Link>> {
         let (mut query, is_of_all) = (sql!(SELECT_LINK, filter.owner), filter.owner == WorkspaceId::ALL);
@@ -42,14 +72,7 @@ impl Conn {
                 ""
             });
         }
-        match filter.status {
-            None => query.push(" AND standing <> 'deleted'"),
-            Some(Status::Expired) => query.push(" AND standing IN ('live', 'warned') AND expires_at <= ").bind(now),
-            Some(status) => query.push(" AND standing = ").bind(status.as_str()),
-        };
-        if let Some(Status::Live | Status::Warned) = filter.status {
-            query.push(" AND (expires_at IS NULL OR expires_at > ").bind(now).push(")");
-        }
+        with_status(&mut query, filter.status, now);
         // Before the tag, whose links are then not gathered for a search that finds nothing.
         for word in &filter.words {
             query.push(" AND (search LIKE ").bind(sql::containing(&fold(word))).push(" ESCAPE '\\'");
@@ -174,7 +197,7 @@ impl Tx {
                 ("title", link.title.as_deref().into()),
                 ("tags", link.tags.join("\n").into()),
                 ("search", search_text(link).into()),
-                ("target", link.destination().map(|url| Canonical::of(url).index_key()).into()),
+                ("target", only_target(link).into()),
             ]
         };
         Sql::upsert("listings", "link_id", &WRITTEN_ONCE, links.iter().map(row)).run(self).await.map(drop)
@@ -206,5 +229,6 @@ fn search_text(link: &Link) -> String {
     let destination = link.destination().unwrap_or_default();
     let decoded = decode_path(destination).filter(|text| text != destination && !text.contains('\0'));
     let parts = [&link.code, link.title.as_deref().unwrap_or_default(), destination, &decoded.unwrap_or_default()];
-    fold(&parts.into_iter().chain(link.tags.iter().map(String::as_str)).collect::<Vec<&str>>().join("\n"))
+    let others = link.tags.iter().map(String::as_str).chain(link.urls().skip(1));
+    fold(&parts.into_iter().chain(others).collect::<Vec<&str>>().join("\n"))
 }

@@ -1,17 +1,21 @@
 //! Links, their state, their listings and their history.
 
 mod batched;
+mod click_limits;
 mod hand_overs;
 mod history;
 mod idempotency;
 mod listings;
 mod probe;
 mod read;
+mod replacements;
 mod rescreens;
+mod targets;
 mod write;
 
 pub(crate) use self::read::{SELECT_LINK, is_suspended, read_link};
 pub use self::{
+    click_limits::{Claim, Grant},
     hand_overs::{Movable, StoredHandOver},
     idempotency::IdempotencyRecord,
     listings::ListingFilter,

@@ -28,6 +28,7 @@ pub(crate) use is_suspended;
 const SELECT_ROUTE: &str = concat!(
     "SELECT l.id, l.code, l.destination, l.created_at,
         s.disabled, s.deleted, s.expires_at, s.verdict, s.hold, s.advisory, s.advisory_until, s.replacement,
+        s.routing, s.clicks_used, s.locked,
         CASE WHEN EXISTS (SELECT 1 FROM accounts WHERE suspended)
                 OR EXISTS (SELECT 1 FROM workspaces WHERE suspension IS NOT NULL)
             THEN (SELECT ",
@@ -39,7 +40,8 @@ const SELECT_ROUTE: &str = concat!(
 );
 pub(crate) const SELECT_LINK: &str = concat!(
     "SELECT l.id, l.code, l.destination, l.created_at,
-        s.disabled, s.deleted, s.expires_at, s.verdict, s.hold, s.advisory, s.advisory_until, s.replacement, ",
+        s.disabled, s.deleted, s.expires_at, s.verdict, s.hold, s.advisory, s.advisory_until, s.replacement,
+        s.routing, s.clicks_used, s.locked, ",
     is_suspended!(),
     " AS suspended,
         i.owner_id, i.maker_id, l.creator_id, i.title, i.tags, i.clicks,
@@ -80,6 +82,9 @@ fn read_state(row: &Row) -> Result<Option<LinkState>> {
         advisory: threat.zip(until).map(|(threat, until)| Advisory { threat, until }),
         suspended,
         replacement: row.get("replacement")?,
+        routing: row.get("routing")?,
+        clicks_used: row.get("clicks_used")?,
+        locked: row.get("locked")?,
     }))
 }
 

@@ -55,7 +55,11 @@ impl Tx {
     pub async fn queue_outdated(&mut self, screened: &[(LinkId, &ListVersions)]) -> Result<()> {
         let current = self.list_versions().await?;
         let outdated: Vec<LinkId> = screened.iter().filter(|(_, by)| **by != current).map(|(link, _)| *link).collect();
-        for links in outdated.chunks(MOST_ROWS) {
+        self.queue_rescreens(&outdated).await
+    }
+
+    pub async fn queue_rescreens(&mut self, links: &[LinkId]) -> Result<()> {
+        for links in links.chunks(MOST_ROWS) {
             let mut insert = sql!("INSERT INTO rescreens (link_id) VALUES ");
             insert.rows(links.iter().map(|link| [(*link).into()]));
             insert.run(self).await?;

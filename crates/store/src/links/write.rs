@@ -28,6 +28,7 @@ impl Tx {
             self.insert_tags(&tags.collect::<Vec<(&Link, &String)>>()).await?;
             let with_state: Vec<&Link> = links.into_iter().filter(|link| link.state != LinkState::default()).collect();
             self.save_states(&with_state).await?;
+            self.insert_targets(&with_state).await?;
             written.extend(ids);
         }
         Ok(written)
@@ -44,6 +45,10 @@ impl Tx {
             return Ok(None);
         }
         self.save_states(&[new]).await?;
+        self.update_targets(old, new).await?;
+        if new.state.clicks_used < old.state.clicks_used {
+            sql!("UPDATE link_state SET clicks_used = 0 WHERE link_id = $1", new.id).run(self).await?;
+        }
         let (link, code) = (new.id.0, new.code.clone());
         if new.state.verdict != old.state.verdict {
             let reason = self.ruling(&Subject::Link(new.id)).await?.map(|(_, reason)| reason);
@@ -53,6 +58,7 @@ impl Tx {
         if new.state.deleted && !old.state.deleted {
             self.entries.push(JournalEvent::Deletion { link, code }.into());
             sql!("UPDATE links SET destination = NULL WHERE id = $1", new.id).run(self).await?;
+            sql!("DELETE FROM replaced_links WHERE link_id = $1", new.id).run(self).await?;
             self.erase_destinations_from_history(new.id).await?;
         }
         self.publish(Some(new.id), new.state.sanction() > old.state.sanction()).await.map(Some)
@@ -103,8 +109,20 @@ impl Tx {
             return Ok(());
         }
         let row = |link: &&Link| {
-            let LinkState { disabled, deleted, expires_at, verdict, hold, advisory, suspended: _, replacement } =
-                &link.state;
+            let LinkState {
+                disabled,
+                deleted,
+                expires_at,
+                verdict,
+                hold,
+                advisory,
+                suspended: _,
+                replacement,
+                routing,
+                clicks_used,
+                locked,
+            } = &link.state;
+            let routing = routing.as_deref().filter(|_| !deleted);
             [
                 ("link_id", link.id.into()),
                 ("disabled", (*disabled).into()),
@@ -115,8 +133,15 @@ impl Tx {
                 ("advisory", advisory.map(|advisory| advisory.threat.as_str()).into()),
                 ("advisory_until", advisory.map(|advisory| advisory.until).into()),
                 ("replacement", replacement.as_deref().filter(|_| !deleted).into()),
+                ("routing", routing.and_then(|routing| serde_json::to_string(routing).ok()).into()),
+                ("starts_at", routing.and_then(|routing| routing.starts_at).into()),
+                ("max_clicks", routing.and_then(|routing| routing.max_clicks).into()),
+                ("has_fallback", routing.is_some_and(|routing| routing.fallback_url.is_some()).into()),
+                ("clicks_used", (*clicks_used).into()),
+                ("locked", (*locked).into()),
             ]
         };
-        Sql::upsert("link_state", "link_id", &[], links.iter().map(row)).run(self).await.map(drop)
+        // Only visitors move the count on.
+        Sql::upsert("link_state", "link_id", &["clicks_used"], links.iter().map(row)).run(self).await.map(drop)
     }
 }

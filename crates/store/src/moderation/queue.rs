@@ -50,11 +50,12 @@ fn case(row: &Row) -> Result<Case> {
 fn select() -> Sql {
     sql!(
         concat!("SELECT * FROM (SELECT *, CAST(CASE
-             WHEN subject LIKE 'account:%' OR (standing = 'live' AND NOT is_expired) THEN 2
-             WHEN link_id IS NULL OR is_appealed OR (standing = 'warned' AND NOT is_expired) THEN 1
+             WHEN subject LIKE 'account:%' OR (standing = 'live' AND NOT is_over) THEN 2
+             WHEN link_id IS NULL OR is_appealed OR (standing = 'warned' AND NOT is_over) THEN 1
              ELSE 0 END AS BIGINT) AS exposure
          FROM (
-             SELECT c.*, l.code, COALESCE(s.replacement, l.destination) AS long_url, COALESCE(s.expires_at <= $3, FALSE) AS is_expired,
+             SELECT c.*, l.code, COALESCE(s.replacement, l.destination) AS long_url,
+                 COALESCE((s.expires_at <= $3 OR s.clicks_used >= s.max_clicks) AND NOT s.has_fallback, FALSE) AS is_over,
                  (SELECT d.host FROM listings i JOIN domains d ON d.id = i.domain_id WHERE i.link_id = c.link_id) AS host,
                  (SELECT CASE WHEN ", is_suspended!(), " AND i.standing <> 'deleted' THEN 'taken_down' ELSE i.standing END
                      FROM listings i WHERE i.link_id = c.link_id) AS standing,

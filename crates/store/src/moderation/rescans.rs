@@ -1,47 +1,11 @@
-//! Finding the links to screen again, without reading them all.
-
-use std::ops::Range;
+//! Finding the links to ask outside services about again, without reading them all.
 
 use jiff::Timestamp;
-use linkwren_domain::{canonical::Canonical, ids::LinkId, links::Link};
+use linkwren_domain::ids::LinkId;
 
-use crate::{
-    db::{Conn, Result, Tx, sql::sql},
-    links::{SELECT_LINK, read_link},
-};
+use crate::db::{Conn, Result, Tx, sql::sql};
 
 impl Conn {
-    /// Which of these ranges of [`Canonical::index_key`] hold a link, by position.
-    pub async fn ranges_with_links(&mut self, ranges: &[Range<String>]) -> Result<Vec<usize>> {
-        let mut query = sql!("SELECT column1 FROM (VALUES ");
-        query.rows(
-            ranges
-                .iter()
-                .enumerate()
-                .map(|(at, keys)| [at.into(), keys.start.as_str().into(), keys.end.as_str().into()]),
-        );
-        query.push(
-            ") AS ranges WHERE (SELECT 1 FROM listings WHERE target >= column2 AND target < column3 LIMIT 1) = 1",
-        );
-        Ok(query.scalars::<i64>(self).await?.into_iter().map(|at| at as usize).collect())
-    }
-
-    /// A page of the links whose destinations are in a range. `after` is the last link of the page before.
-    pub async fn links_in_range(
-        &mut self,
-        keys: &Range<String>,
-        after: Option<&Link>,
-        limit: usize,
-    ) -> Result<Vec<Link>> {
-        let (from, id) = match after {
-            Some(link) => (Canonical::of(link.destination().unwrap_or_default()).index_key(), link.id),
-            None => (keys.start.clone(), LinkId::NONE),
-        };
-        let mut query = sql!(SELECT_LINK, from, id, keys.end.as_str(), limit);
-        query.push("WHERE (i.target, i.link_id) > ($1, $2) AND i.target < $3 ORDER BY i.target, i.link_id LIMIT $4");
-        query.all(self, read_link).await
-    }
-
     /// Of the links that have an advisory to renew, or of the others. Only a wrong clock puts one off for over a day.
     pub async fn checks_due(&mut self, now: Timestamp, advised: bool, limit: usize) -> Result<Vec<LinkId>> {
         sql!(

@@ -38,6 +38,7 @@ migrations! {
     "0007_decisions",
     "0008_searchable_tags",
     "0009_domains_and_workspaces",
+    "0010_links_that_decide",
 }
 
 fn migrator(files: &[(&str, &'static str)]) -> Migrator {

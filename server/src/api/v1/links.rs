@@ -5,7 +5,10 @@ use axum::{
 };
 use linkwren_domain::{
     Error, ErrorKind,
-    links::{LinkInput, LinkQuery, NewLink},
+    links::{
+        LinkInput, LinkQuery, NewLink,
+        routing::{self, RoutingInput},
+    },
     urls::encode_segment,
 };
 use serde::Deserialize;
@@ -14,7 +17,7 @@ use utoipa_axum::routes;
 
 use super::{
     extract::{Body, Caller, Code, OnDomain, Params, Routes, present, timestamp},
-    wire::{Link, Paged, Sort, Status},
+    wire::{Link, Paged, Rule, Side, Sort, Status},
 };
 use crate::api::problem::Reply;
 
@@ -39,6 +42,25 @@ struct CreateLink {
     title: Option<String>,
     /// At most 20, of 200 characters each.
     tags: Option<Vec<String>>,
+    /// Up to 50. The first whose conditions all hold decides where a visitor goes.
+    #[schema(value_type = Option<Vec<Rule>>)]
+    rules: Option<Vec<routing::Rule>>,
+    /// 2 to 10 sides, for the visitors whom no rule takes. A visitor keeps their side.
+    #[schema(value_type = Option<Vec<Side>>)]
+    split: Option<Vec<routing::Side>>,
+    /// Adds the short link's query to the destination's.
+    forward_query: Option<bool>,
+    /// Until then the link answers 404.
+    #[schema(format = DateTime)]
+    starts_at: Option<String>,
+    /// After this many the link answers 410. Machines use none, and do not learn the destination.
+    max_clicks: Option<i64>,
+    /// Visitors must give it: 1 to 256 characters. It is never sent back.
+    password: Option<String>,
+    /// Answers while the link is scheduled, expired or used up.
+    fallback_url: Option<String>,
+    /// While true, nothing but a moderator changes how the link answers.
+    locked: Option<bool>,
     /// Another name for `long_url`.
     url: Option<String>,
     /// Another name for `alias`.
@@ -86,6 +108,16 @@ async fn create_link(
         tags: body.tags,
         expires_at: Some(body.expires_at.map(|at| timestamp("expires_at", &at)).transpose()?),
         disabled: None,
+        locked: body.locked,
+        routing: RoutingInput {
+            rules: body.rules,
+            split: body.split,
+            forward_query: body.forward_query,
+            starts_at: body.starts_at.map(|at| timestamp("starts_at", &at)).transpose()?.map(Some),
+            max_clicks: body.max_clicks.map(Some),
+            password: body.password.map(Some),
+            fallback_url: body.fallback_url.map(Some),
+        },
     };
     let new = NewLink { input, alias, domain: body.domain, lifetime_hours: None };
     let link = services.links.create(&actor, new, key.map(|key| key.trim_matches('"'))).await?;
@@ -156,6 +188,33 @@ struct UpdateLink {
     #[serde(default, deserialize_with = "present")]
     #[schema(value_type = Option<Vec<String>>)]
     tags: Option<Option<Vec<String>>>,
+    /// Replaces all the rules.
+    #[serde(default, deserialize_with = "present")]
+    #[schema(value_type = Option<Vec<Rule>>)]
+    rules: Option<Option<Vec<routing::Rule>>>,
+    /// Replaces the split. Null or an empty list removes it.
+    #[serde(default, deserialize_with = "present")]
+    #[schema(value_type = Option<Vec<Side>>)]
+    split: Option<Option<Vec<routing::Side>>>,
+    forward_query: Option<bool>,
+    /// Null removes the start.
+    #[serde(default, deserialize_with = "present")]
+    #[schema(value_type = Option<String>, format = DateTime)]
+    starts_at: Option<Option<String>>,
+    /// Clicks count from when the link got a limit. Null removes it, and forgets the count.
+    #[serde(default, deserialize_with = "present")]
+    #[schema(value_type = Option<i64>)]
+    max_clicks: Option<Option<i64>>,
+    /// Null removes the password.
+    #[serde(default, deserialize_with = "present")]
+    #[schema(value_type = Option<String>)]
+    password: Option<Option<String>>,
+    /// Null removes the fallback.
+    #[serde(default, deserialize_with = "present")]
+    #[schema(value_type = Option<String>)]
+    fallback_url: Option<Option<String>>,
+    /// Only an owner of the link's workspace unlocks it, in a request that changes nothing else of how it answers.
+    locked: Option<bool>,
     /// Moves the link, with its figures, to the workspace of this name. The key's holder must be an owner where the link
     /// is, and an editor or an owner where it goes. Its share link stops working.
     workspace: Option<String>,
@@ -170,7 +229,7 @@ struct UpdateLink {
     responses(
         (status = 200, description = "The link as it is now", body = Link),
         (status = 404, description = "You have no such link"),
-        (status = 409, description = "The link was deleted"),
+        (status = 409, description = "The link was deleted, or is locked"),
         (status = 422, description = "A bad value"),
     ),
 )]
@@ -179,9 +238,22 @@ async fn update_link(
     Code(code): Code,
     Body(body): Body<UpdateLink>,
 ) -> Reply<Json<Link>> {
+    let time = |field: &str, at: Option<Option<String>>| {
+        at.map(|at| at.map(|at| timestamp(field, &at)).transpose()).transpose()
+    };
     let input = LinkInput {
         disabled: body.disabled,
-        expires_at: body.expires_at.map(|at| at.map(|at| timestamp("expires_at", &at)).transpose()).transpose()?,
+        locked: body.locked,
+        routing: RoutingInput {
+            rules: body.rules.map(Option::unwrap_or_default),
+            split: body.split.map(Option::unwrap_or_default),
+            forward_query: body.forward_query,
+            starts_at: time("starts_at", body.starts_at)?,
+            max_clicks: body.max_clicks,
+            password: body.password,
+            fallback_url: body.fallback_url,
+        },
+        expires_at: time("expires_at", body.expires_at)?,
         title: body.title.map(Option::unwrap_or_default),
         tags: body.tags.map(Option::unwrap_or_default),
         long_url: body.long_url,
@@ -191,10 +263,11 @@ async fn update_link(
 
 /// Delete a link
 ///
-/// Erases the destination for good. The code stays claimed and answers 410.
+/// Erases its destinations for good. The code stays claimed and answers 410.
 #[utoipa::path(
     delete, path = "/v1/links/{code}", tag = "links", params(("code" = String, Path), OnDomain),
-    responses((status = 204, description = "Deleted"), (status = 404, description = "You have no such link")),
+    responses((status = 204, description = "Deleted"), (status = 404, description = "You have no such link"),
+        (status = 409, description = "The link is locked")),
 )]
 async fn delete_link(Caller(services, actor): Caller, Code(code): Code) -> Reply<StatusCode> {
     services.links.delete(&actor, &code).await?;

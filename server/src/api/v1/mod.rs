@@ -8,6 +8,7 @@ mod links;
 mod moderation;
 mod openapi;
 mod qr;
+mod replacements;
 mod wire;
 
 use std::sync::Arc;
@@ -19,8 +20,15 @@ use linkwren_services::Services;
 use self::extract::Routes;
 
 pub fn router(urls: &BaseUrls) -> anyhow::Result<(Router<Arc<Services>>, serde_json::Value)> {
-    let routes =
-        [links::routes(), analytics::routes(), qr::routes(), export::routes(), domains::routes(), moderation::routes()];
+    let routes = [
+        links::routes(),
+        replacements::routes(),
+        analytics::routes(),
+        qr::routes(),
+        export::routes(),
+        domains::routes(),
+        moderation::routes(),
+    ];
     let (router, paths) = routes.into_iter().fold(Routes::new(), Routes::merge).split_for_parts();
     let document = openapi::complete(paths, urls)?;
     let served = document.clone();

@@ -2,6 +2,7 @@
 
 mod countries;
 mod crawler_ranges;
+mod profiler;
 mod scanning;
 
 use std::{collections::HashMap, hash::Hasher, sync::Arc};
@@ -10,7 +11,11 @@ use linkwren_domain::urls::client_network;
 use siphasher::sip::SipHasher13;
 
 use self::scanning::ScanWatch;
-pub use self::{countries::Countries, crawler_ranges::CrawlerRanges};
+pub use self::{
+    countries::Countries,
+    crawler_ranges::CrawlerRanges,
+    profiler::{Profile, Profiler},
+};
 use super::buffer::{BufferedClick, BufferedClicks};
 use crate::event::{Batch, Event, EventId};
 
@@ -44,6 +49,10 @@ impl Anonymiser {
     pub fn new(key: [u8; 32], countries: Arc<Countries>, crawlers: Arc<CrawlerRanges>) -> Self {
         let key: [u8; 16] = std::array::from_fn(|index| key[index]);
         Self { visitor_hasher: SipHasher13::new_with_key(&key), countries, crawlers, scanning: ScanWatch::new() }
+    }
+
+    pub(crate) fn profiler(&self, country_header: Option<http::HeaderName>) -> Profiler {
+        Profiler::new(self.visitor_hasher, self.countries.clone(), country_header)
     }
 
     pub(crate) fn batch(&mut self, clicks: &BufferedClicks) -> Batch {

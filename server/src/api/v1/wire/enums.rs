@@ -31,9 +31,9 @@ macro_rules! wire_enum {
 }
 
 wire_enum! {
-    /// How a link answers its visitors. A `live` link redirects, a `warned` one shows a warning first, and the
-    /// others answer 410.
-    Status for links::Status { Live, Warned, Disabled, Expired, TakenDown, Deleted }
+    /// How a link answers its visitors. A `live` link redirects, a `warned` one shows a warning first, a
+    /// `scheduled` one answers 404, and the others 410. One that is `scheduled`, `expired` or `used_up` may have a fallback.
+    Status for links::Status { Live, Warned, Disabled, Scheduled, Expired, UsedUp, TakenDown, Deleted }
 }
 
 wire_enum! {
@@ -44,3 +44,13 @@ wire_enum! {
 wire_enum! { Severity for moderation::Severity { Low, Medium, High } }
 
 wire_enum! { Category for moderation::Category { Phishing, Malware, Spam, Trademark, Other } }
+
+wire_enum! {
+    /// How far a replacement has got. `applying` and `undoing` end by themselves.
+    Stage for links::replacement::Stage { Preview, Applying, Applied, Undoing, Undone }
+}
+
+wire_enum! {
+    /// What a replacement has done to a link. An undo leaves one that was `changed` either `restored` or `kept`.
+    Outcome for links::replacement::Outcome { Planned, Skipped, Changed, Restored, Kept }
+}

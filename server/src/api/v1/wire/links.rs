@@ -1,9 +1,12 @@
 use jiff::Timestamp;
-use linkwren_domain::links::LinkView;
+use linkwren_domain::links::{LinkView, routing};
 use serde::Serialize;
 use utoipa::ToSchema;
 
-use super::enums::Status;
+use super::{
+    enums::Status,
+    routing::{Rule, Side},
+};
 
 #[derive(Serialize, ToSchema)]
 pub struct Link {
@@ -31,11 +34,34 @@ pub struct Link {
     workspace: String,
     /// An account's address, the name of a service key, or `command line`.
     created_by: String,
+    #[schema(value_type = Vec<Rule>)]
+    rules: Vec<routing::Rule>,
+    #[schema(value_type = Vec<Side>)]
+    split: Vec<routing::Side>,
+    forward_query: bool,
+    #[schema(value_type = Option<String>, format = DateTime)]
+    starts_at: Option<Timestamp>,
+    max_clicks: Option<i64>,
+    /// Of `max_clicks`, exactly.
+    clicks_left: Option<i64>,
+    has_password: bool,
+    fallback_url: Option<String>,
+    locked: bool,
 }
 
 impl From<LinkView> for Link {
     fn from(link: LinkView) -> Self {
+        let routing = link.state.routing().clone();
         Self {
+            rules: routing.rules,
+            split: routing.split,
+            forward_query: routing.forward_query,
+            starts_at: routing.starts_at,
+            max_clicks: routing.max_clicks,
+            clicks_left: link.state.clicks_left(),
+            has_password: routing.password_hash.is_some(),
+            fallback_url: routing.fallback_url,
+            locked: link.state.locked,
             code: link.code.clone(),
             domain: link.hostname.clone(),
             short_url: link.short_url.clone(),

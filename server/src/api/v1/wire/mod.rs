@@ -7,6 +7,8 @@ mod enums;
 mod links;
 mod moderation;
 mod paging;
+mod replacements;
+mod routing;
 
 pub use self::{
     analytics::Stats,
@@ -15,4 +17,6 @@ pub use self::{
     links::Link,
     moderation::{Case, Decision},
     paging::Paged,
+    replacements::{ReplacedLink, Replacement},
+    routing::{Rule, Side},
 };

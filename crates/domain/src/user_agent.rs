@@ -1,6 +1,8 @@
 //! Reads a person's user agent, which is given in lower case. Browsers name the ones they descend from, so in each
 //! table the first match wins.
 
+pub const UNKNOWN: &str = "unknown";
+
 type Table = &'static [(&'static str, &'static [&'static str])];
 
 const BROWSERS: Table = &[
@@ -53,17 +55,38 @@ const DEVICES: Table = &[
 ];
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
-pub(crate) struct Person {
+pub struct Person {
     pub device: &'static str,
     pub browser: &'static str,
     pub system: &'static str,
 }
 
+fn names(table: Table) -> Vec<&'static str> {
+    let mut names: Vec<&str> = table.iter().map(|(name, _)| *name).collect();
+    names.sort_unstable_by_key(|name| name.to_lowercase());
+    names.dedup();
+    names.push(UNKNOWN);
+    names
+}
+
 impl Person {
-    pub(super) fn read(agent: &str) -> Self {
+    /// All that `device` can be. The next two are alike.
+    pub fn devices() -> Vec<&'static str> {
+        names(DEVICES)
+    }
+
+    pub fn systems() -> Vec<&'static str> {
+        names(SYSTEMS)
+    }
+
+    pub fn browsers() -> Vec<&'static str> {
+        names(BROWSERS)
+    }
+
+    pub fn read(agent: &str) -> Self {
         let find = |table: Table| {
             let row = table.iter().find(|(_, marks)| marks.iter().any(|mark| agent.contains(mark)));
-            row.map_or("unknown", |(name, _)| name)
+            row.map_or(UNKNOWN, |(name, _)| name)
         };
         Self { device: find(DEVICES), browser: find(BROWSERS), system: find(SYSTEMS) }
     }

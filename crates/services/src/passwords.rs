@@ -20,7 +20,11 @@ impl Passwords {
     }
 
     pub async fn hash(&self, password: &str) -> Result<String> {
-        let password = NewPassword::parse(password)?.into_string();
+        self.hash_any(NewPassword::parse(password)?.into_string()).await
+    }
+
+    /// Without the rules for an account's.
+    pub async fn hash_any(&self, password: String) -> Result<String> {
         let hashed =
             self.run(move || Argon2::default().hash_password(password.as_bytes()).map(|hash| hash.to_string()));
         hashed.await?.map_err(failed)
@@ -42,7 +46,7 @@ impl Passwords {
     async fn run<T: Send + 'static>(&self, work: impl FnOnce() -> T + Send + 'static) -> Result<T> {
         let permit = tokio::time::timeout(LONGEST_WAIT, self.0.clone().acquire_owned()).await;
         let permit =
-            permit.map_err(|_| Error::unavailable("Many people are signing in right now. Try again shortly."))?;
+            permit.map_err(|_| Error::unavailable("Many passwords are being checked right now. Try again shortly."))?;
         // The permit goes with the work, which carries on even if the caller hangs up.
         let task = tokio::task::spawn_blocking(move || {
             let _permit = permit;
@@ -50,6 +54,12 @@ impl Passwords {
         });
         task.await.map_err(failed)
     }
+}
+
+/// Whether it is one that this program would make. Another could ask for any amount of memory and time.
+pub(crate) fn is_own_hash(hash: &str) -> bool {
+    const START: &str = "$argon2id$v=19$m=19456,t=2,p=1$";
+    hash.starts_with(START) && PasswordHash::new(hash).is_ok_and(|parsed| parsed.hash.is_some())
 }
 
 fn failed(error: impl std::fmt::Display) -> Error {
