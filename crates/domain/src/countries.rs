@@ -29,6 +29,19 @@ pub fn name(code: &str) -> Option<&'static str> {
 
 /// The code of the country that has this name, in any case.
 pub fn code(typed: &str) -> Option<&'static str> {
+    const OTHER_NAMES: [(&str, &str); 8] = [
+        ("uk", "GB"),
+        ("great britain", "GB"),
+        ("usa", "US"),
+        ("turkey", "TR"),
+        ("czech republic", "CZ"),
+        ("ivory coast", "CI"),
+        ("côte d'ivoire", "CI"),
+        ("uae", "AE"),
+    ];
+    let typed = typed.to_lowercase();
+    let typed = typed.trim_start_matches("the ");
+    let other = OTHER_NAMES.iter().find(|(name, _)| *name == typed).map(|(_, code)| *code);
     let codes = Country::get_countries().map(|country| country.alpha2);
-    codes.into_iter().find(|code| name(code).is_some_and(|name| name.to_lowercase() == typed.to_lowercase()))
+    codes.into_iter().find(|code| name(code).is_some_and(|name| name.to_lowercase() == typed)).or(other)
 }

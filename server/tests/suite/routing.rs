@@ -72,6 +72,7 @@ fn a_refusal_names_the_rule_and_the_field() {
         (second(json!({"country": []})), "Rule 2, country: Give 1 to 250"),
         (second(json!({"device": ["phone"]})), "Rule 2, device: “phone” is not one of: desktop, mobile"),
         (second(json!({"language": ["german"]})), "Rule 2, language"),
+        (second(json!({"language": ["jp"]})), "Rule 2, language"),
         (second(json!({"network": ["10.0.0.0/33"]})), "rules[1].when.network[0]"),
         (second(json!({"from": LATER, "until": LATER})), "Rule 2, until"),
         (second(json!({})), "Rule 2, when"),
@@ -292,5 +293,8 @@ fn the_rules_page_tries_a_visitor_points_out_dead_rules_and_refuses_a_stale_form
     let tried = |query: &str| browser.page(&format!("{page}?{query}"));
     assert!(tried("device=iPhone&country=SE").contains("Rule 2 decides"));
     assert!(tried("device=iPad&country=SE").contains("No rule fits"));
+    let access = [("code", &*code), ("password", "tulip"), ("fallback_url", "not a url")];
+    let refused = browser.submit(&format!("/links/{code}/settings"), "save_access", &access).expect(422).text();
+    assert!(refused.contains("Type it again") && !refused.contains("tulip"));
     assert!(tried("device=Mac&country=Atlantis").contains("Give a country"));
 }

@@ -43,8 +43,13 @@ pub fn Access(link: LinkView) -> impl IntoView {
         ),
         None => "Counted from now on. Chat previews and mail scanners that name themselves use none.".to_owned(),
     };
-    let password_hint =
-        if has_password { "It has one. Left blank, that stays." } else { "Visitors are asked for it each time." };
+    // It never goes back to the browser, and must not be left out unnoticed.
+    let was_typed = action.typed("password").is_some_and(|typed| !typed.is_empty());
+    let password_hint = match (was_typed, has_password) {
+        (true, _) => "It was not saved. Type it again.",
+        (false, true) => "It has one. Left blank, that stays.",
+        (false, false) => "Visitors are asked for it each time.",
+    };
     view! {
         <details class="card panel-fold fold" open=is_open>
             <summary>"Start, click limit, password and fallback"</summary>
@@ -54,12 +59,12 @@ pub fn Access(link: LinkView) -> impl IntoView {
                 <Field action name="starts_at" kind="datetime-local" label=format!("Starts, in {}", zone_name()) value=starts_at
                     hint="Until then it stays shut, and does not show where it leads." />
                 <Field action name="max_clicks" kind="number" label="Click limit" value=max_clicks hint=limit_hint />
-                <Field action name="password" kind="password" label="Password" autocomplete="new-password" hint=password_hint />
+                <Field action name="password" kind="password" label="Password" autocomplete="new-password" required=was_typed hint=password_hint />
                 <Field action name="fallback_url" label="Fallback URL" value=fallback_url
                     hint="Visitors go there before the start, after the expiry, and once the clicks are used up." />
                 <div class="buttons">
                     <button class="button primary">"Save access"</button>
-                    {has_password.then(|| view! { <button class="button" name="no_password" value="true">"Remove password"</button> })}
+                    {has_password.then(|| view! { <button class="button" name="no_password" value="true" formnovalidate>"Remove password"</button> })}
                 </div>
             </Form>
         </details>

@@ -154,8 +154,7 @@ fn other_destinations(link: &LinkView) -> impl IntoView + use<> {
         .iter()
         .zip(1..)
         .map(|(rule, n)| (format!("Rule {n}"), rule.when.subject(time_in_full), &rule.long_url));
-    let sides =
-        routing.split.iter().map(|side| ("Split".to_owned(), format!("{:.0}%", routing.share(side)), &side.long_url));
+    let sides = routing.split.iter().map(|side| ("Split".to_owned(), routing.percent(side), &side.long_url));
     let fallback = routing.fallback_url.iter().map(|url| ("Fallback".to_owned(), "While it is closed".to_owned(), url));
     let row = |(name, who, url): (String, String, &String)| view! { <dt>{name}</dt><dd>{who}": "<code>{url.clone()}</code></dd> };
     let traits = Some(traits(&link.state).join(" · ")).filter(|words| !words.is_empty());

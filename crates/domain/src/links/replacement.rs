@@ -77,10 +77,18 @@ pub struct ReplacedLink {
 impl ReplacedLink {
     /// The link with the changes made, or taken back. `None` if it no longer has what they would replace.
     pub fn applied_to(&self, link: &Link, backwards: bool) -> Option<Link> {
+        let ends =
+            self.changes.iter().map(|it| if backwards { (&it.after, &it.before) } else { (&it.before, &it.after) });
+        let changes: Vec<(&String, &String)> = ends.collect();
         let (mut changed, mut routing) = (link.clone(), link.state.routing().clone());
-        for UrlChange { place, before, after } in &self.changes {
-            let (from, to) = if backwards { (after, before) } else { (before, after) };
-            link.urls().nth(*place).filter(|url| url == from)?;
+        for (nth, (from, to)) in changes.iter().copied().enumerate() {
+            // Rules may have moved. Only if the link has the URL more often than it is to be replaced does its place count.
+            let places: Vec<usize> = link.urls().enumerate().filter(|(_, url)| url == from).map(|(at, _)| at).collect();
+            let among = |changes: &[(&String, &String)]| changes.iter().filter(|(other, _)| *other == from).count();
+            let place = match places.len() == among(&changes) {
+                true => *places.get(among(&changes[..nth]))?,
+                false => *places.iter().find(|place| **place == self.changes[nth].place)?,
+            };
             match place.checked_sub(1) {
                 None => changed.set_destination(to),
                 Some(place) => routing.urls_mut().nth(place)?.clone_from(to),
@@ -88,5 +96,38 @@ impl ReplacedLink {
         }
         changed.state.set_routing(routing);
         Some(changed)
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::{
+        accounts::Actor,
+        links::{LinkFields, LinkInput},
+        urls::BaseUrls,
+    };
+
+    /// The first is its own destination, and the others are its rules'.
+    fn link(hosts: &str) -> Link {
+        let mut urls = hosts.chars().map(|host| format!("https://{host}.example/"));
+        let long_url = urls.next();
+        let rules: Vec<_> = urls.map(|url| serde_json::json!({"when": {"system": ["iOS"]}, "long_url": url})).collect();
+        let routing = serde_json::from_value(serde_json::json!({"rules": rules})).unwrap();
+        let base: url::Url = "https://short.example".parse().unwrap();
+        let bases = BaseUrls { dashboard: base.clone(), api: base.clone(), short: base };
+        let fields = LinkFields::parse(&LinkInput { long_url, routing, ..LinkInput::default() }, &bases).unwrap();
+        fields.new_link(&Actor::operator(), Timestamp::UNIX_EPOCH)
+    }
+
+    #[test]
+    fn an_undo_follows_a_rule_that_has_moved_unless_that_is_a_guess() {
+        let change = UrlChange { place: 1, before: "https://o.example/".into(), after: "https://n.example/".into() };
+        let replaced =
+            ReplacedLink { link: LinkId::NONE, changes: vec![change], outcome: Outcome::Changed, reason: None };
+        for (now, undone) in [("an", Some("ao")), ("abn", Some("abo")), ("nn", Some("no")), ("nbn", None), ("ab", None)]
+        {
+            assert_eq!(replaced.applied_to(&link(now), true), undone.map(link), "{now}");
+        }
     }
 }

@@ -46,7 +46,7 @@ pub fn RuleList(link: LinkView, editable: bool, editing: Option<usize>) -> impl 
     });
     let rest = if routing.rules.is_empty() { "Everyone" } else { "Everyone else" };
     let sides = routing.split.iter().map(|side| {
-        view! { <p>{format!("{:.0}% to ", routing.share(side))}<code>{side.long_url.clone()}</code></p> }
+        view! { <p>{format!("{} to ", routing.percent(side))}<code>{side.long_url.clone()}</code></p> }
     });
     let last = match routing.split.is_empty() {
         true => view! { <p><strong>{rest}</strong>" goes to "<code>{link.long_url()}</code></p> }.into_any(),

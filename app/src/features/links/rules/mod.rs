@@ -61,7 +61,7 @@ pub async fn show(
                     {editable.then(|| view! { <Split link=link.clone() /> })}
                     <Forwarding link=link.clone() editable />
                 </div>
-                <div class="stack"><Tester link=link.clone() trial zone /></div>
+                <div class="stack"><Tester link=link.clone() trial zone editing /></div>
             </div>
         }
         .into_any()

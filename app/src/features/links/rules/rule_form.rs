@@ -54,10 +54,15 @@ pub fn country_code(typed: &str) -> String {
     countries::code(typed).unwrap_or(typed).to_owned()
 }
 
+/// A whole short link may have been pasted.
+pub fn query_in(typed: &str) -> &str {
+    typed.trim().split_once('?').filter(|(before, _)| !before.contains('=')).map_or(typed.trim(), |(_, query)| query)
+}
+
 /// A name without an equals sign takes any value.
 fn parse_query(typed: &str) -> Result<BTreeMap<String, Option<String>>, Error> {
     let mut query = BTreeMap::new();
-    for pair in typed.trim_start_matches('?').split('&').map(str::trim) {
+    for pair in query_in(typed).split('&').flat_map(|part| part.split(", ")).map(str::trim) {
         let Some((name, value)) = form_urlencoded::parse(pair.as_bytes()).into_owned().next() else { continue };
         if query.insert(name, pair.contains('=').then_some(value)).is_some() {
             return Err(Error::invalid("query", "Name each parameter once. For another value, add another rule."));
@@ -177,7 +182,7 @@ pub fn Presets(link: LinkView) -> impl IntoView {
             <Form action=language class="stack">
                 <Hidden name="code" value=code.get_value() />
                 <Field action=language name="language" label="Language" placeholder="de" required=true
-                    hint="As a code, such as de, fr or pt-BR. It is the one that the visitor's browser prefers." />
+                    hint="As a code, such as de, fr or pt-BR. A browser's second language usually counts too, and the first rule that fits decides, so put English last." />
                 <Field action=language name="page" label="Its page" required=true />
                 <div><button class="button primary">"Add language"</button></div>
             </Form>

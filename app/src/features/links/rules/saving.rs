@@ -2,7 +2,7 @@
 
 use leptos::prelude::*;
 use linkwren_domain::{
-    Error,
+    Error, ErrorKind,
     links::{
         Link, LinkInput, LinkView,
         routing::{Routing, RoutingInput},
@@ -20,10 +20,17 @@ fn version(routing: &Routing) -> String {
     linkwren_services::digest(json)[..8].iter().map(|byte| format!("{byte:02x}")).collect()
 }
 
-/// The hidden fields of a form that [`save`] handles. One that was refused keeps its version, as it keeps its text.
+/// The hidden fields of a form that [`save`] handles. One that was refused keeps its version, as it keeps its
+/// text, unless it was for being stale: the page then shows what has changed.
 #[component]
 pub fn Which(link: LinkView, #[prop(optional)] keeps: Option<FormAction>) -> impl IntoView {
-    let version = keeps.and_then(|action| action.typed("version")).unwrap_or_else(|| version(link.state.routing()));
+    let was_stale = |action: &FormAction| {
+        action.posted().is_some_and(|it| it.outcome.is_err_and(|error| error.kind == ErrorKind::Conflict))
+    };
+    let version = keeps
+        .filter(|action| !was_stale(action))
+        .and_then(|action| action.typed("version"))
+        .unwrap_or_else(|| version(link.state.routing()));
     view! { <Hidden name="code" value=link.exact_name() /><Hidden name="version" value=version /> }
 }
 
@@ -39,7 +46,7 @@ pub async fn save(
     let require_as_shown = |routing: &Routing| {
         let stale = || {
             Error::conflict(
-                "The rules or the split changed after this page was loaded, so nothing was done. Load it again.",
+                "The rules or the split changed after this page was loaded, so nothing was done. Look them over, and try again.",
             )
         };
         (version(routing) == expected).then_some(()).ok_or_else(stale)

@@ -4,7 +4,7 @@ use leptos::prelude::*;
 use linkwren_domain::{
     Error,
     links::{
-        LinkInput, LinkView,
+        Destination, LinkInput, LinkView,
         routing::{MAX_SIDES, RoutingInput, Side},
     },
 };
@@ -84,10 +84,11 @@ pub async fn save_split(
     let side = |(typed, number): (&TypedSide, usize)| {
         let named = |message: &str| Error::invalid("split", format!("Side {number}: {message}"));
         let weight = typed.weight.trim().parse().map_err(|_| named("Give its weight as a whole number."))?;
-        Ok(Side { long_url: parse_url("split", &typed.url).map_err(|error| named(&error.message))?, weight })
+        let url = parse_url("split", &typed.url).and_then(|url| Destination::parse(&url));
+        Ok(Side { long_url: url.map_err(|error| named(&error.message))?.as_str().to_owned(), weight })
     };
-    let filled = sides.iter().filter(|typed| !end && !typed.url.trim().is_empty());
-    let split: Vec<Side> = filled.zip(1..).map(side).collect::<Result<_, Error>>()?;
+    let filled = sides.iter().zip(1..).filter(|(typed, _)| !end && !typed.url.trim().is_empty());
+    let split: Vec<Side> = filled.map(side).collect::<Result<_, Error>>()?;
     save(&code, Some(&version), |routing| {
         routing.split = split;
         Ok(if routing.split.is_empty() { "The link has no split." } else { "Saved the split." }.to_owned())

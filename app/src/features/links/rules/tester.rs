@@ -6,16 +6,16 @@ use linkwren_domain::{
     Error, countries,
     links::{
         LinkView,
-        routing::{Choice, Visit},
+        routing::{Choice, Conditions, Visit},
     },
     user_agent::Person,
 };
 use serde::Deserialize;
 
-use super::rule_form::{IPAD, country_code};
+use super::rule_form::{IPAD, country_code, query_in};
 use crate::{
     features::links::parse::{parse_time, unless_blank},
-    ui::{Panel, Select, link_path, zone_name},
+    ui::{Hidden, Panel, Select, link_path, zone_name},
 };
 
 /// Each with what counts in its usual browser's user agent.
@@ -56,7 +56,12 @@ impl Trial {
                 .ok_or_else(|| Error::invalid("country", "Give a country's name, or its code."))
         })?;
         let at = unless_blank(&self.at, |typed| parse_time("at", typed, zone))?.unwrap_or_else(Timestamp::now);
-        let mut visit = Visit::new(person, &self.language, self.query.trim().trim_start_matches('?'), at);
+        let languages = self.language.replace('_', "-");
+        unless_blank(&languages, |typed| {
+            let tags = typed.split(',').filter_map(|item| item.split(';').next()).map(str::to_owned).collect();
+            Conditions { language: Some(tags), ..Conditions::default() }.checked()
+        })?;
+        let mut visit = Visit::new(person, &languages, query_in(&self.query), at);
         visit.country = country.as_deref();
         visit.address = unless_blank(&self.address, |typed| {
             typed.parse().map_err(|_| Error::invalid("address", "That is not an IP address."))
@@ -80,7 +85,7 @@ impl Trial {
                     visit.lot = ((before + routing.share(side) / 2.0) / 100.0 * u64::MAX as f64) as u64;
                     before += routing.share(side);
                     let url = state.answer(link.original.as_deref(), &visit).map(|answer| answer.url.into_owned());
-                    (format!("The split sends {:.0}% of such visitors to", routing.share(side)), url)
+                    (format!("The split sends {} of such visitors to", routing.percent(side)), url)
                 });
                 sides.collect()
             }
@@ -97,7 +102,7 @@ impl Trial {
 }
 
 #[component]
-pub fn Tester(link: LinkView, trial: Trial, zone: TimeZone) -> impl IntoView {
+pub fn Tester(link: LinkView, trial: Trial, zone: TimeZone, editing: Option<usize>) -> impl IntoView {
     let finding = (!trial.device.is_empty()).then(|| match trial.run(&link, &zone) {
         Err(error) => view! { <p class="fault">{error.message}</p> }.into_any(),
         Ok((ways, steps)) => {
@@ -126,6 +131,7 @@ pub fn Tester(link: LinkView, trial: Trial, zone: TimeZone) -> impl IntoView {
     view! {
         <Panel title="Try a visitor" lead="It uses no click, and is not counted.">
             <form class="stack" action=path>
+                {editing.map(|at| view! { <Hidden name="edit" value=at + 1 /> })}
                 <div class="fields halves">
                     <Select name="device" label="Device" options=devices value=trial.device />
                     {browser}

@@ -21,6 +21,13 @@ const MAX_PAIR_PART: usize = 200;
 const MAX_PASSWORD: usize = 256;
 /// So that the link's row in an export can be imported.
 const MAX_BYTES: usize = 24_000;
+/// ISO 639-1, with the withdrawn codes that some browsers still send.
+const LANGUAGES: &str = "\
+    aa ab ae af ak am an ar as av ay az ba be bg bh bi bm bn bo br bs ca ce ch co cr cs cu cv cy da de dv dz ee el en \
+    eo es et eu fa ff fi fj fo fr fy ga gd gl gn gu gv ha he hi ho hr ht hu hy hz ia id ie ig ii ik in io is it iu iw \
+    ja ji jv ka kg ki kj kk kl km kn ko kr ks ku kv kw ky la lb lg li ln lo lt lu lv mg mh mi mk ml mn mo mr ms mt my \
+    na nb nd ne ng nl nn no nr nv ny oc oj om or os pa pi pl ps pt qu rm rn ro ru rw sa sc sd se sg sh si sk sl sm sn \
+    so sq sr ss st su sv sw ta te tg th ti tk tl tn to tr ts tt tw ty ug uk ur uz ve vi vo wa wo xh yi yo za zh zu";
 
 /// `None` is a field that was left out, and `Some(None)` or an empty list removes it.
 #[derive(Clone, Debug, Default, PartialEq, Eq, serde::Serialize, serde::Deserialize)]
@@ -70,7 +77,10 @@ fn language(typed: &str) -> Option<String> {
     let tag = typed.replace('_', "-");
     let (first, rest) = tag.split_once('-').unwrap_or((&tag, "a"));
     let is_subtag = |part: &str| (1..=8).contains(&part.len()) && part.bytes().all(|byte| byte.is_ascii_alphanumeric());
-    let is_language = (2..=3).contains(&first.len()) && first.bytes().all(|byte| byte.is_ascii_alphabetic());
+    let is_language = match first.len() {
+        2 => LANGUAGES.split(' ').any(|code| code.eq_ignore_ascii_case(first)),
+        length => length == 3 && first.bytes().all(|byte| byte.is_ascii_alphabetic()),
+    };
     (is_language && tag.len() <= 35 && rest.split('-').all(is_subtag)).then_some(tag)
 }
 

@@ -2,7 +2,7 @@
 
 use jiff::Timestamp;
 
-use super::{Conditions, Routing};
+use super::{Conditions, Routing, Side};
 use crate::countries;
 
 fn either<T>(list: &Option<Vec<T>>, word: impl Fn(&T) -> String) -> Option<String> {
@@ -48,6 +48,15 @@ impl Conditions {
 }
 
 impl Routing {
+    /// A side's share, never rounded to all or nothing.
+    pub fn percent(&self, side: &Side) -> String {
+        match self.share(side) {
+            ..1.0 => "under 1%".to_owned(),
+            share if share > 99.0 => "over 99%".to_owned(),
+            share => format!("{share:.0}%"),
+        }
+    }
+
     pub(in crate::links) fn rule_lines(&self) -> Vec<String> {
         let lines = self.rules.iter().zip(1..).map(|(rule, number)| {
             format!("{number}. {} goes to {}", rule.when.subject(|at| at.to_string()), rule.long_url)

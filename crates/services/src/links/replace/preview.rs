@@ -118,7 +118,10 @@ impl Links {
             }
         }
         if planned.is_empty() {
-            return Err(Error::invalid("find", "No destination of these links has that text. Capital letters matter."));
+            return Err(Error::invalid(
+                "find",
+                "No destination of these links has that text. Write it as a link's Settings show it: capitals matter, and letters such as å are stored encoded.",
+            ));
         }
         Ok(planned)
     }
