@@ -21,7 +21,7 @@ pub use self::{
     calendar::Calendar,
     drops::{DropReason, Drops},
     error::{ClickError, Result},
-    ingest::{Anonymiser, Buffer, Countries, CrawlerRanges, Origin, Profile, Profiler, RawClick, RequestHead},
+    ingest::{Anonymiser, Buffer, Countries, CrawlerRanges, Origin, Profiler, RawClick, RequestHead},
     pipeline::Pipeline,
     query::report,
     sinks::{Archive, ArchiveLocation, ClickLog, Rebuilder, Rebuilt},

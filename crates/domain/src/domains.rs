@@ -128,9 +128,10 @@ pub struct DomainTable {
     /// It changes with any of them.
     pub version: String,
     main: Domain,
-    others: BTreeMap<DomainId, Domain>,
-    /// Every hostname but the main domain's own.
-    by_host: HashMap<String, DomainId>,
+    /// By id.
+    others: Vec<Domain>,
+    /// Every hostname but the main domain's own, with its domain's place in [`Self::iter`].
+    by_host: HashMap<String, usize>,
     defaults: HashMap<WorkspaceId, DomainId>,
 }
 
@@ -141,8 +142,10 @@ impl DomainTable {
         let mut main = others.remove(&DomainId::MAIN).unwrap_or_else(|| Domain::new(DomainId::MAIN, String::new()));
         main_host.clone_into(&mut main.host);
         main.also.retain(|host| host != main_host);
-        let hosts = others.values().flat_map(|domain| domain.hosts().map(|host| (host.clone(), domain.id)));
-        let by_host = hosts.chain(main.also.iter().map(|host| (host.clone(), main.id))).collect();
+        let others: Vec<Domain> = others.into_values().collect();
+        let hosts =
+            others.iter().zip(1..).flat_map(|(domain, place)| domain.hosts().map(move |host| (host.clone(), place)));
+        let by_host = hosts.chain(main.also.iter().map(|host| (host.clone(), 0))).collect();
         Self { version, main, others, by_host, defaults: defaults.into_iter().collect() }
     }
 
@@ -156,26 +159,31 @@ impl DomainTable {
 
     /// The main one first, and then as they were added.
     pub fn iter(&self) -> impl Iterator<Item = &Domain> {
-        std::iter::once(&self.main).chain(self.others.values())
+        std::iter::once(&self.main).chain(&self.others)
     }
 
     pub fn get(&self, id: DomainId) -> Option<&Domain> {
-        if id == DomainId::MAIN { Some(&self.main) } else { self.others.get(&id) }
+        let other = || self.others.get(self.others.binary_search_by_key(&id, |domain| domain.id).ok()?);
+        if id == DomainId::MAIN { Some(&self.main) } else { other() }
+    }
+
+    fn at(&self, place: usize) -> &Domain {
+        place.checked_sub(1).and_then(|place| self.others.get(place)).unwrap_or(&self.main)
     }
 
     /// By any of its hostnames, however that is typed.
     pub fn named(&self, typed: &str) -> Option<&Domain> {
         let host = normal_host(typed)?;
-        self.by_host.get(&host).and_then(|id| self.get(*id)).or((host == self.main.host).then_some(&self.main))
+        self.by_host.get(&host).map(|place| self.at(*place)).or((host == self.main.host).then_some(&self.main))
     }
 
     /// The one that a request with this name in its `Host` reaches. An unknown name reaches the main one.
     pub fn reached_by(&self, host: &str) -> &Domain {
-        let id = match host.bytes().any(|byte| byte.is_ascii_uppercase()) {
+        let place = match host.bytes().any(|byte| byte.is_ascii_uppercase()) {
             true => self.by_host.get(&host.to_ascii_lowercase()),
             false => self.by_host.get(host),
         };
-        id.and_then(|id| self.others.get(id)).unwrap_or(&self.main)
+        self.at(place.copied().unwrap_or(0))
     }
 
     /// Whether a URL is on a hostname other than `short_url`'s that leads here.

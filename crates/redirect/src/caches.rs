@@ -24,8 +24,6 @@ const MAPPING_BYTES: u64 = 128 << 20;
 const STATE_BYTES: u64 = 16 << 20;
 /// What an entry costs beyond its text: the cache's slot and the allocator's overhead.
 const ENTRY_OVERHEAD: usize = 240;
-/// Of rules, whose lists hold short words.
-const BYTES_PER_JSON_BYTE: usize = 4;
 const CHANGED_LINKS_CAPACITY: usize = 200_000;
 const STATE_REFRESH: Duration = Duration::from_secs(5);
 
@@ -80,10 +78,7 @@ impl Weighter<Box<str>, Arc<Mapping>> for Bytes {
 impl Weighter<LinkId, Arc<CachedState>> for Bytes {
     fn weight(&self, _: &LinkId, cached: &Arc<CachedState>) -> u64 {
         let Some(state) = &cached.state else { return ENTRY_OVERHEAD as u64 };
-        let routing = state.routing.as_ref().map_or(0, |routing| {
-            let fallback = routing.fallback_url.as_ref().map_or(0, String::len);
-            fallback + routing.bytes() * BYTES_PER_JSON_BYTE + ENTRY_OVERHEAD * (1 + routing.rules.len())
-        });
+        let routing = state.routing.as_ref().map_or(0, |routing| routing.bytes());
         (ENTRY_OVERHEAD + state.replacement.as_ref().map_or(0, String::len) + routing) as u64
     }
 }

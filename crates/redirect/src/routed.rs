@@ -1,6 +1,6 @@
 //! Answering for a link that decides. A plain link never comes here.
 
-use std::sync::Arc;
+use std::{ops::ControlFlow, sync::Arc};
 
 use bytes::Bytes;
 use http::Response;
@@ -41,41 +41,57 @@ pub(crate) struct Decider {
 }
 
 impl Decider {
-    /// No cache may keep the response. It is a click if it is a redirect.
-    pub async fn answer(&self, arrival: Arrival<'_>, posted: Option<PostedForm<'_>>) -> Response<Bytes> {
-        let Arrival { domain, mapping, state, request, origin, now, preview } = arrival;
-        let profile = self.profiler.profile(mapping.id, request, origin);
+    fn choose<'a>(&self, arrival: Arrival<'a>) -> Option<Answer<'a>> {
+        let Arrival { mapping, state, request, origin, now, .. } = arrival;
+        let (person, country) = (self.profiler.person(request), self.profiler.country(request, origin));
         let languages = str::from_utf8(request.value("accept-language")).unwrap_or_default();
-        let used_up: LinkState;
-        let decide = |state| {
-            let mut visit = Visit::new(profile.person, languages, request.query, now);
-            (visit.country, visit.address, visit.lot) = (profile.country.as_deref(), Some(origin.address), profile.lot);
-            LinkState::answer(state, mapping.original.as_deref(), &visit)
-        };
-        let (status, routing, answer) = (state.status(now), state.routing(), decide(state));
-        if preview && (status == Status::Scheduled || (answer.is_some() && routing.is_gated())) {
-            return self.page(arrival, None).preview(state.warns(now));
+        let mut visit = Visit::new(person, languages, request.query, now);
+        (visit.country, visit.address) = (country.as_deref(), Some(origin.address));
+        if !state.routing().split.is_empty() {
+            visit.lot = self.profiler.lot(mapping.id, person, origin);
         }
-        let Some(answer) = answer else { return pages::closed(domain, status) };
-        if !routing.is_gated() || answer.choice == Choice::Fallback {
-            return self.send(arrival, &answer);
+        state.answer(mapping.original.as_deref(), &visit)
+    }
+
+    /// The response, or else where the visitor goes once they are through the gate. No cache may keep a response of
+    /// this or of [`Self::admit`], and one that is a redirect is a click.
+    pub fn answer<'a>(&self, arrival: Arrival<'a>) -> ControlFlow<Response<Bytes>, Answer<'a>> {
+        let Arrival { domain, state, now, preview, .. } = arrival;
+        let (answer, is_gated) = (self.choose(arrival), state.routing().is_gated());
+        if preview && (state.status(now) == Status::Scheduled || (answer.is_some() && is_gated)) {
+            return ControlFlow::Break(self.page(arrival, None).preview(state.warns(now)));
         }
+        match answer {
+            None => ControlFlow::Break(pages::closed(domain, state.status(now))),
+            Some(answer) if is_gated && answer.choice != Choice::Fallback => ControlFlow::Continue(answer),
+            Some(answer) => ControlFlow::Break(self.send(arrival, &answer)),
+        }
+    }
+
+    pub async fn admit(
+        &self,
+        arrival: Arrival<'_>,
+        answer: Answer<'_>,
+        posted: Option<PostedForm<'_>>,
+    ) -> Response<Bytes> {
+        let Arrival { domain, mapping, state, request, origin, now, .. } = arrival;
         // Nobody pays with a click for reading a warning.
-        let asks_first = routing.password_hash.is_some() || profile.is_machine || state.warns(now);
+        let asks_first =
+            state.routing().password_hash.is_some() || self.profiler.is_machine(request) || state.warns(now);
         let hidden = self.page(arrival, None);
         let refusal = match posted {
-            Some(posted) => Box::pin(self.gate.refusal(&hidden, state, posted, origin.address)).await,
+            Some(posted) => self.gate.refusal(&hidden, state, posted, origin.address).await,
             None => asks_first.then(|| gate::form(&hidden, state, None)),
         };
-        let Some(most) = routing.max_clicks.filter(|_| refusal.is_none()) else {
+        let Some(most) = state.routing().max_clicks.filter(|_| refusal.is_none()) else {
             return refusal.unwrap_or_else(|| self.send(arrival, &answer));
         };
-        match Box::pin(self.gate.use_click(mapping.id)).await {
+        match self.gate.use_click(mapping.id).await {
             Ok(true) => self.send(arrival, &answer),
             Ok(false) => {
-                used_up = LinkState { clicks_used: most, ..state.clone() };
-                decide(&used_up)
-                    .map_or_else(|| pages::closed(domain, Status::UsedUp), |answer| self.send(arrival, &answer))
+                let used_up = LinkState { clicks_used: most, ..state.clone() };
+                let fallback = self.choose(Arrival { state: &used_up, ..arrival });
+                fallback.map_or_else(|| pages::closed(domain, Status::UsedUp), |answer| self.send(arrival, &answer))
             }
             Err(_) => pages::unavailable(domain),
         }

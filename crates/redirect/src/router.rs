@@ -1,6 +1,6 @@
 //! From a request on the short host to its response.
 
-use std::sync::Arc;
+use std::{ops::ControlFlow, sync::Arc};
 
 use bytes::Bytes;
 use http::{HeaderValue, Response};
@@ -127,7 +127,7 @@ impl Router {
             Some(state) => {
                 let arrival =
                     Arrival { domain, mapping: &link.mapping, state, request, origin, now: Timestamp::now(), preview };
-                Box::pin(self.decide(arrival, None)).await
+                self.decide(arrival, None).await
             }
         }
     }
@@ -162,8 +162,11 @@ impl Router {
     }
 
     async fn decide(&self, arrival: Arrival<'_>, posted: Option<PostedForm<'_>>) -> Response<Bytes> {
-        let (response, Arrival { mapping, request, origin, now, .. }) =
-            (self.decider.answer(arrival, posted).await, arrival);
+        let response = match self.decider.answer(arrival) {
+            ControlFlow::Break(response) => response,
+            ControlFlow::Continue(answer) => Box::pin(self.decider.admit(arrival, answer, posted)).await,
+        };
+        let Arrival { mapping, request, origin, now, .. } = arrival;
         if response.status().is_redirection() {
             self.clicks.record(RawClick { link: mapping.id, code: &mapping.code, at: now, request, origin });
         }

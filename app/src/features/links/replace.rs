@@ -174,7 +174,7 @@ fn change(ReplacementRow { link, replaced }: ReplacementRow, is_preview: bool) -
         .into_iter()
         .map(|change| view! { <dt>"From"</dt><dd>{change.before}</dd><dt>"To"</dt><dd>{change.after}</dd> });
     view! {
-        <li class="row link-row"><div class="row-text">
+        <li class="row link-row" class:branded=link.host.is_some()><div class="row-text">
             <div class="row-line">
                 <a class="strong" href=link_path(&link, "/settings")><ShortLink url=link.short_url.clone() /></a>
                 {label.map(|label| view! { <span class="badge" data-severity=replaced.reason.is_some().then_some("medium")>{label}</span> })}

@@ -5,7 +5,7 @@ mod buffer;
 mod request;
 
 pub use self::{
-    anonymise::{Anonymiser, Countries, CrawlerRanges, Profile, Profiler},
+    anonymise::{Anonymiser, Countries, CrawlerRanges, Profiler},
     buffer::{Buffer, Origin, RawClick},
     request::RequestHead,
 };

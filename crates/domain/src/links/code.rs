@@ -1,6 +1,6 @@
 //! How a path on the short host names a link.
 
-use std::borrow::Cow;
+use std::{borrow::Cow, fmt::Write};
 
 use crate::{
     ids::DomainId,
@@ -21,7 +21,15 @@ pub const KEY_SEPARATOR: char = '\x1f';
 /// One of the [`spellings`] of a code, made unique across domains. It is stored, and caches go by it. On the main domain
 /// it is the spelling itself.
 pub fn key(domain: DomainId, spelling: &str) -> Cow<'_, str> {
-    if domain == DomainId::MAIN { spelling.into() } else { format!("{domain}{KEY_SEPARATOR}{spelling}").into() }
+    if domain == DomainId::MAIN {
+        return spelling.into();
+    }
+    // Every redirect on another domain comes here, and `format!` would allocate several times.
+    let mut key = String::with_capacity(spelling.len() + 8);
+    let _ = write!(key, "{}", domain.0);
+    key.push(KEY_SEPARATOR);
+    key.push_str(spelling);
+    key.into()
 }
 
 pub fn split_key(key: &str) -> (DomainId, &str) {

@@ -11,11 +11,7 @@ use linkwren_domain::urls::client_network;
 use siphasher::sip::SipHasher13;
 
 use self::scanning::ScanWatch;
-pub use self::{
-    countries::Countries,
-    crawler_ranges::CrawlerRanges,
-    profiler::{Profile, Profiler},
-};
+pub use self::{countries::Countries, crawler_ranges::CrawlerRanges, profiler::Profiler};
 use super::buffer::{BufferedClick, BufferedClicks};
 use crate::event::{Batch, Event, EventId};
 

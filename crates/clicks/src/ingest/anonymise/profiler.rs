@@ -15,16 +15,6 @@ use crate::{
 
 const AGENTS_REMEMBERED: usize = 4096;
 
-pub struct Profile {
-    /// A machine has one too, so that it is sent where the device that it names would be.
-    pub person: Person,
-    /// It says that it is one, or only looks ahead.
-    pub is_machine: bool,
-    pub country: Option<Arc<str>>,
-    /// See [`linkwren_domain::links::routing::Visit::lot`].
-    pub lot: u64,
-}
-
 pub struct Profiler {
     hasher: SipHasher13,
     countries: Arc<Countries>,
@@ -37,23 +27,36 @@ impl Profiler {
         Self { hasher, countries, country_header, agents: Cache::new(AGENTS_REMEMBERED) }
     }
 
-    pub fn profile(&self, link: LinkId, request: RequestHead<'_>, origin: Origin) -> Profile {
+    fn agent(&self, request: RequestHead<'_>) -> (Person, bool) {
         let agent = request.cut_value("user-agent");
-        let (person, is_machine) = self.agents.get(agent).unwrap_or_else(|| {
+        self.agents.get(agent).unwrap_or_else(|| {
             let read = read_agent(&String::from_utf8_lossy(agent));
             self.agents.insert(agent.into(), read);
             read
-        });
-        // Without the agent, which changes with every update of a browser.
+        })
+    }
+
+    /// A machine has one too, so that it is sent where the device that it names would be.
+    pub fn person(&self, request: RequestHead<'_>) -> Person {
+        self.agent(request).0
+    }
+
+    /// Whether it says that it is one, or only looks ahead.
+    pub fn is_machine(&self, request: RequestHead<'_>) -> bool {
+        self.agent(request).1 || request.method == "HEAD" || request.is_prefetch()
+    }
+
+    pub fn country(&self, request: RequestHead<'_>, origin: Origin) -> Option<Arc<str>> {
+        self.countries.of(origin.address, origin.told_country(request, self.country_header.as_ref()))
+    }
+
+    /// See [`linkwren_domain::links::routing::Visit::lot`]. It leaves out the agent, which changes with every update of
+    /// a browser.
+    pub fn lot(&self, link: LinkId, person: Person, origin: Origin) -> u64 {
         let mut hasher = self.hasher;
         hasher.write(&as_number(client_network(origin.address)).to_le_bytes());
         hasher.write(&link.0.to_le_bytes());
         [person.device, person.system, person.browser].iter().for_each(|name| hasher.write(name.as_bytes()));
-        Profile {
-            person,
-            is_machine: is_machine || request.method == "HEAD" || request.is_prefetch(),
-            country: self.countries.of(origin.address, origin.told_country(request, self.country_header.as_ref())),
-            lot: hasher.finish(),
-        }
+        hasher.finish()
     }
 }

@@ -101,6 +101,20 @@ impl Conditions {
             && until.is_none_or(|until| visit.at < until)
     }
 
+    /// Roughly, of the memory that its lists take.
+    pub(super) fn bytes(&self) -> usize {
+        const VALUE: usize = 64;
+        const MAP_NODE: usize = 600;
+        let names = [&self.device, &self.system, &self.browser, &self.country, &self.language];
+        let values = names.into_iter().flatten().map(Vec::len).chain(self.network.as_ref().map(Vec::len));
+        let pairs = self
+            .query
+            .iter()
+            .flatten()
+            .map(|(name, value)| MAP_NODE + name.len() + value.as_ref().map_or(0, String::len));
+        VALUE * values.sum::<usize>() + pairs.sum::<usize>()
+    }
+
     /// Whether these hold for every visitor for whom `other` do.
     pub(super) fn covers(&self, other: &Self) -> bool {
         let Self { device, system, browser, country, language, network, query, from, until } = self;

@@ -191,7 +191,7 @@ impl RoutingInput {
 
 impl Routing {
     pub fn require_small(&self) -> Result<()> {
-        let bytes = if self.rules.is_empty() && self.split.is_empty() { 0 } else { self.bytes() };
+        let bytes = serde_json::to_vec(&(&self.rules, &self.split)).map_or(0, |json| json.len());
         require(bytes <= MAX_BYTES, if self.rules.is_empty() { "split" } else { "rules" }, || {
             let [bytes, most] = [bytes, MAX_BYTES].map(|bytes| text::grouped(bytes as u64));
             format!("The rules and the split take {bytes} bytes as JSON; the limit is {most}.")

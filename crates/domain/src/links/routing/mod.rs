@@ -86,8 +86,9 @@ impl Routing {
         100.0 * f64::from(side.weight) / self.split.iter().map(|side| f64::from(side.weight)).sum::<f64>()
     }
 
-    /// Of its rules and its split, as JSON.
+    /// Roughly, of memory.
     pub fn bytes(&self) -> usize {
-        serde_json::to_vec(&(&self.rules, &self.split)).map_or(0, |json| json.len())
+        let conditions: usize = self.rules.iter().map(|rule| size_of::<Rule>() + rule.when.bytes()).sum();
+        size_of::<Self>() + conditions + self.urls().map(|url| size_of::<Side>() + url.len()).sum::<usize>()
     }
 }
