@@ -18,7 +18,10 @@ use linkwren_store::{Change, Route};
 use parking_lot::{Mutex, RwLock};
 use quick_cache::{Weighter, sync::Cache};
 
-use crate::metrics::{Layer, Metrics};
+use crate::{
+    feed_health::FeedHealth,
+    metrics::{Layer, Metrics},
+};
 
 const MAPPING_BYTES: u64 = 128 << 20;
 const STATE_BYTES: u64 = 16 << 20;
@@ -26,6 +29,8 @@ const STATE_BYTES: u64 = 16 << 20;
 const ENTRY_OVERHEAD: usize = 240;
 const CHANGED_LINKS_CAPACITY: usize = 200_000;
 const STATE_REFRESH: Duration = Duration::from_secs(5);
+/// While the change feed is being followed. Reading a link's rules again costs as much as several redirects.
+const ROUTING_REFRESH: Duration = Duration::from_secs(60);
 
 /// What never changes about a link, so it needs no expiry.
 pub(crate) struct Mapping {
@@ -119,7 +124,7 @@ impl Caches {
         *self.position.read()
     }
 
-    pub fn get(&self, typed: &str, metrics: &Metrics) -> Cached {
+    pub fn get(&self, typed: &str, metrics: &Metrics, feed: &FeedHealth) -> Cached {
         let mapping = self.mappings.get(typed);
         metrics.looked_up(Layer::Mapping, mapping.is_some());
         let Some(mapping) = mapping else { return Cached::Unknown };
@@ -134,7 +139,8 @@ impl Caches {
         let Some(cached) = cached else { return Cached::Stateless };
         let resolved = Resolved { mapping, state: cached.state.clone() };
         let mut checked = cached.checked.lock();
-        if checked.elapsed() < STATE_REFRESH {
+        let (age, is_routed) = (checked.elapsed(), cached.state.as_ref().is_some_and(|state| state.routing.is_some()));
+        if age < STATE_REFRESH || (is_routed && age < ROUTING_REFRESH && feed.is_fresh()) {
             return Cached::Fresh(resolved);
         }
         *checked = Instant::now();
@@ -184,6 +190,10 @@ mod tests {
         Change { seq, nonce: 0, link_id: link.map(LinkId) }
     }
 
+    fn get(caches: &Caches, typed: &str) -> Cached {
+        caches.get(typed, &Metrics::new(), &FeedHealth::new())
+    }
+
     fn link(state: Option<LinkState>) -> Resolved {
         let original = Some("https://example.com/".to_owned());
         Route { id: LinkId(7), key: "My-Link".into(), original, created_at: Timestamp::UNIX_EPOCH, state, as_of: 0 }
@@ -196,14 +206,11 @@ mod tests {
         caches.keep("My-Link", &link(None), 0);
         caches.keep("my-link.", &link(None), 0);
         assert!(caches.apply(change(1, Some(7))));
-        assert!(matches!(
-            (caches.get("My-Link", &Metrics::new()), caches.get("my-link.", &Metrics::new())),
-            (Cached::Stateless, Cached::Stateless)
-        ));
+        assert!(matches!((get(&caches, "My-Link"), get(&caches, "my-link.")), (Cached::Stateless, Cached::Stateless)));
 
         caches.keep("My-Link", &link(Some(LinkState { disabled: true, ..Default::default() })), 1);
         assert!(
-            matches!(caches.get("my-link.", &Metrics::new()), Cached::Fresh(Resolved { state: Some(state), .. }) if state.disabled)
+            matches!(get(&caches, "my-link."), Cached::Fresh(Resolved { state: Some(state), .. }) if state.disabled)
         );
     }
 
@@ -212,7 +219,7 @@ mod tests {
         let caches = Caches::new(change(0, None));
         caches.apply(change(1, Some(7)));
         caches.keep("My-Link", &link(None), 0);
-        assert!(matches!(caches.get("My-Link", &Metrics::new()), Cached::Unknown));
+        assert!(matches!(get(&caches, "My-Link"), Cached::Unknown));
     }
 
     #[test]

@@ -86,7 +86,7 @@ impl Resolver {
             return Lookup::Missing;
         }
         let key = code::key(domain, typed);
-        let cached = self.caches.load().get(&key, &self.metrics);
+        let cached = self.caches.load().get(&key, &self.metrics, &self.feed_health);
         match cached {
             Cached::Fresh(link) => Lookup::Found(link),
             // The feed is what keeps state right. This is its safety net, and no visitor waits for it.

@@ -43,7 +43,9 @@ pub(crate) struct Decider {
 impl Decider {
     fn choose<'a>(&self, arrival: Arrival<'a>) -> Option<Answer<'a>> {
         let Arrival { mapping, state, request, origin, now, .. } = arrival;
-        let (person, country) = (self.profiler.person(request), self.profiler.country(request, origin));
+        let asks_country = state.routing().rules.iter().any(|rule| rule.when.country.is_some());
+        let country = asks_country.then(|| self.profiler.country(request, origin)).flatten();
+        let person = self.profiler.person(request);
         let languages = str::from_utf8(request.value("accept-language")).unwrap_or_default();
         let mut visit = Visit::new(person, languages, request.query, now);
         (visit.country, visit.address) = (country.as_deref(), Some(origin.address));
@@ -111,14 +113,11 @@ impl Decider {
     /// Without an answer it shows no destination. Whoever gets the fallback is shown no other.
     fn page<'a>(&'a self, arrival: Arrival<'a>, answer: Option<&'a Answer<'_>>) -> Inspected<'a> {
         let Arrival { domain, mapping, state, now, .. } = arrival;
-        let mut others = Vec::new();
-        if let Some(answer) = answer.filter(|answer| answer.choice != Choice::Fallback) {
-            for url in state.destination(mapping.original.as_deref()).into_iter().chain(state.routing().urls()) {
-                if url != answer.url && !others.contains(&url) {
-                    others.push(url);
-                }
-            }
-        }
+        let others = answer.filter(|answer| answer.choice != Choice::Fallback).map_or_else(Vec::new, |answer| {
+            let mut all = state.destinations(mapping.original.as_deref());
+            all.retain(|url| *url != answer.url);
+            all
+        });
         let destination = answer.map(|answer| &*answer.url);
         Inspected { domain, mapping, state: Some(state), destination, others, urls: &self.urls, now }
     }

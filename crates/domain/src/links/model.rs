@@ -41,20 +41,13 @@ impl Link {
         self.state.destination(self.original.as_deref())
     }
 
-    /// Every place that has a URL: its own destination, and then those of [`super::routing::Routing::urls`].
+    /// See [`LinkState::urls`].
     pub fn urls(&self) -> impl Iterator<Item = &str> {
-        self.destination().into_iter().chain(self.state.routing().urls()).filter(|_| !self.state.deleted)
+        self.state.urls(self.original.as_deref())
     }
 
-    /// All that it can lead to, each once.
     pub fn destinations(&self) -> Vec<&str> {
-        let mut urls: Vec<&str> = Vec::new();
-        for url in self.urls() {
-            if !urls.contains(&url) {
-                urls.push(url);
-            }
-        }
-        urls
+        self.state.destinations(self.original.as_deref())
     }
 
     pub fn set_destination(&mut self, url: &str) {

@@ -195,6 +195,22 @@ impl LinkState {
     pub fn destination<'a>(&'a self, original: Option<&'a str>) -> Option<&'a str> {
         self.replacement.as_deref().or(original).filter(|_| !self.deleted)
     }
+
+    /// Every place that has a URL: the link's own destination, and then those of [`Routing::urls`].
+    pub fn urls<'a>(&'a self, original: Option<&'a str>) -> impl Iterator<Item = &'a str> {
+        self.destination(original).into_iter().chain(self.routing().urls()).filter(|_| !self.deleted)
+    }
+
+    /// All that the link can lead to, each once.
+    pub fn destinations<'a>(&'a self, original: Option<&'a str>) -> Vec<&'a str> {
+        let mut urls: Vec<&str> = Vec::new();
+        for url in self.urls(original) {
+            if !urls.contains(&url) {
+                urls.push(url);
+            }
+        }
+        urls
+    }
 }
 
 #[cfg(test)]

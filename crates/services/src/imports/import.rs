@@ -1,6 +1,6 @@
 //! An import from start to end: another process reads the file, and the caller takes it a batch at a time.
 
-use std::{collections::VecDeque, fs::File, sync::atomic::Ordering};
+use std::{collections::VecDeque, fs::File};
 
 use linkwren_domain::{Result, accounts::Actor, ids::UploadId, text::count};
 use linkwren_formats::ReadOptions;
@@ -106,7 +106,7 @@ impl Import<'_> {
         );
         self.summary.notes.extend((self.lost_passwords > 0).then_some(note));
         let note = "Some of the links that are here already belong to another workspace, and stay there.";
-        self.summary.notes.extend(self.importer.has_met_elsewhere.load(Ordering::Relaxed).then(|| note.to_owned()));
+        self.summary.notes.extend(self.importer.has_met_elsewhere.then(|| note.to_owned()));
         let (rows, main) = (self.importer.rows_of_unknown_domains, self.importer.main_host());
         let note = format!("The domain of {} is not one here, so {main} is used instead.", count(rows, "row"));
         self.summary.notes.extend((rows > 0).then_some(note));

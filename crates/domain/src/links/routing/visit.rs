@@ -38,7 +38,7 @@ impl<'a> Visit<'a> {
     pub(super) fn languages(&self) -> &[&'a str] {
         self.languages.get_or_init(|| {
             let wanted = |item: &'a str| {
-                let (tag, quality) = item.split_once(';').unwrap_or((item, "q=1"));
+                let Some((tag, quality)) = item.split_once(';') else { return Some(item.trim()) };
                 let quality: f32 = quality.split_once('=')?.1.trim().parse().ok()?;
                 (quality >= LEAST_QUALITY).then_some(tag.trim())
             };

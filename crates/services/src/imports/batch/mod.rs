@@ -1,14 +1,12 @@
 //! The rules of an import, applied to one batch of rows in one transaction.
 
-use std::sync::atomic::{AtomicBool, Ordering};
+mod judge;
 
-use futures_util::{FutureExt, StreamExt, stream};
-use jiff::Timestamp;
 use linkwren_domain::{
-    Error, ErrorKind, Result,
+    Error, Result,
     accounts::{Account, Actor},
     ids::{DomainId, UploadId},
-    links::{Alias, Link, Status, Verdict},
+    links::Link,
     text::grouped,
 };
 use linkwren_formats::Row;
@@ -24,11 +22,9 @@ use super::{
 use crate::{
     access::{Action, Resource, authorize, can, current_actor, no_such_upload},
     disk_space::require_space,
-    links::{CODE_ATTEMPTS, ScreeningMode},
+    links::CODE_ATTEMPTS,
 };
 
-/// Questions to an outside service at once.
-const SCREENED_TOGETHER: usize = 32;
 /// What one transaction, which other writers wait for, may cost: 2,000 plain links.
 const BATCH_COST: usize = 8000;
 
@@ -51,7 +47,7 @@ pub(super) struct Importer<'a> {
     /// As it was at the start, so that one file does not end up on two.
     default_domain: DomainId,
     /// Whether a link that is here already is another workspace's.
-    pub has_met_elsewhere: AtomicBool,
+    pub has_met_elsewhere: bool,
     pub upload: Option<UploadId>,
     rows_read: usize,
     links_added: usize,
@@ -66,11 +62,6 @@ pub(super) struct Importer<'a> {
 
 fn undecided(candidates: &mut [Candidate]) -> impl Iterator<Item = &mut Candidate> {
     candidates.iter_mut().filter(|candidate| candidate.outcome.is_none())
-}
-
-/// A row's own fault is its outcome. Any other ends the import.
-fn refused(error: Error) -> Result<Option<CodeOutcome>> {
-    if error.kind == ErrorKind::Invalid { Ok(Some(CodeOutcome::Refused(error.message))) } else { Err(error) }
 }
 
 impl<'a> Importer<'a> {
@@ -89,7 +80,7 @@ impl<'a> Importer<'a> {
             owner_was_deactivated: account.is_some_and(|account| account.deactivated),
             file: ImportFile { owner: actor.workspace.id, digest },
             default_domain,
-            has_met_elsewhere: AtomicBool::new(false),
+            has_met_elsewhere: false,
             rows_of_unknown_domains: 0,
             upload: None,
             rows_read: 0,
@@ -202,21 +193,28 @@ impl<'a> Importer<'a> {
         Ok(rows)
     }
 
-    /// Adds the links that bear on the undecided candidates' codes to `taken`, and returns how many more the quota allows.
-    async fn load_taken_codes(&self, conn: &mut Conn, candidates: &[Candidate], taken: &mut TakenCodes) -> Result<i64> {
+    /// Adds the links that bear on the undecided candidates' codes to `taken`, and returns them.
+    async fn load_taken_codes(
+        &self,
+        conn: &mut Conn,
+        candidates: &[Candidate],
+        taken: &mut TakenCodes,
+    ) -> Result<Vec<Link>> {
         let named = candidates.iter().filter(|candidate| candidate.is_named && candidate.outcome.is_none());
         let mut wanted = Vec::new();
         for (candidate, domain) in named.flat_map(|it| self.domains_of(it).map(move |domain| (it, domain))) {
             wanted.extend(spellings_of(&candidate.link).into_iter().map(|spelling| (domain, spelling)));
         }
-        for link in conn.links_spelled_like(&wanted).await? {
+        let links = conn.links_spelled_like(&wanted).await?;
+        for link in &links {
             let is_own = link.owner == self.file.owner;
-            let is_same = |it: &Candidate| it.link.code == link.code && it.link.destination() == link.destination();
-            if !is_own && self.is_trusted && !self.has_met_elsewhere.load(Ordering::Relaxed) {
-                self.has_met_elsewhere.store(candidates.iter().any(is_same), Ordering::Relaxed);
-            }
-            taken.hold(&link, is_own || self.is_trusted, is_own);
+            taken.hold(link, is_own || self.is_trusted, is_own);
         }
+        Ok(links)
+    }
+
+    /// How many more links the quota allows.
+    async fn room(&self, conn: &mut Conn) -> Result<i64> {
         if self.is_trusted {
             return Ok(i64::MAX);
         }
@@ -254,79 +252,6 @@ impl<'a> Importer<'a> {
         Some(CodeOutcome::Refused(cause))
     }
 
-    /// Settles what can be settled before screening, which may cost a question to an outside service.
-    async fn precheck(&self, candidates: &mut [Candidate]) -> Result<()> {
-        let (mut conn, mut taken) = (self.imports.store.read().await?, TakenCodes::default());
-        self.require_allowed(&mut conn).await?;
-        self.skip_imported(&mut conn, candidates).await?;
-        let room = self.load_taken_codes(&mut conn, candidates, &mut taken).await?;
-        drop(conn);
-        let room = room - self.dry_run_state.as_ref().map_or(0, |(_, added)| *added);
-        let mut aliases = Vec::new();
-        for candidate in undecided(candidates) {
-            candidate.outcome = self.obstacle(candidate, &taken, &mut room.clone());
-            // Whatever else is the matter, so that a creator cannot learn which generated codes are in use.
-            if !self.is_trusted
-                && candidate.is_named
-                && candidate.barred.is_none()
-                && !matches!(candidate.outcome, Some(CodeOutcome::Already(_)))
-            {
-                aliases.push(candidate);
-            }
-        }
-        if !aliases.is_empty() {
-            self.imports.links.require_aliases_open().await?;
-        }
-        for candidate in aliases {
-            if let Err(error) = self.judge_alias(&candidate.link.code, candidate.has_free_aliases).await {
-                candidate.outcome = refused(error)?;
-            }
-        }
-        Ok(())
-    }
-
-    async fn judge_alias(&self, code: &str, is_free: bool) -> Result<()> {
-        let alias = if is_free { Alias::parse_free(code) } else { Alias::parse(code, self.owner.role) };
-        let alias = alias.map_err(|error| {
-            Error::invalid(
-                "alias",
-                format!("Only an admin can import the code “{code:.80}” as it is. {}", error.message),
-            )
-        })?;
-        self.imports.links.screen_alias(&self.owner, &alias, is_free).await
-    }
-
-    async fn screen(&self, candidates: &mut [Candidate]) -> Result<()> {
-        let each = undecided(candidates).map(|candidate| self.screen_one(candidate).boxed()).collect::<Vec<_>>();
-        stream::iter(each).buffer_unordered(SCREENED_TOGETHER).collect::<Vec<Result<()>>>().await.into_iter().collect()
-    }
-
-    async fn screen_one(&self, candidate: &mut Candidate) -> Result<()> {
-        if !candidate.is_to_screen {
-            return Ok(());
-        }
-        let mode = match (&self.dry_run_state, self.is_trusted) {
-            (Some(_), _) => ScreeningMode::DryRun,
-            (None, true) => ScreeningMode::Trusted,
-            (None, false) => ScreeningMode::Full,
-        };
-        let screened =
-            self.imports.links.screen(&self.owner, &candidate.link, &candidate.link.destinations(), mode).await;
-        let is_closed = matches!(
-            candidate.link.state.status(Timestamp::now()),
-            Status::Disabled | Status::Expired | Status::UsedUp
-        );
-        match screened {
-            Ok(screened) => candidate.screened = screened,
-            // A link that was closed already keeps its code, and cannot be opened again.
-            Err(error) if error.kind == ErrorKind::Invalid && candidate.is_named && is_closed => {
-                candidate.link.state.verdict = Some(Verdict::TakenDown);
-            }
-            Err(error) => candidate.outcome = refused(error)?,
-        }
-        Ok(())
-    }
-
     /// Each candidate's outcome, the earlier taking precedence over the later.
     fn decide(&self, candidates: &[Candidate], taken: &mut TakenCodes, room: &mut i64) -> Vec<CodeOutcome> {
         let outcome = |candidate: &Candidate| {
@@ -347,8 +272,9 @@ impl<'a> Importer<'a> {
         (mut taken, added): (TakenCodes, i64),
     ) -> Result<Vec<CodeOutcome>> {
         taken.keep_within_bounds();
-        let before =
-            self.load_taken_codes(&mut self.imports.store.read().await?, candidates, &mut taken).await? - added;
+        let mut conn = self.imports.store.read().await?;
+        self.load_taken_codes(&mut conn, candidates, &mut taken).await?;
+        let before = self.room(&mut conn).await? - added;
         let mut room = before;
         let outcomes = self.decide(candidates, &mut taken, &mut room);
         self.dry_run_state = Some((taken, added + (before - room)));
@@ -369,7 +295,8 @@ impl<'a> Importer<'a> {
             tx.share_lock(Lock::NewLinks).await?;
             self.require_allowed(&mut tx).await?;
             self.skip_imported(&mut tx, candidates).await?;
-            let mut room = self.load_taken_codes(&mut tx, candidates, &mut taken).await?;
+            self.load_taken_codes(&mut tx, candidates, &mut taken).await?;
+            let mut room = self.room(&mut tx).await?;
             let outcomes = self.decide(candidates, &mut taken, &mut room);
             let added =
                 std::iter::zip(&*candidates, &outcomes).filter(|(_, outcome)| matches!(outcome, CodeOutcome::Added(_)));

@@ -1,0 +1,111 @@
+//! What is decided about a row before its transaction begins: its alias, and its destinations.
+
+use futures_util::{FutureExt, StreamExt, stream};
+use jiff::Timestamp;
+use linkwren_domain::{
+    Error, ErrorKind, Result,
+    links::{Alias, Link, Status, Verdict},
+};
+
+use super::{Importer, undecided};
+use crate::{
+    imports::{
+        candidate::Candidate,
+        outcome::CodeOutcome,
+        taken_codes::{Availability, TakenCodes},
+    },
+    links::ScreeningMode,
+};
+
+/// Questions to an outside service at once.
+const SCREENED_TOGETHER: usize = 32;
+
+/// A row's own fault is its outcome. Any other ends the import.
+fn refused(error: Error) -> Result<Option<CodeOutcome>> {
+    if error.kind == ErrorKind::Invalid { Ok(Some(CodeOutcome::Refused(error.message))) } else { Err(error) }
+}
+
+impl Importer<'_> {
+    /// Settles what can be settled before screening, which may cost a question to an outside service.
+    pub(super) async fn precheck(&mut self, candidates: &mut [Candidate]) -> Result<()> {
+        let (mut conn, mut taken) = (self.imports.store.read().await?, TakenCodes::default());
+        self.require_allowed(&mut conn).await?;
+        self.skip_imported(&mut conn, candidates).await?;
+        let links = self.load_taken_codes(&mut conn, candidates, &mut taken).await?;
+        let room = self.room(&mut conn).await?;
+        drop(conn);
+        self.has_met_elsewhere |= self.is_trusted && self.meets_elsewhere(candidates, &links);
+        let room = room - self.dry_run_state.as_ref().map_or(0, |(_, added)| *added);
+        let mut aliases = Vec::new();
+        for candidate in undecided(candidates) {
+            candidate.outcome = self.obstacle(candidate, &taken, &mut room.clone());
+            // Whatever else is the matter, so that a creator cannot learn which generated codes are in use.
+            if !self.is_trusted
+                && candidate.is_named
+                && candidate.barred.is_none()
+                && !matches!(candidate.outcome, Some(CodeOutcome::Already(_)))
+            {
+                aliases.push(candidate);
+            }
+        }
+        if !aliases.is_empty() {
+            self.imports.links.require_aliases_open().await?;
+        }
+        for candidate in aliases {
+            if let Err(error) = self.judge_alias(&candidate.link.code, candidate.has_free_aliases).await {
+                candidate.outcome = refused(error)?;
+            }
+        }
+        Ok(())
+    }
+
+    /// Whether one of the candidates is among these links, in another workspace.
+    fn meets_elsewhere(&self, candidates: &[Candidate], links: &[Link]) -> bool {
+        let mut elsewhere = TakenCodes::default();
+        links.iter().filter(|link| link.owner != self.file.owner).for_each(|link| elsewhere.hold(link, true, false));
+        let mut named = candidates.iter().filter(|candidate| candidate.is_named);
+        named.any(|Candidate { link, .. }| elsewhere.availability(link.domain, link) == Availability::Already)
+    }
+
+    async fn judge_alias(&self, code: &str, is_free: bool) -> Result<()> {
+        let alias = if is_free { Alias::parse_free(code) } else { Alias::parse(code, self.owner.role) };
+        let alias = alias.map_err(|error| {
+            Error::invalid(
+                "alias",
+                format!("Only an admin can import the code “{code:.80}” as it is. {}", error.message),
+            )
+        })?;
+        self.imports.links.screen_alias(&self.owner, &alias, is_free).await
+    }
+
+    pub(super) async fn screen(&self, candidates: &mut [Candidate]) -> Result<()> {
+        let each = undecided(candidates).map(|candidate| self.screen_one(candidate).boxed()).collect::<Vec<_>>();
+        stream::iter(each).buffer_unordered(SCREENED_TOGETHER).collect::<Vec<Result<()>>>().await.into_iter().collect()
+    }
+
+    async fn screen_one(&self, candidate: &mut Candidate) -> Result<()> {
+        if !candidate.is_to_screen {
+            return Ok(());
+        }
+        let mode = match (&self.dry_run_state, self.is_trusted) {
+            (Some(_), _) => ScreeningMode::DryRun,
+            (None, true) => ScreeningMode::Trusted,
+            (None, false) => ScreeningMode::Full,
+        };
+        let screened =
+            self.imports.links.screen(&self.owner, &candidate.link, &candidate.link.destinations(), mode).await;
+        let is_closed = matches!(
+            candidate.link.state.status(Timestamp::now()),
+            Status::Disabled | Status::Expired | Status::UsedUp
+        );
+        match screened {
+            Ok(screened) => candidate.screened = screened,
+            // A link that was closed already keeps its code, and cannot be opened again.
+            Err(error) if error.kind == ErrorKind::Invalid && candidate.is_named && is_closed => {
+                candidate.link.state.verdict = Some(Verdict::TakenDown);
+            }
+            Err(error) => candidate.outcome = refused(error)?,
+        }
+        Ok(())
+    }
+}
