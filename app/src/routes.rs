@@ -7,9 +7,14 @@ use axum::{
     routing::{get, post},
 };
 use linkwren_domain::Error;
+use linkwren_services::qr_codes::QrFormat;
 
 use crate::{
-    features::{accounts, analytics, api_docs, domains, imports, links, moderation, system, workspaces},
+    features::{
+        accounts,
+        analytics::{self, ReportFile},
+        api_docs, domains, imports, links, moderation, system, workspaces,
+    },
     layout,
     web::{AppState, Problem, call_from_script, handle_post, identify, protect},
 };
@@ -33,21 +38,35 @@ pub fn router(state: AppState) -> Router {
 
 /// Each is also found under `/w/NAME`, for that workspace.
 fn pages() -> Router<Arc<AppState>> {
+    let qr_file = |format: QrFormat| get(move |user, code, look| links::qr::of_link::file(format, user, code, look));
+    let link_file = |file: ReportFile| get(move |user, code, params| links::analytics::file(file, user, code, params));
+    let overview_file = |file: ReportFile| get(move |user, params| analytics::overview::file(file, user, params));
+    let shared_file =
+        |file: ReportFile| get(move |context, token, params| analytics::shared::file(file, context, token, params));
     Router::new()
         .route("/", get(links::home::show))
         .route("/links/{code}", get(links::analytics::show))
         .route("/links/{code}/settings", get(links::settings::show))
         .route("/links/{code}/rules", get(links::rules::show))
-        .route("/links/{code}/qr", get(links::qr::show))
-        .route("/links/{code}/qr.svg", get(links::qr::svg))
-        .route("/links/{code}/qr.png", get(links::qr::png))
-        .route("/links/{code}/stats.csv", get(links::analytics::csv))
+        .route("/links/{code}/qr", get(links::qr::of_link::show))
+        .route("/links/{code}/qr.svg", qr_file(QrFormat::Svg))
+        .route("/links/{code}/qr.png", qr_file(QrFormat::Png))
+        .route("/links/{code}/qr.pdf", qr_file(QrFormat::Pdf))
+        .route("/links/{code}/stats.csv", link_file(ReportFile::Summary))
+        .route("/links/{code}/clicks.csv", link_file(ReportFile::Clicks))
+        .route("/qr", get(links::qr::of_tag::show))
+        .route("/qr.zip", get(links::qr::of_tag::zip))
+        .route("/labels.pdf", get(links::qr::of_tag::labels))
+        .route("/misprints", get(links::misprints::show))
         .route("/replace", get(links::replace::start))
         .route("/replace/{replacement}", get(links::replace::show))
         .route("/overview", get(analytics::overview::show))
-        .route("/overview/stats.csv", get(analytics::overview::csv))
+        .route("/overview/stats.csv", overview_file(ReportFile::Summary))
+        .route("/overview/links.csv", overview_file(ReportFile::Links))
+        .route("/overview/clicks.csv", overview_file(ReportFile::Clicks))
         .route("/shared/{token}", get(analytics::shared::show))
-        .route("/shared/{token}/stats.csv", get(analytics::shared::csv))
+        .route("/shared/{token}/stats.csv", shared_file(ReportFile::Summary))
+        .route("/shared/{token}/links.csv", shared_file(ReportFile::Links))
         .route("/import", get(imports::home::show))
         .route("/import/{upload}", get(imports::upload::show))
         .route("/import/{upload}/result.csv", get(imports::upload::result))

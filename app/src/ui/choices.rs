@@ -1,7 +1,7 @@
 //! Choosing a domain or a workspace, of which there may be two or a thousand.
 
 use leptos::prelude::*;
-use linkwren_domain::accounts::Actor;
+use linkwren_domain::{accounts::Actor, domains::Domain, ids::WorkspaceId};
 use linkwren_services::access::{Action, Resource, can};
 
 use super::form::Select;
@@ -32,6 +32,23 @@ pub fn MenuOrText(
         </div>
     }
     .into_any()
+}
+
+/// Narrows a page to one of these hosts. With only one, there is nothing to show.
+#[component]
+pub fn DomainFilter(hosts: Vec<String>, chosen: String) -> impl IntoView {
+    (hosts.len() > 1 || !chosen.is_empty()).then(|| {
+        let missing = Some(chosen.clone()).filter(|host| !host.is_empty() && !hosts.contains(host));
+        let hosts = missing.into_iter().chain(hosts).map(|host| (host.clone(), host));
+        let options = [(String::new(), "All domains".to_owned())].into_iter().chain(hosts).collect();
+        view! { <MenuOrText name="domain" label="On domain" options value=chosen compact=true /> }
+    })
+}
+
+/// The first of the domains on which a workspace can have links.
+pub fn hosts_for(workspace: WorkspaceId, domains: Vec<Domain>) -> Vec<String> {
+    let listed = domains.into_iter().filter(|domain| workspace == WorkspaceId::ALL || domain.is_for(workspace));
+    listed.take(MENU_LENGTH).map(|domain| domain.host).collect()
 }
 
 fn move_targets(actor: &Actor) -> impl Iterator<Item = (String, String)> {

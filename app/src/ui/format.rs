@@ -40,12 +40,24 @@ pub fn without_scheme(url: &str) -> String {
 }
 
 fn zone() -> TimeZone {
+    request_context().map_or(TimeZone::UTC, |context| match context.actor() {
+        Ok(actor) => context.services.config.zone_of(&actor),
+        Err(_) => context.services.config.time_zone.clone(),
+    })
+}
+
+/// The zone that cuts the days of all figures.
+pub fn installation_zone() -> TimeZone {
     request_context().map_or(TimeZone::UTC, |context| context.services.config.time_zone.clone())
 }
 
-/// The installation's time zone, in which every time is shown and read.
+pub fn name_of_zone(zone: &TimeZone) -> String {
+    zone.iana_name().unwrap_or("UTC").replace('_', " ")
+}
+
+/// The reader's time zone, in which every time is shown and read.
 pub fn zone_name() -> String {
-    zone().iana_name().unwrap_or("UTC").replace('_', " ")
+    name_of_zone(&zone())
 }
 
 pub fn local_time(at: Timestamp, format: &str) -> String {

@@ -2,7 +2,7 @@ use std::borrow::Cow;
 
 use leptos::prelude::*;
 use linkwren_domain::{
-    links::{LinkState, Status},
+    links::{Health, HealthState, LinkState, Status},
     text::{count, fold, is_word_character},
     urls::decode_path,
 };
@@ -27,6 +27,13 @@ pub fn status_label(status: Status) -> &'static str {
 pub fn StatusBadge(status: Status) -> impl IntoView {
     (status != Status::Live)
         .then(|| view! { <span class="badge" data-status=status.as_str()>{status_label(status)}</span> })
+}
+
+/// Nothing unless its destination is broken.
+#[component]
+pub fn HealthBadge(health: Option<Health>) -> impl IntoView {
+    let broken = health.filter(|health| health.state == HealthState::Broken);
+    broken.map(|health| view! { <span class="badge" data-status="broken" title=health.detail>"Broken"</span> })
 }
 
 /// What sets a link apart from a plain one, in a few words each.

@@ -10,6 +10,8 @@ mod router;
 mod selection;
 
 #[cfg(feature = "ssr")]
+mod address;
+#[cfg(feature = "ssr")]
 mod chart;
 #[cfg(feature = "ssr")]
 mod choices;
@@ -32,17 +34,19 @@ mod search;
 
 #[cfg(feature = "ssr")]
 pub use self::{
+    address::Address,
     chart::{Chart, Sparkline, columns_by_day, columns_by_hour},
-    choices::{MENU_LENGTH, MenuOrText, MoveTarget, has_move_targets},
+    choices::{DomainFilter, MENU_LENGTH, MenuOrText, MoveTarget, has_move_targets, hosts_for},
     form::{AskFirst, Confirm, Field, Form, FormAction, Hidden, Revealed, Select, Switch},
     format::{
-        Ago, When, as_raw_text, case_path, href, link_path, local_time, scoped, time_in_full, without_scheme, zone_name,
+        Ago, When, as_raw_text, case_path, href, installation_zone, link_path, local_time, name_of_zone, scoped,
+        time_in_full, without_scheme, zone_name,
     },
     history::History,
     key_list::KeyList,
-    link::{ShortLink, StatusBadge, TagList, status_label, tag_options, traits},
+    link::{HealthBadge, ShortLink, StatusBadge, TagList, status_label, tag_options, traits},
     parts::{ChartKeys, Empty, Live, Pager, Panel, RankedRow, Tabs, Tick},
-    range::{RangeParams, RangePicker},
+    range::{RangeParams, RangePicker, range_in_words},
     search::{Search, SearchBar, or_fault},
 };
 pub use self::{

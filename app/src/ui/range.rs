@@ -3,9 +3,10 @@
 use jiff::civil::Date;
 use leptos::prelude::*;
 use linkwren_domain::{Error, Result, analytics::DayRange};
+use linkwren_services::analytics::Days;
 use serde::Deserialize;
 
-use super::{form::Hidden, format::href, parts::Tabs};
+use super::{address::Address, parts::Tabs};
 
 const PRESETS: [(&str, &str); 5] =
     [("7", "7 days"), ("30", "30 days"), ("90", "90 days"), ("365", "1 year"), ("all", "All")];
@@ -37,14 +38,12 @@ impl RangeParams {
         self.custom().is_err().then_some(known.unwrap_or("30"))
     }
 
-    /// The first and last day. Both are open for "all".
-    pub fn ends(&self, today: Date) -> (Option<Date>, Option<Date>) {
-        let range = match self.preset() {
-            None => self.custom().ok(),
-            Some("all") => None,
-            Some(days) => Some(DayRange::ending(today, days.parse().unwrap_or(DEFAULT_DAYS))),
-        };
-        (range.map(|range| range.from), range.map(|range| range.to))
+    pub fn days(&self) -> Days {
+        match (self.custom(), self.preset()) {
+            (Ok(range), _) => Days::Between(Some(range.from), Some(range.to)),
+            (_, Some("all")) => Days::Between(None, None),
+            (_, preset) => Days::Last(preset.and_then(|days| days.parse().ok()).unwrap_or(DEFAULT_DAYS)),
+        }
     }
 
     pub fn pairs(&self) -> [(&'static str, &str); 3] {
@@ -52,23 +51,21 @@ impl RangeParams {
     }
 }
 
-/// `keep` is another parameter of the page, which must survive a change of range.
+pub fn range_in_words(range: DayRange) -> String {
+    format!("{} to {}", range.from.strftime("%-d %b %Y"), range.to.strftime("%-d %b %Y"))
+}
+
+/// All else in `address` survives a change of range.
 #[component]
-pub fn RangePicker(
-    params: RangeParams,
-    #[prop(into)] path: String,
-    shown: DayRange,
-    #[prop(default = ("", String::new()))] keep: (&'static str, String),
-) -> impl IntoView {
-    let preset = params.preset();
-    let tabs = PRESETS
-        .map(|(key, label)| (label, href(&path, [(keep.0, keep.1.as_str()), ("range", key)]), preset == Some(key)));
+pub fn RangePicker(params: RangeParams, address: Address, shown: DayRange) -> impl IntoView {
+    let (preset, address) = (params.preset(), address.without(&["range", "from", "to"]));
+    let tabs = PRESETS.map(|(key, label)| (label, address.with([("range", key)]).href(), preset == Some(key)));
     let fault = params.custom().err().filter(|_| params.is_custom()).map(|error| error.message);
     let (from, to) =
         if fault.is_some() { (params.from, params.to) } else { (shown.from.to_string(), shown.to.to_string()) };
     let label = match preset {
         Some(_) => "Custom".to_owned(),
-        None => format!("{} to {}", shown.from.strftime("%-d %b %Y"), shown.to.strftime("%-d %b %Y")),
+        None => range_in_words(shown),
     };
     let open = fault.is_some();
     view! {
@@ -76,8 +73,8 @@ pub fn RangePicker(
             <Tabs label="Range" class="segments" tabs=tabs.to_vec() />
             <details class="menu" open=open>
                 <summary class="button">{label}</summary>
-                <form class="card stack" action=path autocomplete="off">
-                    {(!keep.1.is_empty()).then(|| view! { <Hidden name=keep.0 value=keep.1.clone() /> })}
+                <form class="card stack" action=address.path.clone() autocomplete="off">
+                    {address.hidden_fields()}
                     <label class="field"><span>"From"</span><input type="date" name="from" value=from required /></label>
                     <label class="field"><span>"To"</span><input type="date" name="to" value=to required /></label>
                     {fault.map(|fault| view! { <p class="fault" role="alert">{fault}</p> })}

@@ -1,6 +1,8 @@
 //! What every page stands on: who is asking, the form they posted, and what a handler returns. Never a page itself.
 
 #[cfg(feature = "ssr")]
+mod attachment;
+#[cfg(feature = "ssr")]
 mod context;
 #[cfg(feature = "ssr")]
 mod extract;
@@ -25,6 +27,7 @@ mod state;
 
 #[cfg(feature = "ssr")]
 pub use self::{
+    attachment::attachment,
     context::{RequestContext, current_user, identify, request_context},
     extract::{CurrentUser, Params, Segment},
     forms::{PostedForm, answer_post, call_from_script, handle_post},

@@ -1,10 +1,10 @@
 //! What is known of a click once its address is gone. An [`Event`] is also a line of the archive, so its fields are
 //! a stored format: they can be added to, but not changed.
 
-use std::sync::Arc;
+use std::{collections::HashMap, sync::Arc};
 
 use jiff::Timestamp;
-use linkwren_domain::ids::LinkId;
+use linkwren_domain::{analytics::Source, ids::LinkId};
 use serde::{Deserialize, Deserializer, Serialize, Serializer, de::Error};
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
@@ -25,6 +25,11 @@ pub(crate) struct Event {
     pub crawler_range: bool,
     /// The address was walking through a great many links.
     pub scanning: bool,
+    #[serde(default, skip_serializing_if = "Source::is_link")]
+    pub source: Source,
+    /// The rule, side or fallback that answered, if one did.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub route: Option<Arc<str>>,
 }
 
 /// Written as `BATCH-INDEX`, in hexadecimal.
@@ -54,6 +59,19 @@ impl<'de> Deserialize<'de> for EventId {
 
 /// Also the most clicks that the buffer holds.
 pub(crate) const MAX_BATCH_EVENTS: usize = 1 << 17;
+
+/// One bit for each event, by batch, since the archive can hold an event twice.
+#[derive(Default)]
+pub(crate) struct SeenEvents(HashMap<u64, Vec<u64>>);
+
+impl SeenEvents {
+    pub fn is_new(&mut self, id: EventId) -> bool {
+        let (words, index) = (self.0.entry(id.batch).or_default(), id.index as usize % MAX_BATCH_EVENTS);
+        words.resize(words.len().max(index / 64 + 1), 0);
+        let (word, bit) = (&mut words[index / 64], 1 << (index % 64));
+        std::mem::replace(word, *word | bit) & bit == 0
+    }
+}
 
 /// The unit of delivery. Applying one twice counts once.
 #[derive(Clone, Debug)]
@@ -86,6 +104,8 @@ impl Batch {
             prefetch: false,
             crawler_range: false,
             scanning: false,
+            source: Source::Link,
+            route: None,
         };
         Self { id, events: clicks.iter().enumerate().map(event).collect() }
     }

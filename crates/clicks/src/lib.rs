@@ -23,6 +23,6 @@ pub use self::{
     error::{ClickError, Result},
     ingest::{Anonymiser, Buffer, Countries, CrawlerRanges, Origin, Profiler, RawClick, RequestHead},
     pipeline::Pipeline,
-    query::report,
-    sinks::{Archive, ArchiveLocation, ClickLog, Rebuilder, Rebuilt},
+    query::{LinkCounts, TopLinks, link_counts, report, top_links},
+    sinks::{Archive, ArchiveLocation, ClickLog, Rebuilder, Rebuilt, SingleClicks},
 };

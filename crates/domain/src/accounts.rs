@@ -74,6 +74,8 @@ pub struct Account {
     pub session_epoch: i64,
     /// It stands for one service key. Its name is no address, so nobody can sign in as it.
     pub is_service: bool,
+    /// The name of the zone in which they read times, if it is not the installation's.
+    pub time_zone: Option<String>,
 }
 
 impl Account {
@@ -85,6 +87,7 @@ impl Account {
             role: self.role,
             signed_up_at: self.signed_itself_up.then_some(self.created_at),
             is_service: self.is_service,
+            time_zone: self.time_zone.clone(),
             workspace: self.workspace(),
             memberships: Arc::default(),
             key_scope: None,
@@ -111,6 +114,7 @@ pub struct Actor {
     /// When the account signed itself up. `None` if someone vouched for it.
     pub signed_up_at: Option<Timestamp>,
     pub is_service: bool,
+    pub time_zone: Option<String>,
     /// Where they list and make links.
     pub workspace: Workspace,
     /// Their teams, by name. With a key, only the one that it acts in.
@@ -128,6 +132,7 @@ impl Actor {
             role: Role::Admin,
             signed_up_at: None,
             is_service: false,
+            time_zone: None,
             workspace: Workspace::all(),
             memberships: Arc::default(),
             key_scope: None,

@@ -1,4 +1,4 @@
-//! Files: reading the links that people bring, and writing exports and figures.
+//! Files: reading the links that people bring, and writing exports, figures and QR codes.
 //!
 //! ```text
 //! delimited | json | xlsx -> table (header, records) -> columns -> row -> sheet
@@ -11,11 +11,12 @@ mod delimited;
 mod encoding;
 mod export;
 mod json;
+pub mod qr;
 mod record;
 mod result_sheet;
 mod row;
 mod sheet;
-mod stats;
+pub mod stats;
 mod table;
 mod values;
 mod xlsx;
@@ -27,5 +28,4 @@ pub use self::{
     result_sheet::{ResultRow, ResultSheet},
     row::{ImportedCode, ImportedLink, Row},
     sheet::{ReadOptions, Sheet},
-    stats::stats_csv,
 };

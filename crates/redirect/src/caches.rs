@@ -12,7 +12,7 @@ use fastbloom::AtomicBloomFilter;
 use jiff::Timestamp;
 use linkwren_domain::{
     ids::{DomainId, LinkId},
-    links::{LinkState, code},
+    links::{LinkState, code, routing::Sieve},
 };
 use linkwren_store::{Change, Route};
 use parking_lot::{Mutex, RwLock};
@@ -47,7 +47,7 @@ pub(crate) struct Mapping {
 #[derive(Clone)]
 pub(crate) struct Resolved {
     pub mapping: Arc<Mapping>,
-    pub state: Option<Arc<LinkState>>,
+    pub state: Option<Arc<Prepared>>,
 }
 
 impl From<Route> for Resolved {
@@ -62,12 +62,22 @@ impl From<Route> for Resolved {
             loaded_with_state: route.state.is_some(),
             hits: AtomicU32::new(0),
         };
-        Self { mapping: Arc::new(mapping), state: route.state.map(Arc::new) }
+        Self { mapping: Arc::new(mapping), state: route.state.map(prepare) }
     }
 }
 
+/// A link's state, and what was worked out from it when it was loaded.
+pub(crate) struct Prepared {
+    pub state: LinkState,
+    pub sieve: Sieve,
+}
+
+fn prepare(state: LinkState) -> Arc<Prepared> {
+    Arc::new(Prepared { sieve: Sieve::of(state.routing()), state })
+}
+
 struct CachedState {
-    state: Option<Arc<LinkState>>,
+    state: Option<Arc<Prepared>>,
     checked: Mutex<Instant>,
 }
 
@@ -82,7 +92,7 @@ impl Weighter<Box<str>, Arc<Mapping>> for Bytes {
 
 impl Weighter<LinkId, Arc<CachedState>> for Bytes {
     fn weight(&self, _: &LinkId, cached: &Arc<CachedState>) -> u64 {
-        let Some(state) = &cached.state else { return ENTRY_OVERHEAD as u64 };
+        let Some(Prepared { state, .. }) = cached.state.as_deref() else { return ENTRY_OVERHEAD as u64 };
         let routing = state.routing.as_ref().map_or(0, |routing| routing.bytes());
         (ENTRY_OVERHEAD + state.replacement.as_ref().map_or(0, String::len) + routing) as u64
     }
@@ -139,7 +149,8 @@ impl Caches {
         let Some(cached) = cached else { return Cached::Stateless };
         let resolved = Resolved { mapping, state: cached.state.clone() };
         let mut checked = cached.checked.lock();
-        let (age, is_routed) = (checked.elapsed(), cached.state.as_ref().is_some_and(|state| state.routing.is_some()));
+        let (age, is_routed) =
+            (checked.elapsed(), cached.state.as_ref().is_some_and(|prepared| prepared.state.routing.is_some()));
         if age < STATE_REFRESH || (is_routed && age < ROUTING_REFRESH && feed.is_fresh()) {
             return Cached::Fresh(resolved);
         }
@@ -210,7 +221,7 @@ mod tests {
 
         caches.keep("My-Link", &link(Some(LinkState { disabled: true, ..Default::default() })), 1);
         assert!(
-            matches!(get(&caches, "my-link."), Cached::Fresh(Resolved { state: Some(state), .. }) if state.disabled)
+            matches!(get(&caches, "my-link."), Cached::Fresh(Resolved { state: Some(prepared), .. }) if prepared.state.disabled)
         );
     }
 

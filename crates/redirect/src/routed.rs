@@ -10,7 +10,7 @@ use linkwren_domain::{
     domains::Domain,
     links::{
         LinkState, Status,
-        routing::{Answer, Choice, Visit},
+        routing::{Answer, Choice, Sieve, Visit},
     },
     urls::BaseUrls,
 };
@@ -28,11 +28,15 @@ pub(crate) struct Arrival<'a> {
     pub domain: &'a Domain,
     pub mapping: &'a Mapping,
     pub state: &'a LinkState,
+    pub sieve: &'a Sieve,
     pub request: RequestHead<'a>,
     pub origin: Origin,
     pub now: Timestamp,
     pub preview: bool,
 }
+
+/// A response, and what decided where it leads.
+pub(crate) type Decided = (Response<Bytes>, Choice);
 
 pub(crate) struct Decider {
     pub profiler: Arc<Profiler>,
@@ -42,13 +46,13 @@ pub(crate) struct Decider {
 
 impl Decider {
     fn choose<'a>(&self, arrival: Arrival<'a>) -> Option<Answer<'a>> {
-        let Arrival { mapping, state, request, origin, now, .. } = arrival;
-        let asks_country = state.routing().rules.iter().any(|rule| rule.when.country.is_some());
-        let country = asks_country.then(|| self.profiler.country(request, origin)).flatten();
+        let Arrival { mapping, state, sieve, request, origin, now, .. } = arrival;
+        let country = sieve.asks_country().then(|| self.profiler.country(request, origin)).flatten();
         let person = self.profiler.person(request);
         let languages = str::from_utf8(request.value("accept-language")).unwrap_or_default();
         let mut visit = Visit::new(person, languages, request.query, now);
         (visit.country, visit.address) = (country.as_deref(), Some(origin.address));
+        visit.ruled_out = sieve.rule_out(&visit);
         if !state.routing().split.is_empty() {
             visit.lot = self.profiler.lot(mapping.id, person, origin);
         }
@@ -57,25 +61,20 @@ impl Decider {
 
     /// The response, or else where the visitor goes once they are through the gate. No cache may keep a response of
     /// this or of [`Self::admit`], and one that is a redirect is a click.
-    pub fn answer<'a>(&self, arrival: Arrival<'a>) -> ControlFlow<Response<Bytes>, Answer<'a>> {
+    pub fn answer<'a>(&self, arrival: Arrival<'a>) -> ControlFlow<Decided, Answer<'a>> {
         let Arrival { domain, state, now, preview, .. } = arrival;
         let (answer, is_gated) = (self.choose(arrival), state.routing().is_gated());
         if preview && (state.status(now) == Status::Scheduled || (answer.is_some() && is_gated)) {
-            return ControlFlow::Break(self.page(arrival, None).preview(state.warns(now)));
+            return ControlFlow::Break((self.page(arrival, None).preview(state.warns(now)), Choice::Default));
         }
         match answer {
-            None => ControlFlow::Break(pages::closed(domain, state.status(now))),
+            None => ControlFlow::Break((pages::closed(domain, state.status(now)), Choice::Default)),
             Some(answer) if is_gated && answer.choice != Choice::Fallback => ControlFlow::Continue(answer),
-            Some(answer) => ControlFlow::Break(self.send(arrival, &answer)),
+            Some(answer) => ControlFlow::Break((self.send(arrival, &answer), answer.choice)),
         }
     }
 
-    pub async fn admit(
-        &self,
-        arrival: Arrival<'_>,
-        answer: Answer<'_>,
-        posted: Option<PostedForm<'_>>,
-    ) -> Response<Bytes> {
+    pub async fn admit(&self, arrival: Arrival<'_>, answer: Answer<'_>, posted: Option<PostedForm<'_>>) -> Decided {
         let Arrival { domain, mapping, state, request, origin, now, .. } = arrival;
         // Nobody pays with a click for reading a warning.
         let asks_first =
@@ -86,16 +85,20 @@ impl Decider {
             None => asks_first.then(|| gate::form(&hidden, state, None)),
         };
         let Some(most) = state.routing().max_clicks.filter(|_| refusal.is_none()) else {
-            return refusal.unwrap_or_else(|| self.send(arrival, &answer));
+            return (refusal.unwrap_or_else(|| self.send(arrival, &answer)), answer.choice);
         };
         match self.gate.use_click(mapping.id).await {
-            Ok(true) => self.send(arrival, &answer),
+            Ok(true) => (self.send(arrival, &answer), answer.choice),
             Ok(false) => {
                 let used_up = LinkState { clicks_used: most, ..state.clone() };
                 let fallback = self.choose(Arrival { state: &used_up, ..arrival });
-                fallback.map_or_else(|| pages::closed(domain, Status::UsedUp), |answer| self.send(arrival, &answer))
+                (
+                    fallback
+                        .map_or_else(|| pages::closed(domain, Status::UsedUp), |answer| self.send(arrival, &answer)),
+                    Choice::Fallback,
+                )
             }
-            Err(_) => pages::unavailable(domain),
+            Err(_) => (pages::unavailable(domain), answer.choice),
         }
     }
 

@@ -8,15 +8,16 @@ use jiff::Timestamp;
 use linkwren_clicks::{Buffer, Origin, Profiler, RawClick, RequestHead};
 use linkwren_domain::{
     domains::{Domain, DomainFile, DomainRedirect},
-    links::{Destination, Status, code},
+    links::{Destination, Status, code, routing::Choice},
     urls::{BaseUrls, decode_path},
 };
 
 use crate::{
-    caches::Resolved,
+    caches::{Prepared, Resolved},
     domains::KnownDomains,
     gate::{CheckPassword, Gate, PostedForm},
     inspect::Inspected,
+    misprints::Misprints,
     pages::{self, location, redirect},
     resolver::{Lookup, Resolver},
     routed::{Arrival, Decider},
@@ -35,6 +36,7 @@ pub struct Options {
 }
 
 pub struct Router {
+    pub misprints: Arc<Misprints>,
     resolver: Arc<Resolver>,
     clicks: Arc<Buffer>,
     decider: Decider,
@@ -58,7 +60,7 @@ impl Router {
         let cache_control = cacheable.and_then(|value| value.try_into().ok()).unwrap_or(pages::NO_STORE);
         let decider =
             Decider { profiler, gate: Gate::new(resolver.store.clone(), check_password), urls: options.urls.clone() };
-        Self { resolver, clicks, decider, options, cache_control }
+        Self { misprints: Arc::default(), resolver, clicks, decider, options, cache_control }
     }
 
     /// `host` is the name in the request, without its port or final dot.
@@ -117,16 +119,27 @@ impl Router {
                 "favicon.ico" => return pages::not_found(domain),
                 typed => match self.resolver.resolve(domain.id, typed).await {
                     Lookup::Found(link) => (link, previewed.is_some()),
-                    Lookup::Missing => return self.missing(domain, request, previewed.is_some()),
+                    Lookup::Missing => {
+                        self.note_misprint(domain, typed, request);
+                        return self.missing(domain, request, previewed.is_some());
+                    }
                     Lookup::Unavailable => return pages::unavailable(domain),
                 },
             }
         };
-        match link.state.as_deref().filter(|state| state.routing.is_some()) {
+        match link.state.as_deref().filter(|prepared| prepared.state.routing.is_some()) {
             None => self.follow(domain, &link, request, origin, preview),
-            Some(state) => {
-                let arrival =
-                    Arrival { domain, mapping: &link.mapping, state, request, origin, now: Timestamp::now(), preview };
+            Some(Prepared { state, sieve }) => {
+                let arrival = Arrival {
+                    domain,
+                    mapping: &link.mapping,
+                    state,
+                    sieve,
+                    request,
+                    origin,
+                    now: Timestamp::now(),
+                    preview,
+                };
                 self.decide(arrival, None).await
             }
         }
@@ -143,10 +156,12 @@ impl Router {
         let typed = decode_path(request.path.strip_prefix('/').unwrap_or_default()).filter(|_| posted.is_some());
         let found =
             if let Some(typed) = typed { self.resolver.resolve(domain.id, &typed).await } else { Lookup::Missing };
-        if let Lookup::Found(Resolved { mapping, state: Some(state) }) = &found
+        if let Lookup::Found(Resolved { mapping, state: Some(prepared) }) = &found
+            && let Prepared { state, sieve } = &**prepared
             && state.routing().is_gated()
         {
-            let arrival = Arrival { domain, mapping, state, request, origin, now: Timestamp::now(), preview: false };
+            let arrival =
+                Arrival { domain, mapping, state, sieve, request, origin, now: Timestamp::now(), preview: false };
             return self.decide(arrival, posted).await;
         }
         self.misplaced_call(request).unwrap_or_else(|| match found {
@@ -162,13 +177,13 @@ impl Router {
     }
 
     async fn decide(&self, arrival: Arrival<'_>, posted: Option<PostedForm<'_>>) -> Response<Bytes> {
-        let response = match self.decider.answer(arrival) {
-            ControlFlow::Break(response) => response,
+        let (response, choice) = match self.decider.answer(arrival) {
+            ControlFlow::Break(decided) => decided,
             ControlFlow::Continue(answer) => Box::pin(self.decider.admit(arrival, answer, posted)).await,
         };
         let Arrival { mapping, request, origin, now, .. } = arrival;
         if response.status().is_redirection() {
-            self.clicks.record(RawClick { link: mapping.id, code: &mapping.code, at: now, request, origin });
+            self.clicks.record(RawClick { link: mapping.id, code: &mapping.code, at: now, request, origin, choice });
         }
         response
     }
@@ -182,7 +197,7 @@ impl Router {
         preview: bool,
     ) -> Response<Bytes> {
         let now = Timestamp::now();
-        let state = link.state.as_deref();
+        let state = link.state.as_deref().map(|prepared| &prepared.state);
         let destination = state.and_then(|state| state.replacement.as_deref()).or(link.mapping.original.as_deref());
         let location = destination.and_then(location);
         match (state.map_or(Status::Live, |state| state.status(now)), location) {
@@ -193,6 +208,7 @@ impl Router {
                     at: now,
                     request,
                     origin,
+                    choice: Choice::Default,
                 });
                 let expires_soon = state.and_then(|state| state.expires_at).is_some_and(|end| {
                     now.duration_until(end).as_secs() < i64::from(self.options.max_age + self.options.edge_max_age)
@@ -222,6 +238,13 @@ impl Router {
         match followed(domain.root_redirect.as_ref()).or(set) {
             Some(location) => redirect(location, pages::NO_STORE),
             None => pages::front(domain, self.options.names_dashboard.then_some(self.options.urls.dashboard.as_str())),
+        }
+    }
+
+    fn note_misprint(&self, domain: &Domain, typed: &str, request: RequestHead<'_>) {
+        let spelling = code::without_trailing_punctuation(typed);
+        if Misprints::is_plausible(spelling) && !self.decider.profiler.is_machine(request) {
+            self.misprints.note(domain.id, spelling);
         }
     }
 

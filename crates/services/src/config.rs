@@ -1,7 +1,10 @@
 use std::path::PathBuf;
 
+use ipnet::IpNet;
 use jiff::{Timestamp, civil::Date, tz::TimeZone};
+use linkwren_clicks::ArchiveLocation;
 use linkwren_domain::{
+    accounts::Actor,
     links::{Link, LinkView},
     urls::BaseUrls,
 };
@@ -9,7 +12,12 @@ use linkwren_domain::{
 /// The settings that the rules depend on.
 pub struct Config {
     pub urls: BaseUrls,
+    /// It cuts the days.
     pub time_zone: TimeZone,
+    pub archive: ArchiveLocation,
+    /// Beyond public addresses, those that users' URLs may be fetched from.
+    pub outbound_allow: Vec<IpNet>,
+    pub check_destinations: bool,
     pub create_per_minute: u32,
     pub import_rows_per_day: u32,
     /// A program that runs [`crate::imports::read_file`] when it is given [`crate::imports::READ_FILE`]. Without one,
@@ -18,6 +26,11 @@ pub struct Config {
 }
 
 impl Config {
+    /// The zone in which the dashboard shows them times, and reads those that they type.
+    pub fn zone_of(&self, actor: &Actor) -> TimeZone {
+        actor.time_zone.as_deref().and_then(|name| TimeZone::get(name).ok()).unwrap_or_else(|| self.time_zone.clone())
+    }
+
     pub fn day_of(&self, at: Timestamp) -> Date {
         self.time_zone.to_datetime(at).date()
     }

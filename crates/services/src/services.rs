@@ -9,10 +9,12 @@ use crate::{
     config::Config,
     domain_cache::DomainCache,
     domains::Domains,
+    health::HealthChecks,
     imports::Imports,
     links::Links,
     moderation::Moderation,
     outbound::Outbound,
+    qr_codes::QrCodes,
     screening::{Screening, ScreeningConfig},
     slow_reads::SlowReads,
     system::System,
@@ -23,12 +25,14 @@ use crate::{
 pub struct Services {
     pub config: Arc<Config>,
     pub accounts: Accounts,
-    pub analytics: Analytics,
+    pub analytics: Arc<Analytics>,
     pub domains: Arc<Domains>,
+    pub health: HealthChecks,
     pub imports: Arc<Imports>,
     pub links: Arc<Links>,
     pub moderation: Moderation,
     pub outbound: Arc<Outbound>,
+    pub qr_codes: QrCodes,
     pub screening: Arc<Screening>,
     pub system: System,
     pub workspaces: Workspaces,
@@ -36,7 +40,7 @@ pub struct Services {
 
 impl Services {
     pub async fn new(store: Store, config: Config, screening: ScreeningConfig) -> Result<Self> {
-        let (config, outbound) = (Arc::new(config), Arc::new(Outbound::default()));
+        let (outbound, config) = (Arc::new(Outbound::allowing(&config.outbound_allow)), Arc::new(config));
         let screening = Arc::new(Screening::new(store.clone(), screening, outbound.clone()));
         let slow_reads = Arc::new(SlowReads::new(store.clone()));
         let cache = Arc::new(DomainCache::new(store.clone(), config.urls.main_host()).await?);
@@ -45,7 +49,9 @@ impl Services {
         let links = Arc::new(links.await?);
         Ok(Self {
             accounts: Accounts::new(store.clone(), config.clone()),
-            analytics: Analytics::new(store.clone(), config.clone(), slow_reads.clone()),
+            analytics: Arc::new(Analytics::new(store.clone(), config.clone(), cache.clone(), slow_reads.clone())),
+            health: HealthChecks::new(store.clone(), config.clone(), outbound.clone()),
+            qr_codes: QrCodes::new(store.clone(), links.clone()),
             imports: Arc::new(Imports::new(store.clone(), config.clone(), links.clone(), slow_reads.clone())),
             system: System::new(store.clone()),
             workspaces: Workspaces::new(store.clone(), config.clone(), cache, slow_reads.clone()),

@@ -19,7 +19,7 @@ mod workspaces;
 
 pub use self::{
     accounts::{KeyHolder, NewKey},
-    analytics::{ClickDay, DailyRollup, Scope},
+    analytics::{CampaignShare, ClickDay, DailyRollup, LinkSet, Member, Scope, WorkspaceDay, WorkspaceRollup},
     cluster::{Change, NodeReport},
     db::{Batcher, Conn, Disk, Lock, Result, Space, Store, StoreError, Tx},
     dependencies::{Dependencies, Dependency, DependencyKind, DependencyStatus},
@@ -27,7 +27,10 @@ pub use self::{
     files::create_private_dir,
     imports::{ImportFile, Lookalike, StoredUpload, UploadFile},
     journal::{JournalEntry, JournalEvent, read_journal},
-    links::{Claim, Grant, IdempotencyRecord, ListVersions, ListingFilter, Movable, Route, StoredHandOver},
+    links::{
+        CheckPosition, CheckTier, Claim, Grant, IdempotencyRecord, ListVersions, ListingFilter, MissedCode, Movable,
+        Route, StoredHandOver,
+    },
     moderation::{AliasGrant, FindingChange, NewCase, PendingFindingChange, Previous, QueuePosition},
     ops::{Location, back_up, restore},
 };

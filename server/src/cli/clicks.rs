@@ -41,6 +41,7 @@ impl Clicks {
             refused += u32::from(matches!(outcome, Rebuilt::Incomplete { .. }));
             print_line(format!("{day}: {}", describe(outcome)))?;
         }
+        rebuilder.refresh_workspaces(true).await?;
         ensure!(
             refused == 0,
             "{} kept the old figures; --partial rebuilds the links that the archive holds whole",

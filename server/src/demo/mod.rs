@@ -8,7 +8,7 @@ use anyhow::{Context, Result, ensure};
 use jiff::{SignedDuration, Timestamp};
 use linkwren_domain::{
     accounts::{Actor, Role},
-    links::{LinkInput, LinkQuery, LinkView},
+    links::{Health, HealthState, LinkInput, LinkQuery, LinkView},
     moderation::{Category, Decision},
     workspaces::MemberRole,
 };
@@ -19,7 +19,7 @@ use linkwren_services::{
     imports::ReadOptions,
     moderation::{NewReport, RuleKind},
 };
-use linkwren_store::Store;
+use linkwren_store::{MissedCode, Store};
 use rand::distr::{Alphanumeric, SampleString};
 use serde_json::json;
 
@@ -100,7 +100,11 @@ async fn fill(settings: &Settings, store: &Store, password: &str) -> Result<()> 
     }
     links.extend(fill_team(&services, password).await?);
     add_routing(&services).await?;
+    for link in &mut links {
+        *link = services.links.get(&operator, &link.exact_name()).await?;
+    }
     traffic::record(settings, store, &links).await?;
+    add_print_troubles(store, &links).await?;
     for (link, category, reporters) in [("parcel-notice", Category::Phishing, 3), ("cheap-watches", Category::Spam, 1)]
     {
         for reporter in 0..reporters {
@@ -140,6 +144,20 @@ async fn add_routing(services: &Services) -> Result<()> {
         services.links.update(&Actor::operator(), code, input).await?;
     }
     Ok(())
+}
+
+/// Straight into the store, since the demo fetches nothing and has no visitors yet.
+async fn add_print_troubles(store: &Store, links: &[LinkView]) -> Result<()> {
+    let manual = links.iter().find(|link| link.urls().any(|url| url.ends_with("/kettle"))).context("no such sample")?;
+    let detail = format!("{}: it answered 404 Not Found. (A sample.)", manual.destination().unwrap_or_default());
+    let health = Health { state: HealthState::Broken, detail, checked_at: Timestamp::now(), failing_since: None };
+    let missed = [("menu", 2), ("sprng-poster", 9)];
+    let missed =
+        missed.map(|(spelling, visits)| MissedCode { domain: manual.domain, spelling: spelling.to_owned(), visits });
+    let mut tx = store.begin().await?;
+    tx.save_health(manual.id, &health).await?;
+    tx.add_misprints(&missed).await?;
+    Ok(tx.commit().await?)
 }
 
 /// A team with a domain of its own. Returns its links.

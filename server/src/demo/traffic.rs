@@ -5,7 +5,13 @@ use std::sync::Arc;
 use anyhow::Result;
 use jiff::{SignedDuration, Timestamp};
 use linkwren_clicks::{Archive, Origin, RawClick, RequestHead};
-use linkwren_domain::links::LinkView;
+use linkwren_domain::{
+    links::{
+        LinkView,
+        routing::{Choice, Visit},
+    },
+    user_agent::Person,
+};
 use linkwren_store::Store;
 use rand::prelude::*;
 
@@ -46,13 +52,23 @@ pub async fn record(settings: &Settings, store: &Store, links: &[LinkView]) -> R
     let pipeline =
         start_pipeline(settings, store, Archive::open(&settings.clicks.archive)?, None, &Arc::default(), &jobs).await?;
     for (at, link) in clicks {
-        let headers = [("user-agent", pick(&AGENTS).as_bytes()), ("referer", pick(&REFERRERS).as_bytes())];
-        let ([a, b], request) =
-            (pick(&NETWORKS), RequestHead { method: "GET", path: "", query: "", headers: &headers });
+        let agent = pick(&AGENTS);
+        // Only phones scan, and mostly the links that are in print.
+        let is_scan = agent.contains("Mobile") && rand::random_bool(if link.state.locked { 0.8 } else { 0.15 });
+        let headers =
+            [("user-agent", agent.as_bytes()), ("referer", if is_scan { "" } else { pick(&REFERRERS) }.as_bytes())];
+
+        let request =
+            RequestHead { method: "GET", path: "", query: if is_scan { "qr" } else { "" }, headers: &headers };
+        let mut visit = Visit::new(Person::read(&agent.to_lowercase()), "en", "", at);
+        visit.lot = rand::random();
+        let choice =
+            link.state.answer(link.original.as_deref(), &visit).map_or(Choice::Default, |answer| answer.choice);
+        let [a, b] = pick(&NETWORKS);
         let address = [a, b, rand::rng().random_range(0..3), rand::random()].into();
         // As from a proxy, which is not watched for scanning. That watch would start afresh for each made-up hour.
         let origin = Origin { address, peer: address, via_trusted_proxy: true };
-        pipeline.buffer.record(RawClick { link: link.id, code: &link.code, at, request, origin });
+        pipeline.buffer.record(RawClick { link: link.id, code: &link.code, at, request, origin, choice });
     }
     jobs.stop().await;
     Ok(())

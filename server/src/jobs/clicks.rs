@@ -22,6 +22,7 @@ use crate::settings::{NodeRole, Settings};
 const UPKEEP_EVERY: Duration = Duration::from_secs(900);
 /// How far back the usual search for days that lost events goes. A worker's first covers the whole archive.
 const REPAIR_DAYS: i64 = 7;
+const WORKSPACE_ROLLUPS_EVERY: Duration = Duration::from_secs(5);
 const CRAWLER_RANGES_WAIT: Duration = Duration::from_secs(1);
 const CONSUMER_PAUSE: Duration = Duration::from_millis(300);
 const GEOIP_CHECK_EVERY: Duration = Duration::from_secs(5);
@@ -108,7 +109,7 @@ pub async fn start_log(settings: &Settings, store: &Store, archive: &Archive, jo
     Ok(Some(log))
 }
 
-/// Rebuilds closed days that lost events, and drops the archive's oldest days.
+/// Rebuilds closed days that lost events or predate filters, adds up stale workspace rollups, and drops the archive's oldest days.
 pub fn start_upkeep(settings: &Settings, store: &Store, archive: &Archive, jobs: &Jobs) {
     let calendar = Calendar(settings.time_zone.clone());
     let repairing =
@@ -117,6 +118,11 @@ pub fn start_upkeep(settings: &Settings, store: &Store, archive: &Archive, jobs:
         let (rebuilder, calendar, since) = &*state;
         let first = *since.lock();
         rebuilder.repair(first).await.map(|()| *since.lock() = shift(calendar.day(Timestamp::now()), -REPAIR_DAYS))
+    });
+
+    let refreshing = Arc::new(Rebuilder::new(store.clone(), archive.clone(), calendar.clone()));
+    jobs.scheduled("workspace rollups", WORKSPACE_ROLLUPS_EVERY, &refreshing, |rebuilder| async move {
+        rebuilder.refresh_workspaces(false).await
     });
 
     let keeping = (archive.clone(), store.clone(), calendar, i64::from(settings.clicks.archive_days));

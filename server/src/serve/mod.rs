@@ -10,7 +10,7 @@ use anyhow::{Context, Result};
 use linkwren_app::AppState;
 use linkwren_clicks::{Archive, ClickLog};
 use linkwren_redirect::{CheckPassword, Guess, Resolver};
-use linkwren_services::{Services, VisitLimit, outbound::Outbound};
+use linkwren_services::{Services, VisitLimit, health::Schedule, outbound::Outbound};
 use linkwren_store::{DependencyKind, Disk, Location, Space, Store};
 
 use self::ports::Ports;
@@ -30,6 +30,8 @@ const HEARTBEAT_EVERY: Duration = Duration::from_secs(5);
 const PROBE_EVERY: Duration = Duration::from_secs(60);
 const DISK_CHECK_EVERY: Duration = Duration::from_millis(500);
 const SWEEP_EVERY: Duration = Duration::from_secs(600);
+const MISPRINTS_EVERY: Duration = Duration::from_secs(3);
+const DESTINATIONS_EVERY: Duration = Duration::from_secs(2);
 const STORED_JOB_CHECK_EVERY: Duration = Duration::from_secs(1);
 
 /// Serves until `shutdown`, and returns once requests have been answered and clicks flushed.
@@ -90,6 +92,15 @@ async fn serve(settings: &Settings, store: &Store, disk: Arc<Disk>, jobs: &Jobs,
         false => None,
     };
     let redirects = redirecting.as_ref().map(|node| short_host(settings, node, services.clone()));
+    if let Some(router) = &redirects {
+        let parts = (router.misprints.clone(), store.clone());
+        jobs.every(
+            "misprints",
+            MISPRINTS_EVERY,
+            &parts,
+            |(misprints, store)| async move { misprints.flush(&store).await },
+        );
+    }
     let backups = start_backups(settings, store, jobs);
     let monitor = Arc::new(Monitor {
         store: store.clone(),
@@ -149,6 +160,12 @@ fn start_upkeep(settings: &Settings, monitor: &Arc<Monitor>, jobs: &Jobs) {
         });
         jobs.scheduled("replacements", STORED_JOB_CHECK_EVERY, &monitor.services, |services| async move {
             services.links.finish_replacements().await
+        });
+    }
+    if settings.runs(NodeRole::Worker) && settings.check_destinations {
+        let parts = (monitor.services.clone(), Arc::<tokio::sync::Mutex<Schedule>>::default());
+        jobs.scheduled("destination checks", DESTINATIONS_EVERY, &parts, |(services, schedule)| async move {
+            services.health.check_due(&mut *schedule.lock().await).await
         });
     }
 }

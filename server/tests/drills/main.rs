@@ -15,4 +15,5 @@ mod machine_lost;
 mod postgres;
 mod postgres_setups;
 mod proxies;
+mod qr_codes;
 mod s3;

@@ -3,18 +3,9 @@ use std::collections::BTreeMap;
 use jiff::Timestamp;
 use serde_json::{Value, json};
 
-use crate::support::{App, Mock, URL, at_once, eventually};
+use crate::support::{App, Mock, URL, at_once, eventually, figures::by};
 
 const PHONE: &str = "Mozilla/5.0 (iPhone; CPU iPhone OS 18_5 like Mac OS X) AppleWebKit/605.1.15 (KHTML, like Gecko) Mobile/15E148 Instagram 390.0";
-
-fn by(stats: &Value, breakdown: &str) -> Value {
-    stats[breakdown]
-        .as_array()
-        .unwrap()
-        .iter()
-        .map(|row| (row["name"].as_str().unwrap(), row["clicks"].clone()))
-        .collect()
-}
 
 fn archived_events(app: &App) -> Vec<Value> {
     let days = std::fs::read_dir(app.path("data/clicks")).unwrap();

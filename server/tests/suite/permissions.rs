@@ -28,6 +28,12 @@ enum Open {
     Colleagues,
     /// Like [`Makers`], but only the owner has a link with the text.
     Replacers,
+    /// Like [`SignedIn`], but only the owner has a link with the tag.
+    TagReaders,
+    /// Like [`Makers`], but not with a key that only creates.
+    Changers,
+    /// Those [`Editors`] who see the misprints of a shared domain.
+    Menders,
     /// Only the owner, or a team's editors: to everyone else the upload does not exist.
     Owner,
     /// A team's owners. A personal workspace has nothing of the kind.
@@ -46,11 +52,12 @@ impl Open {
     fn statuses(self) -> Vec<u16> {
         Vec::from(match self {
             Anyone => [OK; 5],
-            SignedIn | Makers | Managers => [401, OK, OK, OK, OK],
+            SignedIn | Makers | Changers | Managers => [401, OK, OK, OK, OK],
             Readers => [401, 404, OK, OK, OK],
             Editors => [401, 404, OK, 403, OK],
             Members | Colleagues => [401, 404, OK, 404, OK],
-            Replacers => [401, 422, OK, 422, 422],
+            Replacers | TagReaders => [401, 422, OK, 422, 422],
+            Menders => [401, 404, 403, 403, OK],
             Owner => [401, 404, OK, 404, 404],
             TeamOwners => [401, 422, 422, 422, 422],
             Moderators => [401, 403, 403, OK, OK],
@@ -63,11 +70,11 @@ impl Open {
     fn in_team(self) -> Vec<u16> {
         Vec::from(match self {
             Anyone => [OK; 4],
-            SignedIn | Readers | Members => [404, OK, OK, OK],
-            Makers | Editors | Colleagues | Replacers => [404, 403, OK, OK],
+            SignedIn | Readers | TagReaders | Members => [404, OK, OK, OK],
+            Makers | Changers | Editors | Colleagues | Replacers => [404, 403, OK, OK],
             Owner => [404, 404, OK, OK],
             Managers | TeamOwners => [404, 403, 403, OK],
-            Moderators | Admins => [404, 403, 403, 403],
+            Moderators | Admins | Menders => [404, 403, 403, 403],
             Exactly(_, statuses) => statuses,
         })
     }
@@ -80,6 +87,9 @@ impl Open {
             SignedIn => [OK, OK, OK, OK, OK, OK, OK, 403],
             Makers => [OK, 403, OK, OK, OK, OK, 403, OK],
             Replacers => [422, 403, OK, OK, OK, OK, 403, 403],
+            TagReaders => [422, OK, OK, OK, OK, OK, OK, 403],
+            Changers => [OK, 403, OK, OK, OK, OK, 403, 403],
+            Menders => [404, 403, 403, 403, 403, 403, 403, 403],
             Readers | Members => [404, OK, OK, OK, OK, OK, OK, 403],
             Editors | Colleagues => [404, 403, OK, OK, OK, OK, 403, 403],
             _ => [403; 8],
@@ -87,6 +97,7 @@ impl Open {
     }
 }
 
+/// A body that begins with a question mark is a query.
 const API: &[(&str, &str, Open)] = &[
     ("POST /v1/links", r#"{"long_url": "https://example.com/"}"#, Makers),
     ("GET /v1/links", "", SignedIn),
@@ -100,6 +111,18 @@ const API: &[(&str, &str, Open)] = &[
     ("POST /v1/replacements/{replacement}/apply", "", Colleagues),
     ("POST /v1/replacements/{replacement}/undo", "", Colleagues),
     ("GET /v1/stats", "", SignedIn),
+    ("GET /v1/stats/links", "", SignedIn),
+    ("GET /v1/stats/links.csv", "", SignedIn),
+    ("PUT /v1/stats/share", "?tag={tag}", Replacers),
+    ("DELETE /v1/stats/share", "?tag={tag}", Changers),
+    ("GET /v1/clicks.csv", "", SignedIn),
+    ("GET /v1/links/{code}/clicks.csv", "", Readers),
+    ("POST /v1/links/{code}/check", "", Editors),
+    ("GET /v1/misprints", "", SignedIn),
+    ("POST /v1/misprints", r#"{"spelling": "{unique}-pster", "code": "{poster}"}"#, Menders),
+    ("GET /v1/qr.zip", "?tag={tag}", TagReaders),
+    ("GET /v1/labels.pdf", "?tag={tag}", TagReaders),
+    ("GET /v1/links/{code}/qr.pdf", "", Readers),
     ("GET /v1/export", "", SignedIn),
     ("GET /v1/domains", "", SignedIn),
     ("POST /v1/domains", r#"{"host": "{unique}.test"}"#, Admins),
@@ -129,6 +152,15 @@ const PAGES: &[(&str, &str, Open)] = &[
     ("/links/{code}/qr.svg", "", Readers),
     ("/links/{code}/qr.png", "", Readers),
     ("/links/{code}/stats.csv", "", Readers),
+    ("/links/{code}/qr.pdf", "", Readers),
+    ("/links/{code}/clicks.csv", "", Readers),
+    ("/qr", "tag={tag}", TagReaders),
+    ("/qr.zip", "tag={tag}", TagReaders),
+    ("/labels.pdf", "tag={tag}", TagReaders),
+    ("/misprints", "", SignedIn),
+    ("/overview/links.csv", "", SignedIn),
+    ("/overview/clicks.csv", "", SignedIn),
+    ("/shared/{token}/links.csv", "", Anyone),
     ("/overview", "", SignedIn),
     ("/overview/stats.csv", "", SignedIn),
     ("/shared/{token}", "", Anyone),
@@ -180,6 +212,10 @@ const FUNCTIONS: &[(&str, &str, Open)] = &[
     ("preview_replacement", "find=shop&replace={unique}&filter[q]={code}", Replacers),
     ("run_replacement", "id={replacement}&undo=true", Colleagues),
     ("set_shared", "code={code}&shared=true", Editors),
+    ("set_campaign_shared", "tag={tag}&shared=true", Replacers),
+    ("check_link", "code={gated}", Editors),
+    ("adopt_misprint", "spelling={unique}-pster&code={poster}", Menders),
+    ("set_time_zone", "time_zone=UTC", SignedIn),
     ("delete_link", "code={code}", Editors),
     ("update_links", "codes[0]={code}&what=disable", Editors),
     ("appeal", "code={stopped}&details=x", Editors),
@@ -299,6 +335,14 @@ impl Cast {
         let unique = format!("{:x}", rand::random::<u64>());
         let fresh = |name: &str| match name {
             "code" => self.users[2].create(json!({"long_url": URL})),
+            // Such a link is never fetched.
+            "gated" => self.users[2].create(json!({"long_url": URL, "max_clicks": 1})),
+            "poster" => self.users[2].create(json!({"long_url": URL, "alias": format!("{unique}-poster")})),
+            "tag" => {
+                self.users[2].create(json!({"long_url": URL, "tags": [unique]}));
+                unique.clone()
+            }
+            "token" if text.contains("links.csv") => self.users[2].share_campaign(&self.fill("{tag}")),
             "token" if text.starts_with("/shared") => self.owner.share(&self.users[2].shorten(URL)),
             "token" => self.admin.secret("invite", &[("email", &format!("{unique}@example.com")), ("role", "creator")]),
             "key" => {
@@ -345,24 +389,10 @@ impl Cast {
             "unique" => unique.clone(),
             _ => panic!("no such placeholder: {name}"),
         };
-        let names = [
-            "code",
-            "token",
-            "key",
-            "id",
-            "stopped",
-            "upload",
-            "decision",
-            "blocked",
-            "host",
-            "locked",
-            "ruled",
-            "replacement",
-            "unique",
-        ]
-        .into_iter()
-        .filter(|name| text.contains(&format!("{{{name}}}")));
-        names.fold(text.to_owned(), |text, name| text.replace(&format!("{{{name}}}"), &fresh(name)))
+        let names =
+            text.split('{').skip(1).filter_map(|rest| Some(rest.split_once('}')?.0)).filter(|name| !name.contains('"'));
+        let names: BTreeSet<&str> = names.collect();
+        names.into_iter().fold(text.to_owned(), |text, name| text.replace(&format!("{{{name}}}"), &fresh(name)))
     }
 }
 
@@ -393,9 +423,9 @@ fn walk_api(cast: Cast, expected: Expected) {
     });
     walk(API, routes.collect(), expected, |who, route, body| {
         let (method, path) = route.split_once(' ').unwrap();
-        cast.walkers[who]
-            .send(method, &cast.fill(&path.replace("{id}", "{decision}")), &[], Some(cast.fill(body).into()))
-            .status
+        let path = path.replace("{id}", "{decision}").replace("{code}/check", "{gated}/check");
+        let (query, body) = if body.starts_with('?') { (body, "") } else { ("", body) };
+        cast.walkers[who].send(method, &cast.fill(&(path + query)), &[], Some(cast.fill(body).into())).status
     });
 }
 

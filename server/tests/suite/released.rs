@@ -7,6 +7,9 @@ use sha2::{Digest, Sha256};
 
 use crate::support::{App, Program, URL, User, database, eventually};
 
+/// No request of a release without filters gets a null for these.
+const NULL_WITH_FILTERS: [&str; 4] = ["clicks", "bots", "hours", "bot_kinds"];
+
 fn releases() -> Vec<PathBuf> {
     let entries = std::fs::read_dir(concat!(env!("CARGO_MANIFEST_DIR"), "/tests/released")).unwrap();
     let releases: Vec<PathBuf> = entries.map(|entry| entry.unwrap().path()).filter(|path| path.is_dir()).collect();
@@ -37,6 +40,12 @@ fn first_break(old: &Value, new: &Value, at: &str) -> Option<String> {
             .iter()
             .find(|item| now.iter().all(|other| first_break(item, other, at).is_some()))
             .map(|item| format!("{at}: {item}")),
+        (Value::String(_), Value::Array(types))
+            if NULL_WITH_FILTERS.iter().any(|field| at.ends_with(&format!("/{field}/type")))
+                && !at.contains("/Link/") =>
+        {
+            (json!([old, "null"]) != json!(types)).then(|| format!("{at}: {old} is now {new}"))
+        }
         _ => (old != new).then(|| format!("{at}: {old} is now {new}")),
     }
 }
@@ -149,4 +158,32 @@ fn a_released_database_and_archive_open_whole() {
             }
         }
     }
+}
+
+#[test]
+fn released_days_become_filterable_where_the_archive_reaches_and_are_never_zero_elsewhere() {
+    let release = Path::new(env!("CARGO_MANIFEST_DIR")).join("tests/released/0.1.0");
+    let mut app = App::stopped(&[("archive_days", "0")]);
+    unpack(&release, &app);
+    if app.database().starts_with("postgres") {
+        app.cli(&["copy-to-postgres", app.database(), "--database-url", "sqlite:data/linkwren.db"]);
+    }
+    std::fs::rename(app.path("data/clicks"), app.path("elsewhere")).unwrap();
+    app.serve();
+    let admin = app.key(&User { email: "admin@example.com".into(), ..app.anonymous() }, &[]);
+    let all = admin.get("/v1/stats");
+    let [device, country] = ["devices", "countries"].map(|view| all[view][0]["name"].as_str().unwrap().to_owned());
+    assert_eq!(admin.get(&format!("/v1/stats?device={device}"))["clicks"], all["devices"][0]["clicks"]);
+    let both = format!("?device={device}&country={country}");
+    let unknown = admin.get(&format!("/v1/stats{both}"));
+    assert!(unknown["clicks"].is_null() && unknown["unsorted"].as_i64() > Some(0), "{unknown}");
+    assert!(admin.browser().page(&format!("/overview{both}&range=all")).contains("before there were filters"));
+
+    app.stop();
+    std::fs::remove_dir_all(app.path("data/clicks")).unwrap();
+    std::fs::rename(app.path("elsewhere"), app.path("data/clicks")).unwrap();
+    app.serve();
+    eventually("the day is rebuilt", || admin.get(&format!("/v1/stats{both}"))["unsorted"] == 0);
+    assert!(admin.get(&format!("/v1/stats{both}"))["clicks"].as_i64() > Some(0));
+    assert_eq!(admin.get("/v1/stats"), all);
 }

@@ -158,6 +158,18 @@ impl User {
         self.stats(code)
     }
 
+    /// Returns the token.
+    #[track_caller]
+    pub fn share_campaign(&self, tag: &str) -> String {
+        let share = self.call("PUT", &format!("/v1/stats/share?tag={tag}"), Value::Null).expect(200).json();
+        share["url"].as_str().unwrap().rsplit('/').next().unwrap().to_owned()
+    }
+
+    #[track_caller]
+    pub fn download(&self, path: &str) -> Reply {
+        self.call("GET", path, Value::Null).expect(200)
+    }
+
     /// A browser that is signed in as this account.
     #[track_caller]
     pub fn browser(&self) -> Browser {

@@ -7,6 +7,7 @@ mod app;
 mod certificates;
 mod client;
 pub mod database;
+pub mod figures;
 mod mock;
 pub mod moderation;
 mod program;

@@ -1,4 +1,4 @@
-//! The panel in which an owner shares a link's figures.
+//! The panels in which figures are shared.
 
 use leptos::prelude::*;
 
@@ -7,18 +7,23 @@ use crate::{
     web::{FormOutcome, Problem, current_user},
 };
 
+/// `subject` is the name and value of the field that says what is shared.
 #[component]
-pub fn Sharing(code: String, url: Option<String>) -> impl IntoView {
-    let shared = url.is_some();
+fn SharePanel(
+    action: FormAction,
+    lead: &'static str,
+    subject: (&'static str, String),
+    url: Option<String>,
+) -> impl IntoView {
+    let (shared, (name, value)) = (url.is_some(), subject);
     view! {
-        <Panel title="Share the figures"
-            lead="Anyone with the share link can read this link's title and analytics, and nothing else.">
+        <Panel title="Share the figures" lead>
             {url.map(|url| view! {
                 <div class="sample"><pre>{url.clone()}</pre><CopyButton text=url what="the share link".to_owned()
                     prominent=false /></div>
             })}
-            <Form action={FormAction::of::<SetShared>()}>
-                <Hidden name="code" value=code />
+            <Form action>
+                <Hidden name value />
                 <button class="button" name="shared" value=(!shared).to_string()>
                     {if shared { "Revoke the share link" } else { "Make a share link" }}
                 </button>
@@ -27,9 +32,36 @@ pub fn Sharing(code: String, url: Option<String>) -> impl IntoView {
     }
 }
 
+#[component]
+pub fn Sharing(code: String, url: Option<String>) -> impl IntoView {
+    let lead = "Anyone with the share link can read this link's title and analytics, and nothing else.";
+    view! { <SharePanel action={FormAction::of::<SetShared>()} lead subject=("code", code) url /> }
+}
+
+#[component]
+pub fn CampaignSharing(tag: String, url: Option<String>) -> impl IntoView {
+    let lead = "Anyone with the share link sees the figures, short links and titles of all links that have this tag, now \
+        or later. It stops working if its maker can no longer edit them.";
+    view! { <div class="unprinted"><SharePanel action={FormAction::of::<SetCampaignShared>()} lead subject=("tag", tag) url /></div> }
+}
+
+fn outcome(shared: bool) -> FormOutcome {
+    FormOutcome::notice(if shared { "The share link is ready." } else { "The share link no longer works." })
+}
+
 #[server(prefix = "/fn", endpoint = "set_shared")]
 pub async fn set_shared(code: String, shared: bool) -> Result<FormOutcome, Problem> {
     let (services, actor) = current_user()?;
     services.analytics.set_shared(&actor, &code, shared).await?;
-    Ok(FormOutcome::notice(if shared { "The share link is ready." } else { "The share link no longer works." }))
+    Ok(outcome(shared))
+}
+
+#[server(prefix = "/fn", endpoint = "set_campaign_shared")]
+pub async fn set_campaign_shared(tag: String, shared: bool) -> Result<FormOutcome, Problem> {
+    let (services, actor) = current_user()?;
+    match shared {
+        true => drop(services.analytics.share_campaign(&actor, &tag).await?),
+        false => services.analytics.unshare_campaign(&actor, &tag).await?,
+    }
+    Ok(outcome(shared))
 }

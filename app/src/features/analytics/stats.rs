@@ -1,76 +1,122 @@
-//! Figures, their charts and their breakdowns, for a link or for many.
+//! Figures and their charts, for a link or for many.
 
-use axum::{
-    http::header,
-    response::{IntoResponse, Response},
-};
 use jiff::Timestamp;
 use leptos::prelude::*;
 use linkwren_domain::{
-    analytics::{BreakdownRow, Breakdowns, DayRange, Stats},
+    analytics::{Counts, Stats},
     text::{count, grouped},
 };
-use linkwren_services::analytics::stats_csv;
 
+use super::{breakdowns::Cards, params::ReportParams};
 use crate::ui::{
-    Chart, ChartKeys, Icon, IconKind, Live, Panel, RankedRow, columns_by_day, columns_by_hour, href, zone_name,
+    Address, Chart, ChartKeys, Live, Panel, columns_by_day, columns_by_hour, installation_zone, name_of_zone,
+    range_in_words, zone_name,
 };
 
-const ROWS_SHOWN: usize = 8;
+/// A name, a figure, and a few words on it.
+fn headlines(stats: &Stats) -> Vec<(&'static str, String, Option<String>)> {
+    let (now, before) = (stats.current.counts, stats.previous.counts);
+    let compared = |name: &'static str, figure: fn(Counts) -> Option<i64>| {
+        (name, figure(now).map_or("–".to_owned(), grouped), figure(now).zip(figure(before)).map(change))
+    };
+    let exact = |counts: Counts| (counts.unsorted == 0).then_some(counts.clicks);
+    let clicks = match now.known_clicks() {
+        None => ("Clicks", "–".to_owned(), Some("Unknown".to_owned())),
+        Some(least) if now.unsorted > 0 => ("Clicks", grouped(least), Some("At least".to_owned())),
+        Some(_) => compared("Clicks", exact),
+    };
+    if stats.filters.is_empty() {
+        return vec![
+            clicks,
+            compared("Unique visitors", |it| it.unique_visitors),
+            compared("Bots filtered", |it| it.bots),
+        ];
+    }
+    let share =
+        now.known_clicks().filter(|_| now.all_clicks > 0).map(|clicks| format!("{}%", percent(clicks, now.all_clicks)));
+    vec![clicks, ("Share of clicks", share.unwrap_or("–".to_owned()), Some(format!("Of {}", grouped(now.all_clicks))))]
+}
+
+fn gap_notice(stats: &Stats) -> Option<String> {
+    let causes = [
+        stats
+            .gaps
+            .predates_filters
+            .then_some("Some days were counted before there were filters, and have not been rebuilt from the archive."),
+        stats.gaps.capped.then_some("Some days had more combinations than are kept."),
+    ];
+    let causes: Vec<&str> = causes.into_iter().flatten().collect();
+    let effect = match stats.current.counts.unsorted {
+        0 => "The total is exact, but the cards show some of it as Other.".to_owned(),
+        unsorted => {
+            format!("That leaves {} that the filters cannot sort, on the hatched days.", count(unsorted, "click"))
+        }
+    };
+    (!causes.is_empty()).then(|| format!("{} {effect}", causes.join(" ")))
+}
 
 /// `advice` says what to do about having no clicks. `children` come between the chart and the breakdowns.
 #[component]
-pub fn Analytics(stats: Stats, advice: Option<AnyView>, #[prop(optional)] children: Option<Children>) -> impl IntoView {
-    let (before, period) = (stats.previous, count(stats.range().length(), "day"));
-    let headlines = [
-        ("Clicks", Some(stats.clicks), Some(before.clicks)),
-        ("Unique visitors", stats.unique_visitors, before.unique_visitors),
-        ("Bots filtered", Some(stats.bots), Some(before.bots)),
-    ];
-    let headlines = headlines.map(|(name, now, before)| {
-        view! {
-            <div>
-                <dt>{name}</dt>
-                <dd><strong>{now.map_or("–".to_owned(), grouped)}</strong><span class="hint">
-                    {now.zip(before).map(change)}</span></dd>
-            </div>
-        }
+pub fn Analytics(
+    stats: Stats,
+    params: ReportParams,
+    address: Address,
+    advice: Option<AnyView>,
+    #[prop(optional)] children: Option<Children>,
+) -> impl IntoView {
+    let headlines = headlines(&stats).into_iter().map(|(name, figure, words)| {
+        view! { <div><dt>{name}</dt><dd><strong>{figure}</strong><span class="hint">{words}</span></dd></div> }
     });
-    let Breakdowns { countries, referrers, devices, browsers, systems, bot_kinds } = stats.breakdowns;
-    let cards = match stats.unique_visitors {
-        None => view! { <p class="banner">"This is too much to break down. Choose a tag or a shorter range."</p> }
-            .into_any(),
-        Some(_) => view! {
-            <div class="breakdowns">
-                <Breakdown title="Countries" rows=countries name=country_name />
-                <Breakdown title="Referrers" rows=referrers name=plain_name />
-                <Breakdown title="Devices" rows=devices name=plain_name />
-                <Breakdown title="Browsers" rows=browsers name=plain_name />
-                <Breakdown title="Systems" rows=systems name=plain_name />
-                <Breakdown title="Bots" rows=bot_kinds name=plain_name />
-            </div>
-        }
-        .into_any(),
+    let (range, compares, is_filtered) = (stats.range(), params.compares(), !stats.filters.is_empty());
+    let columns = columns_by_day(&stats.current.days, if compares { &stats.previous.days } else { &[] });
+    let legend = compares.then(|| {
+        view! { <span class="key before">{range_in_words(range.previous())}</span><span class="key">{range_in_words(range)}</span> }
+    });
+    let (switch, gap) = (address.with([("compare", if compares { "" } else { "1" })]).href(), gap_notice(&stats));
+    let cards = match stats.breakdowns {
+        None => view! { <p class="banner">"This is too much to break down. Choose a shorter range."</p> }.into_any(),
+        Some(breakdowns) => view! { <Cards breakdowns filters=stats.filters address /> }.into_any(),
     };
+    let (cutting, own) = (name_of_zone(&installation_zone()), zone_name());
+    let times = if own == cutting { String::new() } else { format!("Times are shown in {own}. ") };
     view! {
         <section class="card analytics" aria-label="Clicks">
             <div id="headlines" data-live="" class="stack">
-                <dl class="headlines">{headlines}</dl>
+                <dl class="headlines">{headlines.collect_view()}</dl>
                 {advice.map(|advice| view! { <p class="banner">{advice}</p> })}
+                {gap.map(|gap| view! { <p class="banner caution">{gap}</p> })}
             </div>
+            <p class="legend hint" id="legend" data-live="">
+                {legend}
+                <a href=switch>{if compares { "Stop comparing" } else { "Compare with the period before" }}</a>
+            </p>
             <ChartKeys />
-            <Chart id="by-day" label="Clicks over time" columns=columns_by_day(&stats.days) />
+            <Chart id="by-day" label="Clicks over time" columns hides_bots=is_filtered />
         </section>
         {children.map(|children| children())}
         {cards}
-        <Panel title="Last 48 hours">
-            <Chart id="by-hour" label="Clicks by hour" columns=columns_by_hour(&stats.hours, Timestamp::now()) />
-        </Panel>
+        {stats.hours.map(|hours| view! {
+            <div class="unprinted">
+                <Panel title="Last 48 hours">
+                    <Chart id="by-hour" label="Clicks by hour" columns=columns_by_hour(&hours, Timestamp::now()) />
+                </Panel>
+            </div>
+        })}
         <p class="hint">
-            {format!("Days are cut in {}, and changes are against the {period} before. ", zone_name())}
-            "Unique visitors are an estimate, counted for each link. Bots get their redirect but are not clicks."
+            {format!("Days are cut in {cutting}, and changes are against the {} before. {times}", count(range.length(), "day"))}
+            {match is_filtered {
+                true => "Unique visitors, bots and hours cannot be filtered, so they are left out.",
+                false => "Unique visitors are an estimate, counted for each link. Bots get their redirect but are not clicks.",
+            }}
         </p>
         <Live />
+    }
+}
+
+fn percent(part: i64, whole: i64) -> String {
+    match (part * 100 + whole / 2) / whole {
+        0 if part > 0 => "<1".to_owned(),
+        percent => grouped(percent),
     }
 }
 
@@ -79,70 +125,9 @@ fn change((now, before): (i64, i64)) -> String {
         (0, _) => "No change".to_owned(),
         (_, 0) => "Up from 0".to_owned(),
         (by, _) => {
-            let percent = (by.abs() * 100 + before / 2) / before;
-            let amount = if percent == 0 { "under 1".to_owned() } else { grouped(percent) };
-            format!("{} {amount}%", if by > 0 { "Up" } else { "Down" })
+            format!("{} {}%", if by > 0 { "Up" } else { "Down" }, percent(by.abs(), before).replace('<', "under "))
         }
     }
-}
-
-fn plain_name(name: &str) -> &str {
-    match name {
-        "direct" => "Direct",
-        "other" => "Other",
-        "unknown" => "Unknown",
-        "desktop" => "Desktop",
-        "mobile" => "Mobile",
-        "tablet" => "Tablet",
-        "preview" => "Link previews",
-        "crawler" => "Crawlers",
-        "tool" => "Tools, such as curl",
-        name => name,
-    }
-}
-
-fn country_name(code: &str) -> &str {
-    linkwren_domain::countries::name(code).unwrap_or(plain_name(code))
-}
-
-#[component]
-fn Breakdown(title: &'static str, rows: Vec<BreakdownRow>, name: fn(&str) -> &str) -> impl IntoView {
-    let most = rows.iter().map(|row| row.clicks).max().unwrap_or(0);
-    let list = |rows: &[BreakdownRow]| {
-        let row = |row: &BreakdownRow| {
-            let label = name(&row.name).to_owned();
-            view! { <RankedRow count=row.clicks most><span class="clip" title=label.clone()>{label.clone()}</span>
-            </RankedRow> }
-        };
-        view! { <ol class="ranked">{rows.iter().map(row).collect_view()}</ol> }
-    };
-    let (first, rest) = rows.split_at(rows.len().min(ROWS_SHOWN));
-    let (id, is_empty, first, rest) = (title.to_lowercase(), rows.is_empty(), list(first), list(rest));
-    view! {
-        <Panel title>
-            <div id=id.clone() data-live="">{if is_empty { view! { <p class="hint">"None in this range."
-                </p> }.into_any() } else { first.into_any() }}</div>
-            <details class="fold rest"><summary>"Show the rest"</summary><div id=format!("more-{id}") data-live="">
-                {rest}</div></details>
-        </Panel>
-    }
-}
-
-/// `path` answers with [`csv_file`].
-#[component]
-pub fn CsvButton(#[prop(into)] path: String, shown: DayRange, #[prop(optional)] tag: String) -> impl IntoView {
-    let target = href(&path, [("tag", tag.as_str()), ("from", &shown.from.to_string()), ("to", &shown.to.to_string())]);
-    view! { <a class="button" href=target download=""><Icon kind=IconKind::Download />"CSV"</a> }
-}
-
-pub fn csv_file(subject: &str, stats: &Stats) -> Response {
-    let subject: String =
-        subject.chars().filter(|c| c.is_ascii_alphanumeric() || matches!(c, '-' | '_')).take(64).collect();
-    let disposition =
-        format!("attachment; filename=\"clicks-{subject}-{}-to-{}.csv\"", stats.range().from, stats.range().to);
-    let headers =
-        [(header::CONTENT_TYPE, "text/csv; charset=utf-8".to_owned()), (header::CONTENT_DISPOSITION, disposition)];
-    (headers, stats_csv(stats)).into_response()
 }
 
 #[cfg(test)]

@@ -1,14 +1,13 @@
 //! Links as a file to download.
 
-use axum::{
-    body::Body,
-    http::header,
-    response::{IntoResponse, Response},
+use axum::{body::Body, response::Response};
+use linkwren_services::{
+    files::{Download, for_spreadsheets},
+    imports::ExportFormat,
 };
-use linkwren_services::imports::{Download, ExportFormat, for_spreadsheets};
 use serde::Deserialize;
 
-use crate::web::{CurrentUser, Params, Problem};
+use crate::web::{self, CurrentUser, Params, Problem};
 
 #[derive(Deserialize)]
 pub struct Choice {
@@ -26,7 +25,5 @@ pub async fn download(
 }
 
 pub(super) fn attachment(name: &str, format: ExportFormat, file: Download) -> Response {
-    let disposition = format!("attachment; filename=\"{name}.{format}\"");
-    let headers = [(header::CONTENT_TYPE, format.media_type()), (header::CONTENT_DISPOSITION, &disposition)];
-    (headers, Body::from_stream(file)).into_response()
+    web::attachment(name, &format.to_string(), format.media_type(), Body::from_stream(file))
 }

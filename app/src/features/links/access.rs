@@ -82,8 +82,8 @@ pub async fn save_access(
     #[server(default)] fallback_url: String,
     #[server(default)] no_password: bool,
 ) -> Result<FormOutcome, Problem> {
-    let (services, _) = current_user()?;
-    let start = || unless_blank(&starts_at, |typed| parse_time("starts_at", typed, &services.config.time_zone));
+    let (services, actor) = current_user()?;
+    let start = || unless_blank(&starts_at, |typed| parse_time("starts_at", typed, &services.config.zone_of(&actor)));
     let limit = || {
         unless_blank(&max_clicks, |typed| {
             typed.parse().map_err(|_| Error::invalid("max_clicks", "Give a whole number."))

@@ -6,19 +6,21 @@ use linkwren_domain::links::Status;
 
 use super::header::LinkHeader;
 use crate::{
-    features::analytics::{Analytics, CsvButton, csv_file},
-    ui::{RangeParams, RangePicker, link_path},
+    features::analytics::{Analytics, Controls, ReportFile, ReportParams},
+    ui::link_path,
     web::{CurrentUser, Page, PageResult, Params, Problem, Section, Segment},
 };
+
+const FILES: &[ReportFile] = &[ReportFile::Summary, ReportFile::Clicks];
 
 pub async fn show(
     CurrentUser(services, actor): CurrentUser,
     Segment(code): Segment,
-    Params(range): Params<RangeParams>,
+    Params(params): Params<ReportParams>,
 ) -> PageResult {
     let (link, sanction) =
         (services.links.get(&actor, &code).await?, services.moderation.sanction(&actor, &code).await?);
-    let stats = services.analytics.link_stats(&actor, &code, range.ends(services.config.today())).await?;
+    let stats = services.analytics.of_link(&actor, &code, params.query()?).await?.stats().await?;
     let owner = link.owner;
     Ok(Page::new(Section::Links, link.label(), move || {
         let never_clicked = link.clicks == 0 && link.status == Status::Live;
@@ -27,25 +29,24 @@ pub async fn show(
             </a>" to test it; the click shows here within seconds." }
             .into_any()
         });
+        let address = params.address(link_path(&link, ""));
         view! {
             <LinkHeader link=link.clone() sanction actor tab="" />
-            <div class="controls">
-                <RangePicker params=range path=link_path(&link, "") shown=stats.range() />
-                <CsvButton path=link_path(&link, "/stats.csv") shown=stats.range() />
-            </div>
+            <Controls params=params.clone() address=address.clone() shown=stats.range() filters=stats.filters.clone() files=FILES />
             {(link.imported_clicks > 0).then(|| view! {
                 <p class="banner">{format!("The link had {} before it was imported. They are in its total, but on no day.", linkwren_domain::text::count(link.imported_clicks, "click"))}</p>
             })}
-            <Analytics stats advice />
+            <Analytics stats params address advice />
         }
     })
     .of(owner))
 }
 
-pub async fn csv(
+pub async fn file(
+    file: ReportFile,
     CurrentUser(services, actor): CurrentUser,
     Segment(code): Segment,
-    Params(range): Params<RangeParams>,
+    Params(params): Params<ReportParams>,
 ) -> Result<Response, Problem> {
-    Ok(csv_file(&code, &services.analytics.link_stats(&actor, &code, range.ends(services.config.today())).await?))
+    Ok(file.download(&code, services.analytics.of_link(&actor, &code, params.query()?).await?, &params).await?)
 }

@@ -92,7 +92,7 @@ pub async fn create_link(
     linkwren_services::links::refuse_slips(&draft.long_url)?;
     let (expires_at, lifetime_hours) = match draft.expiry.as_str() {
         "" => (None, None),
-        "date" => (Some(parse_time("expires_at", &draft.expires_at, &services.config.time_zone)?), None),
+        "date" => (Some(parse_time("expires_at", &draft.expires_at, &services.config.zone_of(&actor))?), None),
         hours => {
             (None, Some(hours.parse().map_err(|_| Error::invalid("expires_at", "Choose an expiry from the list."))?))
         }

@@ -92,7 +92,7 @@ pub async fn save_link(
 ) -> Result<FormOutcome, Problem> {
     let (services, actor) = current_user()?;
     let (link, expires_at) = (services.links.get(&actor, &code).await?, if never { "" } else { &expires_at });
-    let expiry = || unless_blank(expires_at, |typed| parse_time("expires_at", typed, &services.config.time_zone));
+    let expiry = || unless_blank(expires_at, |typed| parse_time("expires_at", typed, &services.config.zone_of(&actor)));
     let input = LinkInput {
         long_url: (long_url != was.long_url).then(|| parse_url("long_url", &long_url)).transpose()?,
         title: (title != was.title).then_some(title),
@@ -149,7 +149,8 @@ pub async fn change_expiry(
     #[server(default)] expires_at: String,
     #[server(default)] never: bool,
 ) -> Result<FormOutcome, Problem> {
-    let (services, _) = current_user()?;
-    let expiry = (!never).then(|| parse_time("expires_at", &expires_at, &services.config.time_zone)).transpose()?;
+    let (services, actor) = current_user()?;
+    let expiry =
+        (!never).then(|| parse_time("expires_at", &expires_at, &services.config.zone_of(&actor))).transpose()?;
     update(&code, LinkInput { expires_at: Some(expiry), ..LinkInput::default() }).await
 }

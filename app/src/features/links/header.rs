@@ -14,8 +14,8 @@ use linkwren_services::{
 use crate::{
     features::moderation::SanctionBanner,
     ui::{
-        Ago, CopyButton, Icon, IconKind, ShortLink, StatusBadge, Tabs, TagList, When, case_path, link_path, scoped,
-        traits,
+        Ago, CopyButton, HealthBadge, Icon, IconKind, ShortLink, StatusBadge, Tabs, TagList, When, case_path,
+        link_path, scoped, traits,
     },
 };
 
@@ -43,6 +43,7 @@ pub fn LinkHeader(link: LinkView, sanction: Option<Sanction>, actor: Actor, tab:
                 <h1><ShortLink url=link.short_url.clone() /></h1>
                 <CopyButton text=link.short_url.clone() what="the short link".to_owned() prominent=false />
                 <StatusBadge status=link.status />
+                <HealthBadge health=link.health.clone() />
             </div>
             {link.title.clone().map(|title| view! { <p class="wrap"><bdi>{title}</bdi></p> })}
             {link.long_url().map(|url| {

@@ -19,8 +19,8 @@ use super::{
 };
 use crate::{
     ui::{
-        CopyButton, Empty, FormAction, Icon, IconKind, MENU_LENGTH, MenuOrText, Pager, SearchBar, Select, ShortLink,
-        href, link_path, or_fault, scoped, status_label, tag_options, zone_name,
+        CopyButton, DomainFilter, Empty, FormAction, Icon, IconKind, MENU_LENGTH, Pager, SearchBar, Select, ShortLink,
+        hosts_for, href, link_path, or_fault, scoped, status_label, tag_options, zone_name,
     },
     web::{CurrentUser, Page, PageResult, Params, Section, new_token, path_in},
 };
@@ -32,6 +32,7 @@ pub struct Filters {
     tag: String,
     domain: String,
     status: String,
+    health: String,
     sort: String,
     cursor: String,
     /// The link that was just made.
@@ -42,8 +43,14 @@ pub struct Filters {
 }
 
 impl Filters {
-    fn narrowing(&self) -> [(&str, &str); 4] {
-        [("q", &self.q), ("tag", &self.tag), ("domain", &self.domain), ("status", &self.status)]
+    fn narrowing(&self) -> [(&str, &str); 5] {
+        [
+            ("q", &self.q),
+            ("tag", &self.tag),
+            ("domain", &self.domain),
+            ("status", &self.status),
+            ("health", &self.health),
+        ]
     }
 
     fn narrow(&self) -> bool {
@@ -65,6 +72,7 @@ pub async fn show(
         tag: Some(filters.tag.clone()),
         domain: Some(filters.domain.clone()),
         status: (!filters.status.is_empty()).then(|| filters.status.parse()).transpose()?,
+        health: (!filters.health.is_empty()).then(|| filters.health.parse()).transpose()?,
         sort: filters.sort.parse().unwrap_or_default(),
         cursor: Some(filters.cursor.clone()),
         limit: Some(25),
@@ -83,8 +91,8 @@ pub async fn show(
     let creates =
         actor.workspace.require_open().is_ok() && can(&actor, Action::CreateLink, Resource::Workspace(workspace));
     let place = creates.then(|| place(&actor, &domains, services.config.urls.short.port()));
-    let listed = domains.into_iter().filter(|domain| workspace == WorkspaceId::ALL || domain.is_for(workspace));
-    let hosts: Vec<String> = listed.take(MENU_LENGTH).map(|domain| domain.host).collect();
+    let hosts = hosts_for(workspace, domains);
+    let offers_health = !filters.health.is_empty() || services.health.count_broken(&actor).await? > 0;
     let first = (!filters.cursor.is_empty()).then(|| filters.page(&actor, ""));
     let next = rows.next_cursor.as_deref().map(|cursor| filters.page(&actor, cursor));
 
@@ -113,7 +121,7 @@ pub async fn show(
             {place.map(|place| view! { <div id=format!("create-in-{workspace}")>{create_form(&filters, &raw.unwrap_or_default(), last_domain, actor.role, place, focus)}</div> })}
             {created.map(|link| view! { <Created link /> })}
             <section class="card" aria-label="Your links">
-                {(!first_use).then(|| view! { <FilterBar filters tags hosts fault /> })}
+                {(!first_use).then(|| view! { <FilterBar filters tags hosts offers_health fault /> })}
                 {list}
             </section>
             <Pager first next />
@@ -194,20 +202,25 @@ fn Created(link: LinkView) -> impl IntoView {
 }
 
 #[component]
-fn FilterBar(filters: Filters, tags: Vec<String>, hosts: Vec<String>, fault: Option<String>) -> impl IntoView {
+fn FilterBar(
+    filters: Filters,
+    tags: Vec<String>,
+    hosts: Vec<String>,
+    offers_health: bool,
+    fault: Option<String>,
+) -> impl IntoView {
     let statuses = [(String::new(), "Any status".to_owned())].into_iter();
     let statuses =
         statuses.chain(Status::ALL.iter().map(|status| (status.to_string(), status_label(*status).to_owned())));
     let sorts = vec![(String::new(), "Newest".to_owned()), (Sort::Clicks.to_string(), "Most clicked".to_owned())];
-    let (has_choice, chosen) = (hosts.len() > 1 || !filters.domain.is_empty(), filters.domain.clone());
-    let missing = Some(chosen.clone()).filter(|host| !host.is_empty() && !hosts.contains(host));
-    let hosts = missing.into_iter().chain(hosts).map(|host| (host.clone(), host));
-    let domains = [(String::new(), "All domains".to_owned())].into_iter().chain(hosts).collect();
+    let healths = [("", "Any destination"), ("broken", "Broken"), ("unknown", "In doubt"), ("ok", "Working")];
+    let healths = healths.map(|(value, label)| (value.to_owned(), label.to_owned())).to_vec();
     view! {
         <SearchBar label="Search links" placeholder="Search code, title, tag or destination" value=filters.q fault>
             <Select name="tag" label="Tag" options=tag_options(tags, &filters.tag) value=fold(&filters.tag) compact=true />
-            {has_choice.then(|| view! { <MenuOrText name="domain" label="On domain" options=domains value=chosen compact=true /> })}
+            <DomainFilter hosts chosen=filters.domain />
             <Select name="status" label="Status" options=statuses.collect() value=filters.status compact=true />
+            {offers_health.then(|| view! { <Select name="health" label="Destination" options=healths value=filters.health compact=true /> })}
             <Select name="sort" label="Sort" options=sorts value=filters.sort compact=true />
         </SearchBar>
     }

@@ -14,8 +14,8 @@ use linkwren_services::{
 use super::parse::split_tags;
 use crate::{
     ui::{
-        Ago, Confirm, CopyButton, Form, FormAction, Icon, IconKind, Live, MoveTarget, Selection, ShortLink, Sparkline,
-        StatusBadge, TagList, Tick, has_move_targets, link_path, traits, without_scheme,
+        Ago, Confirm, CopyButton, Form, FormAction, HealthBadge, Icon, IconKind, Live, MoveTarget, Selection,
+        ShortLink, Sparkline, StatusBadge, TagList, Tick, has_move_targets, link_path, traits, without_scheme,
     },
     web::{FormOutcome, Problem, current_user},
 };
@@ -90,6 +90,7 @@ fn Row(action: FormAction, index: usize, row: LinkRow, shown: WorkspaceId, is_ed
                         aria-label=format!("QR code of {}", link.label())><Icon kind=IconKind::Qr /></a>
                     <span class="row-marks">
                         <StatusBadge status=link.status />
+                        <HealthBadge health=link.health.clone() />
                         <TagList tags />
                         {(more_tags > 0).then(|| view! { <span class="hint">{format!("+{more_tags}")}</span> })}
                     </span>

@@ -14,11 +14,15 @@ mod edits;
 #[cfg(feature = "ssr")]
 mod header;
 #[cfg(feature = "ssr")]
+mod health;
+#[cfg(feature = "ssr")]
 pub mod home;
 #[cfg(feature = "ssr")]
 mod list;
 #[cfg(feature = "ssr")]
 mod lock;
+#[cfg(feature = "ssr")]
+pub mod misprints;
 #[cfg(feature = "ssr")]
 mod parse;
 #[cfg(feature = "ssr")]

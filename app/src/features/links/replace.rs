@@ -29,6 +29,7 @@ pub struct Filter {
     tag: String,
     domain: String,
     status: String,
+    health: String,
 }
 
 #[derive(Default, Deserialize)]
@@ -79,6 +80,7 @@ pub async fn start(CurrentUser(services, actor): CurrentUser, Params(filter): Pa
         ("filter[tag]", "tagged", filter.tag),
         ("filter[domain]", "on", filter.domain),
         ("filter[status]", "whose status is", filter.status),
+        ("filter[health]", "whose destination is", filter.health),
     ];
     let narrowed: Vec<String> =
         fields.iter().filter(|it| !it.2.is_empty()).map(|(_, words, value)| format!(" {words} “{value}”")).collect();
@@ -198,6 +200,7 @@ pub async fn preview_replacement(
         tag: Some(filter.tag),
         domain: Some(filter.domain),
         status: status?,
+        health: (!filter.health.is_empty()).then(|| filter.health.parse()).transpose()?,
         ..LinkQuery::default()
     };
     let job = services.links.preview_replacement(&actor, query, &find, &replace).await?;

@@ -9,6 +9,7 @@ use super::{
     access::Access,
     edits::{DeleteLink, MoveLink, SaveLink, SetDisabled},
     header::LinkHeader,
+    health::HealthPanel,
     lock::LockPanel,
     parse::time_field,
 };
@@ -33,7 +34,7 @@ pub async fn show(CurrentUser(services, actor): CurrentUser, Segment(code): Segm
             <div class="columns">
                 {editable.then(|| view! { <div class="stack"><Editors link=link.clone() actor /></div> })}
                 <div class="stack">
-                    {editable.then(|| view! { <Sharing code=link.exact_name() url=share_url /> })}
+                    {editable.then(|| view! { <HealthPanel link=link.clone() /><Sharing code=link.exact_name() url=share_url /> })}
                     {moving}
                     <Panel title="History"><History entries=detail.history made is_cut=detail.is_history_cut /></Panel>
                 </div>

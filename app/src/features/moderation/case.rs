@@ -133,7 +133,7 @@ pub async fn show(CurrentUser(services, actor): CurrentUser, Params(which): Para
                     {made.map(|made| view! {
                         <Panel title="Recent clicks">
                             <ChartKeys />
-                            <Chart id="recent" label="Recent clicks" columns=columns_by_day(&file.recent) />
+                            <Chart id="recent" label="Recent clicks" columns=columns_by_day(&file.recent, &[]) />
                         </Panel>
                         <Panel title="History"><History entries=file.history made is_cut=file.is_history_cut /></Panel>
                     })}

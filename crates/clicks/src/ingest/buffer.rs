@@ -4,7 +4,7 @@ use std::{net::IpAddr, sync::Arc};
 
 use http::HeaderName;
 use jiff::Timestamp;
-use linkwren_domain::ids::LinkId;
+use linkwren_domain::{analytics::Source, ids::LinkId, links::routing::Choice};
 use parking_lot::Mutex;
 
 use super::request::RequestHead;
@@ -38,6 +38,7 @@ pub struct RawClick<'a> {
     pub at: Timestamp,
     pub request: RequestHead<'a>,
     pub origin: Origin,
+    pub choice: Choice,
 }
 
 pub(crate) struct BufferedClick {
@@ -49,6 +50,8 @@ pub(crate) struct BufferedClick {
     /// The address is that of a proxy, or of a neighbour that may be one, so it can stand for everyone.
     pub shared_address: bool,
     pub country: Option<[u8; 2]>,
+    pub source: Source,
+    pub choice: Choice,
     /// Of the code, user agent and referrer, which follow one another in [`BufferedClicks::text`].
     lengths: [u16; 3],
 }
@@ -81,7 +84,7 @@ impl Buffer {
         Self { clicks: Mutex::default(), country_header, drops }
     }
 
-    pub fn record(&self, RawClick { link, code, at, request, origin }: RawClick<'_>) {
+    pub fn record(&self, RawClick { link, code, at, request, origin, choice }: RawClick<'_>) {
         let text = [code.as_bytes(), request.cut_value("user-agent"), request.cut_value("referer")];
         let click = BufferedClick {
             link,
@@ -91,6 +94,8 @@ impl Buffer {
             prefetch: request.is_prefetch(),
             shared_address: origin.address == origin.peer && (origin.via_trusted_proxy || is_local(origin.peer)),
             country: origin.told_country(request, self.country_header.as_ref()),
+            source: Source::of_query(request.query),
+            choice,
             lengths: text.map(|text| text.len() as u16),
         };
         let mut buffered = self.clicks.lock();
@@ -132,7 +137,14 @@ mod tests {
         let request = RequestHead { method: "GET", path: "/a-b", query: "", headers: &[("Referer", &[b'r'; 600])] };
         let origin = Origin { address: [192, 0, 2, 1].into(), peer: [192, 0, 2, 1].into(), via_trusted_proxy: false };
         (0..MAX_BATCH_EVENTS).for_each(|_| {
-            buffer.record(RawClick { link: LinkId(1), code: "a-b", at: Timestamp::UNIX_EPOCH, request, origin })
+            buffer.record(RawClick {
+                link: LinkId(1),
+                code: "a-b",
+                at: Timestamp::UNIX_EPOCH,
+                request,
+                origin,
+                choice: Choice::Default,
+            })
         });
         let kept = buffer.drain().unwrap();
         assert_eq!(kept.iter().last().unwrap().1.map(<[u8]>::len), [3, 0, MAX_HEADER]);

@@ -7,7 +7,7 @@ mod rollups;
 
 pub(crate) use self::{archive::ArchiveWriter, log::Publisher, rollups::RollupWriter};
 pub use self::{
-    archive::{Archive, ArchiveLocation},
+    archive::{Archive, ArchiveLocation, SingleClicks},
     log::ClickLog,
     rebuild::{Rebuilder, Rebuilt},
 };

@@ -14,7 +14,7 @@ use crate::{
     urls::BaseUrls,
 };
 
-const MAX_TITLE: usize = 500;
+pub const MAX_TITLE: usize = 500;
 pub const MAX_TAG: usize = 200;
 const MAX_TAGS: usize = 20;
 
@@ -104,6 +104,7 @@ impl LinkFields {
             tags: Vec::new(),
             clicks: 0,
             imported_clicks: 0,
+            health: None,
             state: LinkState::default(),
         };
         self.apply_to(&mut link);

@@ -7,6 +7,7 @@ pub mod code;
 pub mod counter;
 pub mod destination;
 mod fields;
+mod health;
 mod history;
 mod model;
 mod query;
@@ -19,7 +20,8 @@ mod view;
 pub use self::{
     alias::Alias,
     destination::Destination,
-    fields::{LinkFields, LinkInput, MAX_TAG, NewLink, leads_back_here, parse_destination, parse_tags},
+    fields::{LinkFields, LinkInput, MAX_TAG, MAX_TITLE, NewLink, leads_back_here, parse_destination, parse_tags},
+    health::{Health, HealthState},
     history::{Edit, EditKind, HistoryEntry, edits_between},
     model::Link,
     query::{LinkQuery, Sample, Sort},

@@ -2,7 +2,11 @@
 
 use jiff::Timestamp;
 
-use super::{code, state::LinkState};
+use super::{
+    code,
+    health::Health,
+    state::{LinkState, Status},
+};
 use crate::{
     domains::Domain,
     ids::{AccountId, DomainId, LinkId, WorkspaceId},
@@ -34,6 +38,8 @@ pub struct Link {
     /// The part of `clicks` that was counted before the link was imported.
     pub imported_clicks: i64,
     pub state: LinkState,
+    /// `None` until its present destinations have been checked.
+    pub health: Option<Health>,
 }
 
 impl Link {
@@ -48,6 +54,23 @@ impl Link {
 
     pub fn destinations(&self) -> Vec<&str> {
         self.state.destinations(self.original.as_deref())
+    }
+
+    /// Why its destinations are never fetched, if they are not.
+    pub fn why_unchecked(&self) -> Option<&'static str> {
+        match self.state.standing() {
+            Status::Deleted => Some("A deleted link has no destination."),
+            Status::TakenDown => Some("A link that is taken down is not fetched."),
+            _ if self.state.routing().is_gated() => {
+                Some("A link with a password or a click limit is not fetched, as its destination may work only once.")
+            }
+            _ => None,
+        }
+    }
+
+    /// Whether what a check found of the one says anything about the other.
+    pub fn checks_like(&self, other: &Self) -> bool {
+        self.urls().eq(other.urls()) && self.why_unchecked() == other.why_unchecked()
     }
 
     pub fn set_destination(&mut self, url: &str) {

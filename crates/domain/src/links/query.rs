@@ -1,6 +1,6 @@
 //! Which links a caller wants listed, and in what order.
 
-use super::state::Status;
+use super::{health::HealthState, state::Status};
 
 crate::named_enum! {
     /// The order of a list of links: newest first, or most clicked first.
@@ -20,6 +20,7 @@ pub struct LinkQuery {
     pub domain: Option<String>,
     /// Without one, every link but the deleted.
     pub status: Option<Status>,
+    pub health: Option<HealthState>,
     pub sort: Sort,
     pub cursor: Option<String>,
     pub limit: Option<u32>,

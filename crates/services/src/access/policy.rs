@@ -29,7 +29,8 @@ pub enum Action {
     ManageUploads,
     /// One's own.
     ManageApiKeys,
-    ChangePassword,
+    /// Its password and its time zone.
+    ManageOwnAccount,
     /// Its members, their keys, its service keys and its default domain.
     ManageTeam,
     /// List the queue and the decisions.
@@ -63,7 +64,7 @@ impl Action {
         match self {
             Self::ManageApiKeys => (Some(Viewer), None),
             Self::ManageUploads => (Some(Editor), None),
-            Self::ChangePassword => (Some(Owner), None),
+            Self::ManageOwnAccount => (Some(Owner), None),
             Self::ReadLink => (Some(Viewer), Some(Role::Moderator)),
             Self::ListLinks | Self::ExportLinks => (Some(Viewer), Some(Role::Admin)),
             Self::CreateLink | Self::EditLink | Self::ImportLinks => (Some(Editor), Some(Role::Admin)),

@@ -3,6 +3,7 @@
 mod admin;
 mod api_keys;
 mod one_time_links;
+mod preferences;
 mod records;
 mod sign_in;
 

@@ -86,7 +86,7 @@ impl Accounts {
 
     /// Ends every session of the account. The caller starts a new one from what is returned.
     pub async fn change_password(&self, actor: &Actor, current: &str, new: &str) -> Result<Account> {
-        authorize(actor, Action::ChangePassword, Resource::Workspace(actor.id.into()))?;
+        authorize(actor, Action::ManageOwnAccount, Resource::Workspace(actor.id.into()))?;
         if self.verify_password(&Email::parse(&actor.name)?, current).await?.is_none() {
             return Err(Error::invalid("current", "This is not your current password."));
         }

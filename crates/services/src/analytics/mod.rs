@@ -1,27 +1,41 @@
 //! Reading clicks, and sharing them.
 
+mod report;
 mod sharing;
-mod stats;
+mod single_clicks;
+mod table;
 
-use std::sync::Arc;
+use std::{sync::Arc, time::Duration};
 
-pub use linkwren_formats::stats_csv;
+use linkwren_domain::ids::AccountId;
 use linkwren_store::Store;
 
 pub use self::{
-    sharing::SharedStats,
-    stats::{Days, Overview},
+    report::{Days, Report, ReportQuery, Selection},
+    sharing::Shared,
+    table::{LinkTable, TableOrder, TopLinks},
 };
-use crate::{config::Config, slow_reads::SlowReads};
+use crate::{config::Config, domain_cache::DomainCache, fair_share::FairShare, slow_reads::SlowReads};
+
+const LONGEST_DOWNLOAD_WAIT: Duration = Duration::from_secs(5);
 
 pub struct Analytics {
     store: Store,
     config: Arc<Config>,
+    domains: Arc<DomainCache>,
     slow_reads: Arc<SlowReads>,
+    /// A download holds memory for as long as it is being read.
+    downloads: FairShare<(AccountId, bool)>,
 }
 
 impl Analytics {
-    pub(crate) fn new(store: Store, config: Arc<Config>, slow_reads: Arc<SlowReads>) -> Self {
-        Self { store, config, slow_reads }
+    pub(crate) fn new(
+        store: Store,
+        config: Arc<Config>,
+        domains: Arc<DomainCache>,
+        slow_reads: Arc<SlowReads>,
+    ) -> Self {
+        let downloads = FairShare::new(1, LONGEST_DOWNLOAD_WAIT, "Another download of figures is under way.");
+        Self { store, config, domains, slow_reads, downloads }
     }
 }

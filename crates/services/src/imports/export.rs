@@ -9,8 +9,11 @@ use linkwren_domain::{
 };
 use linkwren_formats::{ExportFormat, ExportWriter};
 
-use super::{Imports, files::Download};
-use crate::access::{Action, Resource, authorize};
+use super::Imports;
+use crate::{
+    access::{Action, Resource, authorize},
+    files::Download,
+};
 
 const PAGE: usize = 500;
 

@@ -4,7 +4,6 @@ mod batch;
 mod candidate;
 mod deleted_rows;
 mod export;
-mod files;
 mod import;
 mod outcome;
 mod placement;
@@ -23,7 +22,6 @@ use linkwren_store::Store;
 use tokio::sync::Semaphore;
 
 pub use self::{
-    files::{Download, for_spreadsheets},
     import::Import,
     outcome::{CodeOutcome, ImportSummary, RowOutcome},
     reader::{READ_FILE, read_file},

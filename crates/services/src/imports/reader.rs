@@ -14,7 +14,7 @@ use rustix::process::{Resource, Rlimit, getrlimit, setrlimit};
 use serde::{Deserialize, Serialize};
 use sha2::{Digest, Sha256};
 
-use super::files::failed;
+use crate::files::failed;
 
 /// The hidden command that runs [`read_file`].
 pub const READ_FILE: &str = "read-file";

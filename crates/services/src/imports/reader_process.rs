@@ -11,11 +11,9 @@ use linkwren_formats::{ReadOptions, Row};
 use rustix::process::Signal;
 use tokio::{io::AsyncReadExt, net::unix::pipe};
 
-use super::{
-    files::{failed, run_blocking},
-    reader::{self, Assignment, MEMORY_LIMIT_MIB, Message, Opened, READ_FILE},
-};
+use super::reader::{self, Assignment, MEMORY_LIMIT_MIB, Message, Opened, READ_FILE};
 use crate::config::Config;
+use crate::files::{failed, run_blocking};
 
 /// Of processor time, for any file and for each of its mebibytes. A development build is several times slower.
 const BASE_SECONDS: u64 = 10;

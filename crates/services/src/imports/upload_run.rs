@@ -11,10 +11,10 @@ use tokio::io::AsyncWriteExt;
 
 use super::{
     Imports,
-    files::failed,
     import::Import,
     upload_status::{Stage, UploadReport},
 };
+use crate::files::failed;
 
 const MAX_ROWS: u64 = 5_000_000;
 const SAVE_PROGRESS_EVERY: Duration = Duration::from_secs(1);

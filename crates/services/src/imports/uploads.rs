@@ -13,12 +13,12 @@ use linkwren_store::{Lock, UploadFile};
 
 use super::{
     Imports,
-    files::{Download, failed, run_blocking},
     upload_status::{Stage, Upload, UploadReport},
 };
 use crate::{
     access::{Action, Resource, authorize, can, find_upload, no_such_upload},
     disk_space::require_space,
+    files::{Download, failed, run_blocking},
     secret,
 };
 

@@ -22,6 +22,17 @@ use crate::{
 impl Links {
     /// Returns once the link is on disk. With an idempotency key, a repeat of the request returns the same link.
     pub async fn create(&self, actor: &Actor, new: NewLink, idempotency_key: Option<&str>) -> Result<LinkView> {
+        self.create_named(actor, new, idempotency_key, false).await
+    }
+
+    /// With `is_free`, the alias goes by the rules of a domain that has free aliases.
+    pub(super) async fn create_named(
+        &self,
+        actor: &Actor,
+        new: NewLink,
+        idempotency_key: Option<&str>,
+        is_free: bool,
+    ) -> Result<LinkView> {
         authorize(actor, Action::CreateLink, Resource::Workspace(actor.workspace.id))?;
         let key = idempotency_key.map(|key| IdempotencyKey::new(key, actor, &new)).transpose()?;
         // First of all, since a repeat is neither judged again nor charged again.
@@ -41,6 +52,8 @@ impl Links {
         actor.workspace.require_open()?;
         let (now, table) = (Timestamp::now(), self.domains.current().await?);
         let domain = domain_for_new_link(actor, &table, new.domain.as_deref())?;
+        let freed = is_free.then(|| Domain { free_aliases: true, ..domain.clone() });
+        let domain = freed.as_ref().unwrap_or(domain);
         let mut fields = LinkFields::parse(&new.input_at(now), &self.config.urls)?;
         fields.required_destination()?;
         let alias = new.alias.as_deref().filter(|alias| !alias.trim().is_empty());

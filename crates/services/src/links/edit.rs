@@ -258,6 +258,9 @@ pub(super) async fn save_edit(
         tx.queue_outdated(&[(new.id, &screened.lists)]).await?;
         tx.outdate_case(new.id).await?;
     }
+    if !new.checks_like(old) {
+        new.health = None;
+    }
     if new.state.deleted {
         keep_evidence(tx, old, &actor.name).await?;
     }

@@ -5,9 +5,9 @@ mod create;
 mod edit;
 mod id_allocator;
 mod idempotency;
+mod misprints;
 mod moving;
 mod passwords;
-mod qr;
 mod read;
 mod replace;
 mod screen;
@@ -26,8 +26,8 @@ use self::id_allocator::IdAllocator;
 pub(crate) use self::screen::{ScreeningMode, ScreeningResult};
 pub use self::{
     edit::{BulkAction, BulkOutcome},
+    misprints::Misprint,
     passwords::LinkPasswords,
-    qr::Qr,
     read::{LinkDetail, LinkRow},
     replace::ReplacementRow,
     slips::refuse_slips,

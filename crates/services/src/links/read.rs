@@ -118,6 +118,7 @@ impl Links {
             words,
             tag: text::line("tag", &query.tag.unwrap_or_default(), MAX_TAG)?,
             status: query.status,
+            health: query.health,
             sort: query.sort,
             after: cursor.map(|cursor| parse_cursor(&cursor, query.sort)).transpose()?,
             limit,
@@ -126,9 +127,10 @@ impl Links {
 
     pub async fn list_with_clicks(&self, actor: &Actor, query: LinkQuery) -> Result<Paged<LinkRow>> {
         let page = self.list(actor, query).await?;
-        let range = DayRange::ending(self.config.today(), SPARKLINE_DAYS);
+        let mut conn = self.slow_reads.for_account(actor.share()).await?;
+        let range = DayRange::ending(conn.latest_day(self.config.today()).await?, SPARKLINE_DAYS);
         let ids: Vec<LinkId> = page.items.iter().map(|link| link.id).collect();
-        let counts = self.slow_reads.for_account(actor.share()).await?.day_counts_of(&ids, range).await?;
+        let counts = conn.day_counts_of(&ids, range).await?;
         Ok(page.map(|link| {
             let own: Vec<DayCount> = counts.iter().filter(|(id, _)| *id == link.id).map(|(_, count)| *count).collect();
             LinkRow { recent: fill_days(range, &own), link }

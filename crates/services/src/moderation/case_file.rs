@@ -121,7 +121,7 @@ impl Moderation {
             };
             file.findings.insert(0, filed);
         }
-        let range = DayRange::ending(self.config.today(), DAYS_SHOWN);
+        let range = DayRange::ending(conn.latest_day(self.config.today()).await?, DAYS_SHOWN);
         file.recent = fill_days(range, &conn.day_counts(&Scope::Link(link.id), range).await?);
         file.history = conn.history(link.id, ENTRIES_SHOWN + 1).await?;
         file.is_history_cut = file.history.len() > ENTRIES_SHOWN;
@@ -142,6 +142,7 @@ impl Moderation {
             domain: None,
             words: Vec::new(),
             tag: None,
+            health: None,
             status: None,
             sort: Sort::Newest,
             after: None,

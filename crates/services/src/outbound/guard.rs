@@ -1,11 +1,18 @@
 //! The address guard, which keeps users' URLs from reaching this machine's own network.
 
-use std::net::{IpAddr, SocketAddr};
+use std::{
+    net::{IpAddr, SocketAddr},
+    sync::Arc,
+};
 
 use ipnet::IpNet;
 use reqwest::dns::{Addrs, Name, Resolve, Resolving};
 
 pub(super) const REFUSED: &str = "its address is not public";
+pub(super) const NO_SUCH_HOST: &str = "there is no such host";
+
+/// How glibc, musl and macOS say that a name does not exist, as against DNS being down. Only the words reach us.
+const NOT_FOUND: [&str; 4] = ["not known", "No address associated", "does not resolve", "no usable address"];
 
 /// What IANA lists as not globally reachable. Of IPv6, only 2000::/3 is considered at all.
 const NOT_PUBLIC: &[&str] = &[
@@ -29,7 +36,7 @@ const NOT_PUBLIC: &[&str] = &[
     "3fff::/20",
 ];
 
-pub(super) fn is_public(address: IpAddr) -> bool {
+fn is_public(address: IpAddr) -> bool {
     let address = address.to_canonical();
     let is_unicast = match address {
         IpAddr::V4(_) => true,
@@ -39,18 +46,34 @@ pub(super) fn is_public(address: IpAddr) -> bool {
         && NOT_PUBLIC.iter().all(|network| network.parse::<IpNet>().is_ok_and(|network| !network.contains(&address)))
 }
 
-/// Hands the client only addresses that it has judged, so that no second look-up can give others.
-pub(super) struct GuardedResolver(pub fn(IpAddr) -> bool);
+/// Holds the networks that the operator allows, beyond public ones. As a resolver, it hands the client only addresses
+/// that it has judged, so that no second look-up can give others.
+#[derive(Clone, Default)]
+pub(super) struct Guard(pub Arc<[IpNet]>);
 
-impl Resolve for GuardedResolver {
+impl Guard {
+    pub fn allows(&self, address: IpAddr) -> bool {
+        is_public(address) || self.0.iter().any(|network| network.contains(&address.to_canonical()))
+    }
+}
+
+impl Resolve for Guard {
     fn resolve(&self, name: Name) -> Resolving {
-        let may_connect = self.0;
+        let guard = self.clone();
         Box::pin(async move {
-            let found: Vec<SocketAddr> = tokio::net::lookup_host((name.as_str(), 0)).await?.collect();
-            if !found.iter().all(|address| may_connect(address.ip())) {
-                return Err(REFUSED.into());
+            // RFC 6761 has resolvers answer this themselves.
+            if name.as_str().trim_end_matches('.').ends_with(".invalid") {
+                return Err(NO_SUCH_HOST.into());
             }
-            Ok(Box::new(found.into_iter()) as Addrs)
+            let found: Vec<SocketAddr> = match tokio::net::lookup_host((name.as_str(), 0)).await {
+                Ok(found) => found.collect(),
+                Err(error) if NOT_FOUND.iter().any(|words| error.to_string().contains(words)) => {
+                    return Err(NO_SUCH_HOST.into());
+                }
+                Err(error) => return Err(error.into()),
+            };
+            let allowed: Vec<SocketAddr> = found.into_iter().filter(|address| guard.allows(address.ip())).collect();
+            if allowed.is_empty() { Err(REFUSED.into()) } else { Ok(Box::new(allowed.into_iter()) as Addrs) }
         })
     }
 }

@@ -4,12 +4,13 @@ mod guard;
 
 use std::{net::IpAddr, sync::OnceLock, time::Duration};
 
+use ipnet::IpNet;
 use linkwren_domain::USER_AGENT;
 use reqwest::{Certificate, Client, Method, RequestBuilder, Response, redirect::Policy};
 use url::{Host, Url};
 use webpki_root_certs::TLS_SERVER_ROOT_CERTS;
 
-use self::guard::{GuardedResolver, REFUSED, is_public};
+use self::guard::{Guard, NO_SUCH_HOST, REFUSED};
 
 const CONNECT_TIMEOUT: Duration = Duration::from_secs(10);
 /// For a whole request, unless it sets its own.
@@ -22,7 +23,7 @@ pub enum Target {
     Configured,
     /// The same, for a post, which a redirect would turn into a `GET`.
     ConfiguredNoRedirects,
-    /// A user's: public addresses only, past any proxy, and no redirect is followed.
+    /// A user's: public addresses and `outbound_allow` only, past any proxy, and no redirect is followed.
     Untrusted,
 }
 
@@ -39,23 +40,31 @@ impl From<reqwest::Error> for OutboundError {
     }
 }
 
+impl OutboundError {
+    /// In plain words, if it is the site's own fault and will not pass by itself.
+    pub(crate) fn lasting_cause(&self) -> Option<&'static str> {
+        let causes = [(NO_SUCH_HOST, NO_SUCH_HOST), ("invalid peer certificate", "its certificate is not valid")];
+        causes.into_iter().find_map(|(words, cause)| self.0.contains(words).then_some(cause))
+    }
+
+    /// Without the words of the layers that passed it on.
+    pub(crate) fn root_cause(&self) -> &str {
+        self.0.split_once(": ").map_or(&self.0, |(_, root)| root)
+    }
+}
+
+#[derive(Default)]
 pub struct Outbound {
-    may_connect: fn(IpAddr) -> bool,
+    guard: Guard,
     /// If there are any, no other authority is trusted.
     own_roots: Vec<Certificate>,
     /// By [`Target`]. Each is made at its first use, so an installation that calls nobody loads no certificates.
     clients: [OnceLock<Client>; 3],
 }
 
-impl Default for Outbound {
-    fn default() -> Self {
-        Self::with_guard(is_public)
-    }
-}
-
 impl Outbound {
-    pub(crate) fn with_guard(may_connect: fn(IpAddr) -> bool) -> Self {
-        Self { may_connect, own_roots: Vec::new(), clients: Default::default() }
+    pub(crate) fn allowing(networks: &[IpNet]) -> Self {
+        Self { guard: Guard(networks.into()), ..Self::default() }
     }
 
     /// For a private authority, whose root certificate this is.
@@ -70,7 +79,7 @@ impl Outbound {
             Some(Host::Ipv6(address)) => Some(address.into()),
             Some(Host::Domain(_)) | None => None,
         };
-        if target == Target::Untrusted && address.is_some_and(|address| !(self.may_connect)(address)) {
+        if target == Target::Untrusted && address.is_some_and(|address| !self.guard.allows(address)) {
             return Err(OutboundError(REFUSED.to_owned()));
         }
         Ok(self.client(target)?.request(method, url))
@@ -92,11 +101,9 @@ impl Outbound {
             Target::Configured => builder,
             Target::ConfiguredNoRedirects => builder.redirect(Policy::none()),
             // Users' hosts are countless, so no connection is kept for one.
-            Target::Untrusted => builder
-                .redirect(Policy::none())
-                .no_proxy()
-                .dns_resolver(GuardedResolver(self.may_connect))
-                .pool_max_idle_per_host(0),
+            Target::Untrusted => {
+                builder.redirect(Policy::none()).no_proxy().dns_resolver(self.guard.clone()).pool_max_idle_per_host(0)
+            }
         };
         builder.build().map(|client| slot.get_or_init(|| client))
     }

@@ -58,7 +58,7 @@ mod tests {
             assert!(follow(&at(host), &Outbound::default()).await.is_empty(), "{host}");
         }
         assert!(reads.try_recv().is_err());
-        let chain = follow(&at("127.0.0.1"), &Outbound::with_guard(|address| address.is_loopback())).await;
+        let chain = follow(&at("127.0.0.1"), &Outbound::allowing(&["127.0.0.1/32".parse().unwrap()])).await;
         assert_eq!(chain.last().unwrap().url().path(), format!("/{}", "again/".repeat(MAX_REDIRECTS)));
     }
 }

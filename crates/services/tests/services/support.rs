@@ -45,6 +45,9 @@ impl Site {
         let config = Config {
             urls: BaseUrls { api: dashboard.clone(), dashboard, short },
             time_zone: TimeZone::UTC,
+            archive: folder.path().join("clicks").to_str().unwrap().parse().unwrap(),
+            outbound_allow: Vec::new(),
+            check_destinations: false,
             create_per_minute: 0,
             import_rows_per_day: 10_000,
             file_reader: None,

@@ -23,6 +23,7 @@ pub(super) fn account(row: &Row) -> Result<Account> {
         signed_itself_up: row.get("signed_itself_up")?,
         session_epoch: row.get("session_epoch")?,
         is_service: row.get("is_service")?,
+        time_zone: row.get("time_zone")?,
     })
 }
 
@@ -107,6 +108,10 @@ impl Tx {
         .run(self)
         .await
         .map(drop)
+    }
+
+    pub async fn set_time_zone(&mut self, id: AccountId, name: Option<&str>) -> Result<()> {
+        sql!("UPDATE accounts SET time_zone = $2 WHERE id = $1", id, name).run(self).await.map(drop)
     }
 
     /// Stops or releases all the account's links with it, as one entry of the feed. `None` if that changes nothing.

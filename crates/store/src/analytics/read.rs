@@ -1,24 +1,19 @@
 //! Reading rollups: one row for each link and day.
 
-use jiff::{Timestamp, civil::Date};
+use jiff::civil::Date;
 use linkwren_domain::{
-    analytics::{DayCount, DayRange},
+    analytics::{DayCount, DayRange, shift},
     ids::{LinkId, WorkspaceId},
-    text::fold,
 };
 
+use super::scope::Scope;
 use crate::db::{
     Conn, Result, Row,
-    sql::{Sql, sql},
+    sql::{MOST_ROWS, Sql, sql},
 };
 
-/// Whose clicks to read.
-#[derive(Clone, Debug)]
-pub enum Scope {
-    Link(LinkId),
-    Workspace(WorkspaceId),
-    Tag(WorkspaceId, String),
-}
+/// Time zones are up to 26 hours apart.
+const MOST_DAYS_AHEAD: i64 = 2;
 
 /// One link's clicks on one day. To the store, the sketch and the detail are bytes.
 #[derive(Clone, Debug)]
@@ -39,7 +34,11 @@ pub(super) fn daily_rollup(row: &Row) -> Result<DailyRollup> {
 }
 
 fn day_count(row: &Row) -> Result<DayCount> {
-    Ok(DayCount { day: row.get("day")?, clicks: row.get("clicks")?, bots: row.get("bots")? })
+    Ok(DayCount { clicks: row.get("clicks")?, bots: row.get("bots")?, ..DayCount::empty(row.get("day")?) })
+}
+
+fn link_day(row: &Row) -> Result<(LinkId, Date, DailyRollup)> {
+    Ok((row.get("link_id")?, row.get("day")?, daily_rollup(row)?))
 }
 
 /// Finishes `SELECT ...` with the rollups, as `r`, of a scope within a range.
@@ -48,20 +47,20 @@ fn scoped(select: &'static str, scope: &Scope, range: DayRange) -> Sql {
     query.push(" FROM rollups r WHERE r.day BETWEEN $1 AND $2 AND r.link_id ");
     match scope {
         Scope::Link(link) => query.push("= ").bind(*link),
-        // Only links that have been active since the range began, which in a large workspace is few of them.
-        Scope::Workspace(owner) | Scope::Tag(owner, _) => {
-            query.push("IN (SELECT link_id FROM listings i WHERE active_on >= $1 AND owner_id ");
-            query.push(if *owner == WorkspaceId::ALL { "<> " } else { "= " }).bind(*owner);
-            if let Scope::Tag(_, tag) = scope {
-                query.push(
-                    " AND EXISTS (SELECT 1 FROM link_tags t WHERE t.owner_id = i.owner_id AND t.link_id = i.link_id",
-                );
-                query.push(" AND t.folded_tag = ").bind(fold(tag)).push(")");
-            }
-            query.push(")")
+        Scope::Links(set) => {
+            set.listings(query.push("IN (SELECT link_id"));
+            query.push(" AND active_on >= $1)")
         }
     };
     query
+}
+
+/// Appends the rollups of some links within a range. There must be at least one.
+fn of_links(query: &mut Sql, links: &[LinkId], range: DayRange) {
+    query.push(" FROM rollups WHERE day BETWEEN ").bind(range.from).push(" AND ").bind(range.to);
+    // Each length of list is a statement of its own to prepare and cache.
+    let padded = links.iter().chain(links.last().into_iter().cycle()).take(links.len().next_power_of_two());
+    query.push(" AND link_id IN ").list(padded.copied());
 }
 
 impl Conn {
@@ -72,20 +71,28 @@ impl Conn {
         query.number(self).await
     }
 
-    /// A page of rows, in the order of link and day.
+    /// A page of these links' rows, in the order of link and day. There must be at least one link.
     pub async fn rollups(
         &mut self,
-        scope: &Scope,
+        links: &[LinkId],
         range: DayRange,
-        after: Option<(LinkId, Date)>,
         limit: usize,
     ) -> Result<Vec<(LinkId, Date, DailyRollup)>> {
-        let mut query = scoped("SELECT r.link_id, r.day, r.clicks, r.bots, r.visitors, r.detail", scope, range);
-        if let Some((link, day)) = after {
-            query.push(" AND (r.link_id, r.day) > (").bind(link).push(", ").bind(day).push(")");
+        let mut query = sql!("SELECT link_id, day, clicks, bots, visitors, detail");
+        of_links(&mut query, links, range);
+        query.push(" ORDER BY link_id, day LIMIT ").bind(limit);
+        query.all(self, link_day).await
+    }
+
+    pub async fn rollups_at(&mut self, keys: &[(LinkId, Date)]) -> Result<Vec<(LinkId, Date, DailyRollup)>> {
+        let mut rollups = Vec::new();
+        for keys in keys.chunks(MOST_ROWS) {
+            let mut query = sql!("SELECT link_id, day, clicks, bots, visitors, detail FROM (VALUES ");
+            query.rows(keys.iter().map(|(link, day)| [(*link).into(), (*day).into()]));
+            query.push(") AS wanted CROSS JOIN rollups WHERE link_id = wanted.column1 AND day = wanted.column2");
+            rollups.extend(query.all(self, link_day).await?);
         }
-        query.push(" ORDER BY r.link_id, r.day LIMIT ").bind(limit);
-        query.all(self, |row| Ok((row.get("link_id")?, row.get("day")?, daily_rollup(row)?))).await
+        Ok(rollups)
     }
 
     /// In order, leaving out days on which nothing happened.
@@ -99,10 +106,11 @@ impl Conn {
         query.all(self, day_count).await
     }
 
-    /// The most clicked links of the range, with their clicks in it.
-    pub async fn top_links(&mut self, scope: &Scope, range: DayRange, limit: usize) -> Result<Vec<(LinkId, i64)>> {
-        let mut query = scoped("SELECT r.link_id, CAST(SUM(r.clicks) AS BIGINT) AS total", scope, range);
-        query.push(" AND r.clicks > 0 GROUP BY r.link_id ORDER BY total DESC, r.link_id LIMIT ").bind(limit);
+    /// Each link's clicks in the range. There must be at least one link.
+    pub async fn clicks_of(&mut self, links: &[LinkId], range: DayRange) -> Result<Vec<(LinkId, i64)>> {
+        let mut query = sql!("SELECT link_id, CAST(SUM(clicks) AS BIGINT) AS total");
+        of_links(&mut query, links, range);
+        query.push(" GROUP BY link_id");
         query.all(self, |row| Ok((row.get("link_id")?, row.get("total")?))).await
     }
 
@@ -111,18 +119,25 @@ impl Conn {
         if links.is_empty() {
             return Ok(Vec::new());
         }
-        let mut query =
-            sql!("SELECT link_id, day, clicks, bots FROM rollups WHERE day BETWEEN $1 AND $2", range.from, range.to);
-        query.push(" AND link_id IN ").list(links.iter().copied()).push(" ORDER BY link_id, day");
+        let mut query = sql!("SELECT link_id, day, clicks, bots");
+        of_links(&mut query, links, range);
+        query.push(" ORDER BY link_id, day");
         query.all(self, |row| Ok((row.get("link_id")?, day_count(row)?))).await
     }
 
-    /// When the workspace's oldest link was made.
-    pub async fn first_link_at(&mut self, owner: WorkspaceId) -> Result<Option<Timestamp>> {
-        let query = match owner {
-            WorkspaceId::ALL => sql!("SELECT MIN(created_at) FROM listings"),
-            _ => sql!("SELECT MIN(created_at) FROM listings WHERE owner_id = $1", owner),
+    /// No click of the scope is earlier.
+    pub async fn first_click_day(&mut self, scope: &Scope) -> Result<Option<Date>> {
+        let query = match scope {
+            Scope::Link(link) => sql!("SELECT MIN(day) FROM rollups WHERE link_id = $1", *link),
+            Scope::Links(set) if set.owner == WorkspaceId::ALL => sql!("SELECT MIN(day) FROM click_days"),
+            Scope::Links(set) => sql!("SELECT MIN(day) FROM workspace_rollups WHERE owner_id = $1", set.owner),
         };
         query.scalar(self).await
+    }
+
+    /// Today, unless clicks were counted on a later day before the time zone was moved west.
+    pub async fn latest_day(&mut self, today: Date) -> Result<Date> {
+        let query = sql!("SELECT MAX(day) FROM click_days WHERE day <= $1", shift(today, MOST_DAYS_AHEAD));
+        Ok(query.scalar::<Option<Date>>(self).await?.map_or(today, |latest| latest.max(today)))
     }
 }

@@ -3,7 +3,25 @@ use linkwren_domain::{
     links::Link,
 };
 
-use crate::db::{Conn, Result, Tx, sql::sql};
+use crate::db::{Conn, Result, Row, Tx, sql::sql};
+
+/// A share link for the figures of one tag.
+pub struct CampaignShare {
+    pub owner: WorkspaceId,
+    /// Folded.
+    pub tag: String,
+    pub token: String,
+    pub shared_by: AccountId,
+}
+
+fn campaign_share(row: &Row) -> Result<CampaignShare> {
+    Ok(CampaignShare {
+        owner: row.get("owner_id")?,
+        tag: row.get("folded_tag")?,
+        token: row.get("token")?,
+        shared_by: row.get("shared_by")?,
+    })
+}
 
 impl Conn {
     pub async fn share_token(&mut self, link: LinkId) -> Result<Option<String>> {
@@ -17,6 +35,15 @@ impl Conn {
                 AND (SELECT owner_id FROM listings i WHERE i.link_id = s.link_id AND i.standing <> 'deleted') = $1
             ORDER BY s.link_id LIMIT $2";
         sql!(query, team, limit).all(self, |row| Ok((row.get("link_id")?, row.get("email")?))).await
+    }
+
+    pub async fn campaign_share(&mut self, owner: WorkspaceId, tag: &str) -> Result<Option<CampaignShare>> {
+        let query = sql!("SELECT * FROM campaign_shares WHERE owner_id = $1 AND folded_tag = $2", owner, tag);
+        query.optional(self, campaign_share).await
+    }
+
+    pub async fn shared_campaign(&mut self, token: &str) -> Result<Option<CampaignShare>> {
+        sql!("SELECT * FROM campaign_shares WHERE token = $1", token).optional(self, campaign_share).await
     }
 
     pub async fn shared_link(&mut self, token: &str) -> Result<Option<Link>> {
@@ -33,6 +60,20 @@ impl Tx {
         let upsert = "INSERT INTO shares (link_id, token, shared_by) VALUES ($1, $2, $3)
             ON CONFLICT (link_id) DO UPDATE SET shared_by = $3, sharer_has_left = FALSE";
         sql!(upsert, link, token, by).run(self).await.map(drop)
+    }
+
+    /// In the place of any that there is.
+    pub async fn share_campaign(&mut self, share: &CampaignShare) -> Result<()> {
+        let upsert = "INSERT INTO campaign_shares (owner_id, folded_tag, token, shared_by) VALUES ($1, $2, $3, $4)
+            ON CONFLICT (owner_id, folded_tag) DO UPDATE SET token = $3, shared_by = $4";
+        sql!(upsert, share.owner, &*share.tag, &*share.token, share.shared_by).run(self).await.map(drop)
+    }
+
+    pub async fn unshare_campaign(&mut self, owner: WorkspaceId, tag: &str) -> Result<()> {
+        sql!("DELETE FROM campaign_shares WHERE owner_id = $1 AND folded_tag = $2", owner, tag)
+            .run(self)
+            .await
+            .map(drop)
     }
 
     pub async fn unshare(&mut self, link: LinkId) -> Result<()> {

@@ -5,7 +5,10 @@ use std::collections::HashMap;
 use jiff::{SignedDuration, Timestamp, civil::Date};
 use linkwren_domain::ids::LinkId;
 
-use super::read::{DailyRollup, daily_rollup};
+use super::{
+    read::{DailyRollup, daily_rollup},
+    scope::{Member, member},
+};
 use crate::db::{
     Conn, Result, Row, Tx,
     sql::{Value, sql},
@@ -22,6 +25,8 @@ pub struct ClickDay {
     pub rebuilt_through: Option<i64>,
     /// The number of archived events at the last automatic rebuild.
     pub repaired_from: Option<i64>,
+    /// It was counted before there were filters, and no automatic rebuild has been tried since.
+    pub predates_filters: bool,
 }
 
 fn click_day(row: &Row) -> Result<ClickDay> {
@@ -29,12 +34,13 @@ fn click_day(row: &Row) -> Result<ClickDay> {
         counted: row.get("counted")?,
         rebuilt_through: row.get("rebuilt_through")?,
         repaired_from: row.get("repaired_from")?,
+        predates_filters: row.get("predates_filters")?,
     })
 }
 
 impl Conn {
     pub async fn click_day(&mut self, day: Date) -> Result<ClickDay> {
-        let query = sql!("SELECT counted, rebuilt_through, repaired_from FROM click_days WHERE day = $1", day);
+        let query = sql!("SELECT * FROM click_days WHERE day = $1", day);
         Ok(query.optional(self, click_day).await?.unwrap_or_default())
     }
 }
@@ -55,15 +61,17 @@ impl Tx {
         Ok(rollups.into_iter().collect())
     }
 
-    /// Puts `new` in the place of `old`, and moves each link's total and the day's by the difference.
+    /// Puts `new` in the place of `old`, and moves each link's total and the day's by the difference. Returns the
+    /// links, whose workspace rollups the caller must now bring up to date.
     pub async fn save_rollups(
         &mut self,
         day: Date,
         old: &HashMap<LinkId, DailyRollup>,
         new: Vec<(LinkId, DailyRollup)>,
-    ) -> Result<()> {
+    ) -> Result<Vec<Member>> {
+        let mut members = Vec::with_capacity(new.len());
         if new.is_empty() {
-            return Ok(());
+            return Ok(members);
         }
         let before = |link: &LinkId| old.get(link).map_or((0, 0), |old| (old.clicks, old.bots));
         let events: i64 = new.iter().map(|(link, new)| new.clicks + new.bots - before(link).0 - before(link).1).sum();
@@ -79,8 +87,8 @@ impl Tx {
             }
             totals.push(" FROM (VALUES ");
             totals.rows(rows.iter().map(|(link, new)| [(*link).into(), (new.clicks - before(link).0).into()]));
-            totals.push(") AS added WHERE listings.link_id = added.column1");
-            totals.run(self).await?;
+            totals.push(") AS added WHERE listings.link_id = added.column1 RETURNING link_id, owner_id, domain_id");
+            members.extend(totals.all(self, member).await?);
         }
 
         let row = |(link, new): (LinkId, DailyRollup)| -> [Value; 6] {
@@ -94,7 +102,7 @@ impl Tx {
         rollups.run(self).await?;
 
         let ledger = "INSERT INTO click_days (day, counted) VALUES ($1, $2) ON CONFLICT (day) DO UPDATE SET counted = click_days.counted + $2";
-        sql!(ledger, day, events).run(self).await.map(drop)
+        sql!(ledger, day, events).run(self).await.map(|_| members)
     }
 
     pub async fn mark_rebuilt(&mut self, day: Date, through: Timestamp) -> Result<()> {
@@ -103,7 +111,7 @@ impl Tx {
     }
 
     pub async fn mark_repaired(&mut self, day: Date, archived: i64) -> Result<()> {
-        let mark = "INSERT INTO click_days (day, repaired_from) VALUES ($1, $2) ON CONFLICT (day) DO UPDATE SET repaired_from = $2";
+        let mark = "INSERT INTO click_days (day, repaired_from) VALUES ($1, $2) ON CONFLICT (day) DO UPDATE SET repaired_from = $2, predates_filters = FALSE";
         sql!(mark, day, archived).run(self).await.map(drop)
     }
 }

@@ -9,7 +9,7 @@ use linkwren_domain::{
         ReportId, UploadId, WorkspaceId,
     },
     links::{
-        EditKind, Status, Threat, Verdict,
+        EditKind, HealthState, Status, Threat, Verdict,
         replacement::{Outcome, Stage, UrlChange},
         routing::Routing,
     },
@@ -76,7 +76,7 @@ columns! {
     Vec<u8> as Vec<u8> => Ok;
     i64 as AccountId, ApiKeyId, AuditEntryId, CaseId, DecisionId, LinkId, OneTimeLinkId, ReportId => |id| Ok(Self(id));
     i64 as DomainId, ReplacementId, WorkspaceId => |id| Ok(Self(id));
-    String as DomainFile, KeyScope, MemberRole, Outcome, Stage => |name: String| name.parse().map_err(corrupt);
+    String as DomainFile, HealthState, KeyScope, MemberRole, Outcome, Stage => |name: String| name.parse().map_err(corrupt);
     String as Box<Routing>, Vec<UrlChange> => |json: String| serde_json::from_str(&json).map_err(corrupt);
     String as UploadId => |id| Ok(Self(id));
     String as EditKind, Effect, Purpose, Role, Status, Threat, Verdict, WordKind => |name: String| name.parse().map_err(corrupt);

@@ -11,7 +11,7 @@ use linkwren_domain::{
 };
 
 use crate::db::{
-    Conn, Result, Row, Tx,
+    Conn, Lock, Result, Row, Tx,
     sql::{Sql, sql},
 };
 
@@ -135,6 +135,10 @@ impl Tx {
             statement
         };
         let ids: Vec<LinkId> = links.iter().map(|link| link.id).collect();
+        self.lock(Lock::Rollups).await?;
+        for owner in [from.id, to.id] {
+            self.outdate_workspace_rollups(owner, &ids).await?;
+        }
         // Or the former owner could go on looking.
         among(sql!("DELETE FROM shares WHERE"), &ids).run(self).await?;
         // Whoever brings a link to a team still answers for it there.

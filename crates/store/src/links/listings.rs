@@ -3,7 +3,7 @@
 use jiff::Timestamp;
 use linkwren_domain::{
     ids::{AccountId, DomainId, LinkId, WorkspaceId},
-    links::{Link, Sample, Sort, Status},
+    links::{HealthState, Link, Sample, Sort, Status},
     text::fold,
     urls::{decode_path, with_ascii_host},
 };
@@ -24,6 +24,7 @@ pub struct ListingFilter {
     pub tag: Option<String>,
     pub domain: Option<DomainId>,
     pub status: Option<Status>,
+    pub health: Option<HealthState>,
     pub sort: Sort,
     /// The sort key and id of the last link on the page before.
     pub after: Option<(i64, LinkId)>,
@@ -73,6 +74,16 @@ impl Conn {
             });
         }
         with_status(&mut query, filter.status, now);
+        match filter.health {
+            // In the words of its index.
+            Some(HealthState::Broken) => {
+                query.push(" AND link_id IN (SELECT link_id FROM link_health WHERE health = 'broken')")
+            }
+            Some(state) => query
+                .push(" AND (SELECT health FROM link_health x WHERE x.link_id = listings.link_id) = ")
+                .bind(state.as_str()),
+            None => &mut query,
+        };
         // Before the tag, whose links are then not gathered for a search that finds nothing.
         for word in &filter.words {
             query.push(" AND (search LIKE ").bind(sql::containing(&fold(word))).push(" ESCAPE '\\'");

@@ -3,9 +3,11 @@
 mod batched;
 mod click_limits;
 mod hand_overs;
+mod health;
 mod history;
 mod idempotency;
 mod listings;
+mod misprints;
 mod probe;
 mod read;
 mod replacements;
@@ -17,8 +19,10 @@ pub(crate) use self::read::{SELECT_LINK, is_suspended, read_link};
 pub use self::{
     click_limits::{Claim, Grant},
     hand_overs::{Movable, StoredHandOver},
+    health::{CheckPosition, CheckTier},
     idempotency::IdempotencyRecord,
     listings::ListingFilter,
+    misprints::MissedCode,
     read::Route,
     rescreens::ListVersions,
 };

@@ -7,6 +7,7 @@ use linkwren_domain::{
     links::{Advisory, Link, LinkState, Threat, alias::fold, code},
 };
 
+use super::health::read_health;
 use crate::db::{
     Conn, Result, Row,
     sql::{MOST_ROWS, Sql, sql},
@@ -49,8 +50,10 @@ pub(crate) const SELECT_LINK: &str = concat!(
         COALESCE((SELECT email FROM accounts a WHERE a.id = i.owner_id),
             (SELECT name FROM workspaces w WHERE w.id = i.owner_id), '') AS workspace,
         (SELECT email FROM accounts a WHERE a.id = l.creator_id) AS created_by,
-        i.imported_clicks, l.folded_alias IS NOT NULL AS is_alias
-    FROM listings i JOIN links l ON l.id = i.link_id LEFT JOIN link_state s ON s.link_id = l.id "
+        i.imported_clicks, l.folded_alias IS NOT NULL AS is_alias,
+        h.health, h.health_detail, h.health_checked_at, h.failing_since
+    FROM listings i JOIN links l ON l.id = i.link_id LEFT JOIN link_state s ON s.link_id = l.id
+        LEFT JOIN link_health h ON h.link_id = l.id "
 );
 
 /// What the short host needs to know of a link, read in one snapshot.
@@ -121,6 +124,7 @@ pub(crate) fn read_link(row: &Row) -> Result<Link> {
         clicks: row.get("clicks")?,
         imported_clicks: row.get("imported_clicks")?,
         state: read_state(row)?.unwrap_or_default(),
+        health: read_health(row)?,
     })
 }
 
@@ -196,6 +200,19 @@ impl Conn {
             }));
         }
         Ok(deleted)
+    }
+
+    /// In the order given.
+    pub async fn links_by_id(&mut self, ids: &[LinkId]) -> Result<Vec<Link>> {
+        let mut links = Vec::with_capacity(ids.len());
+        for ids in ids.chunks(MOST_ROWS) {
+            let mut query = sql!(SELECT_LINK);
+            query.push("WHERE l.id IN ").list(ids.iter().copied());
+            let mut page = query.all(self, read_link).await?;
+            page.sort_by_cached_key(|link| ids.iter().position(|id| *id == link.id));
+            links.extend(page);
+        }
+        Ok(links)
     }
 
     pub async fn link_by_id(&mut self, id: LinkId) -> Result<Option<Link>> {

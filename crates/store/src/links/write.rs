@@ -46,6 +46,9 @@ impl Tx {
         }
         self.save_states(&[new]).await?;
         self.update_targets(old, new).await?;
+        if !new.checks_like(old) {
+            sql!("DELETE FROM link_health WHERE link_id = $1", new.id).run(self).await?;
+        }
         if new.state.clicks_used < old.state.clicks_used {
             sql!("UPDATE link_state SET clicks_used = 0 WHERE link_id = $1", new.id).run(self).await?;
         }

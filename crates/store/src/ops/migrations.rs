@@ -39,6 +39,8 @@ migrations! {
     "0008_searchable_tags",
     "0009_domains_and_workspaces",
     "0010_links_that_decide",
+    "0011_filters",
+    "0012_links_in_print",
 }
 
 fn migrator(files: &[(&str, &'static str)]) -> Migrator {

@@ -71,6 +71,13 @@ pub struct Page {
     pub limit: Option<u32>,
 }
 
+#[derive(Deserialize, IntoParams)]
+#[into_params(parameter_in = Query)]
+pub struct Tagged {
+    /// The links with this tag.
+    pub tag: String,
+}
+
 pub struct Params<T>(pub T);
 
 impl<S: Sync, T: DeserializeOwned> FromRequestParts<S> for Params<T> {

@@ -17,7 +17,7 @@ use utoipa_axum::routes;
 
 use super::{
     extract::{Body, Caller, Code, OnDomain, Params, Routes, present, timestamp},
-    wire::{Link, Paged, Rule, Side, Sort, Status},
+    wire::{HealthState, Link, Paged, Rule, Side, Sort, Status},
 };
 use crate::api::problem::Reply;
 
@@ -137,6 +137,8 @@ struct Filters {
     domain: Option<String>,
     /// Only links with this status. Deleted links are listed only when asked for.
     status: Option<Status>,
+    /// Only links whose destinations were last found so.
+    health: Option<HealthState>,
     /// The order; `newest` by default.
     sort: Option<Sort>,
     /// The `next_cursor` of the page before.
@@ -152,10 +154,26 @@ struct Filters {
 #[utoipa::path(get, path = "/v1/links", tag = "links", params(Filters),
     responses((status = 200, description = "A page of links", body = Paged<Link>)))]
 async fn list_links(Caller(services, actor): Caller, Params(filters): Params<Filters>) -> Reply<Json<Paged<Link>>> {
-    let Filters { q, tag, domain, status, sort, cursor, limit } = filters;
+    let Filters { q, tag, domain, status, health, sort, cursor, limit } = filters;
     let (status, sort) = (status.map(Status::into), sort.map(Sort::into).unwrap_or_default());
     Ok(Json(
-        services.links.list(&actor, LinkQuery { search: q, tag, domain, status, sort, cursor, limit }).await?.into(),
+        services
+            .links
+            .list(
+                &actor,
+                LinkQuery {
+                    search: q,
+                    tag,
+                    domain,
+                    status,
+                    health: health.map(HealthState::into),
+                    sort,
+                    cursor,
+                    limit,
+                },
+            )
+            .await?
+            .into(),
     ))
 }
 

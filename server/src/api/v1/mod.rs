@@ -4,6 +4,7 @@ mod analytics;
 mod domains;
 mod export;
 mod extract;
+mod health;
 mod links;
 mod moderation;
 mod openapi;
@@ -25,6 +26,7 @@ pub fn router(urls: &BaseUrls) -> anyhow::Result<(Router<Arc<Services>>, serde_j
         replacements::routes(),
         analytics::routes(),
         qr::routes(),
+        health::routes(),
         export::routes(),
         domains::routes(),
         moderation::routes(),

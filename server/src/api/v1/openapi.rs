@@ -4,7 +4,7 @@ use linkwren_domain::urls::BaseUrls;
 use serde_json::{Value, json};
 use utoipa::OpenApi;
 
-use super::wire::Sort;
+use super::wire::{Order, ReportSort, Sort};
 use crate::api::problem::Details;
 
 #[derive(OpenApi)]
@@ -16,7 +16,7 @@ use crate::api::problem::Details;
                        and come back in UTC. An error is an RFC 9457 problem document whose `detail` says what to do. \
                        A list has `items` and a `next_cursor`, which is null on the last page.",
     ),
-    components(schemas(Details, Sort))
+    components(schemas(Details, Order, ReportSort, Sort))
 )]
 struct Outline;
 

@@ -37,7 +37,7 @@ pub async fn show(
 ) -> PageResult {
     let (link, sanction) =
         (services.links.get(&actor, &code).await?, services.moderation.sanction(&actor, &code).await?);
-    let (owner, zone) = (link.owner, services.config.time_zone.clone());
+    let (owner, zone) = (link.owner, services.config.zone_of(&actor));
     let editable = can(&actor, Action::EditLink, Resource::Link(&link)) && !link.state.locked;
     Ok(Page::new(Section::Links, format!("Rules of {}", link.label()), move || {
         let header = view! { <LinkHeader link=link.clone() sanction actor=actor.clone() tab="/rules" /> };

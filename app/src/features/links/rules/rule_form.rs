@@ -221,7 +221,8 @@ pub async fn save_rule(
     #[server(default)] long_url: String,
 ) -> Result<FormOutcome, Problem> {
     let in_form = |error: Error| Error { field: error.field.as_ref().map(|field| format!("when[{field}]")), ..error };
-    let when = when.conditions(&current_user()?.0.config.time_zone).map_err(in_form)?;
+    let (services, actor) = current_user()?;
+    let when = when.conditions(&services.config.zone_of(&actor)).map_err(in_form)?;
     let new = rule(when, "long_url", &long_url)?;
     let Some(at) = number.checked_sub(1) else { return add(&code, vec![new]).await };
     save(&code, Some(&version), |routing| {

@@ -7,7 +7,7 @@ mod scanning;
 
 use std::{collections::HashMap, hash::Hasher, sync::Arc};
 
-use linkwren_domain::urls::client_network;
+use linkwren_domain::{links::routing::Choice, urls::client_network};
 use siphasher::sip::SipHasher13;
 
 use self::scanning::ScanWatch;
@@ -54,6 +54,7 @@ impl Anonymiser {
     pub(crate) fn batch(&mut self, clicks: &BufferedClicks) -> Batch {
         let id: u64 = rand::random();
         let (mut agents, mut referrers) = (Memo(HashMap::new(), text), Memo(HashMap::new(), referrer_host));
+        let mut routes: HashMap<Choice, Arc<str>> = HashMap::new();
         let event = |(index, (click, [code, agent, referrer])): (usize, (&BufferedClick, [_; 3]))| Event {
             id: EventId { batch: id, index: index as u32 },
             time: click.at,
@@ -68,6 +69,9 @@ impl Anonymiser {
             crawler_range: self.crawlers.contains(click.address),
             scanning: !click.shared_address
                 && self.scanning.observe(client_network(click.address), click.link, click.at),
+            source: click.source,
+            route: (click.choice != Choice::Default)
+                .then(|| routes.entry(click.choice).or_insert_with(|| click.choice.to_string().into()).clone()),
         };
         Batch { id, events: clicks.iter().enumerate().map(event).collect() }
     }

@@ -142,12 +142,28 @@ impl Archive {
     }
 }
 
-/// Hands over a file's events one by one, as far as it can be read.
+/// A file's events, as far as it can be read.
+pub(crate) struct EventReader<R> {
+    lines: BufReader<zstd::Decoder<'static, R>>,
+    line: Vec<u8>,
+}
+
+impl<R: BufRead> EventReader<R> {
+    pub fn new(file: R) -> std::io::Result<Self> {
+        Ok(Self { lines: BufReader::new(zstd::Decoder::with_buffer(file)?), line: Vec::new() })
+    }
+
+    pub fn read(&mut self) -> std::io::Result<Option<Event>> {
+        self.line.clear();
+        let length = self.lines.by_ref().take(MAX_LINE_BYTES).read_until(b'\n', &mut self.line)?;
+        Ok((length > 0).then(|| serde_json::from_slice(&self.line)).transpose()?)
+    }
+}
+
 pub(crate) fn read_events(file: &[u8], mut each: impl FnMut(Event)) -> std::io::Result<()> {
-    let (mut lines, mut line) = (BufReader::new(zstd::Decoder::with_buffer(file)?), Vec::new());
-    while lines.by_ref().take(MAX_LINE_BYTES).read_until(b'\n', &mut line)? > 0 {
-        each(serde_json::from_slice(&line)?);
-        line.clear();
+    let mut reader = EventReader::new(file)?;
+    while let Some(event) = reader.read()? {
+        each(event);
     }
     Ok(())
 }

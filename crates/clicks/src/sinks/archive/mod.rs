@@ -1,9 +1,11 @@
 //! The archive of raw events, by day.
 
 mod files;
+mod single_clicks;
 mod writer;
 
 pub use self::files::{Archive, ArchiveLocation};
+pub use self::single_clicks::SingleClicks;
 pub(crate) use self::{
     files::{ArchiveFile, read_events},
     writer::{ArchiveWriter, compress},

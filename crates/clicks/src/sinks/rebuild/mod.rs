@@ -11,16 +11,16 @@ use linkwren_store::{Lock, Store, Tx};
 use self::pass::RebuildPass;
 use super::{
     archive::{Archive, ArchiveFile, read_events},
-    rollups::backlog::CHUNK,
+    rollups::{backlog::CHUNK, workspaces},
 };
 use crate::{
     calendar::Calendar,
     error::{ClickError, Result},
+    query::FIRST_LINK,
     rollup::RollupBuilder,
 };
 
 const MAX_BYTES: usize = 128 << 20;
-const FIRST_LINK: LinkId = LinkId(i64::MIN);
 
 #[derive(Debug, PartialEq, Eq)]
 pub enum Rebuilt {
@@ -67,7 +67,7 @@ impl Rebuilder {
                 return Ok(Rebuilt::Incomplete { archived: events, counted });
             }
             let Some(latest) = pass.latest else { return Ok(Rebuilt::Empty) };
-            for chunk in Vec::from_iter(pass.builders).chunks(CHUNK) {
+            for chunk in Vec::from_iter(pass.builders).chunks_mut(CHUNK) {
                 let mut tx = self.store.begin_with(Lock::Rollups).await?;
                 if tx.click_day(day).await?.counted != counted {
                     return Err(ClickError::Other(format!(
@@ -108,15 +108,16 @@ impl Rebuilder {
         Ok(pass)
     }
 
-    /// Rebuilds each closed day whose archive holds more than its rollups, once for each size of that archive.
+    /// Rebuilds each closed day whose archive holds more than its rollups, once for each size of that archive, and
+    /// each that was counted before there were filters.
     pub async fn repair(&self, since: Date) -> Result<()> {
         let closed = |day: &Date| *day >= since && self.calendar.is_closed(*day, Timestamp::now());
         for day in self.archive.days().await?.into_iter().filter(closed) {
             let archived: i64 = self.archive.files(day).await?.iter().map(ArchiveFile::events).sum();
             let ledger = self.store.read().await?.click_day(day).await?;
-            if archived > ledger.counted && ledger.repaired_from != Some(archived) {
+            if ledger.predates_filters || (archived > ledger.counted && ledger.repaired_from != Some(archived)) {
                 let outcome = self.rebuild(day, true, |_, _| ()).await?;
-                tracing::info!(%day, ?outcome, "rebuilt a day whose rollups had lost events");
+                tracing::info!(%day, ?outcome, "rebuilt a day from the archive");
                 let mut tx = self.store.begin_with(Lock::Rollups).await?;
                 tx.mark_repaired(day, archived).await?;
                 tx.commit().await?;
@@ -124,17 +125,25 @@ impl Rebuilder {
         }
         Ok(())
     }
+
+    /// Adds up the workspace rollups that a rebuild, a move or an upgrade has left stale. Those of a day that is still
+    /// being counted would mostly be stale again by the end, so they wait unless `open_days` is set.
+    pub async fn refresh_workspaces(&self, open_days: bool) -> Result<()> {
+        let last_day = if open_days { Date::MAX } else { self.calendar.last_closed(Timestamp::now()) };
+        Ok(workspaces::refresh(&self.store, last_day).await?)
+    }
 }
 
 /// Returns how many links were left alone because their rollup holds more than the archive.
-async fn replace(tx: &mut Tx, day: Date, builders: &[(LinkId, Box<RollupBuilder>)]) -> Result<usize> {
+async fn replace(tx: &mut Tx, day: Date, builders: &mut [(LinkId, Box<RollupBuilder>)]) -> Result<usize> {
     let links: Vec<LinkId> = builders.iter().map(|(link, _)| *link).collect();
     let stored = tx.rollups_on(day, &links).await?;
     let whole = builders
-        .iter()
+        .iter_mut()
         .filter(|(link, builder)| stored.get(link).is_none_or(|old| builder.events() >= old.clicks + old.bots));
     let rows: Vec<_> = whole.map(|(link, builder)| (*link, builder.build())).collect();
     let kept = builders.len() - rows.len();
-    tx.save_rollups(day, &stored, rows).await?;
+    let members = tx.save_rollups(day, &stored, rows).await?;
+    workspaces::outdate(tx, day, &members).await?;
     Ok(kept)
 }

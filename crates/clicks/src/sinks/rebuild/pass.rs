@@ -1,7 +1,7 @@
 //! One reading of a day's events. It adds up as many links as fit in memory, in the order of their ids, and leaves
 //! the rest for another pass.
 
-use std::collections::{BTreeMap, HashMap};
+use std::collections::BTreeMap;
 
 use jiff::Timestamp;
 use linkwren_domain::ids::LinkId;
@@ -9,15 +9,14 @@ use linkwren_domain::ids::LinkId;
 use crate::{
     calendar::Calendar,
     classify::Classifier,
-    event::{Event, EventId, MAX_BATCH_EVENTS},
+    event::{Event, SeenEvents},
     rollup::{Click, RollupBuilder},
 };
 
 pub(super) struct RebuildPass {
     calendar: Calendar,
     classifier: Classifier,
-    /// One bit for each event, by batch.
-    seen: HashMap<u64, Vec<u64>>,
+    seen: SeenEvents,
     max_bytes: usize,
     from: LinkId,
     /// The first link that did not fit.
@@ -32,7 +31,7 @@ pub(super) struct RebuildPass {
 
 impl RebuildPass {
     pub fn new(calendar: Calendar, from: LinkId, max_bytes: usize) -> Self {
-        let (classifier, seen, builders) = (Classifier::new(), HashMap::new(), BTreeMap::new());
+        let (classifier, seen, builders) = (Classifier::new(), SeenEvents::default(), BTreeMap::new());
         Self {
             calendar,
             classifier,
@@ -49,7 +48,7 @@ impl RebuildPass {
     }
 
     pub fn add(&mut self, event: &Event) {
-        if !self.is_new(event.id) {
+        if !self.seen.is_new(event.id) {
             self.duplicates += 1;
             return;
         }
@@ -58,25 +57,12 @@ impl RebuildPass {
         if event.link_id >= self.from && self.until.is_none_or(|until| event.link_id < until) {
             let builder = self.builders.entry(event.link_id).or_default();
             self.weight -= if builder.events() == 0 { 0 } else { builder.weight() };
-            builder.add(&Click {
-                visitor: self.classifier.classify(event),
-                visitor_id: event.visitor,
-                hour: self.calendar.hour(event.time),
-                country: event.country.as_deref(),
-                referrer: event.referrer.as_deref(),
-            });
+            builder.add(&Click::of(event, self.classifier.classify(event), self.calendar.hour(event.time)));
             self.weight += builder.weight();
             if self.weight > self.max_bytes && self.builders.len() > 1 {
                 self.leave_upper_half();
             }
         }
-    }
-
-    fn is_new(&mut self, id: EventId) -> bool {
-        let (words, index) = (self.seen.entry(id.batch).or_default(), id.index as usize % MAX_BATCH_EVENTS);
-        words.resize(words.len().max(index / 64 + 1), 0);
-        let (word, bit) = (&mut words[index / 64], 1 << (index % 64));
-        std::mem::replace(word, *word | bit) & bit == 0
     }
 
     fn leave_upper_half(&mut self) {

@@ -7,7 +7,7 @@ use jiff::{
     tz::TimeZone,
 };
 use linkwren_domain::{
-    analytics::{DayRange, Stats},
+    analytics::{DayRange, Filters, Stats},
     ids::LinkId,
 };
 use linkwren_store::{Location, Scope, Store};
@@ -58,7 +58,7 @@ impl World {
             &mut self.rebuilder.store.read().await.unwrap(),
             &self.rebuilder.calendar,
             &Scope::Link(LinkId(link)),
-            range,
+            (range, &Filters::default()),
             now.parse().unwrap(),
         )
         .await
@@ -66,7 +66,7 @@ impl World {
     }
 
     async fn clicks(&self, link: i64) -> i64 {
-        self.stats(link, DayRange::ending(DAY, 1), NOON).await.clicks
+        self.stats(link, DayRange::ending(DAY, 1), NOON).await.current.counts.clicks
     }
 
     async fn rebuild(&self, partial: bool) -> Rebuilt {
@@ -120,8 +120,8 @@ async fn days_and_hours_are_cut_by_each_event_s_own_time_across_a_clock_change()
     }
     let range = DayRange::ending(date(2025, 10, 27), 3);
     let stats = world.stats(1, range, "2025-10-27T21:30:00Z").await;
-    assert_eq!(stats.days.iter().map(|day| day.clicks).collect::<Vec<_>>(), [1, 4, 1]);
-    let hours: Vec<String> = stats.hours.iter().map(|hour| hour.hour.strftime("%d %H").to_string()).collect();
+    assert_eq!(stats.current.days.iter().map(|day| day.clicks).collect::<Vec<_>>(), [1, 4, 1]);
+    let hours: Vec<String> = stats.hours.iter().flatten().map(|hour| hour.hour.strftime("%d %H").to_string()).collect();
     assert_eq!(hours, ["25 22", "26 00", "26 01", "26 22", "26 23"]);
     for other in [DayRange::ending(date(2025, 10, 27), 30), DayRange::ending(date(2025, 10, 26), 30)] {
         assert_eq!(world.stats(1, other, "2025-10-27T21:30:00Z").await.hours, stats.hours, "{other:?}");
@@ -140,7 +140,7 @@ async fn a_rebuild_in_many_passes_gives_the_same_figures() {
     assert!(passes > 5);
     for link in 0..300 {
         let stats = world.stats(link, DayRange::ending(DAY, 1), NOON).await;
-        assert_eq!((stats.clicks, stats.unique_visitors), (3, Some(3)));
+        assert_eq!((stats.current.counts.clicks, stats.current.counts.unique_visitors), (3, Some(3)));
     }
 }
 

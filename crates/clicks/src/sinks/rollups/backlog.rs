@@ -2,13 +2,14 @@
 //! written, which is far cheaper than finding a link's rollup for every one.
 
 use std::{
-    collections::{BTreeMap, HashMap, VecDeque},
+    collections::{BTreeMap, VecDeque},
     hash::Hash,
     sync::Arc,
 };
 
+use foldhash::HashMap;
 use jiff::{Timestamp, civil::Date};
-use linkwren_domain::ids::LinkId;
+use linkwren_domain::{analytics::Source, ids::LinkId};
 use linkwren_store::DailyRollup;
 use parking_lot::Mutex;
 use quick_cache::unsync::Cache;
@@ -55,7 +56,7 @@ struct Interner<T>(HashMap<T, u32>, Vec<T>);
 
 impl<T> Default for Interner<T> {
     fn default() -> Self {
-        Self(HashMap::new(), Vec::new())
+        Self(HashMap::default(), Vec::new())
     }
 }
 
@@ -77,6 +78,8 @@ struct PendingClick {
     visitor: u32,
     country: u32,
     referrer: u32,
+    route: u32,
+    source: Source,
 }
 
 #[derive(Default)]
@@ -106,6 +109,8 @@ impl PendingClicks {
                 visitor: self.visitors.number(&classifier.classify(event)),
                 country: self.names.number(&event.country),
                 referrer: self.names.number(&event.referrer),
+                route: self.names.number(&event.route),
+                source: event.source,
             }));
         }
     }
@@ -116,8 +121,9 @@ impl PendingClicks {
 
     fn add_up(self) -> Vec<Chunk> {
         let (mut chunks, first_id) = (Vec::new(), self.id.unwrap_or_default().cast_signed());
-        let sum = |clicks: &[PendingClick]| {
-            let mut builder = RollupBuilder::default();
+        let mut builder = RollupBuilder::default();
+        let mut sum = |clicks: &[PendingClick]| {
+            builder.clear();
             for click in clicks {
                 builder.add(&Click {
                     visitor: self.visitors.1[click.visitor as usize],
@@ -125,13 +131,15 @@ impl PendingClicks {
                     hour: click.hour.into(),
                     country: self.names.1[click.country as usize].as_deref(),
                     referrer: self.names.1[click.referrer as usize].as_deref(),
+                    route: self.names.1[click.route as usize].as_deref(),
+                    source: click.source,
                 });
             }
             (clicks[0].link, builder.build())
         };
         for (day, (earliest, mut clicks)) in self.days {
             clicks.sort_by_key(|click| click.link);
-            let rows: Vec<(LinkId, DailyRollup)> = clicks.chunk_by(|a, b| a.link == b.link).map(sum).collect();
+            let rows: Vec<(LinkId, DailyRollup)> = clicks.chunk_by(|a, b| a.link == b.link).map(&mut sum).collect();
             let mut busiest: Vec<(LinkId, i64)> = rows.iter().map(|(link, rollup)| (*link, rollup.clicks)).collect();
             busiest.retain(|(_, clicks)| *clicks > 0);
             busiest.sort_unstable_by_key(|(_, clicks)| -clicks);

@@ -1,6 +1,7 @@
-//! Counting: each flush writes one row for each link and day that was touched.
+//! Counting: each flush writes one row for each link and day that was touched, and one for each of their workspaces.
 
 pub(super) mod backlog;
+pub(super) mod workspaces;
 
 use std::{
     sync::Arc,
@@ -16,7 +17,7 @@ use crate::{
     drops::Drops,
     error::{ClickError, Result},
     event::Batch,
-    rollup::merged,
+    rollup::{LINK_CAPS, RollupSum},
 };
 
 /// Written back to back, chunks would leave neither SQLite's writer nor the processor to anything else.
@@ -87,11 +88,11 @@ impl RollupWriter {
         if tx.claim_batch(chunk.id).await? && !rebuilt {
             let links: Vec<LinkId> = chunk.rows.iter().map(|(link, _)| *link).collect();
             let stored = tx.rollups_on(chunk.day, &links).await?;
-            let rows = chunk
-                .rows
-                .iter()
-                .map(|(link, new)| (*link, stored.get(link).map_or_else(|| new.clone(), |old| merged(old, new))));
-            tx.save_rollups(chunk.day, &stored, rows.collect()).await?;
+            let rows = chunk.rows.iter().map(|(link, new)| {
+                (*link, stored.get(link).map_or_else(|| new.clone(), |old| RollupSum::of(LINK_CAPS, [old, new])))
+            });
+            let members = tx.save_rollups(chunk.day, &stored, rows.collect()).await?;
+            workspaces::add(&mut tx, chunk.day, &members, &chunk.rows).await?;
             tx.add_traffic(chunk.earliest, &chunk.busiest).await?;
         }
         Ok(tx.commit().await?)

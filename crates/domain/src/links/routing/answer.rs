@@ -1,17 +1,33 @@
 //! Which of a link's destinations a visitor gets. The short host and the tester both ask here.
 
-use std::borrow::Cow;
+use std::{borrow::Cow, fmt};
 
 use super::{Routing, forwarding::with_query, visit::Visit};
 
 /// What decided. Rules and sides are counted from 0.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub enum Choice {
     Rule(usize),
     Side(usize),
     Fallback,
     /// The link's own destination.
     Default,
+}
+
+/// As figures and the archive name it, counting from 1.
+impl fmt::Display for Choice {
+    fn fmt(&self, to: &mut fmt::Formatter<'_>) -> fmt::Result {
+        match self {
+            Self::Rule(at) => write!(to, "rule-{}", at + 1),
+            Self::Side(at) => write!(to, "side-{}", at + 1),
+            Self::Fallback => to.write_str("fallback"),
+            Self::Default => to.write_str(Self::DEFAULT_NAME),
+        }
+    }
+}
+
+impl Choice {
+    pub const DEFAULT_NAME: &str = "default";
 }
 
 #[derive(Debug, PartialEq, Eq)]
@@ -24,7 +40,8 @@ pub struct Answer<'a> {
 impl Routing {
     /// For a link that is open.
     pub(in crate::links) fn choose<'a>(&'a self, destination: &'a str, visit: &Visit<'_>) -> Answer<'a> {
-        let by_rule = self.rules.iter().enumerate().find(|(_, rule)| rule.when.hold(visit));
+        let may_hold = |at: usize| visit.ruled_out.unbounded_shr(at as u32) & 1 == 0;
+        let by_rule = self.rules.iter().enumerate().find(|(at, rule)| may_hold(*at) && rule.when.hold(visit));
         let by_rule = by_rule.map(|(at, rule)| (Choice::Rule(at), rule.long_url.as_str()));
         let (choice, url) = by_rule.or_else(|| self.side(visit.lot)).unwrap_or((Choice::Default, destination));
         self.answer(choice, url, visit)

@@ -4,12 +4,10 @@ use std::{borrow::Cow, collections::HashMap};
 
 use percent_encoding::{AsciiSet, CONTROLS, utf8_percent_encode};
 
-use crate::links::destination::MAX_BYTES;
+use crate::{analytics::Source, links::destination::MAX_BYTES};
 
 /// What a browser would have escaped, and what would end the query or the header.
 const UNSAFE: &AsciiSet = &CONTROLS.add(b' ').add(b'#').add(b'"').add(b'<').add(b'>');
-/// It marks a scan, and is for this service alone.
-const SCAN_MARK: &str = "qr";
 
 fn name_of(pair: &str) -> Cow<'_, str> {
     let name = pair.split('=').next().unwrap_or_default();
@@ -22,7 +20,8 @@ pub(super) fn with_query<'a>(destination: &'a str, query: &str) -> Cow<'a, str> 
         return destination.into();
     }
     let query = utf8_percent_encode(query, UNSAFE).to_string();
-    let mut sent = query.split('&').filter(|pair| !pair.is_empty() && name_of(pair) != SCAN_MARK).peekable();
+    // The mark of a scan is for this service alone.
+    let mut sent = query.split('&').filter(|pair| !pair.is_empty() && name_of(pair) != Source::Qr.as_str()).peekable();
     if sent.peek().is_none() {
         return destination.into();
     }

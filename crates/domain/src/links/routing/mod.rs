@@ -4,6 +4,7 @@ mod answer;
 mod conditions;
 mod forwarding;
 mod input;
+mod sieve;
 mod visit;
 mod wording;
 
@@ -14,6 +15,7 @@ pub use self::answer::{Answer, Choice};
 pub use self::{
     conditions::{Conditions, Network},
     input::{MAX_LISTED, MAX_SIDES, RoutingInput},
+    sieve::Sieve,
     visit::Visit,
 };
 

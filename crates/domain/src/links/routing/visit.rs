@@ -23,6 +23,8 @@ pub struct Visit<'a> {
     pub at: Timestamp,
     /// Evenly spread over visitors, and the same whenever one comes back to a link.
     pub lot: u64,
+    /// One bit for each rule, from the lowest, that is known not to hold. It only saves time.
+    pub ruled_out: u64,
     accept_language: &'a str,
     languages: OnceCell<Vec<&'a str>>,
     pairs: OnceCell<Vec<Pair<'a>>>,
@@ -32,7 +34,18 @@ impl<'a> Visit<'a> {
     /// By someone of whom nothing more is known.
     pub fn new(person: Person, accept_language: &'a str, query: &'a str, at: Timestamp) -> Self {
         let (languages, pairs) = (OnceCell::new(), OnceCell::new());
-        Self { person, country: None, address: None, query, at, lot: 0, accept_language, languages, pairs }
+        Self {
+            person,
+            country: None,
+            address: None,
+            query,
+            at,
+            lot: 0,
+            ruled_out: 0,
+            accept_language,
+            languages,
+            pairs,
+        }
     }
 
     pub(super) fn languages(&self) -> &[&'a str] {

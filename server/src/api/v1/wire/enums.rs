@@ -1,4 +1,4 @@
-use linkwren_domain::{links, moderation};
+use linkwren_domain::{analytics, links, moderation};
 use serde::{Deserialize, Serialize};
 use utoipa::ToSchema;
 
@@ -40,6 +40,10 @@ wire_enum! {
     /// The order of a list of links: newest first, or most clicked first.
     Sort for links::Sort { Newest, Clicks }
 }
+
+wire_enum! { HealthState for links::HealthState { Ok, Unknown, Broken } }
+
+wire_enum! { ReportSort for analytics::ReportSort { Clicks, UniqueVisitors, Bots, CreatedAt } }
 
 wire_enum! { Severity for moderation::Severity { Low, Medium, High } }
 

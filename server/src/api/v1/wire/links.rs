@@ -1,10 +1,10 @@
 use jiff::Timestamp;
-use linkwren_domain::links::{LinkView, routing};
+use linkwren_domain::links::{self, LinkView, routing};
 use serde::Serialize;
 use utoipa::ToSchema;
 
 use super::{
-    enums::Status,
+    enums::{HealthState, Status},
     routing::{Rule, Side},
 };
 
@@ -47,6 +47,39 @@ pub struct Link {
     has_password: bool,
     fallback_url: Option<String>,
     locked: bool,
+    /// Null until its present destinations have been checked. A broken link goes on redirecting.
+    health: Option<Health>,
+}
+
+#[derive(Serialize, ToSchema)]
+pub struct Health {
+    state: HealthState,
+    detail: String,
+    #[schema(value_type = String, format = DateTime)]
+    checked_at: Timestamp,
+}
+
+impl From<links::Health> for Health {
+    fn from(health: links::Health) -> Self {
+        Self { state: health.state.into(), detail: health.detail, checked_at: health.checked_at }
+    }
+}
+
+#[derive(Serialize, ToSchema)]
+pub struct Misprint {
+    domain: String,
+    spelling: String,
+    /// By people. There may have been a few more.
+    visits: i64,
+    /// The code of the link that was probably meant.
+    nearest: Option<String>,
+}
+
+impl From<linkwren_services::links::Misprint> for Misprint {
+    fn from(misprint: linkwren_services::links::Misprint) -> Self {
+        let nearest = misprint.nearest.map(|link| link.code.clone());
+        Self { domain: misprint.hostname, spelling: misprint.spelling, visits: misprint.visits, nearest }
+    }
 }
 
 impl From<LinkView> for Link {
@@ -62,6 +95,7 @@ impl From<LinkView> for Link {
             has_password: routing.password_hash.is_some(),
             fallback_url: routing.fallback_url,
             locked: link.state.locked,
+            health: link.health.clone().map(Health::from),
             code: link.code.clone(),
             domain: link.hostname.clone(),
             short_url: link.short_url.clone(),

@@ -11,10 +11,10 @@ mod replacements;
 mod routing;
 
 pub use self::{
-    analytics::Stats,
+    analytics::{LinkFigures, Order, Stats},
     domains::{AppLinks, Domain},
-    enums::{Category, Sort, Status},
-    links::Link,
+    enums::{Category, HealthState, ReportSort, Sort, Status},
+    links::{Health, Link, Misprint},
     moderation::{Case, Decision},
     paging::Paged,
     replacements::{ReplacedLink, Replacement},

@@ -1,4 +1,4 @@
-//! What every part of an import needs in order to handle a file.
+//! Reading and writing files, for any feature.
 
 use futures_util::stream::{self, BoxStream, StreamExt};
 use linkwren_domain::{Error, ErrorKind, Result};
@@ -11,11 +11,11 @@ pub fn for_spreadsheets(file: Download) -> Download {
     stream::iter([Ok("\u{feff}".into())]).chain(file).boxed()
 }
 
-pub(super) fn failed(error: impl std::fmt::Display) -> Error {
+pub(crate) fn failed(error: impl std::fmt::Display) -> Error {
     Error::new(ErrorKind::Internal, format!("The file could not be handled: {error}."))
 }
 
 /// Runs slow work on a thread that serves no requests.
-pub(super) async fn run_blocking<T: Send + 'static>(work: impl FnOnce() -> Result<T> + Send + 'static) -> Result<T> {
+pub(crate) async fn run_blocking<T: Send + 'static>(work: impl FnOnce() -> Result<T> + Send + 'static) -> Result<T> {
     tokio::task::spawn_blocking(work).await.map_err(failed)?
 }
