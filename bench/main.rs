@@ -30,6 +30,8 @@ enum Event {
     /// From release 0.1.0, at the sizes of the growth event
     Upgrade,
     Dashboard,
+    /// A year of a workspace with 100,000 active links, on SQLite and on Postgres
+    Overview,
     /// A thousand domains and a thousand workspaces, beside one of each
     Organisation,
     /// A link with ten rules, beside a plain one
@@ -106,6 +108,10 @@ async fn play(arguments: &Arguments, board: &mut Board) -> Result<()> {
     if arguments.wants(Event::Dashboard) {
         board.heading("An account of 100,000 links");
         events::dashboard(&mut Node::new(&arguments.binary, false).await?, board).await?;
+    }
+    for is_postgres in [false, true].into_iter().filter(|_| arguments.wants(Event::Overview)) {
+        board.heading(&format!("100,000 active links, on {}", if is_postgres { "Postgres" } else { "SQLite" }));
+        events::overview(&mut Node::new(&arguments.binary, is_postgres).await?, board).await?;
     }
     for is_postgres in [false, true].into_iter().filter(|_| arguments.wants(Event::Overload)) {
         board.heading(&format!("Beside one account's worst, on {}", if is_postgres { "Postgres" } else { "SQLite" }));

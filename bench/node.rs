@@ -9,7 +9,7 @@ use std::{
 
 use anyhow::{Context, Result};
 use serde_json::Value;
-use sqlx::{AssertSqlSafe, Connection, PgConnection};
+use sqlx::{AssertSqlSafe, Connection, PgConnection, SqliteConnection};
 
 use crate::{
     client::{self, Target},
@@ -65,6 +65,27 @@ impl Node {
         let mut add = self.command(&["user", "add", email, "--role", role, "--password-stdin"]);
         process::output(add.stdin(File::open(self.path("password"))?))?;
         Ok(process::output(&mut self.command(&["key", "add", email]))?.trim().to_owned())
+    }
+
+    fn postgres_url(&self) -> Option<&str> {
+        self.settings.iter().find(|(name, _)| *name == "LINKWREN_DATABASE_URL").map(|(_, url)| url.as_str())
+    }
+
+    /// The one column of a query.
+    pub async fn numbers(&self, query: &'static str) -> Result<Vec<i64>> {
+        let file = format!("sqlite:{}", self.path("data/linkwren.db").display());
+        Ok(match self.postgres_url() {
+            Some(url) => sqlx::query_scalar(query).fetch_all(&mut PgConnection::connect(url).await?).await?,
+            None => sqlx::query_scalar(query).fetch_all(&mut SqliteConnection::connect(&file).await?).await?,
+        })
+    }
+
+    pub async fn database_bytes(&self) -> Result<i64> {
+        let query = match self.postgres_url() {
+            Some(_) => "SELECT pg_database_size(current_database())",
+            None => "SELECT page_count * page_size FROM pragma_page_count, pragma_page_size",
+        };
+        Ok(self.numbers(query).await?[0])
     }
 
     pub fn path(&self, name: &str) -> PathBuf {

@@ -3,53 +3,38 @@
 use std::time::Instant;
 
 use anyhow::Result;
-use jiff::{SignedDuration, Timestamp};
 use serde_json::json;
-use sqlx::{Connection, SqliteConnection};
 
+use super::overview::{click_all_year, country};
 use crate::{
-    client::BROWSER,
     load::paced,
     node::{Node, OWNER, destination},
-    process,
     score::{Board, Goal},
 };
 
-pub(super) async fn time_pages(node: &Node, pages: &[(&str, &str)], board: &mut Board) -> Result<()> {
+pub(super) async fn time_pages(node: &Node, pages: &[(&str, &str)], most_ms: f64, board: &mut Board) -> Result<()> {
     let session = node.sign_in(OWNER).await?;
     for (name, path) in pages {
         let (began, request) = (Instant::now(), format!("GET {path} HTTP/1.1\r\n{session}"));
         node.target.ask(&request, 200).await?;
         let first = began.elapsed().as_millis();
-        let mut run = paced(5, 3, async |_| node.target.ask(&request, 200).await.map(drop)).await;
+        let mut run = paced((500.0 / most_ms).ceil() as u32, if most_ms > 100.0 { 9 } else { 3 }, async |_| {
+            node.target.ask(&request, 200).await.map(drop)
+        })
+        .await;
         anyhow::ensure!(run.errors == 0, "{path} failed");
-        board.add(&format!("{name} (at first {first} ms)"), run.percentile(50), "ms", Goal::AtMost(100.0));
+        board.add(&format!("{name} (at first {first} ms)"), run.percentile(50), "ms", Goal::AtMost(most_ms));
     }
     Ok(())
 }
 
-/// 1,000 visitors on each day of a year, from enough countries and referrers to fill every day's breakdowns.
-async fn make_busy(node: &Node, code: &str) -> Result<()> {
-    let mut db = SqliteConnection::connect(&format!("sqlite:{}", node.path("data/linkwren.db").display())).await?;
-    let link: i64 = sqlx::query_scalar("SELECT id FROM links WHERE code = $1").bind(code).fetch_one(&mut db).await?;
-    let day = |back: i64| (Timestamp::now() - SignedDuration::from_hours(24 * back)).strftime("%F").to_string();
-    for back in 2..367 {
-        let line = |n: i64| {
-            let country: String =
-                [n % 10, n / 10 % 15].into_iter().map(|letter| char::from(b'A' + letter as u8)).collect();
-            let event = json!({
-                "id": format!("{back:x}-{n:x}"), "time": format!("{}T{:02}:00:00Z", day(back), n % 24), "link_id": link,
-                "code": code, "visitor": back * 500 + n, "country": country, "referrer": format!("site-{}.example", back + n % 150),
-                "user_agent": BROWSER, "head": false, "prefetch": false, "crawler_range": false, "scanning": false,
-            });
-            format!("{event}\n")
-        };
-        let (folder, lines) =
-            (node.path(&format!("data/clicks/day={}", day(back))), (0..1000).map(line).collect::<String>());
-        std::fs::create_dir_all(&folder)?;
-        std::fs::write(folder.join("1-1-1000.jsonl.zst"), zstd::encode_all(lines.as_bytes(), 1)?)?;
-    }
-    process::output(&mut node.command(&["clicks", "reprocess", "--from", &day(366), "--to", &day(2)])).map(drop)
+/// Gives the newest link 1,000 visitors on each day of a year, from enough countries and referrers to fill every day's breakdowns.
+async fn make_busy(node: &Node) -> Result<()> {
+    let link = node.numbers("SELECT MAX(link_id) FROM listings").await?[0];
+    click_all_year(node, 1000, |back, n| {
+        let referrer = format!("site-{}.example", back + n % 150);
+        json!({"link_id": link, "visitor": back * 500 + n, "country": country(n), "referrer": referrer})
+    })
 }
 
 pub async fn dashboard(node: &mut Node, board: &mut Board) -> Result<()> {
@@ -59,7 +44,7 @@ pub async fn dashboard(node: &mut Node, board: &mut Board) -> Result<()> {
     node.spawn(&["import", "links.csv", "--owner", OWNER])?.finish().await?;
     node.serve(false).await?;
     let code = node.shorten().await?;
-    make_busy(node, &code).await?;
+    make_busy(node).await?;
     let pages = [
         ("First page", "/"),
         ("Most clicked", "/?sort=clicks"),
@@ -71,5 +56,5 @@ pub async fn dashboard(node: &mut Node, board: &mut Board) -> Result<()> {
         ("Overview of 30 days", "/overview"),
         ("A year of the busy link", &format!("/links/{code}?range=365")),
     ];
-    time_pages(node, &pages, board).await
+    time_pages(node, &pages, 100.0, board).await
 }

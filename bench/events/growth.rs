@@ -81,7 +81,7 @@ pub async fn growth(node: &mut Node, links: i64, board: &mut Board) -> Result<()
         ("Overview", "/overview"),
         ("A search that reads every link", "/?q=none"),
     ];
-    time_pages(node, &pages, board).await?;
+    time_pages(node, &pages, 100.0, board).await?;
     board.add("Peak memory", node.server()?.memory("VmHWM")?, "MiB", Goal::AtMost(400.0));
     // Most of these read every link, so each is timed once, and has no goal.
     let session = node.sign_in(OWNER).await?;

@@ -3,6 +3,7 @@ mod dashboard;
 mod growth;
 mod organisation;
 mod overload;
+mod overview;
 mod rules;
 mod soak;
 mod traffic;
@@ -17,6 +18,7 @@ pub use self::{
     growth::{growth, upgrade},
     organisation::organisation,
     overload::overload,
+    overview::overview,
     rules::rules,
     soak::soak,
     traffic::{combined, creation, peak, scanner, viral},
@@ -31,13 +33,16 @@ use crate::{
 /// Codes, the most popular first.
 pub struct Links(pub Vec<String>);
 
+/// An index below `count`, by Zipf's law: the chance of a rank is in proportion to one over the rank.
+fn zipf(count: usize) -> usize {
+    const EULER: f64 = 0.577_215_7;
+    let harmonic = rand::random::<f64>() * ((count as f64).ln() + EULER);
+    (((harmonic - EULER).exp() + 0.5) as usize).clamp(1, count) - 1
+}
+
 impl Links {
-    /// By Zipf's law: the chance of a rank is in proportion to one over the rank.
     pub fn pick(&self) -> &str {
-        const EULER: f64 = 0.577_215_7;
-        let harmonic = rand::random::<f64>() * ((self.0.len() as f64).ln() + EULER);
-        let rank = ((harmonic - EULER).exp() + 0.5) as usize;
-        &self.0[rank.clamp(1, self.0.len()) - 1]
+        &self.0[zipf(self.0.len())]
     }
 }
 

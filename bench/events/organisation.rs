@@ -47,7 +47,7 @@ pub async fn organisation([mut plain, mut large]: [Node; 2], board: &mut Board) 
     let (cost, ratio) = compare((&plain, &on_one), (&large, &on_many)).await?;
     board.add("A redirect, with one domain", cost, "µs", Goal::None);
     board.add("  with them all, as a share of that", ratio * 100.0, "%", Goal::AtMost(103.0));
-    time_pages(&plain, &[("With one: first page", "/"), ("  overview", "/overview")], board).await?;
+    time_pages(&plain, &[("With one: first page", "/"), ("  overview", "/overview")], 100.0, board).await?;
     let pages = [
         ("With them all: first page", "/"),
         ("  overview", "/overview"),
@@ -56,5 +56,5 @@ pub async fn organisation([mut plain, mut large]: [Node; 2], board: &mut Board) 
         ("  the list of workspaces", "/workspaces"),
         ("  the list of domains", "/domains"),
     ];
-    time_pages(&large, &pages, board).await
+    time_pages(&large, &pages, 100.0, board).await
 }

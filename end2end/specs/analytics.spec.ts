@@ -25,7 +25,8 @@ const IPHONE =
   "Mozilla/5.0 (iPhone; CPU iPhone OS 17_5 like Mac OS X) AppleWebKit/605.1.15 (KHTML, like Gecko) Version/17.5 Mobile/15E148 Safari/604.1";
 
 async function downloadCsv(page: Page) {
-  const [download] = await Promise.all([page.waitForEvent("download"), link(page, "CSV").click()]);
+  await page.getByText("CSV", { exact: true }).click();
+  const [download] = await Promise.all([page.waitForEvent("download"), link(page, "Days and breakdowns").click()]);
   const lines = (await readFile(await download.path(), "utf8")).trimEnd().split("\n");
   return { name: download.suggestedFilename(), lines };
 }

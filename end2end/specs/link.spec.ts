@@ -26,7 +26,7 @@ test("the QR code shows, and downloads as SVG and PNG", async ({ member: page, a
     const label = `Download ${format.toUpperCase()}`;
     const [download] = await Promise.all([page.waitForEvent("download"), link(page, label).click()]);
     expect(download.suggestedFilename()).toBe(`${code}.${format}`);
-    const fromApi = await api.send("GET", `/links/${code}/qr.${format}`);
+    const fromApi = await api.send("GET", `/links/${code}/qr.${format}?source=qr`);
     expect(fromApi.headers.get("content-type")).toContain(`image/${format}`);
     expect((await readFile(await download.path())).equals(Buffer.from(await fromApi.arrayBuffer()))).toBe(true);
   }

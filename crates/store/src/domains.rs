@@ -154,7 +154,8 @@ impl Tx {
 
     /// It must have no links, under [`crate::Lock::NewLinks`]. Returns the change that tells the nodes.
     pub async fn delete_domain(&mut self, id: DomainId) -> Result<i64> {
-        self.clear_domain(id, &["domain_hosts", "domain_workspaces", "domain_files", "default_domains"]).await?;
+        self.clear_domain(id, &["domain_hosts", "domain_workspaces", "domain_files", "default_domains", "misprints"])
+            .await?;
         sql!("DELETE FROM domains WHERE id = $1", id).run(self).await?;
         self.announce_domains().await
     }

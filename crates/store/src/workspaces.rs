@@ -97,6 +97,8 @@ impl Tx {
             "DELETE FROM hand_overs WHERE from_id = $1 OR to_id = $1",
             "DELETE FROM replaced_links WHERE replacement_id IN (SELECT id FROM replacements WHERE owner_id = $1)",
             "DELETE FROM replacements WHERE owner_id = $1",
+            "DELETE FROM campaign_shares WHERE owner_id = $1",
+            "DELETE FROM workspace_rollups WHERE owner_id = $1",
             "DELETE FROM workspaces WHERE id = $1",
         ] {
             sql!(statement, team).run(self).await?;

@@ -82,13 +82,16 @@ fn a_campaign_s_share_link_shows_no_destination_and_ends_with_its_maker_s_rights
     guest.get(&format!("/shared/{second}")).expect(200);
     owner.browser().within("team").call("set_member", &[("email", &editor.email), ("role", "viewer")]).expect(200);
     guest.get(&format!("/shared/{second}")).expect(404);
+    assert!(owner.browser().within("team").page("/overview?tag=spring").contains("Make a share link"));
+    owner.browser().within("team").call("set_member", &[("email", &editor.email), ("role", "editor")]).expect(200);
+    guest.get(&format!("/shared/{second}")).expect(404);
     assert_ne!(app.key(&owner, &["--workspace", "team"]).share_campaign("spring"), second);
 }
 
 #[test]
 fn single_clicks_are_exported_once_each_and_without_the_visitor() {
     let app = App::start();
-    let (creator, stranger, day) = (app.creator(), app.creator(), days_ago(3));
+    let (creator, stranger, day) = (app.creator(), app.user("other", "creator"), days_ago(3));
     let (poster, other, foreign) = (creator.shorten(URL), creator.shorten(URL), stranger.shorten(URL));
     let scan = json!({"id": "a-1", "visitor": 987654321, "country": "SE", "source": "qr", "route": "side-2", "user_agent": IPHONE});
     let clicks = [
@@ -118,4 +121,8 @@ fn single_clicks_are_exported_once_each_and_without_the_visitor() {
     assert_eq!(rows(&format!("/v1/links/{poster}/clicks.csv")), expected[..2]);
     assert_eq!(rows("/v1/clicks.csv?source=qr"), expected[..1]);
     assert_eq!(rows(&format!("/v1/clicks.csv?from={}", days_ago(2))), expected[..0]);
+    click_on(&app, &days_ago(5), [(poster.clone(), json!({}))]);
+    std::fs::remove_dir_all(app.path(&format!("data/clicks/day={}", days_ago(5)))).unwrap();
+    assert_eq!(creator.download("/v1/clicks.csv").header("linkwren-from"), day);
+    creator.call("GET", &format!("/v1/clicks.csv?to={}", days_ago(4)), Value::Null).expect(422);
 }

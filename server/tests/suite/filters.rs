@@ -93,8 +93,9 @@ fn when_the_cap_bites_the_rest_is_owned_up_to() {
         json!([lost["clicks"], lost["days"][0]["clicks"], lost["days"][1]["clicks"], lost["unsorted"]]),
         json!([null, null, 0, 26])
     );
-    let page = creator.browser().page(&format!("/links/{code}?country=AA&referrer=1.example"));
-    assert!(page.contains("more combinations than are kept"));
+    assert_eq!(lost["devices"], Value::Null);
+    let page = creator.browser().page("/overview?country=AA&referrer=1.example");
+    assert!(page.contains("more combinations than are kept") && !page.contains("None in this range"));
     assert!(!creator.browser().page(&format!("/links/{code}")).contains("more combinations"));
 }
 

@@ -37,7 +37,7 @@ fn a_check_tells_dead_from_shy_and_the_link_goes_on_redirecting() {
     let mut untrusted = App::stopped(&[("tls_cert", "site.crt"), ("tls_key", "site.key")]);
     self_signed(&untrusted.path(""), "site");
     untrusted.serve();
-    let (creator, colleague) = (app.creator(), app.creator());
+    let (creator, colleague) = (app.creator(), app.user("other", "creator"));
     let mut broken = Vec::new();
     for (url, state, words) in [
         (site.url("/200"), "ok", "200"),

@@ -14,7 +14,7 @@ fn adopt(user: &User, spelling: &str, code: &str) -> crate::support::Reply {
 #[test]
 fn a_domain_s_workspace_sees_what_people_mistype_and_leads_it_to_the_link() {
     let app = App::start();
-    let (admin, owner, stranger) = (app.user("admin", "admin"), app.creator(), app.creator());
+    let (admin, owner, stranger) = (app.user("admin", "admin"), app.creator(), app.user("other", "creator"));
     admin.call("POST", "/v1/domains", json!({"host": "a.test", "workspaces": [owner.email]})).expect(201);
     let rules = json!([{"when": {"query": {"app": null}}, "long_url": "https://apps.example.com/"}]);
     owner.create(json!({"long_url": URL, "alias": "spring-poster", "domain": "a.test", "rules": rules}));
@@ -42,6 +42,22 @@ fn a_domain_s_workspace_sees_what_people_mistype_and_leads_it_to_the_link() {
     assert_eq!(app.visit_on("a.test", "sprng-poster").location(), URL);
     assert_eq!(app.visit_on("a.test", "sprng-poster?app").location(), "https://apps.example.com/");
     assert_eq!(misprints(&owner), json!([own[1]]));
+
+    let after = |code: &str, edit: Value| {
+        owner.patch(code, edit).expect(200);
+        let reply = app.visit_on("a.test", "sprng-poster");
+        (reply.status, reply.location().to_owned())
+    };
+    let [second, own] = ["https://example.com/second", "https://example.com/own"].map(str::to_owned);
+    assert_eq!(after("spring-poster", json!({"long_url": second})), (302, second.clone()));
+    assert_eq!(after("spring-poster", json!({"password": "open sesame"})).1, "");
+    assert_eq!(after("spring-poster", json!({"password": null, "max_clicks": 1})).0, 410);
+    assert_eq!(after("spring-poster", json!({"max_clicks": null})), (302, second));
+    adopt(&owner, "spring-postr", "spring-poster").expect(201);
+    assert_eq!(after("sprng-poster", json!({"long_url": own})), (302, own.clone()));
+    assert_eq!(after("spring-poster", json!({"long_url": URL})), (302, own));
+    owner.delete("spring-poster").expect(204);
+    assert_eq!(["spring-postr", "sprng-poster"].map(|code| app.visit_on("a.test", code).status), [410, 302]);
     assert_eq!(adopt(&admin, "shard-menu", "shared-menu").expect(201).json()["workspace"], stranger.email);
 }
 

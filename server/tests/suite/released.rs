@@ -8,7 +8,8 @@ use sha2::{Digest, Sha256};
 use crate::support::{App, Program, URL, User, database, eventually};
 
 /// No request of a release without filters gets a null for these.
-const NULL_WITH_FILTERS: [&str; 4] = ["clicks", "bots", "hours", "bot_kinds"];
+const NULL_WITH_FILTERS: [&str; 9] =
+    ["clicks", "bots", "hours", "bot_kinds", "countries", "referrers", "devices", "browsers", "systems"];
 
 fn releases() -> Vec<PathBuf> {
     let entries = std::fs::read_dir(concat!(env!("CARGO_MANIFEST_DIR"), "/tests/released")).unwrap();

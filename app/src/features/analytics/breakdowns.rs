@@ -2,7 +2,7 @@
 
 use leptos::prelude::*;
 use linkwren_domain::{
-    analytics::{BreakdownRow, Breakdowns, Dimension, Filters, OTHER},
+    analytics::{BreakdownRow, Breakdowns, Counts, Dimension, Filters, OTHER},
     countries,
     links::routing::Choice,
 };
@@ -68,8 +68,13 @@ struct Row {
     filter: Option<String>,
 }
 
+/// What stands where a list has no rows.
+pub(super) fn no_rows(counts: Counts) -> &'static str {
+    if counts.unsorted > 0 { "Not known for these days." } else { "None in this range." }
+}
+
 #[component]
-pub fn Cards(breakdowns: Breakdowns, filters: Filters, address: Address) -> impl IntoView {
+pub fn Cards(breakdowns: Breakdowns, counts: Counts, filters: Filters, address: Address) -> impl IntoView {
     let card = |(dimension, title): (Dimension, &'static str)| {
         let rows = breakdowns.by(dimension);
         let row = |row: &BreakdownRow| {
@@ -81,17 +86,17 @@ pub fn Cards(breakdowns: Breakdowns, filters: Filters, address: Address) -> impl
         };
         let is_used = dimension != Dimension::Route
             || rows.iter().any(|row| ![Choice::DEFAULT_NAME, OTHER].contains(&&*row.name));
-        is_used.then(|| view! { <Card id=dimension.as_str() title rows=rows.iter().map(row).collect() /> })
+        is_used.then(|| view! { <Card id=dimension.as_str() title counts rows=rows.iter().map(row).collect() /> })
     };
     let bot = |kind: &BreakdownRow| Row { label: plain_name(&kind.name).to_owned(), clicks: kind.clicks, filter: None };
     let bots = filters
         .is_empty()
-        .then(|| view! { <Card id="bots" title="Bots" rows=breakdowns.bot_kinds.iter().map(bot).collect() /> });
+        .then(|| view! { <Card id="bots" title="Bots" counts rows=breakdowns.bot_kinds.iter().map(bot).collect() /> });
     view! { <div class="breakdowns">{CARDS.map(card)}{bots}</div> }
 }
 
 #[component]
-fn Card(id: &'static str, title: &'static str, rows: Vec<Row>) -> impl IntoView {
+fn Card(id: &'static str, title: &'static str, counts: Counts, rows: Vec<Row>) -> impl IntoView {
     let most = rows.iter().map(|row| row.clicks).max().unwrap_or(0);
     let list = |rows: &[Row]| {
         let row = |Row { label, clicks, filter }: &Row| {
@@ -108,7 +113,7 @@ fn Card(id: &'static str, title: &'static str, rows: Vec<Row>) -> impl IntoView 
     };
     let (first, rest) = rows.split_at(rows.len().min(ROWS_SHOWN));
     let first = if first.is_empty() {
-        view! { <p class="hint">"None in this range."</p> }.into_any()
+        view! { <p class="hint">{no_rows(counts)}</p> }.into_any()
     } else {
         list(first).into_any()
     };

@@ -21,7 +21,8 @@ pub fn Controls(
     #[prop(optional)] children: Option<Children>,
 ) -> impl IntoView {
     let (from, to) = (shown.from.to_string(), shown.to.to_string());
-    let dated = address.with([("range", ""), ("compare", ""), ("links", ""), ("from", &*from), ("to", &to)]);
+    let dated =
+        address.with([("range", ""), ("compare", ""), ("links", ""), ("rows", ""), ("from", &*from), ("to", &to)]);
     let file = |file: &ReportFile| {
         let target = dated.at(format!("{}{}", address.path, file.path())).href();
         view! { <a href=target download="">{file.label()}</a> }

@@ -33,11 +33,15 @@ impl ReportFile {
     }
 
     pub async fn download(self, subject: &str, report: Report, params: &ReportParams) -> Result<Response> {
-        let range = report.range;
+        let mut range = report.range;
         let (kind, file) = match self {
             Self::Summary => ("clicks", Body::from(report.stats_csv().await?)),
             Self::Links => ("links", Body::from_stream(for_spreadsheets(report.table_csv(params.order()).await?))),
-            Self::Clicks => ("single-clicks", Body::from_stream(for_spreadsheets(report.clicks_csv().await?))),
+            Self::Clicks => {
+                let file;
+                (file, range) = report.clicks_csv().await?;
+                ("single-clicks", Body::from_stream(for_spreadsheets(file)))
+            }
         };
         let name = format!("{kind}-{subject:.64}-{}-to-{}", range.from, range.to);
         Ok(attachment(&name, "csv", "text/csv; charset=utf-8", file))

@@ -3,24 +3,27 @@
 use leptos::prelude::*;
 use linkwren_domain::{
     Result,
-    analytics::{LinkFigures, ReportSort},
+    analytics::{Counts, LinkFigures, ReportSort, Stats},
     text::grouped,
     urls::encode_segment,
 };
 use linkwren_services::analytics::{LinkTable, Report, TopLinks};
 
-use super::params::ReportParams;
+use super::{breakdowns::no_rows, params::ReportParams};
 use crate::ui::{Address, Pager, Panel, RankedRow, ShortLink, local_time, scoped, without_scheme};
 
 const PAGE: u32 = 50;
+const LONG_PAGE: u32 = 1000;
 
-pub(super) async fn load_table(report: &Report, params: &ReportParams) -> Result<LinkTable> {
-    report.table(params.order(), &params.cursor, Some(PAGE)).await
+pub(super) async fn load_table(report: &Report, stats: &Stats, params: &ReportParams) -> Result<LinkTable> {
+    report
+        .table(params.order(), &params.cursor, Some(if params.rows.is_empty() { PAGE } else { LONG_PAGE }), Some(stats))
+        .await
 }
 
 /// With the same days and filters.
 fn page_of(link: &LinkFigures, address: &Address) -> String {
-    let own = address.without(&["tag", "domain", "links", "sort", "order"]);
+    let own = address.without(&["tag", "domain", "links", "rows", "sort", "order"]);
     own.at(scoped(&format!("/links/{}", encode_segment(&link.name)))).href()
 }
 
@@ -29,7 +32,7 @@ fn about(link: &LinkFigures) -> Option<String> {
 }
 
 #[component]
-pub fn TopList(top: TopLinks, address: Address) -> impl IntoView {
+pub fn TopList(top: TopLinks, counts: Counts, address: Address, why_no_table: Option<String>) -> impl IntoView {
     let (most, all) = (top.rows.first().map_or(0, |link| link.counts.clicks), address.with([("links", "all")]).href());
     let row = |link: &LinkFigures| {
         let (target, label, about) = (page_of(link, &address), link.label.clone(), about(link));
@@ -46,11 +49,14 @@ pub fn TopList(top: TopLinks, address: Address) -> impl IntoView {
     view! {
         <Panel title="Top links">
             <div id="top-links" data-live="" class="stack">
-                {(most == 0).then(|| view! { <p class="hint">"None in this range."</p> })}
+                {(most == 0).then(|| view! { <p class="hint">{no_rows(counts)}</p> })}
                 <ol class="ranked">{rows}</ol>
                 {among.map(|among| view! { <p class="hint">{among}</p> })}
             </div>
-            <p class="unprinted"><a href=all>"All links in a table"</a></p>
+            {match why_no_table {
+                Some(why) => view! { <p class="banner">{format!("There can be no table of them all. {why}")}</p> }.into_any(),
+                None => view! { <p class="unprinted"><a href=all>"All links in a table"</a></p> }.into_any(),
+            }}
         </Panel>
     }
 }
@@ -101,17 +107,19 @@ pub fn Table(
     };
     let rows = table.rows.items.iter().map(row).collect_view();
     let (first, last) = (table.before as u64 + 1, (table.before + table.rows.items.len()) as u64);
-    let lead = match table.total as u64 {
-        0 => "There are none.".to_owned(),
-        total if first == 1 && last == total => format!("All {}.", grouped(total)),
-        total => format!("{} to {} of {}.", grouped(first.min(last)), grouped(last), grouped(total)),
-    };
+    let (total, is_short) = (table.total as u64, params.rows.is_empty());
+    let lead = (first > 1 || last < total).then(|| {
+        let more = if total <= u64::from(LONG_PAGE) { "Show all".to_owned() } else { format!("Show {} at a time", grouped(LONG_PAGE)) };
+        let more = is_short.then(|| view! { <a class="unprinted" href=address.with([("rows", "more")]).href()>{more}</a> });
+        view! { <p class="hint">{format!("{} to {} of {}. ", grouped(first.min(last)), grouped(last), grouped(total))}{more}</p> }
+    });
     let start = (!params.cursor.is_empty()).then(|| address.href());
     let next = table.rows.next_cursor.map(|cursor| address.with([("cursor", &*cursor)]).href());
     view! {
         <Panel title="Links">
             <div id="link-table" data-live="" class="stack">
-                <p class="hint">{lead}</p>
+                {lead}
+                {(total == 0).then(|| view! { <p class="hint">"There are none."</p> })}
                 <table class="figures by-link">
                     <thead><tr><th scope="col">"Link"</th>{headings}</tr></thead>
                     <tbody>{rows}</tbody>

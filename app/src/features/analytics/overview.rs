@@ -26,13 +26,17 @@ const FILES: &[ReportFile] = &[ReportFile::Summary, ReportFile::Links, ReportFil
 pub async fn show(CurrentUser(services, actor): CurrentUser, Params(params): Params<ReportParams>) -> PageResult {
     let report = services.analytics.of_links(&actor, params.selection(), params.query()?).await?;
     let (stats, workspace, tag) = (report.stats().await?, actor.workspace.id, params.tag.trim().to_owned());
-    let links = match params.lists_all() && stats.breakdowns.is_some() {
-        true => Either::Left(load_table(&report, &params).await?),
-        false => Either::Right(report.top_links().await?),
+    let table = if params.lists_all() { Some(load_table(&report, &stats, &params).await) } else { None };
+    let links = match table {
+        Some(Ok(table)) => Either::Left(table),
+        Some(Err(error)) if error.field.as_deref() != Some("from") => return Err(error.into()),
+        too_much => {
+            Either::Right((report.top_links().await?, too_much.and_then(Result::err).map(|error| error.message)))
+        }
     };
     let (tags, hosts) =
         (services.links.tags(&actor).await?, hosts_for(workspace, services.domains.usable(&actor).await?));
-    let has_links = matches!(&links, Either::Left(table) if table.total > 0 && !tag.is_empty());
+    let has_links = !tag.is_empty() && !matches!(&links, Either::Left(table) if table.total == 0);
     let may_share = workspace != WorkspaceId::ALL && can(&actor, Action::EditLink, Resource::Workspace(workspace));
     let share =
         if may_share && !tag.is_empty() { services.analytics.campaign_share_url(&actor, &tag).await? } else { None };
@@ -52,7 +56,9 @@ pub async fn show(CurrentUser(services, actor): CurrentUser, Params(params): Par
                 view! { <Table table params=params.clone() address=address.clone() is_filtered is_for_guest=false /> }
                     .into_any()
             }
-            Either::Right(top) => view! { <TopList top address=address.clone() /> }.into_any(),
+            Either::Right((top, why_no_table)) => {
+                view! { <TopList top why_no_table counts=stats.current.counts address=address.clone() /> }.into_any()
+            }
         };
         let choices = view! {
             <form class="buttons" action=scoped("/overview") autocomplete="off">

@@ -27,6 +27,8 @@ pub struct ReportParams {
     compare: String,
     /// Anything, for a workspace's whole table of links.
     links: String,
+    /// Anything, for long pages of it.
+    pub(super) rows: String,
     sort: String,
     order: String,
     pub(super) cursor: String,
@@ -60,7 +62,13 @@ impl ReportParams {
     /// Without the cursor, so that whatever is changed shows the table's first page.
     pub fn address(&self, path: String) -> Address {
         let filters = std::iter::zip(Dimension::ALL.iter().map(|dimension| dimension.as_str()), self.names());
-        let view = [("compare", &*self.compare), ("links", &self.links), ("sort", &self.sort), ("order", &self.order)];
+        let view = [
+            ("compare", &*self.compare),
+            ("links", &self.links),
+            ("rows", &self.rows),
+            ("sort", &self.sort),
+            ("order", &self.order),
+        ];
         let pairs = [("tag", &*self.tag), ("domain", &self.domain)].into_iter().chain(self.range.pairs());
         Address::new(path, pairs.chain(filters).chain(view))
     }

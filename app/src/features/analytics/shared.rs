@@ -22,7 +22,7 @@ pub async fn show(
     let (shared, report) = context.services.analytics.shared(&token, params.query()?).await?;
     let stats = report.stats().await?;
     let has_table = matches!(shared, Shared::Campaign { .. }) && stats.breakdowns.is_some();
-    let table = if has_table { Some(load_table(&report, &params).await?) } else { None };
+    let table = if has_table { Some(load_table(&report, &stats, &params).await?) } else { None };
     Ok(Page::new(Section::Outside, "Shared figures", move || {
         let (address, is_filtered) = (params.address(format!("/shared/{token}")), !stats.filters.is_empty());
         let files: &[ReportFile] =

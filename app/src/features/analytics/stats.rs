@@ -6,6 +6,7 @@ use linkwren_domain::{
     analytics::{Counts, Stats},
     text::{count, grouped},
 };
+use linkwren_services::analytics::Days;
 
 use super::{breakdowns::Cards, params::ReportParams};
 use crate::ui::{
@@ -14,10 +15,14 @@ use crate::ui::{
 };
 
 /// A name, a figure, and a few words on it.
-fn headlines(stats: &Stats) -> Vec<(&'static str, String, Option<String>)> {
+fn headlines(stats: &Stats, tells_change: bool) -> Vec<(&'static str, String, Option<String>)> {
     let (now, before) = (stats.current.counts, stats.previous.counts);
     let compared = |name: &'static str, figure: fn(Counts) -> Option<i64>| {
-        (name, figure(now).map_or("–".to_owned(), grouped), figure(now).zip(figure(before)).map(change))
+        (
+            name,
+            figure(now).map_or("–".to_owned(), grouped),
+            figure(now).zip(figure(before)).filter(|_| tells_change).map(change),
+        )
     };
     let exact = |counts: Counts| (counts.unsorted == 0).then_some(counts.clicks);
     let clicks = match now.known_clicks() {
@@ -34,7 +39,14 @@ fn headlines(stats: &Stats) -> Vec<(&'static str, String, Option<String>)> {
     }
     let share =
         now.known_clicks().filter(|_| now.all_clicks > 0).map(|clicks| format!("{}%", percent(clicks, now.all_clicks)));
-    vec![clicks, ("Share of clicks", share.unwrap_or("–".to_owned()), Some(format!("Of {}", grouped(now.all_clicks))))]
+    vec![
+        clicks,
+        (
+            "Share of clicks",
+            share.unwrap_or("–".to_owned()),
+            Some(format!("{} {}", if now.unsorted > 0 { "At least, of" } else { "Of" }, grouped(now.all_clicks))),
+        ),
+    ]
 }
 
 fn gap_notice(stats: &Stats) -> Option<String> {
@@ -49,7 +61,10 @@ fn gap_notice(stats: &Stats) -> Option<String> {
     let effect = match stats.current.counts.unsorted {
         0 => "The total is exact, but the cards show some of it as Other.".to_owned(),
         unsorted => {
-            format!("That leaves {} that the filters cannot sort, on the hatched days.", count(unsorted, "click"))
+            format!(
+                "That leaves {} that the filters cannot sort, on the hatched days. The figures leave them out.",
+                count(unsorted, "click")
+            )
         }
     };
     (!causes.is_empty()).then(|| format!("{} {effect}", causes.join(" ")))
@@ -64,7 +79,10 @@ pub fn Analytics(
     advice: Option<AnyView>,
     #[prop(optional)] children: Option<Children>,
 ) -> impl IntoView {
-    let headlines = headlines(&stats).into_iter().map(|(name, figure, words)| {
+    // Nothing came before all time, and days that have not begun have not fallen.
+    let has_begun = stats.range().from <= installation_zone().to_datetime(Timestamp::now()).date();
+    let tells_change = has_begun && !matches!(params.range.days(), Days::Between(None, _));
+    let headlines = headlines(&stats, tells_change).into_iter().map(|(name, figure, words)| {
         view! { <div><dt>{name}</dt><dd><strong>{figure}</strong><span class="hint">{words}</span></dd></div> }
     });
     let (range, compares, is_filtered) = (stats.range(), params.compares(), !stats.filters.is_empty());
@@ -75,7 +93,9 @@ pub fn Analytics(
     let (switch, gap) = (address.with([("compare", if compares { "" } else { "1" })]).href(), gap_notice(&stats));
     let cards = match stats.breakdowns {
         None => view! { <p class="banner">"This is too much to break down. Choose a shorter range."</p> }.into_any(),
-        Some(breakdowns) => view! { <Cards breakdowns filters=stats.filters address /> }.into_any(),
+        Some(breakdowns) => {
+            view! { <Cards breakdowns counts=stats.current.counts filters=stats.filters address /> }.into_any()
+        }
     };
     let (cutting, own) = (name_of_zone(&installation_zone()), zone_name());
     let times = if own == cutting { String::new() } else { format!("Times are shown in {own}. ") };

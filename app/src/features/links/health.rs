@@ -12,7 +12,7 @@ fn verdict(health: &Health) -> &'static str {
     match health.state {
         HealthState::Ok => "It works.",
         HealthState::Unknown => "It could not be told whether it works.",
-        HealthState::Broken => "It is broken. The link goes on sending people there.",
+        HealthState::Broken => "It is broken. That does not stop the link.",
     }
 }
 

@@ -8,7 +8,9 @@ use linkwren_services::{
 };
 
 use crate::{
-    ui::{Empty, Form, FormAction, Hidden, Icon, IconKind, link_path, scoped, without_scheme},
+    ui::{
+        Empty, Form, FormAction, HealthBadge, Hidden, Icon, IconKind, StatusBadge, link_path, scoped, without_scheme,
+    },
     web::{CurrentUser, FormOutcome, Page, PageResult, Problem, Section, current_user},
 };
 
@@ -25,7 +27,7 @@ pub async fn show(CurrentUser(services, actor): CurrentUser) -> PageResult {
             <header class="heading">
                 <a class="back" href=scoped("/overview")><Icon kind=IconKind::Back />"Overview"</a>
                 <h1>"Misprints"</h1>
-                <p class="hint">"Codes that people ask for, and that do not exist. Leading one somewhere makes it a link of its own, for good."</p>
+                <p class="hint">"Codes that people ask for, and that do not exist. Leading one to a link makes it a link of its own, for good, which follows that one's edits."</p>
             </header>
             <section class="card" aria-label="Misprints">{list}</section>
         }
@@ -36,7 +38,8 @@ fn row(Misprint { hostname, spelling, visits, nearest }: Misprint, actor: &Actor
     let meant = match &nearest {
         None => view! { "No link is near it." }.into_any(),
         Some(link) => view! {
-            <span class="clip">"Nearest: "<a href=link_path(link, "")>{link.code.clone()}</a>{link.destination().map(|url| format!(", to {}", without_scheme(url)))}</span>
+            "Nearest: "<a href=link_path(link, "")>{link.code.clone()}</a>{link.destination().map(|url| format!(", to {:.120} ", without_scheme(url)))}
+            <StatusBadge status=link.status /><HealthBadge health=link.health.clone() />
         }
         .into_any(),
     };
@@ -51,10 +54,10 @@ fn row(Misprint { hostname, spelling, visits, nearest }: Misprint, actor: &Actor
         }
     });
     view! {
-        <li class="row" id=format!("misprint-{hostname}-{spelling}")>
+        <li class="row misprint" id=format!("misprint-{hostname}-{spelling}")>
             <div class="row-text">
-                <div class="row-line"><span class="clip"><span class="hint">{format!("{hostname}/")}</span><bdi><strong>{spelling.clone()}</strong></bdi></span><span class="badge">{count(visits, "visit")}</span></div>
-                <div class="row-line hint">{meant}</div>
+                <p class="wrap"><span class="hint">{format!("{hostname}/")}</span><bdi><strong>{spelling.clone()}</strong></bdi>" "<span class="badge">{count(visits, "visit")}</span></p>
+                <p class="wrap hint">{meant}</p>
             </div>
             {mend}
         </li>

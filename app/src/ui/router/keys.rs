@@ -42,6 +42,7 @@ pub fn press(key: &str) -> Option<()> {
         "j" if !rows.is_empty() => inside(at.map_or(0, |at| at + 1), "a")?.focus().ok(),
         "k" => inside(at?.saturating_sub(1), "a")?.focus().ok(),
         "x" => inside(at?, "input").map(|tick| tick.click()),
+        "escape" if let Some(menu) = dom::all::<Element>(".menu[open]").first() => menu.remove_attribute("open").ok(),
         _ => {
             let answers = |control: &HtmlElement| {
                 control.get_attribute("data-key").as_deref() == Some(key) && control.offset_width() > 0

@@ -11,9 +11,9 @@ use linkwren_domain::{
 use linkwren_store::{Conn, LinkSet};
 
 use super::{
-    sum::CountSum,
+    sum::{CountSum, LinkSums},
     too_much,
-    walk::{Deadline, LinkDays, MAX_LINKS, members},
+    walk::{Deadline, LinkDays, MAX_LINKS, walk_links},
 };
 
 /// The most links, and the most bytes of their rollups, that are read to find the top few.
@@ -28,36 +28,24 @@ pub struct LinkCounts {
     pub counts: Counts,
 }
 
-/// Every link of the set, in the order of their ids.
+/// Every link of the set, in the order of their ids. `counted` is [`linkwren_domain::analytics::Stats::by_link`] of the same.
 pub async fn link_counts(
     conn: &mut Conn,
     set: &LinkSet,
-    range: DayRange,
-    filters: &Filters,
+    (range, filters): (DayRange, &Filters),
+    counted: Option<Vec<(LinkId, Counts)>>,
 ) -> Result<Vec<LinkCounts>> {
-    let active = members(conn, set, range).await?.ok_or_else(too_much)?;
-    let mut links = conn.reported_links(set, range.from, MAX_LINKS + 1).await?;
-    if links.len() > MAX_LINKS {
+    let (mut links, mut sums) = (conn.reported_links(set, range.from, MAX_LINKS + 1).await?, LinkSums::new(filters));
+    let is_whole = links.len() <= MAX_LINKS
+        && (counted.is_some()
+            || walk_links(conn, set, range, |member, _, rollup| _ = sums.of(member.link).add(rollup)).await?);
+    if !is_whole {
         return Err(too_much());
     }
     links.sort_unstable();
-    let none = CountSum::new(filters).counts();
-    let mut table: Vec<LinkCounts> =
-        links.into_iter().map(|(link, created_at)| LinkCounts { link, created_at, counts: none }).collect();
-    let mut finish = |(at, sum): (usize, CountSum<'_>)| {
-        if let Ok(row) = table.binary_search_by_key(&active[at].link, |row| row.link) {
-            table[row].counts = sum.counts();
-        }
-    };
-    let mut open: Option<(usize, CountSum<'_>)> = None;
-    let days = LinkDays::new(active.iter().map(|member| member.link), range);
-    days.for_each(conn, &Deadline::start(), |at, _, rollup| {
-        open.take_if(|(earlier, _)| *earlier != at).into_iter().for_each(&mut finish);
-        open.get_or_insert_with(|| (at, CountSum::new(filters))).1.add(rollup);
-    })
-    .await?;
-    open.into_iter().for_each(finish);
-    Ok(table)
+    let (counted, none) = (counted.unwrap_or_else(|| sums.finish()), CountSum::new(filters).counts());
+    let of = |link: LinkId| counted.binary_search_by_key(&link, |(link, _)| *link).map_or(none, |at| counted[at].1);
+    Ok(links.into_iter().map(|(link, created_at)| LinkCounts { link, created_at, counts: of(link) }).collect())
 }
 
 pub struct TopLinks {
@@ -96,7 +84,9 @@ pub async fn top_links(
                 bytes += ROW_BYTES + rollup.detail.len();
                 sums[at].add(rollup);
             })
-            .await?;
+            .await?
+            .then_some(())
+            .ok_or_else(too_much)?;
             top.extend(std::iter::zip(links, sums).map(|(link, sum)| (link, sum.counts().clicks)));
         }
         top.retain(|(_, clicks)| *clicks > 0);

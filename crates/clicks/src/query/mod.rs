@@ -15,7 +15,7 @@ use linkwren_store::{Conn, Scope};
 pub use self::links::{LinkCounts, TopLinks, link_counts, top_links};
 pub(crate) use self::walk::{FIRST_LINK, LinkDays, MAX_LINKS, day_of};
 use self::{
-    sum::{BreakdownSum, HourSum, PeriodSum},
+    sum::{BreakdownSum, HourSum, LinkSums, PeriodSum},
     walk::walk,
 };
 use crate::{calendar::Calendar, rollup::StoredDetail};
@@ -26,7 +26,7 @@ const RECENT_DAYS: i64 = 4;
 fn too_much() -> Error {
     Error::invalid(
         "from",
-        "These are too many links and days to go through one by one. Choose a shorter range, or fewer links.",
+        "These are too many links and days to go through one by one. Choose a shorter range, or fewer links. If links have just been moved, try again in a few minutes.",
     )
 }
 
@@ -43,7 +43,7 @@ async fn bare_period(conn: &mut Conn, scope: &Scope, range: DayRange, filters: &
 
 async fn period(conn: &mut Conn, scope: &Scope, range: DayRange, filters: &Filters) -> Result<Period> {
     let mut sum = PeriodSum::new(filters);
-    match walk(conn, scope, range, |day, rollup| _ = sum.add(day, rollup)).await? {
+    match walk(conn, scope, range, |_, day, rollup| _ = sum.add(day, rollup)).await? {
         true => Ok(sum.period(range)),
         false => bare_period(conn, scope, range, filters).await,
     }
@@ -51,7 +51,7 @@ async fn period(conn: &mut Conn, scope: &Scope, range: DayRange, filters: &Filte
 
 async fn hours(conn: &mut Conn, scope: &Scope, recent: DayRange, first: i64) -> Result<Vec<HourCount>> {
     let mut sum = HourSum::since(first);
-    let is_whole = walk(conn, scope, recent, |_, rollup| sum.add(&StoredDetail::of(rollup))).await?;
+    let is_whole = walk(conn, scope, recent, |_, _, rollup| sum.add(&StoredDetail::of(rollup))).await?;
     Ok(if is_whole { sum.hours() } else { Vec::new() })
 }
 
@@ -66,9 +66,11 @@ pub async fn report(
     let first_hour = calendar.hour(now) - 60 * (HOURS_SHOWN - 1);
     let (mut sum, mut by_name, mut by_hour) =
         (PeriodSum::new(filters), BreakdownSum::default(), HourSum::since(first_hour));
-    let is_whole = walk(conn, scope, range, |day, rollup| {
-        let detail = StoredDetail::of(rollup);
-        by_name.add(&detail, sum.add(day, rollup));
+    let mut by_link = LinkSums::new(filters);
+    let is_whole = walk(conn, scope, range, |link, day, rollup| {
+        let (detail, passed) = (StoredDetail::of(rollup), sum.add(day, rollup));
+        link.into_iter().for_each(|link| by_link.of(link).add_passed(rollup, passed.as_ref()));
+        by_name.add(&detail, passed);
         by_hour.add(&detail);
     })
     .await?;
@@ -85,6 +87,7 @@ pub async fn report(
         filters: filters.clone(),
         previous: period(conn, scope, range.previous(), filters).await?,
         hours,
+        by_link: Some(by_link.finish()).filter(|links| is_whole && !links.is_empty()),
         gaps: by_name.gaps,
         breakdowns: is_whole.then(|| by_name.breakdowns(current.counts.clicks)),
         current,

@@ -8,6 +8,7 @@ use linkwren_domain::analytics::{
     BreakdownRow, Breakdowns, Counts, DIMENSIONS, DayCount, DayRange, Filters, Gaps, HourCount, OTHER, Period,
     fill_days,
 };
+use linkwren_domain::ids::LinkId;
 use linkwren_store::DailyRollup;
 
 use super::filter::{self, Passed};
@@ -33,22 +34,50 @@ impl<'a> CountSum<'a> {
 
     /// Returns what passed, if there are filters.
     pub fn add(&mut self, rollup: &DailyRollup) -> Option<Passed> {
+        let passed = (!self.filters.is_empty()).then(|| filter::apply(self.filters, rollup, &StoredDetail::of(rollup)));
+        self.add_passed(rollup, passed.as_ref());
+        passed
+    }
+
+    pub fn add_passed(&mut self, rollup: &DailyRollup, passed: Option<&Passed>) {
         self.counts.all_clicks += rollup.clicks;
-        if self.filters.is_empty() {
-            (self.counts.clicks, self.bots) = (self.counts.all_clicks, self.bots + rollup.bots);
-            self.visitors.add(&rollup.visitors);
-            return None;
+        self.counts.clicks += passed.map_or(rollup.clicks, |passed| passed.clicks);
+        match passed {
+            Some(passed) => self.counts.unsorted += passed.unsorted,
+            None => {
+                self.bots += rollup.bots;
+                self.visitors.add(&rollup.visitors);
+            }
         }
-        let passed = filter::apply(self.filters, rollup, &StoredDetail::of(rollup));
-        self.counts.clicks += passed.clicks;
-        self.counts.unsorted += passed.unsorted;
-        Some(passed)
     }
 
     pub fn counts(&self) -> Counts {
         let is_whole = self.filters.is_empty();
         let unique_visitors = is_whole.then(|| self.visitors.estimate().min(self.counts.clicks));
         Counts { bots: is_whole.then_some(self.bots), unique_visitors, ..self.counts }
+    }
+}
+
+/// For rollups that come one link after another.
+pub(super) struct LinkSums<'a> {
+    filters: &'a Filters,
+    finished: Vec<(LinkId, Counts)>,
+    open: Option<(LinkId, CountSum<'a>)>,
+}
+
+impl<'a> LinkSums<'a> {
+    pub fn new(filters: &'a Filters) -> Self {
+        Self { filters, finished: Vec::new(), open: None }
+    }
+
+    pub fn of(&mut self, link: LinkId) -> &mut CountSum<'a> {
+        self.finished.extend(self.open.take_if(|(open, _)| *open != link).map(|(link, sum)| (link, sum.counts())));
+        &mut self.open.get_or_insert_with(|| (link, CountSum::new(self.filters))).1
+    }
+
+    pub fn finish(mut self) -> Vec<(LinkId, Counts)> {
+        self.finished.extend(self.open.map(|(link, sum)| (link, sum.counts())));
+        self.finished
     }
 }
 

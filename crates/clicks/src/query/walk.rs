@@ -15,7 +15,7 @@ use linkwren_store::{Conn, DailyRollup, LinkSet, Member, Result, Scope, StoreErr
 pub(crate) const FIRST_LINK: LinkId = LinkId(i64::MIN);
 /// The most links, and below the most of their days, that a request reads one by one.
 pub(crate) const MAX_LINKS: usize = 250_000;
-const MAX_LINK_DAYS: i64 = 400_000;
+const MAX_LINK_DAYS: usize = 400_000;
 const LONGEST_WALK: Duration = Duration::from_secs(10);
 const PAGE_LINKS: usize = 512;
 const PAGE_ROWS: usize = 2000;
@@ -66,61 +66,68 @@ impl LinkDays {
         Ok(Some(page))
     }
 
+    /// Returns false, having shown some, if there are too many.
     pub(super) async fn for_each(
         mut self,
         conn: &mut Conn,
         deadline: &Deadline,
         mut each: impl FnMut(usize, Date, &DailyRollup),
-    ) -> Result<()> {
+    ) -> Result<bool> {
+        let mut rows = 0;
         while let Some(page) = self.next(conn).await? {
             deadline.check()?;
+            rows += page.len();
+            if rows > MAX_LINK_DAYS {
+                return Ok(false);
+            }
             page.iter().for_each(|(at, day, rollup)| each(*at, *day, rollup));
         }
-        Ok(())
+        Ok(true)
     }
 }
 
-/// Those with clicks in the range or since, unless they have too many days in it.
-pub(super) async fn members(conn: &mut Conn, set: &LinkSet, range: DayRange) -> Result<Option<Vec<Member>>> {
+/// Shows `each` the rollups of the set's links, one link after another. Returns false, perhaps having shown some, if
+/// there are too many.
+pub(super) async fn walk_links(
+    conn: &mut Conn,
+    set: &LinkSet,
+    range: DayRange,
+    mut each: impl FnMut(&Member, Date, &DailyRollup),
+) -> Result<bool> {
     let members = conn.active_links(set, range.from, FIRST_LINK, MAX_LINKS + 1).await?;
-    let fits = members.len() <= MAX_LINKS
-        && (members.len() as i64 * range.length() <= MAX_LINK_DAYS
-            || conn.rollup_rows(&Scope::Links(set.clone()), range, MAX_LINK_DAYS + 1).await? <= MAX_LINK_DAYS);
-    Ok(fits.then_some(members))
+    let days = LinkDays::new(members.iter().map(|member| member.link), range);
+    let each = |at: usize, day: Date, rollup: &DailyRollup| each(&members[at], day, rollup);
+    Ok(members.len() <= MAX_LINKS && days.for_each(conn, &Deadline::start(), each).await?)
 }
 
-/// Shows `each` rollups that add up to the scope's clicks. Returns false, perhaps having shown some, if there are too many.
+/// Like [`walk_links`], but with any rollups that add up to the same. Only a tag's come with their link.
 pub(super) async fn walk(
     conn: &mut Conn,
     scope: &Scope,
     range: DayRange,
-    mut each: impl FnMut(Date, &DailyRollup),
+    mut each: impl FnMut(Option<LinkId>, Date, &DailyRollup),
 ) -> Result<bool> {
-    let deadline = Deadline::start();
-    let set = match scope {
-        Scope::Links(set) => set,
+    match scope {
         Scope::Link(link) => {
-            let days = LinkDays::new([*link], range);
-            return days.for_each(conn, &deadline, |_, day, rollup| each(day, rollup)).await.map(|()| true);
+            LinkDays::new([*link], range)
+                .for_each(conn, &Deadline::start(), |_, day, rollup| each(None, day, rollup))
+                .await
         }
-    };
-    let (stale, range) = match set.tag {
-        Some(_) => (None, range),
-        None => {
-            let stale = walk_workspace(conn, set, range, &deadline, &mut each).await?;
+        Scope::Links(set) if set.tag.is_some() => {
+            walk_links(conn, set, range, |member, day, rollup| each(Some(member.link), day, rollup)).await
+        }
+        Scope::Links(set) => {
+            let stale = walk_workspace(conn, set, range, |day, rollup| each(None, day, rollup)).await?;
             let days = || stale.iter().map(|key| key.day);
             let Some((from, to)) = days().min().zip(days().max()) else { return Ok(true) };
-            (Some(stale), DayRange { from, to })
+            let if_stale = |member: &Member, day: Date, rollup: &DailyRollup| {
+                if stale.contains(&day_of(member, day)) {
+                    each(None, day, rollup);
+                }
+            };
+            walk_links(conn, set, DayRange { from, to }, if_stale).await
         }
-    };
-    let Some(members) = members(conn, set, range).await? else { return Ok(false) };
-    let wanted = |at: usize, day: Date, rollup: &DailyRollup| {
-        if stale.as_ref().is_none_or(|stale| stale.contains(&day_of(&members[at], day))) {
-            each(day, rollup);
-        }
-    };
-    let days = LinkDays::new(members.iter().map(|member| member.link), range);
-    days.for_each(conn, &deadline, wanted).await.map(|()| true)
+    }
 }
 
 /// Returns those that are stale, of which it has shown nothing.
@@ -128,10 +135,9 @@ async fn walk_workspace(
     conn: &mut Conn,
     set: &LinkSet,
     range: DayRange,
-    deadline: &Deadline,
-    each: &mut impl FnMut(Date, &DailyRollup),
+    mut each: impl FnMut(Date, &DailyRollup),
 ) -> Result<HashSet<WorkspaceDay>> {
-    let (mut stale, mut after) = (HashSet::new(), None);
+    let (mut stale, mut after, deadline) = (HashSet::new(), None, Deadline::start());
     loop {
         deadline.check()?;
         let (page, mut few) = (conn.workspace_rollups(set, range, after, PAGE_OF_WORKSPACES).await?, Vec::new());

@@ -7,7 +7,7 @@ use jiff::{Span, Timestamp, civil::Date};
 pub use self::filters::{DIMENSIONS, Dimension, Filters, OTHER, Source, site};
 use crate::{
     error::{Error, Result},
-    ids::DomainId,
+    ids::{DomainId, LinkId},
 };
 
 /// The longest range that can be asked for: 30 years.
@@ -136,6 +136,8 @@ pub struct Stats {
     /// `None`, like the unique visitors, if there was too much to read.
     pub breakdowns: Option<Breakdowns>,
     pub gaps: Gaps,
+    /// The links that had clicks, in the order of their ids, if they had to be read one by one anyway.
+    pub by_link: Option<Vec<(LinkId, Counts)>>,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]

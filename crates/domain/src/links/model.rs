@@ -60,7 +60,7 @@ impl Link {
     pub fn why_unchecked(&self) -> Option<&'static str> {
         match self.state.standing() {
             Status::Deleted => Some("A deleted link has no destination."),
-            Status::TakenDown => Some("A link that is taken down is not fetched."),
+            Status::TakenDown | Status::Disabled => Some("A link that is disabled or taken down is not fetched."),
             _ if self.state.routing().is_gated() => {
                 Some("A link with a password or a click limit is not fetched, as its destination may work only once.")
             }
@@ -71,6 +71,24 @@ impl Link {
     /// Whether what a check found of the one says anything about the other.
     pub fn checks_like(&self, other: &Self) -> bool {
         self.urls().eq(other.urls()) && self.why_unchecked() == other.why_unchecked()
+    }
+
+    /// What an edit of the link that was meant makes of this misprint of it. `None` if it has gone its own way.
+    pub fn following(&self, old: &Self, new: &Self) -> Option<Self> {
+        // Two links would let twice as many in, so a limit stops the misprint.
+        let copy = |link: &Self| {
+            let is_limited = link.state.routing().max_clicks.is_some();
+            (link.state.routing.clone(), link.state.expires_at, link.state.disabled || is_limited)
+        };
+        let own = (self.state.routing.clone(), self.state.expires_at, self.state.disabled);
+        if self.owner != old.owner || self.state.locked || self.destination() != old.destination() || own != copy(old) {
+            return None;
+        }
+        let mut followed = self.clone();
+        new.destination().inspect(|url| followed.set_destination(url));
+        (followed.state.routing, followed.state.expires_at, followed.state.disabled) = copy(new);
+        followed.state.deleted = new.state.deleted;
+        Some(followed)
     }
 
     pub fn set_destination(&mut self, url: &str) {

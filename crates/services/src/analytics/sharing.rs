@@ -71,7 +71,13 @@ impl Analytics {
     pub async fn campaign_share_url(&self, actor: &Actor, tag: &str) -> Result<Option<String>> {
         let (tag, mut conn) = (campaign_of(actor, tag)?, self.store.read().await?);
         let share = conn.campaign_share(actor.workspace.id, &tag).await?;
-        Ok(still_valid(&mut conn, share).await?.map(|share| self.url_of(&share.token)))
+        let (exists, valid) = (share.is_some(), still_valid(&mut conn, share).await?);
+        drop(conn);
+        // What is shown as not shared must not come back to life with its maker's rights.
+        if exists && valid.is_none() {
+            self.unshare_campaign(actor, &tag).await?;
+        }
+        Ok(valid.map(|share| self.url_of(&share.token)))
     }
 
     /// Returns its share link, which is the same as before if it has one.

@@ -7,6 +7,7 @@ use jiff::civil::Date;
 use linkwren_clicks::{Archive, ClickError, SingleClicks};
 use linkwren_domain::{
     Error, Result,
+    analytics::DayRange,
     ids::{DomainId, LinkId},
     text::grouped,
 };
@@ -19,6 +20,9 @@ use crate::files::Download;
 const MAX_LINKS: usize = 1_000_000;
 /// Of the whole installation, since a day's files hold everyone's.
 const MAX_EVENTS_READ: i64 = 100_000_000;
+
+const NOT_ARCHIVED: &str =
+    "The archive has none of these clicks. New ones reach it within 15 seconds, and old ones are dropped from it.";
 
 fn unreadable(error: ClickError) -> Error {
     tracing::error!(%error, "cannot export clicks");
@@ -46,7 +50,8 @@ impl Report {
         Ok((links, days))
     }
 
-    pub async fn clicks_csv(self) -> Result<Download> {
+    /// With the days that it covers, which begin later than the range if the archive does.
+    pub async fn clicks_csv(self) -> Result<(Download, DayRange)> {
         if self.is_for_guest() {
             return Err(Error::forbidden("A share link does not give single clicks."));
         }
@@ -54,6 +59,11 @@ impl Report {
         let archive = Archive::open(&self.analytics.config.archive).map_err(unreadable)?;
         let clicks =
             SingleClicks::open(archive, |day| days.contains(&day), links, self.filters).await.map_err(unreadable)?;
+        let covered = match (clicks.first_day(), days.iter().min()) {
+            (Some(first), Some(counted)) if first > *counted => DayRange { from: first, ..self.range },
+            (None, Some(_)) => return Err(Error::invalid("from", NOT_ARCHIVED)),
+            _ => self.range,
+        };
         if clicks.events() > MAX_EVENTS_READ {
             let cause = format!(
                 "An export looks through at most {} archived clicks. Choose fewer days.",
@@ -70,6 +80,6 @@ impl Report {
             }
             Ok(Some((rows, (clicks, domains, turn))))
         });
-        Ok(stream::iter([Ok(CLICKS_HEADER.into())]).chain(rows).boxed())
+        Ok((stream::iter([Ok(CLICKS_HEADER.into())]).chain(rows).boxed(), covered))
     }
 }

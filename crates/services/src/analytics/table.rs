@@ -6,7 +6,7 @@ use futures_util::{StreamExt, stream};
 use linkwren_clicks::LinkCounts;
 use linkwren_domain::{
     Error, Result,
-    analytics::{Counts, LinkFigures, ReportSort},
+    analytics::{Counts, LinkFigures, ReportSort, Stats},
     ids::{LinkId, WorkspaceId},
     paging::Paged,
 };
@@ -82,9 +82,15 @@ impl Report {
         Ok(figures.collect())
     }
 
-    async fn sorted(&self, order: TableOrder) -> Result<Vec<LinkCounts>> {
-        let mut all =
-            linkwren_clicks::link_counts(&mut *self.connect().await?, self.set()?, self.range, &self.filters).await?;
+    async fn sorted(&self, order: TableOrder, stats: Option<&Stats>) -> Result<Vec<LinkCounts>> {
+        let counted = stats.and_then(|stats| stats.by_link.clone());
+        let mut all = linkwren_clicks::link_counts(
+            &mut *self.connect().await?,
+            self.set()?,
+            (self.range, &self.filters),
+            counted,
+        )
+        .await?;
         all.sort_unstable_by_key(|row| order.key(row));
         Ok(all)
     }
@@ -97,11 +103,18 @@ impl Report {
         Ok(TopLinks { rows: self.figures(counted.collect()).await?, among: top.among })
     }
 
-    pub async fn table(&self, order: TableOrder, cursor: &str, limit: Option<u32>) -> Result<LinkTable> {
+    /// With this report's `stats`, it may save reading the same again.
+    pub async fn table(
+        &self,
+        order: TableOrder,
+        cursor: &str,
+        limit: Option<u32>,
+        stats: Option<&Stats>,
+    ) -> Result<LinkTable> {
         let parse = |(value, link): (&str, &str)| Some((value.parse::<i64>().ok()?, link.parse::<LinkId>().ok()?));
         let after = (!cursor.is_empty()).then(|| cursor.split_once('.').and_then(parse).ok_or_else(bad_cursor));
         let (after, limit) = (after.transpose()?, page_size(limit)?);
-        let all = self.sorted(order).await?;
+        let all = self.sorted(order, stats).await?;
         let before = all.partition_point(|row| Some(order.key(row)) <= after);
         let page = Paged::from_overfetch(all[before..].iter().take(limit + 1).collect(), limit, |last| {
             let (value, link) = order.key(last);
@@ -113,7 +126,7 @@ impl Report {
 
     pub async fn table_csv(self, order: TableOrder) -> Result<Download> {
         let turn = self.download_turn().await?;
-        let rows = self.sorted(order).await?;
+        let rows = self.sorted(order, None).await?;
         let pages: Vec<Vec<(LinkId, Counts)>> =
             rows.chunks(CSV_PAGE).map(|page| page.iter().map(|row| (row.link, row.counts)).collect()).collect();
         let shared = Arc::new((self.basis(), self, turn));

@@ -36,7 +36,7 @@ pub(super) struct Finding {
     /// It finishes a sentence.
     pub cause: String,
     pub title: Option<String>,
-    /// The host was not asked, and can be later.
+    /// No request was sent, so it costs nobody anything to try again soon.
     pub is_postponed: bool,
 }
 
@@ -100,13 +100,13 @@ impl Fetcher {
     /// Follows its redirects, each through the outbound guard.
     pub async fn check(&self, url: &str, wants_title: bool) -> Finding {
         let mut next = Url::parse(url);
-        for _ in 0..=MAX_REDIRECTS {
+        for hop in 0..=MAX_REDIRECTS {
             let Some(url) = next.ok().filter(|url| matches!(url.scheme(), "http" | "https")) else {
                 return Finding::new(HealthState::Unknown, "it leads on to something that is not a web page");
             };
             match self.ask(&url, wants_title).await {
                 Ok(location) => next = url.join(&location),
-                Err(finding) => return finding,
+                Err(finding) => return Finding { is_postponed: finding.is_postponed && hop == 0, ..finding },
             }
         }
         Finding::new(HealthState::Unknown, format!("it redirects more than {MAX_REDIRECTS} times"))

@@ -78,9 +78,13 @@ impl HealthChecks {
             let mut found = found.unwrap_or_else(|_| Finding::new(HealthState::Unknown, "it did not answer in time"));
             title = title.or(found.title.take());
             if found.state > worst.state || urls.len() == 1 {
-                worst = Finding { cause: format!("{url:.200}: {}.", found.cause), ..found };
+                worst = Finding {
+                    cause: format!("{url:.200}: {}.", found.cause),
+                    is_postponed: found.is_postponed && at == 0,
+                    ..found
+                };
             }
-            if worst.state == HealthState::Broken || Instant::now() >= deadline {
+            if worst.state == HealthState::Broken || worst.is_postponed || Instant::now() >= deadline {
                 break;
             }
         }

@@ -65,7 +65,8 @@ impl HealthChecks {
         let mut by_host: HashMap<String, Vec<Link>> = HashMap::new();
         for link in links {
             let url = link.destination().and_then(|url| url::Url::parse(url).ok());
-            let is_open = link.why_unchecked().is_none() && link.state.why_gone(Timestamp::now()).is_none();
+            let is_open = link.why_unchecked().is_none()
+                && (link.health.is_some() || link.state.why_gone(Timestamp::now()).is_none());
             if let Some(host) = url.as_ref().and_then(url::Url::host_str).filter(|_| is_open) {
                 by_host.entry(host.to_owned()).or_default().push(link);
             }

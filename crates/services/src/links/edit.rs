@@ -6,7 +6,7 @@ use linkwren_domain::{
     links::{Link, LinkFields, LinkInput, LinkState, LinkView, edits_between, parse_tags},
     text,
 };
-use linkwren_store::Tx;
+use linkwren_store::{Lock, Tx};
 
 use super::{
     Links,
@@ -202,7 +202,7 @@ impl Links {
         change: impl Fn(&mut Link) -> Result<()>,
     ) -> Result<Vec<(Link, bool)>> {
         let turn = self.edit_turns.turn(actor.share()).await?;
-        let mut tx = self.store.begin_change(ids.len() > 1).await?;
+        let mut tx = self.store.begin_change(ids.len() > 1 || moving.is_some()).await?;
         let (mut edited, mut newest_change) = (Vec::new(), None);
         for id in ids {
             let old = find_link_again(&mut tx, actor, Action::EditLink, *id).await?;
@@ -242,8 +242,28 @@ fn require_unlocked(actor: &Actor, old: &Link, new: &Link, sets_password: bool) 
     }
 }
 
-/// Returns the edit's place in the change feed, if it alters how the link answers.
+/// The link's misprints go along. Returns the edit's place in the change feed, if it alters how the link answers.
 pub(super) async fn save_edit(
+    tx: &mut Tx,
+    actor: &Actor,
+    old: &Link,
+    new: &mut Link,
+    screened: Option<&ScreeningResult>,
+) -> Result<Option<i64>> {
+    let (mut newest, misprints) =
+        (None, if new.state == old.state { Vec::new() } else { tx.misprint_links(old.id).await? });
+    if !misprints.is_empty() {
+        tx.lock(Lock::Rollups).await?;
+    }
+    for misprint in misprints {
+        if let Some(mut followed) = misprint.following(old, new).filter(|followed| *followed != misprint) {
+            newest = save_one(tx, actor, &misprint, &mut followed, screened).await?;
+        }
+    }
+    Ok(save_one(tx, actor, old, new, screened).await?.or(newest))
+}
+
+async fn save_one(
     tx: &mut Tx,
     actor: &Actor,
     old: &Link,

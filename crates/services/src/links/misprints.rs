@@ -19,7 +19,9 @@ use crate::{
 };
 
 const SHOWN: usize = 20;
-const LOOKED_AT: usize = 60;
+const LOOKED_AT: usize = 200;
+/// Each edit of a link is made to them all.
+const MOST_OF_ONE_LINK: usize = 20;
 /// Of a workspace's most clicked links, and again of its newest.
 const CANDIDATES: usize = 1000;
 const NEAREST_TRIED: usize = 5;
@@ -71,9 +73,13 @@ async fn nearest(conn: &mut Conn, actor: &Actor, missed: &MissedCode, likeliest:
     near.sort_unstable();
     near.dedup();
     let ids: Vec<LinkId> = near.into_iter().take(NEAREST_TRIED).map(|(_, link)| link).collect();
-    let is_offered =
-        |link: &Link| !link.state.deleted && can(actor, Action::ListLinks, Resource::Workspace(link.owner));
-    Ok(conn.links_by_id(&ids).await?.into_iter().find(is_offered))
+    for link in conn.links_by_id(&ids).await? {
+        let is_visible = !link.state.deleted && can(actor, Action::ListLinks, Resource::Workspace(link.owner));
+        if is_visible && !conn.is_misprint_link(link.id).await? {
+            return Ok(Some(link));
+        }
+    }
+    Ok(None)
 }
 
 impl Links {
@@ -95,25 +101,33 @@ impl Links {
         let likeliest =
             if all.is_empty() { Vec::new() } else { conn.likeliest_codes(actor.workspace.id, CANDIDATES).await? };
         let likeliest = by_domain(likeliest);
+        let mut claimed = Vec::new();
         for missed in all {
-            if let Some(domain) = table.get(missed.domain)
-                && conn.route(missed.domain, &missed.spelling).await?.is_none()
-            {
-                let nearest = nearest(&mut conn, actor, &missed, &likeliest).await?.map(|link| self.config.view(link));
-                shown.push(Misprint {
-                    hostname: domain.host.clone(),
-                    spelling: missed.spelling,
-                    visits: missed.visits,
-                    nearest,
-                });
+            let Some(domain) = table.get(missed.domain) else { continue };
+            if conn.route(missed.domain, &missed.spelling).await?.is_some() {
+                claimed.push(missed);
+                continue;
             }
+            let nearest = nearest(&mut conn, actor, &missed, &likeliest).await?.map(|link| self.config.view(link));
+            shown.push(Misprint {
+                hostname: domain.host.clone(),
+                spelling: missed.spelling,
+                visits: missed.visits,
+                nearest,
+            });
+        }
+        drop(conn);
+        for missed in claimed {
+            let mut tx = self.store.begin().await?;
+            tx.forget_misprint(missed.domain, &missed.spelling).await?;
+            tx.commit().await?;
         }
         shown.sort_by_key(|misprint| misprint.nearest.is_none());
         shown.truncate(SHOWN);
         Ok(shown)
     }
 
-    /// Makes a link of that spelling, beside the link of this name, that leads wherever that one does now.
+    /// Makes a link of that spelling, beside the link of this name, that leads wherever that one does. See [`Link::following`].
     pub async fn adopt_misprint(&self, actor: &Actor, spelling: &str, name: &str) -> Result<LinkView> {
         let meant = find_link(&mut self.store.read().await?, &self.config, actor, Action::EditLink, name).await?;
         let (meant, table) = (self.config.view(meant), self.domains.current().await?);
@@ -121,29 +135,36 @@ impl Links {
         if !sees_misprints(&owning, known_domain(&table, &meant.hostname)?) {
             return Err(Error::forbidden("On a domain that is shared, only an admin deals with misprints."));
         }
-        let routing = meant.state.routing().clone();
-        if routing.is_gated() || !matches!(meant.status, Status::Live | Status::Scheduled) {
-            return Err(Error::conflict(format!(
-                "{} is stopped, or has a password or a click limit, and a second link would be a way round that.",
-                meant.label()
-            )));
-        }
         if distance(&fold(spelling), &fold(&meant.code)).is_none() {
             return Err(Error::invalid(
                 "spelling",
                 format!("“{spelling:.80}” is too unlike {} to be a misprint of it.", meant.code),
             ));
         }
-        let made = self.store.read().await?.link(meant.domain, spelling).await?;
-        if let Some(made) =
-            made.filter(|made| made.id != meant.id && made.owner == meant.owner && made.checks_like(&meant))
-        {
-            return Ok(self.config.view(made));
+        let mut conn = self.store.read().await?;
+        let (siblings, is_misprint) = (conn.misprint_links(meant.id).await?, conn.is_misprint_link(meant.id).await?);
+        drop(conn);
+        let is_made = |link: &&Link| fold(&link.code) == fold(spelling) && link.following(&meant, &meant).is_some();
+        if let Some(made) = siblings.iter().find(is_made).filter(|made| !made.state.deleted) {
+            return Ok(self.config.view(made.clone()));
+        }
+        let routing = meant.state.routing().clone();
+        let refusal = match meant.status {
+            Status::Deleted => Some("was deleted"),
+            _ if routing.is_gated() => {
+                Some("has a password or a click limit, and a second link would be a way round that")
+            }
+            _ if is_misprint => Some("is itself a misprint. Name the link that was meant"),
+            _ if siblings.len() >= MOST_OF_ONE_LINK => Some("has as many misprints as a link can have"),
+            Status::Live | Status::Scheduled => None,
+            _ => Some("is stopped or under warning"),
+        };
+        if let Some(why) = refusal {
+            return Err(Error::conflict(format!("{} {why}.", meant.label())));
         }
         let input = LinkInput {
             long_url: meant.long_url(),
-            title: meant.title.clone(),
-            tags: Some(meant.tags.clone()),
+            title: Some(format!("Misprint of {:.200}", meant.code)),
             expires_at: Some(meant.state.expires_at),
             routing: RoutingInput {
                 rules: Some(routing.rules),
@@ -165,6 +186,10 @@ impl Links {
         let made = self.create_named(&owning, new, None, code::looks_generated(&meant.code) && !meant.is_alias).await?;
         let mut tx = self.store.begin().await?;
         tx.forget_misprint(made.domain, spelling).await?;
+        tx.add_misprint_link(meant.id, made.id).await?;
+        if let Some(health) = &meant.health {
+            tx.save_health(made.id, health).await?;
+        }
         tx.commit().await?;
         Ok(made)
     }

@@ -17,3 +17,11 @@ CREATE TABLE misprints (
     last_at BIGINT NOT NULL,
     PRIMARY KEY (domain_id, spelling)
 );
+
+-- The links that were made of misprints, and follow the edits of those that were meant.
+CREATE TABLE misprint_links (
+    meant_id BIGINT NOT NULL,
+    link_id BIGINT NOT NULL,
+    PRIMARY KEY (meant_id, link_id)
+);
+CREATE INDEX misprint_links_by_link ON misprint_links (link_id);

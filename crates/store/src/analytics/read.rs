@@ -64,13 +64,6 @@ fn of_links(query: &mut Sql, links: &[LinkId], range: DayRange) {
 }
 
 impl Conn {
-    /// How many rows there are, counting no further than `limit`.
-    pub async fn rollup_rows(&mut self, scope: &Scope, range: DayRange, limit: i64) -> Result<i64> {
-        let mut query = scoped("SELECT COUNT(*) FROM (SELECT 1", scope, range);
-        query.push(" LIMIT ").bind(limit).push(") AS counted");
-        query.number(self).await
-    }
-
     /// A page of these links' rows, in the order of link and day. There must be at least one link.
     pub async fn rollups(
         &mut self,

@@ -48,11 +48,16 @@ impl LinkSet {
 
     /// Appends `FROM` and `WHERE` for its listings, as `i`.
     pub(super) fn listings(&self, query: &mut Sql) {
-        self.narrow_by_place(query.push(" FROM listings i WHERE"));
-        if let Some(tag) = &self.tag {
-            query
-                .push(" AND EXISTS (SELECT 1 FROM link_tags t WHERE t.owner_id = i.owner_id AND t.link_id = i.link_id");
-            query.push(" AND t.folded_tag = ").bind(fold(tag)).push(")");
+        query.push(" FROM listings i WHERE");
+        let Some(tag) = &self.tag else { return self.narrow_by_place(query) };
+        // The tag's rows have the owner too. Said only there, it makes the planner start from them.
+        query.push(" i.link_id IN (SELECT link_id FROM link_tags WHERE folded_tag = ").bind(fold(tag));
+        query
+            .push(if self.owner == WorkspaceId::ALL { " AND owner_id <> " } else { " AND owner_id = " })
+            .bind(self.owner)
+            .push(")");
+        if let Some(domain) = self.domain {
+            query.push(" AND i.domain_id + 0 = ").bind(domain);
         }
     }
 }

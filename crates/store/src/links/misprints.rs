@@ -3,11 +3,12 @@
 use jiff::Timestamp;
 use linkwren_domain::{
     ids::{DomainId, LinkId, WorkspaceId},
-    links::{alias::fold, code},
+    links::{Link, alias::fold, code},
 };
 
 use crate::db::{Conn, Result, Tx, sql::sql};
 
+/// Of the most asked for, and again of the latest, which would otherwise never get to add up.
 const KEPT: usize = 100;
 /// On each side, in the order of the alphabet.
 const NEIGHBOURS: usize = 10;
@@ -33,6 +34,16 @@ impl Conn {
                 })
             })
             .await
+    }
+
+    pub async fn misprint_links(&mut self, meant: LinkId) -> Result<Vec<Link>> {
+        let ids: Vec<LinkId> =
+            sql!("SELECT link_id FROM misprint_links WHERE meant_id = $1", meant).scalars(self).await?;
+        self.links_by_id(&ids).await
+    }
+
+    pub async fn is_misprint_link(&mut self, link: LinkId) -> Result<bool> {
+        Ok(sql!("SELECT COUNT(*) FROM misprint_links WHERE link_id = $1", link).number(self).await? > 0)
     }
 
     /// The ids and keys of the workspace's most clicked links, and of its newest.
@@ -68,11 +79,16 @@ impl Tx {
                 SET visits = misprints.visits + excluded.visits, last_at = excluded.last_at",
             );
             upsert.run(self).await?;
-            let trim = "DELETE FROM misprints WHERE domain_id = $1 AND spelling NOT IN (
-                SELECT spelling FROM misprints WHERE domain_id = $1 ORDER BY visits DESC, last_at DESC LIMIT $2)";
+            let trim = "DELETE FROM misprints WHERE domain_id = $1
+                AND spelling NOT IN (SELECT spelling FROM misprints WHERE domain_id = $1 ORDER BY visits DESC LIMIT $2)
+                AND spelling NOT IN (SELECT spelling FROM misprints WHERE domain_id = $1 ORDER BY last_at DESC LIMIT $2)";
             sql!(trim, missed[0].domain, KEPT).run(self).await?;
         }
         Ok(())
+    }
+
+    pub async fn add_misprint_link(&mut self, meant: LinkId, link: LinkId) -> Result<()> {
+        sql!("INSERT INTO misprint_links (meant_id, link_id) VALUES ($1, $2)", meant, link).run(self).await.map(drop)
     }
 
     pub async fn forget_misprint(&mut self, domain: DomainId, spelling: &str) -> Result<()> {

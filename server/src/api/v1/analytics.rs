@@ -7,7 +7,7 @@ use axum::{
 };
 use linkwren_domain::analytics::Filters;
 use linkwren_services::{
-    analytics::{Days, ReportQuery, Selection, TableOrder},
+    analytics::{Days, Report, ReportQuery, Selection, TableOrder},
     files::Download,
 };
 use serde::{Deserialize, Serialize};
@@ -145,7 +145,7 @@ async fn stats_by_link(
     Asked(query): Asked,
 ) -> Reply<Json<Paged<LinkFigures>>> {
     let report = services.analytics.of_links(&actor, campaign.selection(), query).await?;
-    Ok(Json(report.table(sorting.into(), &page.cursor.unwrap_or_default(), page.limit).await?.rows.into()))
+    Ok(Json(report.table(sorting.into(), &page.cursor.unwrap_or_default(), page.limit, None).await?.rows.into()))
 }
 
 fn csv(file: Download) -> Response {
@@ -198,9 +198,14 @@ async fn unshare_campaign(
     Ok(StatusCode::NO_CONTENT)
 }
 
+async fn single_clicks(report: Report) -> Reply<Response> {
+    let (file, covered) = report.clicks_csv().await?;
+    Ok(([("linkwren-from", covered.from.to_string())], csv(file)).into_response())
+}
+
 /// Export a link's single clicks
 ///
-/// As far back as the archive reaches, and up to about 15 seconds ago. Nothing in it tells one visitor from another.
+/// As far back as the archive reaches (the header `Linkwren-From` gives that day), and up to about 15 seconds ago. Nothing in it tells one visitor from another.
 #[utoipa::path(
     get, path = "/v1/links/{code}/clicks.csv", tag = "stats", params(("code" = String, Path), OnDomain, Range),
     responses(
@@ -209,7 +214,7 @@ async fn unshare_campaign(
     ),
 )]
 async fn link_clicks(Caller(services, actor): Caller, Code(code): Code, Asked(query): Asked) -> Reply<Response> {
-    Ok(csv(services.analytics.of_link(&actor, &code, query).await?.clicks_csv().await?))
+    single_clicks(services.analytics.of_link(&actor, &code, query).await?).await
 }
 
 /// Export the single clicks on all your links
@@ -222,5 +227,5 @@ async fn account_clicks(
     Params(campaign): Params<Campaign>,
     Asked(query): Asked,
 ) -> Reply<Response> {
-    Ok(csv(services.analytics.of_links(&actor, campaign.selection(), query).await?.clicks_csv().await?))
+    single_clicks(services.analytics.of_links(&actor, campaign.selection(), query).await?).await
 }

@@ -55,7 +55,7 @@ struct Adoption {
 
 /// Make a misprint lead where its link does
 ///
-/// It becomes a link of its own, with that link's destination, rules, title and tags.
+/// It becomes a link of its own, which follows the edits of that one until it is itself changed, locked or moved.
 #[utoipa::path(post, path = "/v1/misprints", tag = "links", request_body = Adoption,
     responses((status = 201, description = "The new link", body = Link),
         (status = 404, description = "You have no such link")))]

@@ -105,7 +105,7 @@ pub(super) fn Designer(
     };
     let (picture, text) = match plan {
         Err(fault) => {
-            (None, view! { <h2>"This would not scan"</h2><p class="fault" role="alert">{fault}</p> }.into_any())
+            (None, view! { <h2>"This code cannot be made"</h2><p class="fault" role="alert">{fault}</p> }.into_any())
         }
         Ok(QrPlan { min_millimetres, only_svg }) => {
             let offers =

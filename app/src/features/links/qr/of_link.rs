@@ -6,12 +6,11 @@ use linkwren_services::qr_codes::QrFormat;
 use super::designer::{Design, Designer, Look};
 use crate::{
     features::links::{header::LinkHeader, lock::LockPanel},
-    ui::{Address, link_path},
+    ui::{Address, link_path, time_in_full},
     web::{CurrentUser, Page, PageResult, Params, Problem, Section, Segment, attachment},
 };
 
-const READY: &str =
-    "It holds the short link, so you can change the destination after printing. Scans are counted apart from clicks.";
+const READY: &str = "It holds the short link, so you can change the destination after printing. Figures tell its scans from other clicks.";
 const NOT_READY: &str = "Not ready for print";
 const DOWNLOADS: [(QrFormat, &str); 3] =
     [(QrFormat::Svg, "Download SVG"), (QrFormat::Png, "Download PNG"), (QrFormat::Pdf, "Download PDF")];
@@ -31,6 +30,14 @@ pub(super) fn obstacle(link: &LinkView) -> Option<String> {
     }
 }
 
+/// What may keep a link that works now from working for as long as paper lasts.
+pub(super) fn caution(link: &LinkView) -> Option<String> {
+    let ending = link.state.expires_at.filter(|_| link.state.routing().fallback_url.is_none());
+    let ending = ending.map(|at| format!("It expires on {}, and has no fallback.", time_in_full(at)));
+    let doubt = link.health.as_ref().filter(|health| health.state == HealthState::Unknown);
+    ending.or(doubt.map(|health| format!("Its last check left a doubt. {}", health.detail)))
+}
+
 pub async fn show(
     CurrentUser(services, actor): CurrentUser,
     Segment(code): Segment,
@@ -41,7 +48,11 @@ pub async fn show(
     let (owner, design) = (link.owner, Design::load(&services, &actor, std::slice::from_ref(&link), look).await?);
     Ok(Page::new(Section::Links, format!("QR code of {}", link.label()), move || {
         let obstacle = obstacle(&link);
-        let heading = if obstacle.is_none() || link.status == Status::Scheduled { "Ready for print" } else { NOT_READY };
+        let heading = match (&obstacle, caution(&link)) {
+            (Some(_), _) if link.status != Status::Scheduled => NOT_READY,
+            (None, Some(_)) => "Check before you print",
+            _ => "Ready for print",
+        };
         let offer = |(format, label): (QrFormat, &'static str)| {
             (label, design.look().address(link_path(&link, &format!("/qr.{format}"))).href(), format == QrFormat::Svg)
         };
@@ -49,7 +60,7 @@ pub async fn show(
         view! {
             <LinkHeader link=link.clone() sanction actor=actor.clone() tab="/qr" />
             <Designer design shown=link.clone() here=Address::new(link_path(&link, "/qr"), []) heading=heading.to_owned()
-                advice=obstacle.unwrap_or(READY.to_owned()) offers />
+                advice=obstacle.or(caution(&link)).unwrap_or(READY.to_owned()) offers />
             <LockPanel link=link.clone() actor />
         }
     })

@@ -11,7 +11,7 @@ use serde::Deserialize;
 
 use super::{
     designer::{Design, Designer, Look},
-    of_link::obstacle,
+    of_link::{caution, obstacle},
 };
 use crate::{
     ui::{Address, Icon, IconKind, Panel, href, link_path, scoped},
@@ -53,15 +53,20 @@ pub async fn show(
             (label, design.look().address(scoped(path)).with([("tag", &*tag), kind]).href(), kind.1 == "svg")
         });
         let is_not_ready = |link: &&LinkView| link.status != Status::Scheduled;
-        let faults: Vec<(&LinkView, String)> =
-            links.iter().filter(is_not_ready).filter_map(|link| Some((link, obstacle(link)?))).collect();
+        let faults: Vec<(&LinkView, String)> = links
+            .iter()
+            .filter(is_not_ready)
+            .filter_map(|link| Some((link, obstacle(link).or(caution(link))?)))
+            .collect();
         let fault = |(link, why): &(&LinkView, String)| view! { <li><a href=link_path(link, "")>{link.label()}</a>": "{why.clone()}</li> };
         let listed = faults.iter().take(NOT_READY_SHOWN).map(fault).collect_view();
         let warning = (!faults.is_empty()).then(|| {
-            view! { <Panel title=format!("Not ready for print: {}", count(faults.len() as u64, "link"))><ul class="stack">{listed}</ul></Panel> }
+            view! { <Panel title=format!("Check before you print: {}", count(faults.len() as u64, "link"))><ul class="stack">{listed}</ul></Panel> }
         });
-        let advice =
-            format!("One for each link with this tag, such as {}. Scans are counted apart from clicks.", shown.label());
+        let advice = format!(
+            "One for each link with this tag, such as {}. Figures tell their scans from other clicks.",
+            shown.label()
+        );
         view! {
             <header class="heading">
                 <a class="back" href=href(&scoped("/overview"), [("tag", &*tag)])><Icon kind=IconKind::Back />"Campaign"</a>

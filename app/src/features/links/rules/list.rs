@@ -45,8 +45,8 @@ pub fn RuleList(link: LinkView, editable: bool, editing: Option<usize>) -> impl 
         }
     });
     let rest = if routing.rules.is_empty() { "Everyone" } else { "Everyone else" };
-    let sides = routing.split.iter().map(|side| {
-        view! { <p>{format!("{} to ", routing.percent(side))}<code>{side.long_url.clone()}</code></p> }
+    let sides = (1..).zip(&routing.split).map(|(number, side): (usize, _)| {
+        view! { <p>{format!("Side {number}: {} to ", routing.percent(side))}<code>{side.long_url.clone()}</code></p> }
     });
     let last = match routing.split.is_empty() {
         true => view! { <p><strong>{rest}</strong>" goes to "<code>{link.long_url()}</code></p> }.into_any(),

@@ -70,6 +70,11 @@ impl SingleClicks {
         Ok(Self { archive, files, day: Date::MIN, reader: None, selector: Some(selector) })
     }
 
+    /// Of those that remain.
+    pub fn first_day(&self) -> Option<Date> {
+        self.files.front().map(|(day, _)| *day)
+    }
+
     /// Those that remain to be looked through, whosever they are.
     pub fn events(&self) -> i64 {
         self.files.iter().map(|(_, file)| file.events()).sum()

@@ -69,19 +69,26 @@ struct Named {
 
 #[derive(Serialize, ToSchema)]
 struct Breakdowns {
-    /// By ISO code, or `unknown`. Like the next six it adds up to `clicks`, with what does not fit under `other`.
-    countries: Vec<Named>,
+    /// By ISO code, or `unknown`. Like the next six it adds up to `clicks`, with what does not fit under `other`, and is null if that is.
+    #[schema(required)]
+    countries: Option<Vec<Named>>,
     /// By host, or `direct`.
-    referrers: Vec<Named>,
+    #[schema(required)]
+    referrers: Option<Vec<Named>>,
     /// `desktop`, `mobile` or `tablet`.
-    devices: Vec<Named>,
-    browsers: Vec<Named>,
+    #[schema(required)]
+    devices: Option<Vec<Named>>,
+    #[schema(required)]
+    browsers: Option<Vec<Named>>,
     /// By operating system.
-    systems: Vec<Named>,
+    #[schema(required)]
+    systems: Option<Vec<Named>>,
     /// `qr` for a visit to `/CODE?qr`, and else `link`.
-    sources: Vec<Named>,
+    #[schema(required)]
+    sources: Option<Vec<Named>>,
     /// What answered: `rule-1` or `side-1` and so on, by their places at the time, `fallback` or `default`.
-    routes: Vec<Named>,
+    #[schema(required)]
+    routes: Option<Vec<Named>>,
     /// `preview`, `crawler` and `tool`, adding up to `bots`. Null only with filters.
     #[schema(required)]
     bot_kinds: Option<Vec<Named>>,
@@ -105,7 +112,8 @@ impl From<analytics::Stats> for Stats {
     fn from(stats: analytics::Stats) -> Self {
         let (now, before, by) = (stats.current.counts, stats.previous.counts, stats.breakdowns.unwrap_or_default());
         let hour = |count: analytics::HourCount| HourCount { hour: count.hour, clicks: count.clicks, bots: count.bots };
-        let [countries, referrers, devices, browsers, systems, sources, routes] = by.people.map(named);
+        let [countries, referrers, devices, browsers, systems, sources, routes] =
+            by.people.map(|rows| now.known_clicks().and(Some(named(rows))));
         let bot_kinds = now.bots.and(Some(named(by.bot_kinds)));
         Self {
             clicks: now.known_clicks(),
