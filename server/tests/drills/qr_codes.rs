@@ -6,6 +6,9 @@ use serde_json::{Value, json};
 
 use crate::support::{App, URL};
 
+/// More than a sheet holds.
+const LABELS: u32 = 22;
+
 fn run(program: &str, folder: &Path, arguments: &str) -> String {
     let output = Command::new(program).current_dir(folder).args(arguments.split(' ')).output().unwrap();
     assert!(output.status.success(), "{program} {arguments}: {}", String::from_utf8_lossy(&output.stderr));
@@ -27,6 +30,19 @@ fn scan(file: &[u8], format: &str, pixels: u32) -> Vec<String> {
             ),
         ),
         "pdf" => run("pdftoppm", folder, "-r 150 -png in.pdf out"),
+        // zbarimg can miss one among many codes, so the sheets are cut up first. A label is 261 by 301 pixels.
+        "a4" | "letter" => {
+            let (left, rows) = if format == "a4" { (74, 5) } else { (90, 4) };
+            let cut = |at: u32| {
+                let (page, x, y) = (at / (4 * rows) + 1, left + at % 4 * 261, 57 + at / 4 % rows * 301);
+                run(
+                    "pdftoppm",
+                    folder,
+                    &format!("-r 144 -f {page} -l {page} -x {x} -y {y} -W 261 -H 301 -png in.{format} out{at}"),
+                )
+            };
+            (0..LABELS).map(cut).collect()
+        }
         _ => run("cp", folder, "in.png out.png"),
     };
     let pictures = std::fs::read_dir(folder).unwrap().map(|entry| entry.unwrap().file_name().into_string().unwrap());
@@ -109,14 +125,14 @@ fn a_tag_comes_as_a_zip_or_as_labels() {
         creator.post_link(json!({"long_url": URL, "tags": ["Print"]})).json()["short_url"].as_str().unwrap().to_owned()
             + "?qr"
     };
-    let mut expected: Vec<String> = (0..22).map(|_| make()).collect();
+    let mut expected: Vec<String> = (0..LABELS).map(|_| make()).collect();
     expected.sort();
     creator.delete(&creator.create(json!({"long_url": URL, "tags": ["print"]})));
     creator.shorten(URL);
     let browser = creator.browser();
     for paper in ["a4", "letter"] {
         assert_eq!(
-            scan(&browser.get(&format!("/labels.pdf?tag=print&paper={paper}")).expect(200).bytes, "pdf", 0),
+            scan(&browser.get(&format!("/labels.pdf?tag=print&paper={paper}")).expect(200).bytes, paper, 0),
             expected
         );
     }

@@ -359,7 +359,11 @@ impl Cast {
                 .to_owned(),
             "upload" => {
                 let path = self.owner.upload(URL).location().to_owned();
-                crate::support::eventually("the preview", || self.owner.page(&path).contains("Import 1 link"));
+                crate::support::eventually("the preview", || {
+                    let page = self.owner.page(&path);
+                    assert!(!page.contains("Stopped"), "{page}");
+                    page.contains("Import 1 link")
+                });
                 path.rsplit('/').next().unwrap().to_owned()
             }
             "decision" => {
