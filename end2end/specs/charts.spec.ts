@@ -62,6 +62,6 @@ test("the overview adds up an account's links, or one tag's", async ({ member: p
   await expect(columns(page)).toHaveCount(7);
   await follow(page, "90 days");
   await expect(total).toHaveText("2");
-  await top.getByRole("link").click();
+  await page.locator(".by-link tbody").getByRole("link").click();
   await expect(heading(page)).toContainText(poster.code);
 });

@@ -34,10 +34,14 @@ test.describe("for an admin", () => {
       for (const example of examples) {
         const { items } = await api.json<{ items: { id: string }[] }>("GET", "/moderation/decisions");
         const env = { PATH: process.env.PATH, KEY: api.key, ID: String(items[0]?.id), REPLACEMENT };
+        // A link with a limit is never fetched, which keeps the check away from the example's real host.
+        const checked = /\/v1(\/links\/\S+)\/check/.exec(example)?.[1];
+        if (checked) await api.json("PATCH", checked, { max_clicks: 1 });
         const { stdout } = await promisify(execFile)("sh", ["-c", `${example} -s -w '\\n%{http_code}'`], {
           cwd: outputDir,
           env,
         });
+        if (checked) await api.json("PATCH", checked, { max_clicks: null });
         expect.soft(stdout, example).toMatch(/\n2\d\d$/);
         REPLACEMENT = /^\{"id":(\d+),"find"/.exec(stdout)?.[1] ?? REPLACEMENT;
       }

@@ -94,8 +94,10 @@ impl<'a> Reference<'a> {
     fn curl(&self, method: &str, path: &str, operation: &Value) -> String {
         let verb = if method == "GET" { String::new() } else { format!("-X {method} ") };
         let host = format!("{EXAMPLE_ALIAS}.example.com");
+        let required = items(&operation["parameters"]).find(|it| it["in"] == "query" && it["required"] == true);
+        let query = required.map(|it| format!("?{}={}", text(&it["name"]), text(&it["example"]))).unwrap_or_default();
         let mut lines = vec![format!(
-            "curl {verb}{}{}",
+            "curl {verb}{}{}{query}",
             self.origin,
             path.replace("{code}", EXAMPLE_ALIAS)
                 .replace("{id}", "$ID")

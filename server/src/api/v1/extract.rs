@@ -75,6 +75,7 @@ pub struct Page {
 #[into_params(parameter_in = Query)]
 pub struct Tagged {
     /// The links with this tag.
+    #[param(example = "print")]
     pub tag: String,
 }
 

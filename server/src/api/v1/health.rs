@@ -56,7 +56,8 @@ struct Adoption {
 /// Make a misprint lead where its link does
 ///
 /// It becomes a link of its own, which follows the edits of that one until it is itself changed, locked or moved.
-#[utoipa::path(post, path = "/v1/misprints", tag = "links", request_body = Adoption,
+#[utoipa::path(post, path = "/v1/misprints", tag = "links", 
+    request_body(content = Adoption, example = json!({"spelling": "sspring-sale", "code": "spring-sale"})),
     responses((status = 201, description = "The new link", body = Link),
         (status = 404, description = "You have no such link")))]
 async fn adopt_misprint(
