@@ -22,6 +22,10 @@ groups:
         expr: linkwren_change_feed_lag_seconds > 10
         for: 1m
         labels: { severity: page }
+      - alert: LinkwrenTakedownsNotPurged
+        expr: linkwren_edge_purge_lag_seconds > 60
+        for: 1m
+        labels: { severity: page }
       - alert: LinkwrenNewLinksSlowOrFailing
         expr: linkwren_probe_success == 0 or linkwren_create_to_redirect_seconds > 1
         for: 5m

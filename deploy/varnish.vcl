@@ -1,6 +1,8 @@
 # A cache in front of the short host. In linkwren.toml, set edge_max_age, and edge_purge_url to this Varnish.
 vcl 4.1;
 
+import std;
+
 backend linkwren {
     .host = "127.0.0.1";
     .port = "3000";
@@ -43,6 +45,8 @@ sub vcl_backend_response {
 }
 
 sub vcl_deliver {
+    # For `linkwren clicks collect`.
+    std.log("key:" + resp.http.Surrogate-Key);
     # These hold the link's id, which is nobody's business.
     unset resp.http.Surrogate-Key;
     unset resp.http.Cache-Tag;

@@ -2,6 +2,7 @@
 
 mod api;
 pub mod cli;
+mod collect;
 mod demo;
 mod http;
 mod installation;

@@ -8,6 +8,11 @@ pub fn purge_key(link: Option<LinkId>) -> String {
     link.map_or("linkwren".to_owned(), |link| format!("link-{link}"))
 }
 
+/// From the value of either header that tags an answer.
+pub fn link_of_purge_keys(keys: &str) -> Option<LinkId> {
+    keys.split([' ', ',']).find_map(|key| key.strip_prefix("link-")?.parse().ok())
+}
+
 /// The headers that tag an answer with both its keys: Varnish's and Fastly's, and Cloudflare's.
 pub(crate) fn tags(link: LinkId) -> impl Iterator<Item = (HeaderName, HeaderValue)> {
     let keys = [purge_key(None), purge_key(Some(link))];

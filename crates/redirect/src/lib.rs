@@ -20,7 +20,7 @@ mod single_flight;
 mod source;
 mod warm;
 
-pub use edge::purge_key;
+pub use edge::{link_of_purge_keys, purge_key};
 pub use follower::{follow, report, report_position};
 pub use gate::{CheckPassword, Guess, PostedForm};
 pub use metrics::Metrics;

@@ -18,6 +18,8 @@ pub struct Config {
     /// Beyond public addresses, those that users' URLs may be fetched from.
     pub outbound_allow: Vec<IpNet>,
     pub check_destinations: bool,
+    /// How many caches in front are purged of changed links.
+    pub purged_caches: usize,
     pub create_per_minute: u32,
     pub import_rows_per_day: u32,
     /// A program that runs [`crate::imports::read_file`] when it is given [`crate::imports::READ_FILE`]. Without one,

@@ -5,12 +5,15 @@ use clap::Subcommand;
 use jiff::civil::Date;
 use linkwren_clicks::{Archive, Calendar, Rebuilder, Rebuilt};
 use linkwren_domain::{analytics::DayRange, text::count};
+use linkwren_services::Services;
 use linkwren_store::Store;
 
-use crate::{output::print_line, settings::Settings};
+use crate::{collect, output::print_line, settings::Settings};
 
 #[derive(Subcommand)]
 pub enum Clicks {
+    /// Count the redirects that a cache answered, from its log on standard input
+    Collect,
     /// Rebuild days' figures from the click archive, with today's rules
     Reprocess {
         /// The first day, such as 2026-12-01
@@ -26,8 +29,10 @@ pub enum Clicks {
 }
 
 impl Clicks {
-    pub async fn run(self, settings: &Settings, store: Store) -> Result<()> {
-        let Self::Reprocess { from, to, partial } = self;
+    pub async fn run(self, settings: &Settings, store: Store, services: &Services) -> Result<()> {
+        let Self::Reprocess { from, to, partial } = self else {
+            return collect::run(settings, store, &services.outbound).await;
+        };
         let archive = Archive::open(&settings.clicks.archive).context("`archive_url`")?;
         let rebuilder = Rebuilder::new(store, archive, Calendar(settings.time_zone.clone()));
         let mut refused = 0;

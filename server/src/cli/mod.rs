@@ -185,7 +185,7 @@ async fn perform(task: Task, settings: &Settings, store: Store) -> Result<()> {
         Task::Export(command) => command.run(&services).await,
         Task::CopyToPostgres { url } => recovery::copy_to_postgres(settings, &store, url).await,
         Task::Recovery(command) => command.run(settings, &store, &services).await,
-        Task::Clicks(command) => command.run(settings, store).await,
+        Task::Clicks(command) => command.run(settings, store, &services).await,
         Task::Takedown { code, reason, require_all_nodes } => {
             let (operator, code) = (Actor::operator(), services.links.name_of(&code).await?);
             let (link, _) =

@@ -11,7 +11,7 @@ use linkwren_domain::urls::hostname;
 use linkwren_services::Services;
 
 use super::{dispatch::host_of, handler::Handler};
-use crate::monitor::Monitor;
+use crate::monitor::{METRICS_TYPE, Monitor};
 
 /// `http_listen`: sends everyone on to https.
 pub struct PlainPort(pub Arc<Services>);
@@ -35,11 +35,7 @@ pub struct MetricsPort(pub Arc<Monitor>);
 impl Handler for MetricsPort {
     async fn answer(&self, request: Request<Incoming>, _: IpAddr) -> Response {
         match request.uri().path() {
-            "/metrics" => (
-                [(header::CONTENT_TYPE, "application/openmetrics-text; version=1.0.0; charset=utf-8")],
-                self.0.metrics().await,
-            )
-                .into_response(),
+            "/metrics" => ([(header::CONTENT_TYPE, METRICS_TYPE)], self.0.metrics().await).into_response(),
             "/health" => self.0.health().await,
             _ => (StatusCode::NOT_FOUND, "This port serves /metrics and /health.").into_response(),
         }

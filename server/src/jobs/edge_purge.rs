@@ -34,8 +34,8 @@ struct Purger {
     outbound: Arc<Outbound>,
     purge: Purge,
     url: String,
-    /// The name under which this cache's position is kept.
-    position: String,
+    /// Its place in the settings.
+    cache: usize,
     /// The takedowns up to here have been purged out of turn.
     urgent_through: Mutex<i64>,
     dependency: Dependency,
@@ -44,8 +44,8 @@ struct Purger {
 /// What to purge, in order, and the position that this reaches. `None` is every link.
 type Round = (Vec<Option<LinkId>>, Change);
 
-fn name(change: &Change) -> String {
-    format!("{} {}", change.seq, change.nonce)
+fn position(change: &Change) -> Option<(i64, i64)> {
+    Some((change.seq, change.nonce))
 }
 
 pub fn start(purge: &Purge, store: &Store, outbound: &Arc<Outbound>, jobs: &Jobs) {
@@ -58,7 +58,7 @@ pub fn start(purge: &Purge, store: &Store, outbound: &Arc<Outbound>, jobs: &Jobs
             outbound: outbound.clone(),
             purge: purge.clone(),
             url: url.clone(),
-            position: format!("edge_purged:{index}"),
+            cache: index,
             urgent_through: Mutex::default(),
             dependency: store.dependencies.register(DependencyKind::EdgePurge, label),
         };
@@ -69,11 +69,11 @@ pub fn start(purge: &Purge, store: &Store, outbound: &Arc<Outbound>, jobs: &Jobs
 impl Purger {
     async fn run(self: Arc<Self>) -> Result<()> {
         let mut conn = self.store.read().await?;
-        let (done, newest) = (conn.option(&self.position).await?.unwrap_or_default(), conn.newest_change().await?);
-        if done == name(&newest) {
+        let (done, newest) = (conn.purge_position(self.cache).await?, conn.newest_change().await?);
+        if done == position(&newest) {
             return Ok(());
         }
-        let (links, reached) = self.next_round(&mut conn, &done, newest).await?.unwrap_or((vec![None], newest));
+        let (links, reached) = self.next_round(&mut conn, done, newest).await?.unwrap_or((vec![None], newest));
         drop(conn);
 
         // First the nodes, or the cache would fetch the old answer again.
@@ -83,18 +83,18 @@ impl Purger {
         self.dependency.record(self.purge_all(&keys).await).context("the purge failed")?;
         *self.urgent_through.lock() = newest.seq;
         let mut tx = self.store.begin().await?;
-        tx.set_option(&self.position, &name(&reached)).await?;
+        tx.set_purge_position(self.cache, reached).await?;
         Ok(tx.commit().await?)
     }
 
     /// `None` if everything must go.
-    async fn next_round(&self, conn: &mut Conn, done: &str, newest: Change) -> Result<Option<Round>> {
-        let from = done.split(' ').next().and_then(|seq| seq.parse().ok()).unwrap_or(0);
+    async fn next_round(&self, conn: &mut Conn, done: Option<(i64, i64)>, newest: Change) -> Result<Option<Round>> {
+        let from = done.map_or(0, |(seq, _)| seq);
         let mut page = conn.changes_from(from, PAGE + 1).await?;
         page.retain(|change| change.seq <= newest.seq);
         // If our place is not in the feed, it was restored or pruned, and anything may have changed.
         let [ours, .., last] = &page[..] else { return Ok(None) };
-        if name(ours) != done || newest.seq - from > MOST_WAITING {
+        if position(ours) != done || newest.seq - from > MOST_WAITING {
             return Ok(None);
         }
         let after = from.max(*self.urgent_through.lock());

@@ -15,7 +15,16 @@ use super::{Monitor, since};
 
 type Labels = Vec<(&'static str, String)>;
 
-fn counters(registry: &mut Registry, name: &str, help: &str, values: impl Iterator<Item = (Labels, u64)>) {
+pub const METRICS_TYPE: &str = "application/openmetrics-text; version=1.0.0; charset=utf-8";
+
+pub fn exposition(registry: &Registry) -> String {
+    let mut text = String::new();
+    // Writing to memory does not fail.
+    let _ = prometheus_client::encoding::text::encode(&mut text, registry);
+    text
+}
+
+pub fn counters(registry: &mut Registry, name: &str, help: &str, values: impl Iterator<Item = (Labels, u64)>) {
     let family = Family::<Labels, Counter>::default();
     values.for_each(|(labels, value)| _ = family.get_or_create(&labels).inc_by(value));
     registry.register(name, help, family);
@@ -59,6 +68,11 @@ impl Monitor {
                 "oldest_open_case_seconds",
                 "Age of the oldest",
                 cases.map(|(_, oldest)| oldest.map(since).unwrap_or_default().as_secs_f64()),
+            ),
+            (
+                "edge_purge_lag_seconds",
+                "Age of the oldest change that a cache in front has not been purged of",
+                reading.as_ref().and_then(|reading| reading.purge_lag).map(|lag| lag.as_secs_f64()),
             ),
             (
                 "clock_in_doubt",
@@ -129,9 +143,6 @@ impl Monitor {
             );
         }
 
-        let mut text = String::new();
-        // Writing to memory does not fail.
-        let _ = prometheus_client::encoding::text::encode(&mut text, &registry);
-        text
+        exposition(&registry)
     }
 }

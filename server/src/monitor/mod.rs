@@ -28,6 +28,7 @@ use serde_json::json;
 
 pub use self::certificates::{CertificateWatch, wildcard_of};
 use self::dependencies::label;
+pub use self::metrics::{METRICS_TYPE, counters, exposition};
 use crate::jobs::backups;
 
 const LONGEST_READ: Duration = Duration::from_secs(1);
@@ -50,6 +51,8 @@ struct Reading {
     /// Why the clock is in doubt, if it is.
     clock_doubt: Option<&'static str>,
     failures_elsewhere: Vec<DependencyStatus>,
+    /// `None` if no cache is purged.
+    purge_lag: Option<Duration>,
 }
 
 pub struct Monitor {
@@ -118,7 +121,11 @@ impl Monitor {
             skew if skew.is_negative() => Some("the clock is in doubt: it has been set back"),
             _ => Some("the clock is in doubt: it has leapt ahead, or the server was off, by over a week"),
         };
+        let caches = self.services.config.purged_caches;
+        let purge_lag =
+            if caches == 0 { None } else { Some(conn.oldest_unpurged(caches).await?.map(since).unwrap_or_default()) };
         Ok(Reading {
+            purge_lag,
             open_cases,
             oldest_case,
             clock_doubt,

@@ -13,7 +13,7 @@ pub enum Shutdown {
 
 impl Shutdown {
     /// From now on, a signal cancels the token instead of ending the process.
-    pub(super) fn listen(self) -> io::Result<CancellationToken> {
+    pub(crate) fn listen(self) -> io::Result<CancellationToken> {
         if let Self::OnCancel(stop) = self {
             return Ok(stop);
         }

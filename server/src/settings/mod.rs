@@ -147,6 +147,7 @@ impl Settings {
             archive: self.clicks.archive.clone(),
             outbound_allow: self.outbound_allow.clone(),
             check_destinations: self.check_destinations,
+            purged_caches: self.cluster.purge.urls.len(),
             create_per_minute: self.create_per_minute,
             import_rows_per_day: self.import_rows_per_day,
             file_reader: self.file_reader.clone(),

@@ -25,7 +25,11 @@ fn metrics_cover_the_read_path_and_every_alert_rule_and_name_no_code() {
     }
     assert!(!text.contains(&code));
     let words = include_str!("../../../deploy/alerts.yml").split(|c: char| !c.is_ascii_alphanumeric() && c != '_');
-    let tested_elsewhere = ["linkwren_click_log_backlog", "linkwren_certificate_expiry_timestamp_seconds"];
+    let tested_elsewhere = [
+        "linkwren_edge_purge_lag_seconds",
+        "linkwren_click_log_backlog",
+        "linkwren_certificate_expiry_timestamp_seconds",
+    ];
     for metric in words.filter(|word| word.starts_with("linkwren_") && !tested_elsewhere.contains(word)) {
         if metric.contains("backup") && app.database().starts_with("postgres") {
             continue;

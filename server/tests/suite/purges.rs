@@ -64,3 +64,44 @@ fn cloudflare_is_sent_each_changed_link_s_tag_and_believed_only_if_it_succeeds()
     creator.patch(&codes[0], json!({"disabled": false})).expect(200);
     assert_eq!(app.number("SELECT COUNT(*) FROM changes WHERE is_urgent"), 1);
 }
+
+#[test]
+fn a_cache_s_log_adds_its_hits_and_nothing_else() {
+    let app = App::start();
+    let creator = app.creator();
+    let code = creator.shorten(URL);
+    let hit = serde_json::json!({
+        "time": jiff::Timestamp::now().as_millisecond(), "status": 302, "cache": "HIT", "method": "GET", "path": format!("/{code}."),
+        "key": format!("linkwren,link-{}", app.number("SELECT MIN(link_id) FROM listings")), "address": "192.0.2.77",
+        "user_agent": crate::support::BROWSER, "query": "?qr", "referer": null, "more": [],
+    });
+    let with = |field: &str, value: serde_json::Value| {
+        let mut line = hit.clone();
+        line[field] = value;
+        line.to_string()
+    };
+    let lines = [
+        hit.to_string() + "\r",
+        String::new(),
+        with("purpose", "prefetch".into()),
+        with("cache", "miss".into()),
+        with("status", 410.into()),
+        with("key", "".into()),
+        with("time", jiff::Timestamp::now().as_second().into()),
+        with("status", "192.0.2.77".into()),
+        with("referer", "a".repeat(70_000).into()),
+        hit.to_string(),
+    ];
+    std::fs::write(app.path("edge.log"), lines.join("\n")).unwrap();
+    let log = std::fs::File::open(app.path("edge.log")).unwrap();
+    let output = app.command().args(["clicks", "collect"]).stdin(log).output().unwrap();
+    let said = String::from_utf8([output.stdout, output.stderr].concat()).unwrap();
+    assert!(
+        said.contains("Read 3 cached redirects, 1 that Linkwren answered, 1 of other kinds and 4 bad lines."),
+        "{said}"
+    );
+    assert!(said.contains("line 7: its `time`") && !said.contains("192.0.2.77"), "{said}");
+    let stats = creator.stats(&code);
+    assert_eq!([&stats["clicks"], &stats["bots"], &stats["sources"][0]["clicks"]], [2, 1, 2]);
+    assert!(creator.download("/v1/clicks.csv?source=qr").text().contains(&format!(",{code},")));
+}

@@ -15,6 +15,11 @@ impl Program {
         Self(spawned.unwrap_or_else(|error| panic!("{command:?}: {error}; `make drills` installs it")), false)
     }
 
+    /// With the input and output that it has been given.
+    pub fn piped(command: &mut Command) -> Self {
+        Self(command.spawn().unwrap(), false)
+    }
+
     pub fn logged(command: &mut Command, log: &std::path::Path) -> Self {
         let log = std::fs::File::create(log).unwrap();
         Self(command.stdout(log.try_clone().unwrap()).stderr(log).spawn().unwrap(), false)

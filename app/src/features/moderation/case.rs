@@ -111,7 +111,7 @@ pub async fn show(CurrentUser(services, actor): CurrentUser, Params(which): Para
                 <Hidden name="cases[0]" value=format!("{revision} {subject}") />
                 <Hidden name="next" value=next />
                 <Hidden name="q" value=which.q />
-                <Facts link=file.link owner=file.owner enforced=file.enforced causes=file.causes />
+                <Facts link=file.link owner=file.owner enforced=file.enforced purged=file.purged causes=file.causes />
                 {file.dismissal_releases.then(|| view! { <p class="banner caution">
                     "Screening is holding this. Dismiss releases it, Warn lets visitors through after a warning, and Take down stops it."</p> })}
                 {match offered.is_empty() {
@@ -169,9 +169,11 @@ fn Facts(
     link: Option<LinkView>,
     owner: Option<Account>,
     enforced: (usize, usize),
+    purged: (usize, usize),
     causes: Vec<Cause>,
 ) -> impl IntoView {
     let nodes = format!("enforced on {} of {}", enforced.0, count(enforced.1 as u64, "node"));
+    let caches = format!("purged from {} of {}", purged.0, count(purged.1 as u64, "cache"));
     let is_teams = link.as_ref().is_some_and(|link| link.owner.is_team());
     let link = link.map(|link| {
         view! {
@@ -182,6 +184,7 @@ fn Facts(
                 <dt>"Nodes"</dt>
                 <dd class:fault={enforced.0 < enforced.1}>{nodes}</dd>
             })}
+            {(purged.1 > 0).then(|| view! { <dt>"Edge"</dt><dd class:fault={purged.0 < purged.1}>{caches}</dd> })}
             <dt>"Link"</dt>
             <dd>
                 <a href=link_path(&link, "")>{link.short_url.clone()}</a>" "<StatusBadge status=link.status />

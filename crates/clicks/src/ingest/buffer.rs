@@ -107,6 +107,12 @@ impl Buffer {
         text.iter().for_each(|text| buffered.text.extend_from_slice(text));
     }
 
+    /// Whether it is half full.
+    pub fn is_crowded(&self) -> bool {
+        let buffered = self.clicks.lock();
+        buffered.clicks.len() >= MAX_BATCH_EVENTS / 2 || buffered.text.len() >= MAX_TEXT / 2
+    }
+
     pub(crate) fn drain(&self) -> Option<BufferedClicks> {
         let mut buffered = self.clicks.lock();
         let (clicks, text) = (buffered.clicks.len(), buffered.text.len());

@@ -54,6 +54,8 @@ pub struct CaseFile {
     pub recent: Vec<DayCount>,
     /// How many nodes have applied the link's latest change, and how many there are.
     pub enforced: (usize, usize),
+    /// The same of the caches in front.
+    pub purged: (usize, usize),
     /// Some of the owner's other links, or of those that an entry matched, and how many there are in all.
     pub related: (Vec<LinkView>, i64),
     pub decisions: Vec<AuditEntry>,
@@ -127,6 +129,8 @@ impl Moderation {
         file.is_history_cut = file.history.len() > ENTRIES_SHOWN;
         file.history.truncate(ENTRIES_SHOWN);
         file.enforced = conn.enforcement(link.id).await?;
+        let caches = self.config.purged_caches;
+        file.purged = (conn.purges_through(link.id, caches).await?, caches);
         file.causes = causes_of(conn, &link).await?;
         file.dismissal_releases =
             status_after(conn, &link, Decision::Dismiss).await? != link.state.status(Timestamp::now());

@@ -48,6 +48,7 @@ impl Site {
             archive: folder.path().join("clicks").to_str().unwrap().parse().unwrap(),
             outbound_allow: Vec::new(),
             check_destinations: false,
+            purged_caches: 0,
             create_per_minute: 0,
             import_rows_per_day: 10_000,
             file_reader: None,

@@ -103,11 +103,13 @@ impl Conn {
         sql!(query, self.now().await?, NODE_LISTED_MS, NODE_LIVES_MS).all(self, node_report).await
     }
 
+    pub(super) async fn latest_change_of(&mut self, link: LinkId) -> Result<i64> {
+        sql!("SELECT COALESCE(MAX(seq), 0) FROM changes WHERE link_id = $1 OR link_id IS NULL", link).number(self).await
+    }
+
     /// How many nodes have applied the link's latest change, and how many there are.
     pub async fn enforcement(&mut self, link: LinkId) -> Result<(usize, usize)> {
-        let latest = sql!("SELECT COALESCE(MAX(seq), 0) FROM changes WHERE link_id = $1 OR link_id IS NULL", link)
-            .number(self)
-            .await?;
+        let latest = self.latest_change_of(link).await?;
         let nodes = self.nodes().await?;
         Ok((nodes.iter().filter(|node| node.seq >= latest).count(), nodes.len()))
     }

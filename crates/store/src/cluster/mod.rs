@@ -5,5 +5,6 @@ mod counter;
 mod failures;
 mod feed;
 mod leases;
+mod purges;
 
 pub use self::feed::{Change, NodeReport};
