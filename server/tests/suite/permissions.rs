@@ -358,12 +358,9 @@ impl Cast {
                 .unwrap()
                 .to_owned(),
             "upload" => {
-                let path = self.owner.upload(URL).location().to_owned();
-                crate::support::eventually("the preview", || {
-                    let page = self.owner.page(&path);
-                    assert!(!page.contains("Stopped"), "{page}");
-                    page.contains("Import 1 link")
-                });
+                // A file that an earlier step has imported would have nothing to add.
+                let path = self.owner.upload(format!("{URL}{unique}")).expect(303).location().to_owned();
+                crate::support::eventually("the preview", || self.owner.page(&path).contains("Import 1 link"));
                 path.rsplit('/').next().unwrap().to_owned()
             }
             "decision" => {
