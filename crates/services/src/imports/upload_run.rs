@@ -8,7 +8,6 @@ use linkwren_formats::ResultSheet;
 use linkwren_store::UploadFile;
 use parking_lot::Mutex;
 use tokio::io::AsyncWriteExt;
-use tokio_util::sync::CancellationToken;
 
 use super::{
     Imports,
@@ -23,19 +22,15 @@ const SAVE_PROGRESS_EVERY: Duration = Duration::from_secs(1);
 impl Imports {
     pub(super) async fn run_upload(self: Arc<Self>, actor: Actor, id: UploadId, stage: Stage, report: UploadReport) {
         let report = Mutex::new(report);
-        // A save of the progress is never cut off, so that none can land after the last.
-        let over = CancellationToken::new();
         let until_discarded = async {
-            while !over.is_cancelled() && self.save_report(&id, stage, &report).await != Ok(false) {
-                over.run_until_cancelled(tokio::time::sleep(SAVE_PROGRESS_EVERY)).await;
+            while self.save_report(&id, stage, &report).await != Ok(false) {
+                tokio::time::sleep(SAVE_PROGRESS_EVERY).await;
             }
-            over.cancel();
         };
-        let work = async {
-            let _when_done = over.drop_guard_ref();
-            over.run_until_cancelled(self.work_through(&actor, &id, &report)).await
+        let outcome = tokio::select! {
+            outcome = self.work_through(&actor, &id, &report) => outcome,
+            () = until_discarded => return,
         };
-        let (Some(outcome), ()) = tokio::join!(work, until_discarded) else { return };
         let ending = match (&outcome, stage) {
             (Err(_), _) => Stage::Stopped,
             (Ok(_), Stage::Importing) => Stage::Imported,
