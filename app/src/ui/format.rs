@@ -2,7 +2,11 @@
 
 use jiff::{Timestamp, tz::TimeZone};
 use leptos::prelude::*;
-use linkwren_domain::{links::Link, text, urls::encode_segment};
+use linkwren_domain::{
+    links::Link,
+    text,
+    urls::{self, encode_segment},
+};
 use url::form_urlencoded::Serializer;
 
 use crate::web::{path_in, request_context};
@@ -36,7 +40,7 @@ pub fn as_raw_text(text: &str) -> String {
 }
 
 pub fn without_scheme(url: &str) -> String {
-    url.split_once("://").map_or(url, |(_, rest)| rest).to_owned()
+    urls::without_scheme(url).to_owned()
 }
 
 fn zone() -> TimeZone {

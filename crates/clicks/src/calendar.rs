@@ -14,7 +14,7 @@ impl Calendar {
     }
 
     /// The start of the local hour, in minutes since 1970. An hour that the clock repeats is two hours here.
-    pub fn hour(&self, at: Timestamp) -> i64 {
+    pub(crate) fn hour(&self, at: Timestamp) -> i64 {
         at.as_second().div_euclid(60) - i64::from(self.0.to_datetime(at).minute())
     }
 

@@ -99,6 +99,10 @@ pub fn client_network(address: IpAddr) -> IpAddr {
     }
 }
 
+pub fn without_scheme(url: &str) -> &str {
+    url.split_once("://").map_or(url, |(_, rest)| rest)
+}
+
 #[cfg(test)]
 mod tests {
     use super::*;

@@ -10,7 +10,7 @@ use linkwren_domain::{
     links::{LinkQuery, LinkView},
 };
 use linkwren_formats::qr::{self, Logo, Qr, Style};
-pub use linkwren_formats::qr::{Correction, Paper, QrFormat, QrOptions};
+pub use linkwren_formats::qr::{Paper, QrFormat, QrOptions};
 use linkwren_store::Store;
 
 use crate::{fair_share::FairShare, files::run_blocking, links::Links};

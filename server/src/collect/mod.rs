@@ -24,7 +24,7 @@ use self::line::{LineReader, Outcome};
 use crate::{
     http::Proxies,
     jobs::{Jobs, clicks::start_pipeline},
-    monitor::{METRICS_TYPE, counters, exposition},
+    monitor::{METRICS_TYPE, counters, exposition, register_drops},
     output::print_line,
     serve::Shutdown,
     settings::Settings,
@@ -77,8 +77,7 @@ impl Collector {
         let (mut registry, hits) = (Registry::with_prefix("linkwren"), self.lines(Outcome::Hit));
         let lines = Outcome::ALL.iter().map(|outcome| (vec![("result", outcome.to_string())], self.lines(*outcome)));
         counters(&mut registry, "edge_requests", "Lines of the cache's log", lines);
-        let drops = self.pipeline.drops.counts().map(|(reason, count)| (vec![("reason", reason.to_string())], count));
-        counters(&mut registry, "clicks_dropped", "Click events given up", drops);
+        register_drops(&mut registry, &self.pipeline.drops);
         let share = hits as f64 / (hits + self.lines(Outcome::Miss)).max(1) as f64;
         registry.register(
             "edge_hit_ratio",

@@ -2,6 +2,7 @@
 
 use std::sync::atomic::AtomicU64;
 
+use linkwren_clicks::Drops;
 use prometheus_client::{
     metrics::{
         counter::Counter,
@@ -28,6 +29,11 @@ pub fn counters(registry: &mut Registry, name: &str, help: &str, values: impl It
     let family = Family::<Labels, Counter>::default();
     values.for_each(|(labels, value)| _ = family.get_or_create(&labels).inc_by(value));
     registry.register(name, help, family);
+}
+
+pub fn register_drops(registry: &mut Registry, drops: &Drops) {
+    let by_reason = drops.counts().map(|(reason, count)| (vec![("reason", reason.to_string())], count));
+    counters(registry, "clicks_dropped", "Click events given up", by_reason);
 }
 
 /// The encoder escapes nothing.
@@ -100,8 +106,7 @@ impl Monitor {
                     .map(|(result, count)| (vec![("layer", layer.to_owned()), ("result", result.to_owned())], count))
             });
             counters(&mut registry, "cache_lookups", "Look-ups in each layer of the read path", lookups);
-            let drops = node.clicks.drops.counts().map(|(reason, count)| (vec![("reason", reason.to_string())], count));
-            counters(&mut registry, "clicks_dropped", "Click events given up", drops);
+            register_drops(&mut registry, &node.clicks.drops);
             gauges.extend([
                 (
                     "change_feed_lag_seconds",

@@ -28,7 +28,7 @@ use serde_json::json;
 
 pub use self::certificates::{CertificateWatch, wildcard_of};
 use self::dependencies::label;
-pub use self::metrics::{METRICS_TYPE, counters, exposition};
+pub use self::metrics::{METRICS_TYPE, counters, exposition, register_drops};
 use crate::jobs::backups;
 
 const LONGEST_READ: Duration = Duration::from_secs(1);

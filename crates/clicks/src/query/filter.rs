@@ -15,6 +15,11 @@ pub(super) struct Passed {
     pub by_name: [Vec<u64>; DIMENSIONS],
 }
 
+/// `None` without filters, for which nothing is decoded.
+pub(super) fn passed(filters: &Filters, rollup: &DailyRollup) -> Option<Passed> {
+    (!filters.is_empty()).then(|| apply(filters, rollup, &StoredDetail::of(rollup)))
+}
+
 /// There must be at least one filter. A single one is answered by its breakdown, which is whole where the combinations
 /// are not.
 pub(super) fn apply(filters: &Filters, rollup: &DailyRollup, detail: &StoredDetail<'_>) -> Passed {

@@ -38,7 +38,7 @@ pub async fn link_counts(
     let (mut links, mut sums) = (conn.reported_links(set, range.from, MAX_LINKS + 1).await?, LinkSums::new(filters));
     let is_whole = links.len() <= MAX_LINKS
         && (counted.is_some()
-            || walk_links(conn, set, range, |member, _, rollup| _ = sums.of(member.link).add(rollup)).await?);
+            || walk_links(conn, set, range, |member, _, rollup| sums.of(member.link).add(rollup)).await?);
     if !is_whole {
         return Err(too_much());
     }

@@ -43,7 +43,9 @@ async fn bare_period(conn: &mut Conn, scope: &Scope, range: DayRange, filters: &
 
 async fn period(conn: &mut Conn, scope: &Scope, range: DayRange, filters: &Filters) -> Result<Period> {
     let mut sum = PeriodSum::new(filters);
-    match walk(conn, scope, range, |_, day, rollup| _ = sum.add(day, rollup)).await? {
+    match walk(conn, scope, range, |_, day, rollup| sum.add(day, rollup, filter::passed(filters, rollup).as_ref()))
+        .await?
+    {
         true => Ok(sum.period(range)),
         false => bare_period(conn, scope, range, filters).await,
     }
@@ -68,7 +70,9 @@ pub async fn report(
         (PeriodSum::new(filters), BreakdownSum::default(), HourSum::since(first_hour));
     let mut by_link = LinkSums::new(filters);
     let is_whole = walk(conn, scope, range, |link, day, rollup| {
-        let (detail, passed) = (StoredDetail::of(rollup), sum.add(day, rollup));
+        let detail = StoredDetail::of(rollup);
+        let passed = (!filters.is_empty()).then(|| filter::apply(filters, rollup, &detail));
+        sum.add(day, rollup, passed.as_ref());
         link.into_iter().for_each(|link| by_link.of(link).add_passed(rollup, passed.as_ref()));
         by_name.add(&detail, passed);
         by_hour.add(&detail);

@@ -32,11 +32,8 @@ impl<'a> CountSum<'a> {
         Self { filters, counts: Counts::default(), bots: 0, visitors: VisitorUnion::new() }
     }
 
-    /// Returns what passed, if there are filters.
-    pub fn add(&mut self, rollup: &DailyRollup) -> Option<Passed> {
-        let passed = (!self.filters.is_empty()).then(|| filter::apply(self.filters, rollup, &StoredDetail::of(rollup)));
-        self.add_passed(rollup, passed.as_ref());
-        passed
+    pub fn add(&mut self, rollup: &DailyRollup) {
+        self.add_passed(rollup, filter::passed(self.filters, rollup).as_ref());
     }
 
     pub fn add_passed(&mut self, rollup: &DailyRollup, passed: Option<&Passed>) {
@@ -91,13 +88,13 @@ impl<'a> PeriodSum<'a> {
         Self { counts: CountSum::new(filters), days: BTreeMap::new() }
     }
 
-    pub fn add(&mut self, day: Date, rollup: &DailyRollup) -> Option<Passed> {
-        let (passed, sum) = (self.counts.add(rollup), self.days.entry(day).or_insert(DayCount::empty(day)));
-        match &passed {
+    pub fn add(&mut self, day: Date, rollup: &DailyRollup, passed: Option<&Passed>) {
+        self.counts.add_passed(rollup, passed);
+        let sum = self.days.entry(day).or_insert(DayCount::empty(day));
+        match passed {
             Some(passed) => (sum.clicks, sum.unsorted) = (sum.clicks + passed.clicks, sum.unsorted + passed.unsorted),
             None => (sum.clicks, sum.bots) = (sum.clicks + rollup.clicks, sum.bots + rollup.bots),
         }
-        passed
     }
 
     pub fn period(self, range: DayRange) -> Period {

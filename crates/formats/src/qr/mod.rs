@@ -12,7 +12,7 @@ use std::{
     sync::Arc,
 };
 
-use linkwren_domain::{Error, ErrorKind, Result, analytics::Source};
+use linkwren_domain::{Error, ErrorKind, Result, analytics::Source, urls::without_scheme};
 use qrcode::{Color as Module, EcLevel, QrCode};
 use zip::{ZipWriter, write::SimpleFileOptions};
 
@@ -134,7 +134,7 @@ impl Qr {
 
     /// Safe on any system, and the same for no two links even where case is ignored, given different numbers.
     fn file_name(&self, number: usize, format: QrFormat) -> String {
-        let bare = self.short_url.split_once("://").map_or(&*self.short_url, |(_, rest)| rest);
+        let bare = without_scheme(&self.short_url);
         let name: String = bare.chars().map(|c| if c.is_ascii_alphanumeric() || c == '-' { c } else { '_' }).collect();
         format!("{number:03}-{name:.120}.{format}")
     }

@@ -3,7 +3,7 @@
 use std::{io::Write, sync::Arc};
 
 use flate2::{Compression, write::ZlibEncoder};
-use linkwren_domain::Result;
+use linkwren_domain::{Result, urls::without_scheme};
 use pdf_writer::{Content, Filter, Name, Pdf, Rect, Ref, Str};
 
 use super::{Logo, Qr, failed, logo::PIXELS, style::Rgb};
@@ -130,7 +130,7 @@ pub fn labels(codes: &[Qr], paper: Paper) -> Result<Vec<u8>> {
             let top = page.1 - PAGE_MARGIN - (at / columns) as f32 * height;
             content.rect(left, top - height, width, height).stroke();
             document.draw(&mut content, code, (left + LABEL_PADDING, top - LABEL_PADDING), size);
-            let bare = code.short_url.split_once("://").map_or(&*code.short_url, |(_, rest)| rest);
+            let bare = without_scheme(&code.short_url);
             let (host, path) = bare.split_at(bare.find('/').unwrap_or(0));
             for (line, text) in [(1.0, host), (2.0, path)] {
                 let letters = text.len() as f32 * LETTER_WIDTH;

@@ -2,7 +2,11 @@
 
 use leptos::prelude::*;
 use linkwren_domain::{
-    Error, ErrorKind, Result, accounts::Actor, analytics::Source, domains::DomainFile, links::LinkView,
+    Error, ErrorKind, Result,
+    accounts::Actor,
+    analytics::Source,
+    domains::{DomainFile, DomainTable},
+    links::LinkView,
 };
 use linkwren_services::{
     Services,
@@ -57,6 +61,10 @@ impl Look {
     }
 }
 
+pub(super) fn has_logo(domains: &DomainTable, link: &LinkView) -> bool {
+    domains.get(link.domain).is_some_and(|domain| domain.files.contains(&DomainFile::Logo))
+}
+
 pub(super) struct Design {
     look: Look,
     /// Or why the choices will not do.
@@ -71,9 +79,7 @@ impl Design {
             plan => Ok(plan?),
         };
         let domains = services.domains.table().await;
-        let has_logo =
-            |link: &LinkView| domains.get(link.domain).is_some_and(|domain| domain.files.contains(&DomainFile::Logo));
-        Ok(Self { offers_logo: links.iter().any(has_logo) || !look.logo.is_empty(), look, plan })
+        Ok(Self { offers_logo: links.iter().any(|link| has_logo(&domains, link)) || !look.logo.is_empty(), look, plan })
     }
 
     pub fn look(&self) -> &Look {

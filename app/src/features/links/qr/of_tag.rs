@@ -2,7 +2,6 @@ use axum::response::Response;
 use leptos::prelude::*;
 use linkwren_domain::{
     Error,
-    domains::DomainFile,
     links::{LinkView, Status},
     text::count,
 };
@@ -10,7 +9,7 @@ use linkwren_services::qr_codes::{Bundle, Paper, QrFormat};
 use serde::Deserialize;
 
 use super::{
-    designer::{Design, Designer, Look},
+    designer::{Design, Designer, Look, has_logo},
     of_link::{caution, obstacle},
 };
 use crate::{
@@ -43,9 +42,7 @@ pub async fn show(
 ) -> PageResult {
     let (links, domains) = (services.qr_codes.tagged(&actor, &tag).await?, services.domains.table().await);
     let design = Design::load(&services, &actor, &links, look).await?;
-    let with_logo = links
-        .iter()
-        .find(|link| domains.get(link.domain).is_some_and(|domain| domain.files.contains(&DomainFile::Logo)));
+    let with_logo = links.iter().find(|link| has_logo(&domains, link));
     let shown = with_logo.or(links.first()).cloned().ok_or_else(|| Error::not_found("No link has this tag."))?;
     let title = format!("QR codes of “{tag}”");
     Ok(Page::new(Section::Overview, title.clone(), move || {
