@@ -6,6 +6,8 @@ cd "$(dirname "${BASH_SOURCE[0]}")/.."
 target=${CARGO_TARGET_DIR:-$PWD/target}
 # Programs from conda-forge, kept between checkouts.
 tools=${XDG_CACHE_HOME:-$HOME/.cache}/linkwren/tools
+# The same for those from PyPI.
+export python=${tools%/*}/python
 
 find_programs() {
   local folder
@@ -18,3 +20,4 @@ find_programs
 export LINKWREN=$target/debug/linkwren
 
 has() { command -v "$1" >/dev/null; }
+free_port() { node -e 'const s = net.createServer().listen(0, "127.0.0.1", () => { console.log(String(s.address().port)); s.close(); })'; }

@@ -3,6 +3,7 @@
 use std::path::PathBuf;
 
 use anyhow::{Result, bail};
+use linkwren_services::outbound::clickhouse_at;
 use linkwren_store::{Location, Store};
 
 use crate::{jobs::backups, settings::Settings};
@@ -52,6 +53,13 @@ pub async fn open(settings: &Settings) -> Result<Store> {
     {
         store.close().await;
         return refuse(settings, sign);
+    }
+    if let Some(url) = &settings.cluster.clickhouse_url {
+        store.use_clickhouse(clickhouse_at(url.clone()));
+    }
+    if let Err(error) = store.require_its_rollups().await {
+        store.close().await;
+        return Err(error.into());
     }
     Ok(store)
 }

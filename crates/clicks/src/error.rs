@@ -6,6 +6,8 @@ pub enum ClickError {
     Archive(#[from] object_store::Error),
     #[error("click archive: {0}")]
     Io(#[from] std::io::Error),
+    #[error(transparent)]
+    Crashed(#[from] tokio::task::JoinError),
     #[error("the disk is nearly full")]
     DiskLow,
     #[error("{0}")]

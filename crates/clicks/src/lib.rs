@@ -24,5 +24,5 @@ pub use self::{
     ingest::{Anonymiser, Buffer, Countries, CrawlerRanges, Origin, Profiler, RawClick, RequestHead},
     pipeline::Pipeline,
     query::{LinkCounts, TopLinks, link_counts, report, top_links},
-    sinks::{Archive, ArchiveLocation, ClickLog, Rebuilder, Rebuilt, SingleClicks},
+    sinks::{Archive, ArchiveLocation, ClickLog, Rebuilder, Rebuilt, SingleClicks, drop_spent_batches, fold_batches},
 };

@@ -15,6 +15,7 @@ linkwren_domain::named_enum! {
         EdgePurge = "edge_purge",
         Archive = "archive",
         Broker = "broker",
+        ClickHouse = "clickhouse",
         Certificate = "certificate",
         Backups = "backups",
         Journal = "journal",

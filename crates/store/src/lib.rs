@@ -1,10 +1,11 @@
-//! All of Linkwren's SQL, written once for SQLite and Postgres.
+//! All of Linkwren's SQL, written once for SQLite and Postgres, and ClickHouse's for the rollups.
 //!
 //! Reads are methods of [`Conn`], from [`Store::read`]. Writes are methods of [`Tx`], from [`Store::begin`]. Each
 //! feature's folder adds its own, and never knows who is asking.
 
 mod accounts;
 mod analytics;
+mod clickhouse;
 mod cluster;
 mod db;
 mod dependencies;
@@ -12,6 +13,7 @@ mod domains;
 mod files;
 mod imports;
 mod journal;
+mod layout;
 mod links;
 mod moderation;
 mod ops;
@@ -19,7 +21,8 @@ mod workspaces;
 
 pub use self::{
     accounts::{KeyHolder, NewKey},
-    analytics::{CampaignShare, ClickDay, DailyRollup, LinkSet, Member, Scope, WorkspaceDay, WorkspaceRollup},
+    analytics::{CampaignShare, ClickDay, DailyRollup, Fold, LinkSet, Member, Scope, WorkspaceDay, WorkspaceRollup},
+    clickhouse::{ClickHouse, Increment, Post},
     cluster::{Change, NodeReport},
     db::{Batcher, Conn, Disk, Lock, Result, Space, Store, StoreError, Tx},
     dependencies::{Dependencies, Dependency, DependencyKind, DependencyStatus},

@@ -14,6 +14,8 @@ use crate::{collect, output::print_line, settings::Settings};
 pub enum Clicks {
     /// Count the redirects that a cache answered, from its log on standard input
     Collect,
+    /// Bring the figures so far along to `clickhouse_url`. It can be repeated
+    CopyToClickhouse,
     /// Rebuild days' figures from the click archive, with today's rules
     Reprocess {
         /// The first day, such as 2026-12-01
@@ -30,9 +32,17 @@ pub enum Clicks {
 
 impl Clicks {
     pub async fn run(self, settings: &Settings, store: Store, services: &Services) -> Result<()> {
-        let Self::Reprocess { from, to, partial } = self else {
-            return collect::run(settings, store, &services.outbound).await;
+        let (from, to, partial) = match self {
+            Self::Collect => return collect::run(settings, store, &services.outbound).await,
+            Self::CopyToClickhouse => {
+                let copied = count(store.copy_to_clickhouse().await? as u64, "rollup");
+                return print_line(format!(
+                    "Copied {copied}, one for each link and day. Give every node `clickhouse_url`."
+                ));
+            }
+            Self::Reprocess { from, to, partial } => (from, to, partial),
         };
+        store.check_clickhouse().await?;
         let archive = Archive::open(&settings.clicks.archive).context("`archive_url`")?;
         let rebuilder = Rebuilder::new(store, archive, Calendar(settings.time_zone.clone()));
         let mut refused = 0;

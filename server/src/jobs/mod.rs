@@ -1,6 +1,7 @@
 //! Background work, one file for each kind, and the runner that keeps it going.
 
 pub mod backups;
+pub mod clickhouse;
 pub mod clicks;
 pub mod edge_purge;
 pub mod leader;

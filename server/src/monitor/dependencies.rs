@@ -1,6 +1,6 @@
 //! Outside things that can fail, in words.
 
-use linkwren_store::DependencyKind;
+use linkwren_store::{DependencyKind, DependencyStatus};
 
 pub(super) fn label(kind: DependencyKind) -> &'static str {
     match kind {
@@ -10,10 +10,19 @@ pub(super) fn label(kind: DependencyKind) -> &'static str {
         DependencyKind::EdgePurge => "Edge purge",
         DependencyKind::Archive => "Click archive",
         DependencyKind::Broker => "Click broker",
+        DependencyKind::ClickHouse => "ClickHouse server",
         DependencyKind::Certificate => "Certificate",
         DependencyKind::Backups => "Backup",
         DependencyKind::Journal => "Takedown journal",
         DependencyKind::CrawlerRanges => "Crawler list",
         DependencyKind::GeoIp => "GeoIP file",
+    }
+}
+
+/// For `/health`.
+pub(super) fn complaint(status: &DependencyStatus) -> String {
+    match status.kind {
+        DependencyKind::ClickHouse => "ClickHouse is failing, so figures are unavailable".to_owned(),
+        kind => format!("the {} is failing", label(kind).to_lowercase()),
     }
 }

@@ -81,6 +81,11 @@ impl Monitor {
                 reading.as_ref().and_then(|reading| reading.purge_lag).map(|lag| lag.as_secs_f64()),
             ),
             (
+                "click_fold_lag_seconds",
+                "Age of the oldest click that is in ClickHouse but not yet in the totals",
+                reading.as_ref().and_then(|reading| reading.fold_lag).map(|lag| lag.as_secs_f64()),
+            ),
+            (
                 "clock_in_doubt",
                 "Whether the clock is in doubt",
                 reading.map(|reading| f64::from(reading.clock_doubt.is_some())),

@@ -27,7 +27,7 @@ use parking_lot::Mutex;
 use serde_json::json;
 
 pub use self::certificates::{CertificateWatch, wildcard_of};
-use self::dependencies::label;
+use self::dependencies::complaint;
 pub use self::metrics::{METRICS_TYPE, counters, exposition, register_drops};
 use crate::jobs::backups;
 
@@ -53,6 +53,8 @@ struct Reading {
     failures_elsewhere: Vec<DependencyStatus>,
     /// `None` if no cache is purged.
     purge_lag: Option<Duration>,
+    /// `None` without ClickHouse.
+    fold_lag: Option<Duration>,
 }
 
 pub struct Monitor {
@@ -124,7 +126,12 @@ impl Monitor {
         let caches = self.services.config.purged_caches;
         let purge_lag =
             if caches == 0 { None } else { Some(conn.oldest_unpurged(caches).await?.map(since).unwrap_or_default()) };
+        let fold_lag = match self.store.clickhouse() {
+            Some(_) => Some(conn.oldest_unfolded().await?.map(since).unwrap_or_default()),
+            None => None,
+        };
         Ok(Reading {
+            fold_lag,
             purge_lag,
             open_cases,
             oldest_case,
@@ -162,8 +169,8 @@ impl Monitor {
             ((self.disk.space() > Space::Ample).then_some("the disk is nearly full"), false),
             (reading.and_then(|reading| reading.clock_doubt), false),
         ];
-        let failing: BTreeSet<&str> = self.failures().await.iter().map(|status| label(status.kind)).collect();
-        let failing = failing.into_iter().map(|label| (format!("the {} is failing", label.to_lowercase()), false));
+        let failing: BTreeSet<String> = self.failures().await.iter().map(complaint).collect();
+        let failing = failing.into_iter().map(|cause| (cause, false));
         known.into_iter().filter_map(|(cause, grave)| Some((cause?.to_owned(), grave))).chain(failing).collect()
     }
 

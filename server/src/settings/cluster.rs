@@ -31,6 +31,7 @@ pub struct Purge {
 pub struct ClusterSettings {
     pub replica_url: Option<String>,
     pub nats_urls: Vec<Url>,
+    pub clickhouse_url: Option<Url>,
     pub edge_max_age: u32,
     pub purge: Purge,
 }
@@ -63,6 +64,7 @@ impl ClusterSettings {
         Ok(Self {
             replica_url: source.with("replica_url", replica)?,
             nats_urls: source.list("nats_url", broker)?,
+            clickhouse_url: source.with("clickhouse_url", clickhouse)?,
             edge_max_age,
             purge,
         })
@@ -72,4 +74,13 @@ impl ClusterSettings {
 fn header(text: &str) -> Result<(HeaderName, HeaderValue)> {
     let parse = |(name, value): (&str, &str)| Some((name.trim().parse().ok()?, value.trim().parse().ok()?));
     text.split_once(':').and_then(parse).ok_or_else(|| anyhow!("give it as Name: value"))
+}
+
+fn clickhouse(text: &str) -> Result<Url, &'static str> {
+    let names_a_database = |url: &Url| {
+        let name = url.path().trim_matches('/');
+        !name.is_empty() && name.bytes().all(|byte| byte.is_ascii_alphanumeric() || b"_-".contains(&byte))
+    };
+    let url = Url::parse(text).ok().filter(|url| matches!(url.scheme(), "http" | "https") && names_a_database(url));
+    url.ok_or("give it as http://[USER:PASSWORD@]HOST:PORT/DATABASE")
 }

@@ -7,6 +7,7 @@ mod support;
 
 mod acme;
 mod click_log;
+mod clickhouse;
 mod cluster;
 mod disks;
 mod edge;

@@ -44,7 +44,7 @@ fn people_are_broken_down_and_machines_counted_apart() {
     assert_eq!(by(&stats, "browsers"), json!({"Chrome": 4, "Instagram": 1}));
     assert_eq!(by(&stats, "systems"), json!({"Windows": 4, "iOS": 1}));
     assert_eq!(by(&stats, "bot_kinds"), json!({"preview": 2, "tool": 2, "crawler": 1}));
-    assert_eq!(creator.link(&code)["clicks"], 5);
+    eventually("the list has them too", || creator.link(&code)["clicks"] == 5);
 
     app.stop();
     let events = archived_events(&app);
@@ -76,6 +76,7 @@ fn every_view_of_a_capped_breakdown_adds_up() {
         })
     });
     let [one, _] = codes.each_ref().map(|code| creator.stats_at(code, 150));
+    eventually("the workspace has them too", || creator.get("/v1/stats")["clicks"] == 301);
     for (stats, total) in [(one, 150), (creator.get("/v1/stats?tag=spring"), 300)] {
         assert_eq!(
             (stats["referrers"].as_array().unwrap().len(), &by(&stats, "referrers")["other"]),
@@ -132,7 +133,7 @@ fn reprocessing_restores_figures_and_refuses_what_would_harm_them() {
     assert!(app.cli(&reprocess).contains("still counting"));
 
     app.stop();
-    app.sql("DELETE FROM rollups; DELETE FROM click_days; UPDATE listings SET clicks = 0");
+    app.forget_figures();
     assert!(app.cli(&reprocess).contains("rebuilt from"));
     std::fs::remove_dir_all(app.path("data/clicks")).unwrap();
     assert!(app.refusal(&reprocess).contains("kept the old figures"));

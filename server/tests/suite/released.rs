@@ -153,7 +153,7 @@ fn a_released_database_and_archive_open_whole() {
             assert_eq!(app.visit(&admin.shorten(URL)).status, 302);
             app.stop();
             if round == 0 {
-                app.sql("DELETE FROM rollups; DELETE FROM click_days; UPDATE listings SET clicks = imported_clicks");
+                app.forget_figures();
                 let day = expected["day"].as_str().unwrap();
                 assert!(app.cli(&["clicks", "reprocess", "--from", day, "--to", day]).contains("rebuilt from"));
             }

@@ -10,7 +10,7 @@ use std::{
 
 use tempfile::TempDir;
 
-use super::{Browser, Reply, User, client, database, eventually};
+use super::{Browser, Reply, User, clickhouse, client, database, eventually};
 
 pub const PASSWORD: &str = "plum-orbit-canoe-71";
 
@@ -61,13 +61,17 @@ impl App {
         settings.iter().for_each(|(name, value)| app.set(name, value));
         if !app.settings.contains_key("database_url") {
             app.set("database_url", &database::create(app.folder.path()));
+            if let Ok(server) = std::env::var("TEST_CLICKHOUSE_URL") {
+                app.set("clickhouse_url", &clickhouse::create(&server));
+            }
         }
         app
     }
 
     /// Another process on the same database.
     pub fn peer(&self, settings: &[(&str, &str)]) -> Self {
-        Self::with(&[&[("database_url", self.database())], settings].concat())
+        let clickhouse = Vec::from_iter(self.clickhouse().map(|url| ("clickhouse_url", url)));
+        Self::with(&[&[("database_url", self.database())], &clickhouse[..], settings].concat())
     }
 
     /// Takes effect at the next start or command.
@@ -77,6 +81,16 @@ impl App {
 
     pub fn database(&self) -> &str {
         &self.settings["database_url"]
+    }
+
+    pub fn clickhouse(&self) -> Option<&str> {
+        self.settings.get("clickhouse_url").map(String::as_str)
+    }
+
+    /// As if no click had ever been counted.
+    pub fn forget_figures(&self) {
+        self.sql("DELETE FROM rollups; DELETE FROM click_days; DELETE FROM click_batches; UPDATE listings SET clicks = imported_clicks");
+        self.clickhouse().into_iter().for_each(|url| drop(clickhouse::ask(url, "TRUNCATE TABLE rollups")));
     }
 
     pub fn path(&self, name: &str) -> PathBuf {
@@ -253,8 +267,9 @@ impl App {
         database::bytes(self.database(), query)
     }
 
+    /// Keeps everyone else from writing rollups.
     pub fn while_locked(&self, meanwhile: impl FnOnce() + Send) {
-        database::locked(self.database(), meanwhile);
+        database::locked(self.database(), "rollups", meanwhile);
     }
 }
 

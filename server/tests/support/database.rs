@@ -42,12 +42,15 @@ pub fn bytes(url: &str, sql: &str) -> Vec<u8> {
     on_either!(url, |conn| sqlx::query_scalar(AssertSqlSafe(sql)).fetch_one(conn).await.unwrap())
 }
 
-/// Keeps everyone else from writing rollups while `meanwhile` runs.
-pub fn locked(url: &str, meanwhile: impl FnOnce() + Send) {
-    let lock =
-        if url.starts_with("sqlite") { "BEGIN IMMEDIATE" } else { "BEGIN; LOCK TABLE rollups IN EXCLUSIVE MODE" };
+/// Keeps everyone else from writing to a table while `meanwhile` runs.
+pub fn locked(url: &str, table: &str, meanwhile: impl FnOnce() + Send) {
+    let lock = if url.starts_with("sqlite") {
+        "BEGIN IMMEDIATE".to_owned()
+    } else {
+        format!("BEGIN; LOCK TABLE {table} IN EXCLUSIVE MODE")
+    };
     on_either!(url, |conn| {
-        sqlx::raw_sql(lock).execute(&mut *conn).await.unwrap();
+        sqlx::raw_sql(AssertSqlSafe(lock)).execute(&mut *conn).await.unwrap();
         std::thread::scope(|scope| scope.spawn(meanwhile).join().unwrap());
         sqlx::raw_sql("ROLLBACK").execute(conn).await.unwrap();
     })

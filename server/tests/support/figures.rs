@@ -20,8 +20,8 @@ pub fn days_ago(days: i64) -> String {
     (Timestamp::now() - SignedDuration::from_hours(24 * days)).strftime("%F").to_string()
 }
 
-/// Puts clicks into the archive, each a code and the fields in which it is special, and has that day counted.
-pub fn click_on(app: &App, day: &str, clicks: impl IntoIterator<Item = (String, Value)>) {
+/// An archive file and its name. Each click is a code and the fields in which it is special.
+pub fn events(app: &App, day: &str, clicks: impl IntoIterator<Item = (String, Value)>) -> (Vec<u8>, String) {
     let (mut lines, mut ids, batch) = (Vec::new(), std::collections::HashMap::new(), rand::random::<u32>());
     for (index, (code, special)) in clicks.into_iter().enumerate() {
         let link = *ids
@@ -35,9 +35,13 @@ pub fn click_on(app: &App, day: &str, clicks: impl IntoIterator<Item = (String, 
         event.as_object_mut().unwrap().extend(special.as_object().unwrap().clone());
         lines.push(format!("{event}\n"));
     }
-    let folder = app.path(&format!("data/clicks/day={day}"));
+    (zstd::encode_all(lines.concat().as_bytes(), 1).unwrap(), format!("1-{batch}-{}.jsonl.zst", lines.len()))
+}
+
+/// Puts such clicks into the archive, and has that day counted.
+pub fn click_on(app: &App, day: &str, clicks: impl IntoIterator<Item = (String, Value)>) {
+    let (folder, (file, name)) = (app.path(&format!("data/clicks/day={day}")), events(app, day, clicks));
     std::fs::create_dir_all(&folder).unwrap();
-    let file = zstd::encode_all(lines.concat().as_bytes(), 1).unwrap();
-    std::fs::write(folder.join(format!("1-{batch}-{}.jsonl.zst", lines.len())), file).unwrap();
+    std::fs::write(folder.join(name), file).unwrap();
     app.cli(&["clicks", "reprocess", "--from", day, "--to", day]);
 }

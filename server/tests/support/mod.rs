@@ -5,6 +5,7 @@
 
 mod app;
 mod certificates;
+pub mod clickhouse;
 mod client;
 pub mod database;
 pub mod figures;

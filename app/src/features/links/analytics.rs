@@ -2,7 +2,7 @@
 
 use axum::response::Response;
 use leptos::prelude::*;
-use linkwren_domain::links::Status;
+use linkwren_domain::{analytics::NO_FIGURES, links::Status};
 
 use super::header::LinkHeader;
 use crate::{
@@ -20,8 +20,17 @@ pub async fn show(
 ) -> PageResult {
     let (link, sanction) =
         (services.links.get(&actor, &code).await?, services.moderation.sanction(&actor, &code).await?);
-    let stats = services.analytics.of_link(&actor, &code, params.query()?).await?.stats().await?;
-    let owner = link.owner;
+    let (owner, query) = (link.owner, params.query()?);
+    let stats = match async { services.analytics.of_link(&actor, &code, query).await?.stats().await }.await {
+        // The way to the link's other pages stays open.
+        Err(error) if error.message == NO_FIGURES => {
+            let page = Page::new(Section::Links, link.label(), move || {
+                view! { <LinkHeader link sanction actor tab="" /><p class="banner caution" role="status">{NO_FIGURES}</p> }
+            });
+            return Ok(page.of(owner));
+        }
+        stats => stats?,
+    };
     Ok(Page::new(Section::Links, link.label(), move || {
         let never_clicked = link.clicks == 0 && link.status == Status::Live;
         let advice = never_clicked.then(|| {

@@ -104,7 +104,7 @@ fn Row(action: FormAction, index: usize, row: LinkRow, shown: WorkspaceId, is_ed
                 </div>
             </div>
             <a class="row-clicks" id=format!("clicks-{}", link.name()) data-live="" href=link_path(&link, "")>
-                <Sparkline days=recent />
+                {recent.map(|days| view! { <Sparkline days /> })}
                 <span><strong>{grouped(link.clicks)}</strong><span class="hint">
                     {if link.clicks == 1 { " click" } else { " clicks" }}</span></span>
                 <span class="unseen">{format!("on {}", link.label())}</span>

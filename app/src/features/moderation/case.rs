@@ -132,8 +132,11 @@ pub async fn show(CurrentUser(services, actor): CurrentUser, Params(which): Para
                 <div class="stack">
                     {made.map(|made| view! {
                         <Panel title="Recent clicks">
-                            <ChartKeys />
-                            <Chart id="recent" label="Recent clicks" columns=columns_by_day(&file.recent, &[]) />
+                            {file.recent.is_none().then(|| view! { <p class="hint">{linkwren_domain::analytics::NO_FIGURES}</p> })}
+                            {file.recent.map(|days| view! {
+                                <ChartKeys />
+                                <Chart id="recent" label="Recent clicks" columns=columns_by_day(&days, &[]) />
+                            })}
                         </Panel>
                         <Panel title="History"><History entries=file.history made is_cut=file.is_history_cut /></Panel>
                     })}

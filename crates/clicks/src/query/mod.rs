@@ -65,6 +65,7 @@ pub async fn report(
     (range, filters): (DayRange, &Filters),
     now: Timestamp,
 ) -> Result<Stats> {
+    conn.require_figures().await?;
     let first_hour = calendar.hour(now) - 60 * (HOURS_SHOWN - 1);
     let (mut sum, mut by_name, mut by_hour) =
         (PeriodSum::new(filters), BreakdownSum::default(), HourSum::since(first_hour));

@@ -109,6 +109,10 @@ pub(super) async fn walk(
 ) -> Result<bool> {
     match scope {
         Scope::Link(link) => {
+            if let Some(rollups) = conn.rollups_and_increments(*link, range).await? {
+                rollups.iter().for_each(|(day, rollup)| each(None, *day, rollup));
+                return Ok(true);
+            }
             LinkDays::new([*link], range)
                 .for_each(conn, &Deadline::start(), |_, day, rollup| each(None, day, rollup))
                 .await

@@ -10,4 +10,5 @@ pub use self::{
     archive::{Archive, ArchiveLocation, SingleClicks},
     log::ClickLog,
     rebuild::{Rebuilder, Rebuilt},
+    rollups::fold::{drop_spent_batches, fold_batches},
 };

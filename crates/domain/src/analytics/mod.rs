@@ -13,6 +13,8 @@ use crate::{
 /// The longest range that can be asked for: 30 years.
 pub const MAX_DAYS: i64 = 11_000;
 pub const HOURS_SHOWN: i64 = 48;
+pub const NO_FIGURES: &str =
+    "Figures are unavailable right now. Links go on working, and their clicks will be counted.";
 
 /// Whole days in the installation's time zone, both ends included.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]

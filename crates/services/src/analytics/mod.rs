@@ -39,3 +39,11 @@ impl Analytics {
         Self { store, config, domains, slow_reads, downloads }
     }
 }
+
+/// For figures that only stand beside something else, which can do without them.
+pub(crate) fn if_available<T>(figures: linkwren_store::Result<T>) -> linkwren_store::Result<Option<T>> {
+    match figures {
+        Err(error) if error.is_of_figures() => Ok(None),
+        figures => figures.map(Some),
+    }
+}

@@ -15,6 +15,7 @@ use linkwren_store::ListingFilter;
 use super::Links;
 use crate::{
     access::{Action, Resource, authorize, can, find_link, name_of_short_url},
+    analytics::if_available,
     audit::SCREENING,
     domains::known_domain,
     paging::{MAX_PAGE, page_size, search_words},
@@ -27,7 +28,8 @@ const SPARKLINE_DAYS: i64 = 14;
 /// A link in a list, with its clicks on each of the last days.
 pub struct LinkRow {
     pub link: LinkView,
-    pub recent: Vec<DayCount>,
+    /// `None` while figures are unavailable.
+    pub recent: Option<Vec<DayCount>>,
 }
 
 pub struct LinkDetail {
@@ -130,11 +132,11 @@ impl Links {
         let mut conn = self.slow_reads.for_account(actor.share()).await?;
         let range = DayRange::ending(conn.latest_day(self.config.today()).await?, SPARKLINE_DAYS);
         let ids: Vec<LinkId> = page.items.iter().map(|link| link.id).collect();
-        let counts = conn.day_counts_of(&ids, range).await?;
-        Ok(page.map(|link| {
-            let own: Vec<DayCount> = counts.iter().filter(|(id, _)| *id == link.id).map(|(_, count)| *count).collect();
-            LinkRow { recent: fill_days(range, &own), link }
-        }))
+        let counts = if_available(conn.day_counts_of(&ids, range).await)?;
+        let recent = |link: LinkId, counts: &[(LinkId, DayCount)]| {
+            fill_days(range, &Vec::from_iter(counts.iter().filter(|(id, _)| *id == link).map(|(_, count)| *count)))
+        };
+        Ok(page.map(|link| LinkRow { recent: counts.as_ref().map(|counts| recent(link.id, counts)), link }))
     }
 
     pub async fn sample(&self, actor: &Actor, pick: Sample, limit: u32) -> Result<Vec<LinkView>> {

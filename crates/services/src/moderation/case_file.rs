@@ -21,6 +21,7 @@ use super::{
 };
 use crate::{
     access::{Action, Resource, authorize},
+    analytics::if_available,
     screening::{Listing, ListsSnapshot},
 };
 
@@ -51,7 +52,8 @@ pub struct CaseFile {
     pub link_cases: Vec<Case>,
     pub history: Vec<HistoryEntry>,
     pub is_history_cut: bool,
-    pub recent: Vec<DayCount>,
+    /// `None` while figures are unavailable.
+    pub recent: Option<Vec<DayCount>>,
     /// How many nodes have applied the link's latest change, and how many there are.
     pub enforced: (usize, usize),
     /// The same of the caches in front.
@@ -124,7 +126,8 @@ impl Moderation {
             file.findings.insert(0, filed);
         }
         let range = DayRange::ending(conn.latest_day(self.config.today()).await?, DAYS_SHOWN);
-        file.recent = fill_days(range, &conn.day_counts(&Scope::Link(link.id), range).await?);
+        file.recent =
+            if_available(conn.day_counts(&Scope::Link(link.id), range).await)?.map(|days| fill_days(range, &days));
         file.history = conn.history(link.id, ENTRIES_SHOWN + 1).await?;
         file.is_history_cut = file.history.len() > ENTRIES_SHOWN;
         file.history.truncate(ENTRIES_SHOWN);

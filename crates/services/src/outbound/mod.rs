@@ -1,5 +1,6 @@
 //! The one HTTP client, for every request that Linkwren itself makes.
 
+mod clickhouse;
 mod guard;
 
 use std::{net::IpAddr, sync::OnceLock, time::Duration};
@@ -10,6 +11,7 @@ use reqwest::{Certificate, Client, Method, RequestBuilder, Response, redirect::P
 use url::{Host, Url};
 use webpki_root_certs::TLS_SERVER_ROOT_CERTS;
 
+pub use self::clickhouse::clickhouse_at;
 use self::guard::{Guard, NO_SUCH_HOST, REFUSED};
 
 const CONNECT_TIMEOUT: Duration = Duration::from_secs(10);

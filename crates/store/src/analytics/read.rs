@@ -1,4 +1,4 @@
-//! Reading rollups: one row for each link and day.
+//! Reading rollups, one row for each link and day, from this database or from ClickHouse.
 
 use jiff::civil::Date;
 use linkwren_domain::{
@@ -37,7 +37,7 @@ fn day_count(row: &Row) -> Result<DayCount> {
     Ok(DayCount { clicks: row.get("clicks")?, bots: row.get("bots")?, ..DayCount::empty(row.get("day")?) })
 }
 
-fn link_day(row: &Row) -> Result<(LinkId, Date, DailyRollup)> {
+pub(crate) fn link_day(row: &Row) -> Result<(LinkId, Date, DailyRollup)> {
     Ok((row.get("link_id")?, row.get("day")?, daily_rollup(row)?))
 }
 
@@ -71,13 +71,20 @@ impl Conn {
         range: DayRange,
         limit: usize,
     ) -> Result<Vec<(LinkId, Date, DailyRollup)>> {
+        if let Some(clickhouse) = self.clickhouse().await? {
+            return clickhouse.rollups(links, range, limit).await;
+        }
         let mut query = sql!("SELECT link_id, day, clicks, bots, visitors, detail");
         of_links(&mut query, links, range);
         query.push(" ORDER BY link_id, day LIMIT ").bind(limit);
         query.all(self, link_day).await
     }
 
+    /// There must be at least one.
     pub async fn rollups_at(&mut self, keys: &[(LinkId, Date)]) -> Result<Vec<(LinkId, Date, DailyRollup)>> {
+        if let Some(clickhouse) = self.clickhouse().await? {
+            return clickhouse.rollups_at(keys).await;
+        }
         let mut rollups = Vec::new();
         for keys in keys.chunks(MOST_ROWS) {
             let mut query = sql!("SELECT link_id, day, clicks, bots, visitors, detail FROM (VALUES ");
@@ -90,6 +97,9 @@ impl Conn {
 
     /// In order, leaving out days on which nothing happened.
     pub async fn day_counts(&mut self, scope: &Scope, range: DayRange) -> Result<Vec<DayCount>> {
+        if let Some(clickhouse) = self.clickhouse().await? {
+            return clickhouse.day_counts(self, scope, range).await;
+        }
         let mut query = scoped(
             "SELECT r.day, CAST(SUM(r.clicks) AS BIGINT) AS clicks, CAST(SUM(r.bots) AS BIGINT) AS bots",
             scope,
@@ -101,6 +111,9 @@ impl Conn {
 
     /// Each link's clicks in the range. There must be at least one link.
     pub async fn clicks_of(&mut self, links: &[LinkId], range: DayRange) -> Result<Vec<(LinkId, i64)>> {
+        if let Some(clickhouse) = self.clickhouse().await? {
+            return clickhouse.clicks_of(links, range).await;
+        }
         let mut query = sql!("SELECT link_id, CAST(SUM(clicks) AS BIGINT) AS total");
         of_links(&mut query, links, range);
         query.push(" GROUP BY link_id");
@@ -112,6 +125,9 @@ impl Conn {
         if links.is_empty() {
             return Ok(Vec::new());
         }
+        if let Some(clickhouse) = self.clickhouse().await? {
+            return clickhouse.day_counts_of(links, range).await;
+        }
         let mut query = sql!("SELECT link_id, day, clicks, bots");
         of_links(&mut query, links, range);
         query.push(" ORDER BY link_id, day");
@@ -120,6 +136,9 @@ impl Conn {
 
     /// No click of the scope is earlier.
     pub async fn first_click_day(&mut self, scope: &Scope) -> Result<Option<Date>> {
+        if let (Scope::Link(link), Some(clickhouse)) = (scope, self.clickhouse().await?) {
+            return clickhouse.first_day(*link).await;
+        }
         let query = match scope {
             Scope::Link(link) => sql!("SELECT MIN(day) FROM rollups WHERE link_id = $1", *link),
             Scope::Links(set) if set.owner == WorkspaceId::ALL => sql!("SELECT MIN(day) FROM click_days"),

@@ -140,14 +140,19 @@ impl Tx {
         Ok(())
     }
 
-    /// For links that change hands: a sum cannot give back what it holds.
+    /// For links that are about to change hands: a sum cannot give back what it holds.
     pub(crate) async fn outdate_workspace_rollups(&mut self, owner: WorkspaceId, links: &[LinkId]) -> Result<()> {
-        let mut upsert = sql!(
-            "INSERT INTO workspace_rollups (owner_id, day, domain_id, stale)
-            SELECT DISTINCT $1, r.day, i.domain_id, $2 FROM listings i JOIN rollups r ON r.link_id = i.link_id WHERE i.link_id IN ",
-            owner,
-            rand::random::<i64>(),
-        );
+        let insert = "INSERT INTO workspace_rollups (owner_id, day, domain_id, stale)
+            SELECT DISTINCT $1, r.day, i.domain_id, $2 FROM listings i JOIN ";
+        let mut upsert = sql!(insert, owner, rand::random::<i64>());
+        upsert.push(match self.layout.clickhouse.get() {
+            None => "rollups r ON r.link_id = i.link_id",
+            // Any day on which they may have had clicks, since ClickHouse is not asked within a transaction.
+            Some(_) => {
+                "workspace_rollups r ON r.owner_id = i.owner_id AND r.domain_id = i.domain_id AND r.day <= i.active_on"
+            }
+        });
+        upsert.push(" WHERE i.link_id IN ");
         upsert.list(links.iter().copied()).push(" ON CONFLICT (").push(KEY);
         upsert.push(") DO UPDATE SET stale = $2, links = NULL, visitors = NULL, detail = NULL");
         upsert.run(self).await.map(drop)

@@ -11,7 +11,7 @@ use super::{
 };
 use crate::db::{
     Conn, Result, Row, Tx,
-    sql::{Value, sql},
+    sql::{MOST_ROWS, Value, sql},
 };
 
 /// Longer than the click log keeps a message.
@@ -27,6 +27,8 @@ pub struct ClickDay {
     pub repaired_from: Option<i64>,
     /// It was counted before there were filters, and no automatic rebuild has been tried since.
     pub predates_filters: bool,
+    /// The number of its latest [`crate::Fold`], or 0.
+    pub fold: i64,
 }
 
 fn click_day(row: &Row) -> Result<ClickDay> {
@@ -35,6 +37,7 @@ fn click_day(row: &Row) -> Result<ClickDay> {
         rebuilt_through: row.get("rebuilt_through")?,
         repaired_from: row.get("repaired_from")?,
         predates_filters: row.get("predates_filters")?,
+        fold: row.get("fold")?,
     })
 }
 
@@ -46,12 +49,17 @@ impl Conn {
 }
 
 impl Tx {
-    /// Returns false if this write has been applied before.
-    pub async fn claim_batch(&mut self, id: i64) -> Result<bool> {
+    /// Returns false if any of these writes has been applied before. They must be in order, so that two nodes cannot deadlock.
+    pub async fn claim_batches(&mut self, ids: &[i64]) -> Result<bool> {
         let expires_at = Timestamp::now() + BATCH_REMEMBERED_FOR;
-        let claim =
-            sql!("INSERT INTO applied_batches (id, expires_at) VALUES ($1, $2) ON CONFLICT DO NOTHING", id, expires_at);
-        Ok(claim.run(self).await? == 1)
+        for ids in ids.chunks(MOST_ROWS) {
+            let mut claim = sql!("INSERT INTO applied_batches (id, expires_at) VALUES ");
+            claim.rows(ids.iter().map(|id| [(*id).into(), expires_at.into()])).push(" ON CONFLICT DO NOTHING");
+            if claim.run(self).await? < ids.len() as u64 {
+                return Ok(false);
+            }
+        }
+        Ok(true)
     }
 
     pub async fn rollups_on(&mut self, day: Date, links: &[LinkId]) -> Result<HashMap<LinkId, DailyRollup>> {
@@ -80,15 +88,8 @@ impl Tx {
         let (again, first): (Vec<&(LinkId, DailyRollup)>, Vec<_>) =
             new.iter().partition(|(link, _)| old.contains_key(link));
         for (rows, is_first) in [(again, false), (first, true)].into_iter().filter(|(rows, _)| !rows.is_empty()) {
-            let mut totals = sql!("UPDATE listings SET clicks = listings.clicks + added.column2");
-            if is_first {
-                totals.push(", active_on = CASE WHEN active_on > ").bind(day).push(" THEN active_on ELSE ").bind(day);
-                totals.push(" END");
-            }
-            totals.push(" FROM (VALUES ");
-            totals.rows(rows.iter().map(|(link, new)| [(*link).into(), (new.clicks - before(link).0).into()]));
-            totals.push(") AS added WHERE listings.link_id = added.column1 RETURNING link_id, owner_id, domain_id");
-            members.extend(totals.all(self, member).await?);
+            let added = rows.iter().map(|(link, new)| (*link, new.clicks - before(link).0));
+            members.extend(self.add_to_totals(added, is_first.then_some(day)).await?);
         }
 
         let row = |(link, new): (LinkId, DailyRollup)| -> [Value; 6] {
@@ -101,8 +102,28 @@ impl Tx {
         );
         rollups.run(self).await?;
 
+        self.add_to_day(day, events).await.map(|()| members)
+    }
+
+    /// Moves the totals that lists show. There must be at least one link.
+    pub async fn add_to_totals(
+        &mut self,
+        added: impl Iterator<Item = (LinkId, i64)>,
+        active_on: Option<Date>,
+    ) -> Result<Vec<Member>> {
+        let mut totals = sql!("UPDATE listings SET clicks = listings.clicks + added.column2");
+        if let Some(day) = active_on {
+            totals.push(", active_on = CASE WHEN active_on > ").bind(day).push(" THEN active_on ELSE ").bind(day);
+            totals.push(" END");
+        }
+        totals.push(" FROM (VALUES ").rows(added.map(|(link, clicks)| [link.into(), clicks.into()]));
+        totals.push(") AS added WHERE listings.link_id = added.column1 RETURNING link_id, owner_id, domain_id");
+        totals.all(self, member).await
+    }
+
+    pub async fn add_to_day(&mut self, day: Date, events: i64) -> Result<()> {
         let ledger = "INSERT INTO click_days (day, counted) VALUES ($1, $2) ON CONFLICT (day) DO UPDATE SET counted = click_days.counted + $2";
-        sql!(ledger, day, events).run(self).await.map(|_| members)
+        sql!(ledger, day, events).run(self).await.map(drop)
     }
 
     pub async fn mark_rebuilt(&mut self, day: Date, through: Timestamp) -> Result<()> {

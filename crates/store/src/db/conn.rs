@@ -1,12 +1,16 @@
 //! One connection to either database.
 
-use std::time::Duration;
+use std::{sync::Arc, time::Duration};
 
 use sqlx::{PgConnection, PgPool, Postgres, Sqlite, SqliteConnection, pool::PoolConnection};
 
 use super::{error::Result, writer::Turn};
+use crate::layout::Layout;
 
-pub struct Conn(pub(super) Connection);
+pub struct Conn {
+    pub(super) connection: Connection,
+    pub(crate) layout: Arc<Layout>,
+}
 
 pub(super) enum Connection {
     SqliteReader(PoolConnection<Sqlite>),
@@ -57,7 +61,7 @@ pub(crate) enum Native<'a> {
 
 impl Conn {
     pub(crate) fn native(&mut self) -> Result<Native<'_>> {
-        Ok(match &mut self.0 {
+        Ok(match &mut self.connection {
             Connection::SqliteReader(conn) => Native::Sqlite(conn),
             Connection::SqliteWriter(turn) => Native::Sqlite(turn.connection()),
             Connection::Postgres(Remote { connection, awaiting_reply, .. }) => {
@@ -67,6 +71,6 @@ impl Conn {
     }
 
     pub(crate) fn is_postgres(&self) -> bool {
-        matches!(self.0, Connection::Postgres(_))
+        matches!(self.connection, Connection::Postgres(_))
     }
 }

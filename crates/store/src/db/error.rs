@@ -1,6 +1,6 @@
 use std::sync::Arc;
 
-use linkwren_domain::Error;
+use linkwren_domain::{Error, analytics::NO_FIGURES};
 
 pub type Result<T, E = StoreError> = std::result::Result<T, E>;
 
@@ -23,6 +23,19 @@ pub enum StoreError {
     Open(String),
     #[error("the database holds a value that cannot be read: {0}")]
     Corrupt(String),
+    #[error("ClickHouse: {0}")]
+    ClickHouse(String),
+    #[error("ClickHouse is down, or the earlier rollups are still on their way there")]
+    NoFigures,
+    #[error("this installation counts its clicks in ClickHouse, so every node needs `clickhouse_url`")]
+    InClickHouse,
+}
+
+impl StoreError {
+    /// Whether nothing but figures is out of reach.
+    pub fn is_of_figures(&self) -> bool {
+        matches!(self, Self::ClickHouse(_) | Self::NoFigures)
+    }
 }
 
 impl From<sqlx::Error> for StoreError {
@@ -39,13 +52,16 @@ fn has_code(error: &sqlx::Error, codes: [&str; 2]) -> bool {
 /// The caller learns what to do; the cause goes to the log, for the operator.
 impl From<StoreError> for Error {
     fn from(error: StoreError) -> Self {
-        tracing::error!(%error, "database failure");
+        if !matches!(error, StoreError::NoFigures) {
+            tracing::error!(%error, "database failure");
+        }
         Error::unavailable(match &error {
             // SQLITE_FULL, and Postgres's disk_full.
             StoreError::Database(error) if has_code(error, ["13", "53100"]) => {
                 "The server's disk is full, so this could not be saved."
             }
             StoreError::TooSlow => "This took too long, and was stopped. Ask for less, such as one tag or fewer days.",
+            _ if error.is_of_figures() => NO_FIGURES,
             _ => "The database is not available right now. Try again shortly.",
         })
     }

@@ -24,7 +24,7 @@ pub use self::{
 pub(crate) use self::{
     batching::{BatchedRead, BatchedWrite},
     error::corrupt,
-    row::Row,
+    row::{Column, Row},
     store::{LONGEST_ACQUIRE, LONGEST_SLOW_READ, Pools},
     writer::Writer,
 };

@@ -70,7 +70,12 @@ values! {
     OneTimeLinkId => Int(|id| id.0),
     &UploadId => Text(|id| id.0.clone()),
     Timestamp => Int(|at| at.as_millisecond()),
-    Date => Int(|day| i64::from(day.year()) * 10_000 + i64::from(day.month()) * 100 + i64::from(day.day())),
+    Date => Int(day_number),
+}
+
+/// YYYYMMDD.
+pub(crate) fn day_number(day: Date) -> i64 {
+    i64::from(day.year()) * 10_000 + i64::from(day.month()) * 100 + i64::from(day.day())
 }
 
 /// A pattern for `LIKE $N ESCAPE '\'` that finds `text`, taken literally, anywhere.

@@ -17,7 +17,7 @@ use super::{
     tx::{Lock, Tx},
     writer::Writer,
 };
-use crate::{db::sql::sql, dependencies::Dependencies, journal::Journal};
+use crate::{db::sql::sql, dependencies::Dependencies, journal::Journal, layout::Layout};
 
 pub(crate) const LONGEST_ACQUIRE: Duration = Duration::from_secs(3);
 /// For a search or a report.
@@ -30,6 +30,7 @@ const STEPS_PER_CHECK: i32 = 10_000;
 pub struct Store {
     pub(crate) pools: Pools,
     pub(crate) replica: Option<PgPool>,
+    pub(crate) layout: Arc<Layout>,
     pub(crate) local_feed: Arc<LocalFeed>,
     pub(crate) disk: Arc<OnceLock<Arc<Disk>>>,
     pub(crate) journal: Arc<Journal>,
@@ -47,8 +48,12 @@ pub(crate) enum Pools {
 }
 
 impl Store {
+    fn conn(&self, connection: Connection) -> Conn {
+        Conn { connection, layout: self.layout.clone() }
+    }
+
     pub async fn read(&self) -> Result<Conn> {
-        Ok(Conn(match &self.pools {
+        Ok(self.conn(match &self.pools {
             Pools::Sqlite { general, .. } => Connection::SqliteReader(general.acquire().await?),
             Pools::Postgres { general, .. } => Connection::Postgres(Remote::acquire(general).await?),
         }))
@@ -56,7 +61,7 @@ impl Store {
 
     /// For reads whose cost grows with the data. One that takes too long ends with [`crate::StoreError::TooSlow`].
     pub async fn read_slow(&self) -> Result<Conn> {
-        Ok(Conn(match &self.pools {
+        Ok(self.conn(match &self.pools {
             Pools::Sqlite { slow, .. } => {
                 let (mut connection, began) = (slow.acquire().await?, Instant::now());
                 let has_time = move || began.elapsed() < LONGEST_SLOW_READ;
@@ -68,7 +73,7 @@ impl Store {
     }
 
     pub async fn read_for_redirects(&self) -> Result<Conn> {
-        Ok(Conn(match &self.pools {
+        Ok(self.conn(match &self.pools {
             Pools::Sqlite { redirects, .. } => Connection::SqliteReader(redirects.acquire().await?),
             Pools::Postgres { redirects, .. } => Connection::Postgres(Remote::acquire(redirects).await?),
         }))
@@ -85,11 +90,11 @@ impl Store {
 
     /// `None` if there is no replica, or it cannot be reached. What it says may be out of date.
     pub async fn read_replica(&self) -> Option<Conn> {
-        Some(Conn(Connection::Postgres(Remote::acquire(self.replica.as_ref()?).await.ok()?)))
+        Some(self.conn(Connection::Postgres(Remote::acquire(self.replica.as_ref()?).await.ok()?)))
     }
 
     pub async fn read_for_feed(&self) -> Result<Conn> {
-        Ok(Conn(match &self.pools {
+        Ok(self.conn(match &self.pools {
             Pools::Sqlite { feed, .. } => Connection::SqliteReader(feed.acquire().await?),
             Pools::Postgres { feed, .. } => Connection::Postgres(Remote::acquire(feed).await?),
         }))
@@ -98,11 +103,13 @@ impl Store {
     /// Starts a transaction. On SQLite it holds the only writer, so do nothing slow, and begin no other, until it ends.
     pub async fn begin(&self) -> Result<Tx> {
         match &self.pools {
-            Pools::Sqlite { writer, .. } => Ok(Tx::new(Connection::SqliteWriter(writer.turn().await?), &self.journal)),
+            Pools::Sqlite { writer, .. } => {
+                Ok(Tx::new(self.conn(Connection::SqliteWriter(writer.turn().await?)), &self.journal))
+            }
             Pools::Postgres { general, .. } => {
                 let mut remote = Remote::acquire(general).await?;
                 remote.in_transaction = true;
-                let mut tx = Tx::new(Connection::Postgres(remote), &self.journal);
+                let mut tx = Tx::new(self.conn(Connection::Postgres(remote)), &self.journal);
                 sql!("BEGIN").run(&mut tx).await?;
                 Ok(tx)
             }

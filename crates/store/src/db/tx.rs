@@ -37,8 +37,8 @@ pub struct Tx {
 }
 
 impl Tx {
-    pub(super) fn new(connection: Connection, journal: &Arc<Journal>) -> Self {
-        Self { conn: Conn(connection), journal: journal.clone(), entries: Vec::new() }
+    pub(super) fn new(conn: Conn, journal: &Arc<Journal>) -> Self {
+        Self { conn, journal: journal.clone(), entries: Vec::new() }
     }
 
     /// Holds `lock` until the transaction ends. SQLite's one writer needs none.
@@ -65,7 +65,7 @@ impl Tx {
         if self.is_postgres() {
             sql!("COMMIT").run(&mut self).await?;
         }
-        match self.conn.0 {
+        match self.conn.connection {
             Connection::SqliteWriter(turn) => turn.commit().await?,
             Connection::Postgres(mut remote) => remote.in_transaction = false,
             Connection::SqliteReader(_) => {}

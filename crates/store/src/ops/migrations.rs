@@ -41,6 +41,7 @@ migrations! {
     "0010_links_that_decide",
     "0011_filters",
     "0012_links_in_print",
+    "0013_click_batches",
 }
 
 fn migrator(files: &[(&str, &'static str)]) -> Migrator {

@@ -46,6 +46,7 @@ impl Store {
         let store = Self {
             pools,
             replica: None,
+            layout: Arc::default(),
             local_feed: Arc::default(),
             disk: Arc::default(),
             journal: Arc::new(Journal::new(backup_dir, &dependencies)),

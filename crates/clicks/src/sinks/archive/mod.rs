@@ -7,6 +7,6 @@ mod writer;
 pub use self::files::{Archive, ArchiveLocation};
 pub use self::single_clicks::SingleClicks;
 pub(crate) use self::{
-    files::{ArchiveFile, read_events},
+    files::{ArchiveFile, EventReader, read_events},
     writer::{ArchiveWriter, compress},
 };

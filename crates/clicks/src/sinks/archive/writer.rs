@@ -69,16 +69,24 @@ impl ArchiveWriter {
             a.time.as_second() == b.time.as_second() || self.calendar.day(a.time) == self.calendar.day(b.time)
         };
         for events in batch.events.chunk_by(same_day).flat_map(|day| day.chunks(FRAME_EVENTS)) {
-            match (events.first().filter(|_| self.bytes() < MAX_BYTES), compress(events)) {
+            match (events.first(), compress(events)) {
                 (Some(first), Ok(frame)) => {
-                    let mut filling = self.filling.lock();
-                    let file = filling.entry(self.calendar.day(first.time)).or_default();
-                    file.frames.extend(frame);
-                    file.events += events.len() as u64;
+                    self.accept_frame(self.calendar.day(first.time), &frame, events.len() as u64)
                 }
                 _ => self.drops.add(DropReason::ArchiveBacklog, events.len() as u64),
             }
         }
+    }
+
+    /// Takes what [`compress`] made of one day's events.
+    pub fn accept_frame(&self, day: Date, frame: &[u8], events: u64) {
+        if self.bytes() >= MAX_BYTES {
+            return self.drops.add(DropReason::ArchiveBacklog, events);
+        }
+        let mut filling = self.filling.lock();
+        let file = filling.entry(day).or_default();
+        file.frames.extend(frame);
+        file.events += events;
     }
 
     /// Whether the files would go to a disk that is nearly full.

@@ -1,19 +1,24 @@
 //! The workers' side. A message is acknowledged only once its work is durable, so a worker may die at any point.
 
-use std::{sync::Arc, time::Duration};
+use std::{collections::HashMap, sync::Arc, time::Duration};
 
 use async_nats::jetstream::{Message, consumer::PullConsumer};
+use bytes::Bytes;
 use futures_util::TryStreamExt;
-use linkwren_store::Store;
+use linkwren_store::{ClickHouse, Store};
 
-use super::{ARCHIVE, ClickLog, ROLLUPS, failed};
+use super::{ARCHIVE, ClickLog, ROLLUPS, failed, span::Span};
 use crate::{
     calendar::Calendar,
+    classify::Classifier,
     error::{ClickError, Result},
     event::Batch,
     sinks::{
-        archive::{Archive, ArchiveWriter, read_events},
-        rollups::RollupWriter,
+        archive::{Archive, ArchiveWriter, EventReader, read_events},
+        rollups::{
+            RollupWriter, append,
+            pending::{Chunk, PendingClicks},
+        },
     },
 };
 
@@ -22,14 +27,50 @@ const ROLLUP_WAIT: Duration = Duration::from_millis(500);
 const ARCHIVE_WAIT: Duration = Duration::from_secs(10);
 const ROLLUP_MESSAGES: usize = 20;
 const ARCHIVE_MESSAGES: usize = 200;
+/// The more clicks in a batch, the fewer rows for each.
+const BATCH_MESSAGES: usize = 500;
+const BATCH_WAIT: Duration = Duration::from_secs(2);
 
 /// Of a message that cannot be read, what can be is used. Delivering it again would not mend it.
-fn batch_of(message: &Message) -> Batch {
+fn batch_of(payload: &[u8]) -> Batch {
     let mut events = Vec::new();
-    if let Err(error) = read_events(&message.payload, |event| events.push(event)) {
+    if let Err(error) = read_events(payload, |event| events.push(event)) {
         tracing::warn!(%error, "a message in the click log is damaged");
     }
     Batch { id: Batch::id_of(&events).unwrap_or_default(), events }
+}
+
+/// The same id as that of [`batch_of`], for less work.
+fn id_of(payload: &[u8]) -> Option<i64> {
+    Batch::id_of(&[EventReader::new(payload).ok()?.read().ok()??]).map(u64::cast_signed)
+}
+
+fn add_up(payloads: &[Bytes], calendar: &Calendar) -> Vec<Chunk> {
+    let (mut pending, mut classifier) = (PendingClicks::default(), Classifier::new());
+    payloads.iter().for_each(|payload| pending.add(&batch_of(payload), &mut classifier, calendar));
+    pending.add_up()
+}
+
+/// Counts many messages in one batch, leaving out any that has been counted.
+async fn append_all(store: &Store, clickhouse: &ClickHouse, calendar: &Calendar, messages: &[Message]) -> Result<()> {
+    let payloads: HashMap<i64, &Bytes> =
+        messages.iter().filter_map(|message| Some((id_of(&message.payload)?, &message.payload))).collect();
+    while let Some(new) = append::unclaimed(store, &Vec::from_iter(payloads.keys().copied())).await? {
+        let (payloads, calendar): (Vec<Bytes>, _) =
+            (new.iter().map(|id| payloads[id].clone()).collect(), calendar.clone());
+        let chunks = tokio::task::spawn_blocking(move || add_up(&payloads, &calendar)).await?;
+        if append::append(store, clickhouse, &new, &Vec::from_iter(&chunks)).await? {
+            break;
+        }
+    }
+    Ok(())
+}
+
+async fn acknowledge(messages: Vec<Message>) -> Result<()> {
+    for message in messages {
+        message.ack().await.map_err(failed)?;
+    }
+    Ok(())
 }
 
 async fn take(consumer: &PullConsumer, most: usize, wait: Duration) -> Result<Vec<Message>> {
@@ -62,11 +103,21 @@ impl ClickLog {
 
     /// Counts messages until something fails.
     pub async fn roll_up(&self, store: Store, calendar: Calendar) -> Result<()> {
-        let (consumer, rollups) = (self.prepare(ROLLUPS).await?, RollupWriter::new(store, calendar, Arc::default()));
+        let consumer = self.prepare(ROLLUPS).await?;
+        if let Some(clickhouse) = store.clickhouse() {
+            // While it is down, messages are better left with the broker.
+            store.check_clickhouse().await?;
+            loop {
+                let messages = take(&consumer, BATCH_MESSAGES, BATCH_WAIT).await?;
+                append_all(&store, clickhouse, &calendar, &messages).await?;
+                acknowledge(messages).await?;
+            }
+        }
+        let rollups = RollupWriter::new(store, calendar, Arc::default());
         loop {
             for message in take(&consumer, ROLLUP_MESSAGES, ROLLUP_WAIT).await? {
                 // Each alone, so that its writes have the same ids on whichever worker it is delivered to.
-                rollups.accept(&batch_of(&message));
+                rollups.accept(&batch_of(&message.payload));
                 rollups.flush().await?;
                 message.ack().await.map_err(failed)?;
             }
@@ -75,22 +126,25 @@ impl ClickLog {
 
     /// Archives messages until something fails. One that is delivered twice is archived twice, under the same event ids.
     pub async fn archive(&self, store: Store, archive: Archive, calendar: Calendar) -> Result<()> {
-        let (consumer, writer) = (self.prepare(ARCHIVE).await?, ArchiveWriter::new(archive, calendar, Arc::default()));
+        let (consumer, writer) =
+            (self.prepare(ARCHIVE).await?, ArchiveWriter::new(archive, calendar.clone(), Arc::default()));
         loop {
             if writer.lacks_room(&store) {
                 return Err(ClickError::DiskLow);
             }
             let messages = take(&consumer, ARCHIVE_MESSAGES, ARCHIVE_WAIT).await?;
             for message in &messages {
-                writer.accept(&batch_of(message));
+                // A message is a frame of an archive file already, unless it is of two days.
+                match Span::of_message(message).and_then(|span| Some((span.only_day(&calendar)?, span.events))) {
+                    Some((day, events)) => writer.accept_frame(day, &message.payload, events),
+                    None => writer.accept(&batch_of(&message.payload)),
+                }
                 if writer.is_crowded() {
                     writer.flush().await?;
                 }
             }
             writer.flush().await?;
-            for message in messages {
-                message.ack().await.map_err(failed)?;
-            }
+            acknowledge(messages).await?;
         }
     }
 }

@@ -3,6 +3,7 @@
 
 mod consume;
 mod publish;
+mod span;
 
 use std::time::Duration;
 
@@ -19,6 +20,8 @@ const STREAM: &str = "LINKWREN_CLICKS";
 const SUBJECT: &str = "linkwren.clicks";
 /// Shorter than the time for which the rollups remember what they have applied.
 const KEPT_FOR: Duration = Duration::from_secs(24 * 3600);
+/// What all workers together may hold of one consumer.
+const MOST_HELD: i64 = 32_000;
 const PING_EVERY: Duration = Duration::from_secs(5);
 
 /// A durable consumer: its name, and how long a worker may hold a message before another gets it.
@@ -91,8 +94,19 @@ impl ClickLog {
         }
         let stream = self.stream().await?;
         let consumer = async |(name, ack_wait): Reader| {
-            let config = pull::Config { durable_name: Some(name.to_owned()), ack_wait, ..Default::default() };
-            stream.get_or_create_consumer(name, config).await.map_err(failed)
+            let config = pull::Config {
+                durable_name: Some(name.to_owned()),
+                ack_wait,
+                max_ack_pending: MOST_HELD,
+                ..Default::default()
+            };
+            match stream.get_or_create_consumer(name, config.clone()).await.map_err(failed)? {
+                // As 0.1.0 made it.
+                older if (0..MOST_HELD).contains(&older.cached_info().config.max_ack_pending) => {
+                    stream.create_consumer(config).await.map_err(failed)
+                }
+                consumer => Ok(consumer),
+            }
         };
         consumer(if wanted == ROLLUPS { ARCHIVE } else { ROLLUPS }).await?;
         consumer(wanted).await

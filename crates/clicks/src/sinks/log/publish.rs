@@ -10,7 +10,7 @@ use async_nats::HeaderMap;
 use bytes::Bytes;
 use parking_lot::Mutex;
 
-use super::{ClickLog, ROLLUPS, SUBJECT, failed};
+use super::{ClickLog, ROLLUPS, SUBJECT, failed, span::Span};
 use crate::{
     drops::{DropReason, Drops},
     error::Result,
@@ -26,7 +26,7 @@ const MAX_BYTES: usize = 64 << 20;
 struct Message {
     id: u64,
     content: Bytes,
-    events: u64,
+    span: Span,
 }
 
 /// Holds a node's batches until the broker has confirmed them.
@@ -52,7 +52,7 @@ impl Publisher {
                     waiting.0.push_back(Message {
                         id,
                         content: content.into_boxed_slice().into(),
-                        events: events.len() as u64,
+                        span: Span::of(events),
                     });
                 }
                 _ => self.drops.add(DropReason::LogBacklog, events.len() as u64),
@@ -69,6 +69,7 @@ impl Publisher {
             }
             let mut headers = HeaderMap::new();
             headers.insert(async_nats::header::NATS_MESSAGE_ID, message.id.to_string());
+            message.span.add_to(&mut headers);
             self.log
                 .jetstream
                 .publish_with_headers(SUBJECT, headers, message.content.clone())
@@ -85,6 +86,6 @@ impl Publisher {
 
     /// The events that the broker has not confirmed.
     pub fn abandon(&self) -> u64 {
-        std::mem::take(&mut *self.waiting.lock()).0.iter().map(|message| message.events).sum()
+        std::mem::take(&mut *self.waiting.lock()).0.iter().map(|message| message.span.events).sum()
     }
 }

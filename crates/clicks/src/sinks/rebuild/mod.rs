@@ -1,24 +1,20 @@
 //! Makes a day's rollups again from the archive, with today's rules.
 
 mod pass;
+mod replacement;
 #[cfg(test)]
 mod tests;
 
 use jiff::{Timestamp, civil::Date};
 use linkwren_domain::ids::LinkId;
-use linkwren_store::{Lock, Store, Tx};
+use linkwren_store::{Lock, Store};
 
-use self::pass::RebuildPass;
+use self::{pass::RebuildPass, replacement::Replacement};
 use super::{
     archive::{Archive, ArchiveFile, read_events},
-    rollups::{backlog::CHUNK, workspaces},
+    rollups::{fold::fold_batches, workspaces},
 };
-use crate::{
-    calendar::Calendar,
-    error::{ClickError, Result},
-    query::FIRST_LINK,
-    rollup::RollupBuilder,
-};
+use crate::{calendar::Calendar, error::Result, query::FIRST_LINK};
 
 const MAX_BYTES: usize = 128 << 20;
 
@@ -57,7 +53,9 @@ impl Rebuilder {
         if !self.calendar.is_closed(day, Timestamp::now()) && !self.store.live_nodes().await?.is_empty() {
             return Ok(Rebuilt::StillCounting);
         }
-        let mut counted = self.store.read().await?.click_day(day).await?.counted;
+        fold_batches(&self.store).await?;
+        let counted = self.store.read().await?.click_day(day).await?.counted;
+        let mut replacement = Replacement::new(&self.store, day, counted);
         let files = self.archive.files(day).await?;
         let (mut from, mut links_kept) = (FIRST_LINK, 0);
         loop {
@@ -67,21 +65,16 @@ impl Rebuilder {
                 return Ok(Rebuilt::Incomplete { archived: events, counted });
             }
             let Some(latest) = pass.latest else { return Ok(Rebuilt::Empty) };
-            for chunk in Vec::from_iter(pass.builders).chunks_mut(CHUNK) {
-                let mut tx = self.store.begin_with(Lock::Rollups).await?;
-                if tx.click_day(day).await?.counted != counted {
-                    return Err(ClickError::Other(format!(
-                        "clicks for {day} arrived while it was being rebuilt; try again later"
-                    )));
-                }
-                tx.mark_rebuilt(day, latest).await?;
-                links_kept += replace(&mut tx, day, chunk).await?;
-                counted = tx.click_day(day).await?.counted;
-                tx.commit().await?;
-            }
+            links_kept += replacement.add(Vec::from_iter(pass.builders), latest).await?;
             match pass.until {
                 Some(next) => from = next,
-                None => return Ok(Rebuilt::Replaced { events, duplicates, links_kept }),
+                None => {
+                    return replacement.finish(latest).await.map(|()| Rebuilt::Replaced {
+                        events,
+                        duplicates,
+                        links_kept,
+                    });
+                }
             }
         }
     }
@@ -102,7 +95,7 @@ impl Rebuilder {
                 }
                 pass
             });
-            pass = work.await.map_err(|error| ClickError::Other(error.to_string()))?;
+            pass = work.await?;
             progress(index + 1, files.len());
         }
         Ok(pass)
@@ -132,18 +125,4 @@ impl Rebuilder {
         let last_day = if open_days { Date::MAX } else { self.calendar.last_closed(Timestamp::now()) };
         Ok(workspaces::refresh(&self.store, last_day).await?)
     }
-}
-
-/// Returns how many links were left alone because their rollup holds more than the archive.
-async fn replace(tx: &mut Tx, day: Date, builders: &mut [(LinkId, Box<RollupBuilder>)]) -> Result<usize> {
-    let links: Vec<LinkId> = builders.iter().map(|(link, _)| *link).collect();
-    let stored = tx.rollups_on(day, &links).await?;
-    let whole = builders
-        .iter_mut()
-        .filter(|(link, builder)| stored.get(link).is_none_or(|old| builder.events() >= old.clicks + old.bots));
-    let rows: Vec<_> = whole.map(|(link, builder)| (*link, builder.build())).collect();
-    let kept = builders.len() - rows.len();
-    let members = tx.save_rollups(day, &stored, rows).await?;
-    workspaces::outdate(tx, day, &members).await?;
-    Ok(kept)
 }

@@ -1,6 +1,10 @@
 //! Counting: each flush writes one row for each link and day that was touched, and one for each of their workspaces.
+//! With ClickHouse it appends a batch, and a fold does the rest.
 
-pub(super) mod backlog;
+pub(super) mod append;
+mod backlog;
+pub(super) mod fold;
+pub(super) mod pending;
 pub(super) mod workspaces;
 
 use std::{
@@ -9,13 +13,13 @@ use std::{
 };
 
 use linkwren_domain::ids::LinkId;
-use linkwren_store::{Lock, Store};
+use linkwren_store::{ClickHouse, Lock, Store, StoreError};
 
-use self::backlog::{Backlog, Chunk};
+use self::{backlog::Backlog, pending::Chunk, workspaces::LinkRollups};
 use crate::{
     calendar::Calendar,
     drops::Drops,
-    error::{ClickError, Result},
+    error::Result,
     event::Batch,
     rollup::{LINK_CAPS, RollupSum},
 };
@@ -51,9 +55,7 @@ impl RollupWriter {
     pub async fn flush_gently(&self, most_rest: Duration) -> Result<Duration> {
         self.write_sealed(Duration::ZERO).await?;
         let backlog = self.backlog.clone();
-        tokio::task::spawn_blocking(move || backlog.seal())
-            .await
-            .map_err(|error| ClickError::Other(error.to_string()))?;
+        tokio::task::spawn_blocking(move || backlog.seal()).await?;
         self.write_sealed(most_rest).await
     }
 
@@ -65,6 +67,9 @@ impl RollupWriter {
 
     async fn write_sealed(&self, most_rest: Duration) -> Result<Duration> {
         let mut rested = Duration::ZERO;
+        if let Some(clickhouse) = self.store.clickhouse() {
+            return self.append_sealed(clickhouse).await.map(|()| rested);
+        }
         while let Some(chunk) = self.backlog.oldest() {
             let began = Instant::now();
             self.write(&chunk).await?;
@@ -79,20 +84,36 @@ impl RollupWriter {
         Ok(rested)
     }
 
+    async fn append_sealed(&self, clickhouse: &ClickHouse) -> Result<()> {
+        let chunks = self.backlog.waiting();
+        let ids: Vec<i64> = chunks.iter().map(|chunk| chunk.id).collect();
+        while let Some(new) = append::unclaimed(&self.store, &ids).await? {
+            let chunks = chunks.iter().map(Arc::as_ref).filter(|chunk| new.binary_search(&chunk.id).is_ok());
+            if append::append(&self.store, clickhouse, &new, &Vec::from_iter(chunks)).await? {
+                break;
+            }
+        }
+        ids.iter().for_each(|_| _ = self.backlog.remove_oldest());
+        Ok(())
+    }
+
     async fn write(&self, chunk: &Chunk) -> Result<()> {
         let mut tx = self.store.begin_with(Lock::Rollups).await?;
+        let ledger = tx.click_day(chunk.day).await?;
+        if ledger.fold > 0 {
+            return Err(StoreError::InClickHouse.into());
+        }
         // A rebuild has counted the archive up to its mark, so these may be in already. If some are not, the archive
         // will turn out to hold more than the rollups, and the day is rebuilt again.
-        let rebuilt =
-            tx.click_day(chunk.day).await?.rebuilt_through.is_some_and(|mark| chunk.earliest.as_millisecond() <= mark);
-        if tx.claim_batch(chunk.id).await? && !rebuilt {
+        let rebuilt = ledger.rebuilt_through.is_some_and(|mark| chunk.earliest.as_millisecond() <= mark);
+        if tx.claim_batches(&[chunk.id]).await? && !rebuilt {
             let links: Vec<LinkId> = chunk.rows.iter().map(|(link, _)| *link).collect();
             let stored = tx.rollups_on(chunk.day, &links).await?;
             let rows = chunk.rows.iter().map(|(link, new)| {
                 (*link, stored.get(link).map_or_else(|| new.clone(), |old| RollupSum::of(LINK_CAPS, [old, new])))
             });
             let members = tx.save_rollups(chunk.day, &stored, rows.collect()).await?;
-            workspaces::add(&mut tx, chunk.day, &members, &chunk.rows).await?;
+            workspaces::add(&mut tx, chunk.day, &members, &chunk.rows, LinkRollups::AtHand).await?;
             tx.add_traffic(chunk.earliest, &chunk.busiest).await?;
         }
         Ok(tx.commit().await?)

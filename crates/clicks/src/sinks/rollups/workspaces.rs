@@ -17,8 +17,21 @@ const FEW: usize = 15;
 const STALE_AT_ONCE: usize = 128;
 const SAVED_AT_ONCE: usize = 16;
 
+/// Whether a transaction can read them.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(super) enum LinkRollups {
+    AtHand,
+    Elsewhere,
+}
+
 /// `added` has just gone into the links' own rollups, and is in the order of their ids.
-pub(super) async fn add(tx: &mut Tx, day: Date, members: &[Member], added: &[(LinkId, DailyRollup)]) -> Result<()> {
+pub(super) async fn add(
+    tx: &mut Tx,
+    day: Date,
+    members: &[Member],
+    added: &[(LinkId, DailyRollup)],
+    link_rollups: LinkRollups,
+) -> Result<()> {
     let mut groups: BTreeMap<WorkspaceDay, Vec<&(LinkId, DailyRollup)>> = BTreeMap::new();
     for member in members {
         let row = added.binary_search_by_key(&member.link, |(link, _)| *link).ok().and_then(|at| added.get(at));
@@ -27,7 +40,11 @@ pub(super) async fn add(tx: &mut Tx, day: Date, members: &[Member], added: &[(Li
     let mut stored = tx.workspace_rollups_at(&Vec::from_iter(groups.keys().copied())).await?;
     let mut changed = Vec::new();
     for (key, rows) in groups {
-        let rollup = match stored.remove(&key).unwrap_or(WorkspaceRollup::Few(Vec::new())) {
+        let nothing = || match link_rollups {
+            LinkRollups::AtHand => WorkspaceRollup::Few(Vec::new()),
+            LinkRollups::Elsewhere => WorkspaceRollup::Summed(RollupSum::new(WORKSPACE_CAPS).build()),
+        };
+        let rollup = match stored.remove(&key).unwrap_or_else(nothing) {
             WorkspaceRollup::Stale(_) => WorkspaceRollup::stale(),
             WorkspaceRollup::Summed(sum) => {
                 let all = [&sum].into_iter().chain(rows.iter().map(|(_, rollup)| rollup));
@@ -38,6 +55,7 @@ pub(super) async fn add(tx: &mut Tx, day: Date, members: &[Member], added: &[(Li
                 match Vec::from_iter(links) {
                     links if links.len() == known.len() => continue,
                     links if links.len() <= FEW => WorkspaceRollup::Few(links),
+                    _ if link_rollups == LinkRollups::Elsewhere => WorkspaceRollup::stale(),
                     links => {
                         let rollups = tx.rollups_on(day, &links).await?;
                         WorkspaceRollup::Summed(RollupSum::of(WORKSPACE_CAPS, rollups.values()))
@@ -102,10 +120,11 @@ async fn add_up(store: &Store, set: &LinkSet, range: DayRange, sums: &mut Sums) 
 async fn save(store: &Store, stale: &[(WorkspaceDay, WorkspaceRollup)], sums: &mut Sums) -> Result<()> {
     let mut tx = store.begin_with(Lock::Rollups).await?;
     let now = tx.workspace_rollups_at(&Vec::from_iter(stale.iter().map(|(key, _)| *key))).await?;
-    let mut fresh = Vec::new();
+    let (mut fresh, being_folded) = (Vec::new(), tx.days_being_folded().await?);
     for (key, then) in stale {
         if let (WorkspaceRollup::Stale(then), Some(WorkspaceRollup::Stale(now))) = (then, now.get(key))
             && then == now
+            && !being_folded.contains(&key.day)
             && let Some((links, sum)) = sums.remove(key)
         {
             let is_few = links.len() <= FEW;

@@ -1,0 +1,11 @@
+//! What a large installation keeps outside its database.
+
+use std::sync::{Arc, OnceLock};
+
+use crate::clickhouse::ClickHouse;
+
+/// Each is set while the store is being opened, or never.
+#[derive(Default)]
+pub(crate) struct Layout {
+    pub clickhouse: OnceLock<Arc<ClickHouse>>,
+}
