@@ -36,6 +36,10 @@ enum Event {
     Organisation,
     /// A link with ten rules, beside a plain one
     Rules,
+    /// Workers and ClickHouse drain a backlog of clicks, and a year of them is read
+    Clickhouse,
+    /// A miss, a creation and a link's bytes, on one Postgres database and on three
+    Partitions,
     /// One account at its worst, on SQLite and on Postgres
     Overload,
     /// Fifteen minutes of mixed load; only if it is named
@@ -104,6 +108,14 @@ async fn play(arguments: &Arguments, board: &mut Board) -> Result<()> {
     if arguments.wants(Event::Rules) {
         board.heading("Links that decide");
         events::rules(&mut Node::new(&arguments.binary, false).await?, board).await?;
+    }
+    if arguments.wants(Event::Clickhouse) {
+        board.heading("Rollups in ClickHouse");
+        events::clickhouse(&mut Node::new(&arguments.binary, true).await?, arguments.links, board).await?;
+    }
+    if arguments.wants(Event::Partitions) {
+        board.heading("Partitioned mappings");
+        events::partitions(&mut Node::new(&arguments.binary, true).await?, board).await?;
     }
     if arguments.wants(Event::Dashboard) {
         board.heading("An account of 100,000 links");

@@ -13,7 +13,7 @@ use sqlx::{AssertSqlSafe, Connection, PgConnection, SqliteConnection};
 
 use crate::{
     client::{self, Target},
-    process::{self, Process, free_port, on_server_core, wait_for},
+    process::{self, Process, free_port, on_both_cores, on_server_core, wait_for},
 };
 
 pub const OWNER: &str = "admin@example.com";
@@ -43,13 +43,7 @@ impl Node {
             ("LINKWREN_BACKUP_EVERY_SECS", "0".to_owned()),
         ];
         if on_postgres {
-            let server =
-                std::env::var("TEST_POSTGRES_URL").context("TEST_POSTGRES_URL is not set; `make bench` sets it")?;
-            let (name, mut connection) =
-                (format!("bench_{:x}", rand::random::<u64>()), PgConnection::connect(&server).await?);
-            sqlx::raw_sql(AssertSqlSafe(format!("CREATE DATABASE {name}"))).execute(&mut connection).await?;
-            settings
-                .push(("LINKWREN_DATABASE_URL", format!("{}/{name}", server.rsplit_once('/').unwrap_or_default().0)));
+            settings.push(("LINKWREN_DATABASE_URL", new_database().await?));
         }
         let mut node = Self { server: None, binary, folder, settings, key: String::new(), target, metrics };
         std::fs::write(node.path("password"), PASSWORD)?;
@@ -65,6 +59,18 @@ impl Node {
         let mut add = self.command(&["user", "add", email, "--role", role, "--password-stdin"]);
         process::output(add.stdin(File::open(self.path("password"))?))?;
         Ok(process::output(&mut self.command(&["key", "add", email]))?.trim().to_owned())
+    }
+
+    pub fn set(&mut self, variable: &'static str, value: String) {
+        self.settings.push((variable, value));
+    }
+
+    /// Another process of this installation, on any core.
+    pub fn worker(&self) -> Result<Process> {
+        let (mut command, listen) = (on_both_cores(&self.binary), format!("127.0.0.1:{}", free_port()?));
+        command.args(["serve", "--roles", "worker", "--listen", &listen]).envs(self.settings.clone());
+        command.env_remove("LINKWREN_METRICS_LISTEN").current_dir(self.path(""));
+        Ok(Process(command.stdout(Stdio::null()).stderr(Stdio::null()).spawn()?))
     }
 
     fn postgres_url(&self) -> Option<&str> {
@@ -176,6 +182,14 @@ impl Node {
         let is_counted = async || Ok(self.metric("click_lag_seconds").await? + 1.0 < began.elapsed().as_secs_f64());
         wait_for("the clicks are counted", is_counted).await
     }
+}
+
+/// Its URL.
+pub async fn new_database() -> Result<String> {
+    let server = std::env::var("TEST_POSTGRES_URL").context("TEST_POSTGRES_URL is not set; `make bench` sets it")?;
+    let (name, mut connection) = (format!("bench_{:x}", rand::random::<u64>()), PgConnection::connect(&server).await?);
+    sqlx::raw_sql(AssertSqlSafe(format!("CREATE DATABASE {name}"))).execute(&mut connection).await?;
+    Ok(format!("{}/{name}", server.rsplit_once('/').unwrap_or_default().0))
 }
 
 pub fn destination(number: usize) -> String {

@@ -26,6 +26,12 @@ pub fn on_server_core(program: impl AsRef<OsStr>) -> Command {
     command
 }
 
+pub fn on_both_cores(program: impl AsRef<OsStr>) -> Command {
+    let mut command = Command::new("taskset");
+    command.args(["-c", "0,1"]).arg(program);
+    command
+}
+
 /// Below those that the system gives to clients, nearly all of which the load uses up.
 pub fn free_port() -> Result<u16> {
     let mut ports = std::iter::repeat_with(|| rand::random_range(10_000..30_000)).take(100);

@@ -26,6 +26,10 @@ groups:
         expr: linkwren_edge_purge_lag_seconds > 60
         for: 1m
         labels: { severity: page }
+      - alert: LinkwrenTotalsBehind
+        expr: linkwren_click_fold_lag_seconds > 300
+        for: 5m
+        labels: { severity: ticket }
       - alert: LinkwrenNewLinksSlowOrFailing
         expr: linkwren_probe_success == 0 or linkwren_create_to_redirect_seconds > 1
         for: 5m

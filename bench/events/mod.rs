@@ -1,9 +1,11 @@
+mod clickhouse;
 mod cost;
 mod dashboard;
 mod growth;
 mod organisation;
 mod overload;
 mod overview;
+mod partitions;
 mod rules;
 mod soak;
 mod traffic;
@@ -14,11 +16,13 @@ use std::time::Instant;
 use anyhow::Result;
 
 pub use self::{
+    clickhouse::clickhouse,
     dashboard::dashboard,
     growth::{growth, upgrade},
     organisation::organisation,
     overload::overload,
     overview::overview,
+    partitions::partitions,
     rules::rules,
     soak::soak,
     traffic::{combined, creation, peak, scanner, viral},

@@ -17,7 +17,7 @@ use crate::{
 const LINKS: usize = 100_000;
 /// A third of them go round all the links, and the rest by Zipf's law.
 const CLICKS_A_DAY: usize = 3000;
-const AGENTS: [&str; 5] = [
+pub(super) const AGENTS: [&str; 5] = [
     "Mozilla/5.0 (iPhone; CPU iPhone OS 18_5 like Mac OS X) AppleWebKit/605.1.15 Version/18.5 Mobile/15E148 Safari/604.1",
     "Mozilla/5.0 (Linux; Android 10; K) AppleWebKit/537.36 (KHTML, like Gecko) Chrome/140.0.0.0 Mobile Safari/537.36",
     BROWSER,

@@ -40,6 +40,7 @@ impl Source {
         }
         let read = async {
             if code::looks_generated(typed)
+                && self.store.partitions().is_empty()
                 && let Some(route) = self.exact.submit(code::key(domain, typed).into_owned()).await?
             {
                 return Ok(Some(route));

@@ -16,6 +16,7 @@ linkwren_domain::named_enum! {
         Archive = "archive",
         Broker = "broker",
         ClickHouse = "clickhouse",
+        Partition = "partition",
         Certificate = "certificate",
         Backups = "backups",
         Journal = "journal",

@@ -2,10 +2,11 @@
 
 use std::sync::{Arc, OnceLock};
 
-use crate::clickhouse::ClickHouse;
+use crate::{clickhouse::ClickHouse, partitions::Partitions};
 
 /// Each is set while the store is being opened, or never.
 #[derive(Default)]
 pub(crate) struct Layout {
     pub clickhouse: OnceLock<Arc<ClickHouse>>,
+    pub partitions: OnceLock<Arc<Partitions>>,
 }

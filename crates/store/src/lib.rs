@@ -17,6 +17,7 @@ mod layout;
 mod links;
 mod moderation;
 mod ops;
+mod partitions;
 mod workspaces;
 
 pub use self::{
@@ -36,4 +37,5 @@ pub use self::{
     },
     moderation::{AliasGrant, FindingChange, NewCase, PendingFindingChange, Previous, QueuePosition},
     ops::{Location, back_up, restore},
+    partitions::{Partition, Spread},
 };

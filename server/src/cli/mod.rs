@@ -4,6 +4,7 @@ mod accounts;
 mod clicks;
 mod domains;
 mod imports;
+mod partition;
 mod recovery;
 mod workspaces;
 
@@ -107,6 +108,12 @@ enum Task {
         /// postgres://USER:PASSWORD@HOST/DATABASE
         url: String,
     },
+    /// Spread a Postgres installation's mappings over further servers. Stop every node first. It can be run again
+    Partition {
+        /// Every server that is to hold a share, as postgres://USER:PASSWORD@HOST/DATABASE
+        #[arg(required = true, value_name = "URL")]
+        urls: Vec<String>,
+    },
     /// Begin or end the precautions that follow a restore, or confirm the clock
     #[command(subcommand)]
     Recovery(recovery::Recovery),
@@ -184,6 +191,7 @@ async fn perform(task: Task, settings: &Settings, store: Store) -> Result<()> {
         Task::Import(command) => command.run(settings, &services, &store).await,
         Task::Export(command) => command.run(&services).await,
         Task::CopyToPostgres { url } => recovery::copy_to_postgres(settings, &store, url).await,
+        Task::Partition { urls } => partition::run(&store, &urls).await,
         Task::Recovery(command) => command.run(settings, &store, &services).await,
         Task::Clicks(command) => command.run(settings, store, &services).await,
         Task::Takedown { code, reason, require_all_nodes } => {

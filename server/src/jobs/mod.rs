@@ -6,6 +6,7 @@ pub mod clicks;
 pub mod edge_purge;
 pub mod leader;
 pub mod lists;
+pub mod partitions;
 mod runner;
 pub mod screening;
 

@@ -11,6 +11,7 @@ pub(super) fn label(kind: DependencyKind) -> &'static str {
         DependencyKind::Archive => "Click archive",
         DependencyKind::Broker => "Click broker",
         DependencyKind::ClickHouse => "ClickHouse server",
+        DependencyKind::Partition => "Partition",
         DependencyKind::Certificate => "Certificate",
         DependencyKind::Backups => "Backup",
         DependencyKind::Journal => "Takedown journal",
@@ -23,6 +24,7 @@ pub(super) fn label(kind: DependencyKind) -> &'static str {
 pub(super) fn complaint(status: &DependencyStatus) -> String {
     match status.kind {
         DependencyKind::ClickHouse => "ClickHouse is failing, so figures are unavailable".to_owned(),
+        DependencyKind::Partition => format!("partition {} is failing, so its uncached links answer 503", status.name),
         kind => format!("the {} is failing", label(kind).to_lowercase()),
     }
 }

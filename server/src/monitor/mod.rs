@@ -157,7 +157,7 @@ impl Monitor {
     }
 
     /// What is wrong, gravest first, each with whether it keeps the dashboard and the API from working. Anyone can
-    /// read this, so it gives no dependency's address or answer.
+    /// read this, so it gives no dependency's answer, and no address but a partition's.
     async fn problems(&self) -> Vec<(String, bool)> {
         let feed_is_lost = self.redirecting.as_ref().is_some_and(|node| node.resolver.feed_lag() > FEED_LATE);
         let reading = self.reading().await;

@@ -19,7 +19,7 @@ use crate::{
     api,
     http::{Dispatcher, Proxies, Web, assets, sessions},
     installation,
-    jobs::{Jobs, backups, clickhouse, clicks, edge_purge, leader, screening},
+    jobs::{Jobs, backups, clickhouse, clicks, edge_purge, leader, partitions, screening},
     monitor::{CertificateWatch, Monitor, Observations, Redirecting},
     settings::{NodeRole, Settings},
 };
@@ -79,6 +79,7 @@ async fn serve(settings: &Settings, store: &Store, disk: Arc<Disk>, jobs: &Jobs,
 
     let archive = Archive::open(&settings.clicks.archive).context("`archive_url`")?;
     let archive = archive.watched_as(store.dependencies.register(DependencyKind::Archive, ""));
+    partitions::start(store, jobs);
     clickhouse::start(store, jobs).await;
     let log = clicks::start_log(settings, store, &archive, jobs).await?;
     clicks::start_upkeep(settings, store, &archive, jobs);

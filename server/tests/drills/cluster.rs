@@ -120,3 +120,20 @@ fn a_sqlite_installation_is_copied_into_postgres_whole() {
     assert!(!codes.contains(&code));
     assert_eq!(admin.decide(&code, "warn").status, 200);
 }
+
+#[test]
+fn rate_limits_hold_across_web_nodes() {
+    let postgres = Postgres::start();
+    let nodes = [(); 2].map(|()| App::with(&[("database_url", &postgres.url()), ("create_per_minute", "2")]));
+    let (creator, other) = (nodes[0].creator(), nodes[0].user("other", "creator"));
+    let on = |node: usize| crate::support::User { port: nodes[node % 2].port, ..creator.clone() };
+    let replies = crate::support::at_once(8, |n| on(n).call("POST", "/v1/links", json!({"long_url": URL})));
+    assert_eq!(replies.iter().filter(|reply| reply.status == 201).count(), 2);
+    let refusal = on(1).call("POST", "/v1/links", json!({"long_url": URL})).expect(429);
+    assert!((1..=30).contains(&refusal.header("retry-after").parse::<i32>().unwrap()));
+    other.shorten(URL);
+    for change in ["- 30000000", "+ 3600000000"] {
+        nodes[0].sql(&format!("UPDATE rate_limits SET whole_at = whole_at {change}"));
+        on(1).shorten(URL);
+    }
+}

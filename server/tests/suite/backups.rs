@@ -173,7 +173,7 @@ fn a_restore_repeats_later_takedowns_and_deletions() {
     ["takedown", "reinstate"].iter().for_each(|decision| drop(admin.decide(&reinstated, decision).expect(200)));
     let (browser, sure) = (admin.browser(), [("reason", "spam"), ("confirmed", "true")]);
     browser.call("add_rule", &[[("pattern", "blocked.example"), ("allows", "false")], sure].concat()).expect(200);
-    let case = format!("0 link:{}", app.number(&format!("SELECT id FROM links WHERE code = '{suspended}'")));
+    let case = format!("0 link:{}", app.number(&format!("SELECT id FROM whole_links WHERE code = '{suspended}'")));
     browser.call("decide", &[[("cases[0]", case.as_str()), ("decision", "suspend")], sure].concat()).expect(200);
     app.kill();
     std::fs::remove_dir_all(app.path("data")).unwrap();

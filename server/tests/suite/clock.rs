@@ -50,8 +50,10 @@ fn what_a_clock_ahead_left_behind_holds_up_no_job_and_no_takedown() {
     app.serve();
     eventually("it leads again", || app.log().contains("now runs the scheduled jobs"));
     admin.decide(&code, "takedown").expect(200);
-    let case =
-        format!("/moderation/case?subject=link:{}", app.number(&format!("SELECT id FROM links WHERE code = '{code}'")));
+    let case = format!(
+        "/moderation/case?subject=link:{}",
+        app.number(&format!("SELECT id FROM whole_links WHERE code = '{code}'"))
+    );
     assert!(!browser.page(&case).contains("of 2 nodes"));
     assert_eq!(app.ailment(), "the clock is in doubt: it has been set back");
     app.cli(&["recovery", "confirm-clock"]);

@@ -109,7 +109,7 @@ fn each_edit_holds_from_the_next_click() {
         creator.patch(&code, patch).expect(200);
         assert_eq!([app.visit(&code).location(), app.visit(&format!("{code}.")).location()], [answer; 2]);
     }
-    assert_eq!(app.number(&format!("SELECT COUNT(*) FROM links WHERE destination = '{URL}'")), 1);
+    assert_eq!(app.number(&format!("SELECT COUNT(*) FROM whole_links WHERE destination = '{URL}'")), 1);
 }
 
 #[test]

@@ -351,7 +351,7 @@ impl Cast {
             }
             "id" => self
                 .app
-                .number(&format!("SELECT id FROM links WHERE code = '{}'", self.users[2].shorten(URL)))
+                .number(&format!("SELECT id FROM whole_links WHERE code = '{}'", self.users[2].shorten(URL)))
                 .to_string(),
             "stopped" => self.users[3].decide(&self.users[2].shorten(URL), "takedown").json()["code"]
                 .as_str()

@@ -94,7 +94,7 @@ fn a_refused_row_is_named_and_no_existing_spelling_changes_its_link() {
 fn the_generator_skips_a_code_that_an_import_holds() {
     let app = App::start();
     let owner = app.creator();
-    let id = app.number(&format!("SELECT id FROM links WHERE code = '{}'", owner.shorten(URL)));
+    let id = app.number(&format!("SELECT id FROM whole_links WHERE code = '{}'", owner.shorten(URL)));
     let key: [u8; 32] = app.bytes("SELECT value FROM secrets WHERE name = 'codes'").try_into().unwrap();
     let next = linkwren_domain::links::cipher::CodeCipher::new(&key).encode(id + 1).unwrap();
     assert!(import(&app, &owner, &format!("code,url\n{next},a.example"), &[]).0);

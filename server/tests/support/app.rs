@@ -61,6 +61,10 @@ impl App {
         settings.iter().for_each(|(name, value)| app.set(name, value));
         if !app.settings.contains_key("database_url") {
             app.set("database_url", &database::create(app.folder.path()));
+            if std::env::var("TEST_PARTITIONS").is_ok() {
+                let [one, two] = [(); 2].map(|()| database::create(app.folder.path()));
+                app.cli(&["partition", &one, &two]);
+            }
             if let Ok(server) = std::env::var("TEST_CLICKHOUSE_URL") {
                 app.set("clickhouse_url", &clickhouse::create(&server));
             }

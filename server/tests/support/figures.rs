@@ -26,7 +26,7 @@ pub fn events(app: &App, day: &str, clicks: impl IntoIterator<Item = (String, Va
     for (index, (code, special)) in clicks.into_iter().enumerate() {
         let link = *ids
             .entry(code.clone())
-            .or_insert_with(|| app.number(&format!("SELECT id FROM links WHERE code = '{code}'")));
+            .or_insert_with(|| app.number(&format!("SELECT id FROM whole_links WHERE code = '{code}'")));
         let mut event = json!({
             "id": format!("{batch:x}-{index:x}"), "time": format!("{day}T12:00:00Z"), "link_id": link, "code": code,
             "visitor": rand::random::<u32>(), "country": null, "referrer": null, "user_agent": BROWSER,

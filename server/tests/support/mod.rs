@@ -1,4 +1,5 @@
-//! The real binary on a fresh database, and clients for it. `TEST_POSTGRES_URL` makes that database a Postgres.
+//! The real binary on a fresh database, and clients for it. `TEST_POSTGRES_URL` makes that database a Postgres,
+//! and with that `TEST_PARTITIONS` spreads its mappings over two more.
 
 // Each test binary uses its own part of this.
 #![allow(dead_code, unused_imports)]

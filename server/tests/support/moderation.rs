@@ -11,7 +11,7 @@ pub fn report(app: &App, link: &str, category: &str, from: &str) -> Reply {
 
 /// The case of a link, as it is now.
 pub fn seen(app: &App, code: &str) -> String {
-    let link = app.number(&format!("SELECT id FROM links WHERE code = '{code}'"));
+    let link = app.number(&format!("SELECT id FROM whole_links WHERE code = '{code}'"));
     format!(
         "{} link:{link}",
         app.number(&format!("SELECT COALESCE(MAX(revision), 0) FROM cases WHERE link_id = {link}"))

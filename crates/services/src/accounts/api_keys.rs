@@ -111,7 +111,7 @@ impl Accounts {
         if !actor.workspace.id.is_team() {
             return Err(Error::invalid("workspace", "Only a team has service keys."));
         }
-        self.service_keys.check_rate(&actor.id)?;
+        self.service_keys.check_rate_on(tx, &actor.id).await?;
         let name = format!("{name} (service key {hint})");
         let account = tx.insert_service_account(&name, actor.signed_up_at.is_some()).await?;
         let account = account.ok_or_else(|| Error::conflict("The key could not be named. Try again."))?;

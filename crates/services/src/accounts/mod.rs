@@ -37,10 +37,10 @@ impl Accounts {
         Self {
             passwords: Passwords::new(),
             key_reader: store.key_reader(),
-            sign_ins_by_address: RateLimit::new(30, MINUTE, "Too many sign-ins from your address."),
-            sign_ins_by_account: RateLimit::new(10, 5 * MINUTE, "Too many wrong passwords for this account."),
-            sign_ups: RateLimit::new(5, HOUR, "Too many sign-ups from your address."),
-            service_keys: RateLimit::new(100, HOUR, "Too many new service keys."),
+            sign_ins_by_address: RateLimit::new(&store, 30, MINUTE, "Too many sign-ins from your address."),
+            sign_ins_by_account: RateLimit::new(&store, 10, 5 * MINUTE, "Too many wrong passwords for this account."),
+            sign_ups: RateLimit::new(&store, 5, HOUR, "Too many sign-ups from your address."),
+            service_keys: RateLimit::new(&store, 100, HOUR, "Too many new service keys."),
             store,
             config,
         }

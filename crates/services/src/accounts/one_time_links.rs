@@ -177,7 +177,7 @@ impl Accounts {
             }
         };
         tx.commit().await?;
-        self.sign_ins_by_account.reset(&account.email);
+        self.sign_ins_by_account.reset(&account.email).await?;
         Ok(account)
     }
 }

@@ -22,7 +22,7 @@ pub(super) const SIGN_UP_OPTION: &str = "sign_up_open";
 
 impl Accounts {
     pub async fn sign_in(&self, credentials: Credentials, client: IpAddr) -> Result<Account> {
-        self.sign_ins_by_address.check_rate(&client.into())?;
+        self.sign_ins_by_address.check_rate(&client.into()).await?;
         let account = self.verify_password(&Email::parse(&credentials.email)?, &credentials.password).await?;
         match account {
             Some(account) => require_active(account),
@@ -33,7 +33,7 @@ impl Accounts {
     /// The account, if this is its password. An unknown address is throttled and timed like a known one.
     pub(super) async fn verify_password(&self, email: &Email, password: &str) -> Result<Option<Account>> {
         let name = email.as_str().to_owned();
-        self.sign_ins_by_account.check_rate(&name)?;
+        self.sign_ins_by_account.check_rate(&name).await?;
         let mut conn = self.store.read().await?;
         let account = conn.account_by_email(email).await?;
         let hash = match &account {
@@ -44,7 +44,7 @@ impl Accounts {
         if !self.passwords.verify(password, hash).await? {
             return Ok(None);
         }
-        self.sign_ins_by_account.reset(&name);
+        self.sign_ins_by_account.reset(&name).await?;
         Ok(account)
     }
 
@@ -76,7 +76,7 @@ impl Accounts {
         let email = Email::parse(&credentials.email)?;
         NewPassword::parse(&credentials.password)?;
         require_space(&self.store)?;
-        self.sign_ups.check_rate(&client.into())?;
+        self.sign_ups.check_rate(&client.into()).await?;
         let hash = self.passwords.hash(&credentials.password).await?;
         let mut tx = self.store.begin_with(Lock::Accounts).await?;
         let account = insert_account(&mut tx, &email, &hash, Role::Creator, true).await?;

@@ -59,11 +59,11 @@ pub(crate) fn known_domain<'a>(table: &'a DomainTable, host: &str) -> Result<&'a
 impl Domains {
     pub(crate) fn new(store: Store, config: Arc<Config>, cache: Arc<DomainCache>, screening: Arc<Screening>) -> Self {
         Self {
-            store,
             config,
             cache,
             screening,
-            default_limit: RateLimit::new(60, HOUR, "Too many changes of default domain."),
+            default_limit: RateLimit::new(&store, 60, HOUR, "Too many changes of default domain."),
+            store,
         }
     }
 
@@ -141,7 +141,7 @@ impl Domains {
         if !domain.is_for(actor.workspace.id) {
             return Err(Error::invalid("domain", format!("Give {} to this workspace first.", domain.host)));
         }
-        self.default_limit.check_rate(&actor.id)?;
+        self.default_limit.check_rate(&actor.id).await?;
         let mut tx = self.store.begin_with(Lock::Changes).await?;
         tx.set_default_domain(actor.workspace.id, domain.id).await?;
         tx.commit().await?;

@@ -42,8 +42,12 @@ pub struct HealthChecks {
 
 impl HealthChecks {
     pub(crate) fn new(store: Store, config: Arc<Config>, outbound: Arc<Outbound>) -> Self {
-        let limit =
-            RateLimit::new(CHECKS_PER_MINUTE, MINUTE, format!("You can check {CHECKS_PER_MINUTE} links a minute."));
+        let limit = RateLimit::new(
+            &store,
+            CHECKS_PER_MINUTE,
+            MINUTE,
+            format!("You can check {CHECKS_PER_MINUTE} links a minute."),
+        );
         Self { store, config, fetcher: Fetcher::new(outbound), limit }
     }
 
@@ -53,7 +57,7 @@ impl HealthChecks {
             let (state, checked_at) = (HealthState::Unknown, Timestamp::now());
             return Ok(Health { state, detail: why.to_owned(), checked_at, failing_since: None });
         }
-        self.limit.check_rate(&actor.share())?;
+        self.limit.check_rate(&actor.share()).await?;
         let finding = self.examine(&link, LONGEST_ASKED_CHECK).await;
         let changed = || Error::conflict("The link was changed while it was being checked. Check it again.");
         self.record(&link, finding, true).await?.ok_or_else(changed)

@@ -54,13 +54,13 @@ pub struct Imports {
 impl Imports {
     pub(crate) fn new(store: Store, config: Arc<Config>, links: Arc<Links>, slow_reads: Arc<SlowReads>) -> Self {
         Self {
-            store,
             config,
             links,
             upload_turns: Semaphore::new(UPLOADS_AT_ONCE),
             own_upload_turns: FairShare::new(1, LONGEST_UPLOAD_WAIT, "Too many of your files are waiting."),
             slow_reads,
-            preview_limit: RateLimit::new(60, HOUR, "Too many uploads and previews."),
+            preview_limit: RateLimit::new(&store, 60, HOUR, "Too many uploads and previews."),
+            store,
         }
     }
 }

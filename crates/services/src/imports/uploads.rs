@@ -69,7 +69,7 @@ impl Imports {
     /// The oldest of the workspace's uploads make room for it.
     pub async fn begin_upload(self: &Arc<Self>, actor: &Actor, name: &str) -> Result<UploadWriter> {
         authorize(actor, Action::ManageUploads, Resource::Workspace(actor.workspace.id))?;
-        self.preview_limit.check_rate(&actor.share())?;
+        self.preview_limit.check_rate(&actor.share()).await?;
         self.require_upload_room(actor).await?;
         let (id, mut tx) = (UploadId(secret::generate()), self.store.begin_with(Lock::Accounts).await?);
         for old in tx.uploads(actor.workspace.id).await?.into_iter().skip(KEPT_PER_WORKSPACE - 1).map(Upload::from) {
@@ -113,7 +113,7 @@ impl Imports {
     }
 
     pub async fn preview_upload(self: &Arc<Self>, actor: &Actor, id: &UploadId, options: ReadOptions) -> Result<()> {
-        self.preview_limit.check_rate(&actor.share())?;
+        self.preview_limit.check_rate(&actor.share()).await?;
         self.start_run(actor, id, Stage::Previewing, |upload| match upload.stage {
             _ if upload.report.incomplete => Err(Error::conflict("The file did not arrive whole. Upload it again.")),
             Stage::Previewed | Stage::Stopped => Ok(options),

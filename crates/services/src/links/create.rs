@@ -65,7 +65,7 @@ impl Links {
             self.require_aliases_open().await?;
             self.screen_alias(actor, alias, domain.free_aliases).await?;
         }
-        self.create_limit.check_rate(&actor.share())?;
+        self.create_limit.check_rate(&actor.share()).await?;
         self.passwords.hash_in(&mut fields).await?;
         let mut link = Link { is_alias: alias.is_some(), ..fields.new_link(actor, now).on(domain) };
         fields.require_consistent(&link)?;

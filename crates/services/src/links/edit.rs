@@ -129,7 +129,7 @@ impl Links {
             || (&was.rules, &was.split) != (&is.rules, &is.split)
             || fields.password().is_some()
         {
-            self.create_limit.check_rate(&actor.share())?;
+            self.create_limit.check_rate(&actor.share()).await?;
         }
         self.passwords.hash_in(&mut fields).await?;
         let (urls, mut screened) = (new_destinations(&current, &planned), None);
@@ -162,7 +162,7 @@ impl Links {
         }
         let action = action.parsed()?;
         if codes.len() > 1 {
-            self.bulk_limit.check_rate(&actor.share())?;
+            self.bulk_limit.check_rate(&actor.share()).await?;
         }
         let named = |error: Error, code: &str| match codes {
             [_] => error,

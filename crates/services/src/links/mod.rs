@@ -36,7 +36,7 @@ use crate::{
     config::Config,
     domain_cache::DomainCache,
     fair_share::FairShare,
-    rate_limit::{HOUR, MINUTE, RateLimit},
+    rate_limit::{HOUR, LocalLimit, MINUTE, RateLimit},
     screening::Screening,
     slow_reads::SlowReads,
 };
@@ -67,7 +67,7 @@ pub struct Links {
     /// An edit of destinations, rules or the password counts as a new link.
     create_limit: RateLimit<AccountId>,
     /// So that nobody can fill the audit log by trying again and again.
-    refusals_logged: RateLimit<AccountId>,
+    refusals_logged: LocalLimit<AccountId>,
 }
 
 impl Links {
@@ -86,19 +86,31 @@ impl Links {
             slow_reads,
             edit_turns: FairShare::new(1, LONGEST_EDIT_WAIT, "Too many changes at once."),
             bulk_limit: RateLimit::new(
+                &store,
                 BULK_EDITS_PER_MINUTE,
                 MINUTE,
                 format!("You can change several links at once {BULK_EDITS_PER_MINUTE} times a minute."),
             ),
             passwords: LinkPasswords::new(),
             replace_limit: RateLimit::new(
+                &store,
                 REPLACEMENTS_PER_HOUR,
                 HOUR,
                 format!("You can apply or undo {REPLACEMENTS_PER_HOUR} replacements an hour."),
             ),
-            move_limit: RateLimit::new(per_minute, MINUTE, format!("You can move links {per_minute} times a minute.")),
-            create_limit: RateLimit::new(per_minute, MINUTE, format!("You can make {per_minute} links a minute.")),
-            refusals_logged: RateLimit::new(600, HOUR, ""),
+            move_limit: RateLimit::new(
+                &store,
+                per_minute,
+                MINUTE,
+                format!("You can move links {per_minute} times a minute."),
+            ),
+            create_limit: RateLimit::new(
+                &store,
+                per_minute,
+                MINUTE,
+                format!("You can make {per_minute} links a minute."),
+            ),
+            refusals_logged: LocalLimit::new(600, HOUR, ""),
             store,
             config,
             domains,

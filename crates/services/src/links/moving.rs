@@ -22,7 +22,7 @@ impl Links {
         if to.trim().is_empty() {
             return Err(Error::invalid("workspace", "Choose a workspace first."));
         }
-        self.move_limit.check_rate(&actor.share())?;
+        self.move_limit.check_rate(&actor.share()).await?;
         let (domains, mut conn) = (self.domains.current().await?, self.store.read().await?);
         // A key acts where the link is. Where it goes is a matter of its holder's rights.
         let holder = Actor { role: actor.role, ..current_actor(&mut conn, actor.id).await? };

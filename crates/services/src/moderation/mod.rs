@@ -69,14 +69,14 @@ impl Moderation {
         slow_reads: Arc<SlowReads>,
     ) -> Self {
         Self {
-            store,
             config,
             domains,
             screening,
             outbound,
             slow_reads,
-            report_limit: RateLimit::new(20, HOUR, "Too many reports from your address."),
-            appeal_limit: RateLimit::new(20, HOUR, "Too many appeals."),
+            report_limit: RateLimit::new(&store, 20, HOUR, "Too many reports from your address."),
+            appeal_limit: RateLimit::new(&store, 20, HOUR, "Too many appeals."),
+            store,
         }
     }
 }

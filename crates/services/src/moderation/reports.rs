@@ -77,7 +77,7 @@ impl Moderation {
     pub async fn report(&self, report: NewReport, client: IpAddr) -> Result<()> {
         let details = text::paragraph("details", &report.details.unwrap_or_default(), MAX_DETAILS)?;
         // Before the look-up, or this would be a way to try codes.
-        self.report_limit.check_rate(&client.into())?;
+        self.report_limit.check_rate(&client.into()).await?;
         let (table, mut conn) = (self.domains.cache.current().await?, self.store.read().await?);
         let name = name_of_short_url(&mut conn, &table, &report.link).await?;
         let found = find_link(&mut conn, &self.config, &Actor::operator(), Action::ReadLink, &name).await;
@@ -108,7 +108,7 @@ impl Moderation {
         if !is_sanctioned(&link) || is_appealed(&mut tx, &link).await? {
             return Err(Error::conflict("There is nothing to appeal against, or your appeal is waiting already."));
         }
-        self.appeal_limit.check_rate(&actor.share())?;
+        self.appeal_limit.check_rate_on(&mut tx, &actor.share()).await?;
         AuditContext::new(&actor.name, &details).log_link(&mut tx, "appealed for", &link).await?;
         add(&mut tx, &link, &[], None, Some(details)).await?;
         Ok(tx.commit().await?)

@@ -126,7 +126,7 @@ impl Workspaces {
     /// A few links have changed hands when this returns. With many, a worker goes on.
     pub async fn hand_over_links(&self, actor: &Actor, to: &str, tag: &str) -> Result<HandOver> {
         let (job, to) = self.plan(actor, to, tag).await?;
-        self.check_rate(actor)?;
+        self.check_rate(actor).await?;
         let mut tx = self.store.begin_change(false).await?;
         require_allowed(&mut tx, &job).await?;
         // Or links could go round in a circle for ever.

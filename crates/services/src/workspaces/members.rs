@@ -100,7 +100,7 @@ impl Workspaces {
     /// Under the lock the actor is asked about again, since they may just have lost their role.
     async fn begin_managing(&self, actor: &Actor, action: Action) -> Result<(Tx, WorkspaceId)> {
         let team = require_team(actor, action)?;
-        self.check_rate(actor)?;
+        self.check_rate(actor).await?;
         let mut tx = self.store.begin_with(Lock::Accounts).await?;
         authorize(&current_actor(&mut tx, actor.id).await?, action, Resource::Workspace(team))?;
         tx.workspace(team).await?.ok_or_else(|| Error::not_found("This workspace has been deleted."))?;

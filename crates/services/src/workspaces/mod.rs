@@ -68,15 +68,15 @@ impl Workspaces {
         domains: Arc<DomainCache>,
         slow_reads: Arc<SlowReads>,
     ) -> Self {
-        let change_limit = RateLimit::new(200, HOUR, "Too many changes to workspaces.");
+        let change_limit = RateLimit::new(&store, 200, HOUR, "Too many changes to workspaces.");
         Self { store, config, domains, slow_reads, change_limit }
     }
 
-    fn check_rate(&self, actor: &Actor) -> Result<()> {
+    async fn check_rate(&self, actor: &Actor) -> Result<()> {
         if can(actor, Action::ManageAccounts, Resource::Site) {
             Ok(())
         } else {
-            self.change_limit.check_rate(&actor.id)
+            self.change_limit.check_rate(&actor.id).await
         }
     }
 
@@ -115,7 +115,7 @@ impl Workspaces {
         }
         let name = Workspace::parse_name(name)?;
         require_space(&self.store)?;
-        self.check_rate(actor)?;
+        self.check_rate(actor).await?;
         let mut tx = self.store.begin_with(Lock::Accounts).await?;
         let owner = by_email(&mut tx, owner).await?;
         if !is_admin && tx.count_teams_made_by(actor.id).await? >= MAX_MADE {

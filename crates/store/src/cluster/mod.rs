@@ -6,5 +6,6 @@ mod failures;
 mod feed;
 mod leases;
 mod purges;
+mod rate_limits;
 
 pub use self::feed::{Change, NodeReport};

@@ -29,6 +29,8 @@ pub enum StoreError {
     NoFigures,
     #[error("this installation counts its clicks in ClickHouse, so every node needs `clickhouse_url`")]
     InClickHouse,
+    #[error("partition {0} is down")]
+    PartitionDown(String),
 }
 
 impl StoreError {

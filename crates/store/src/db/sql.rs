@@ -133,19 +133,21 @@ impl Sql {
 
     /// Inserts rows of named values. Where `key` is there already, it updates all the other columns but those `kept`.
     /// There must be at least one row.
-    pub fn upsert<const N: usize>(
+    pub fn upsert(
         table: &'static str,
         key: &'static str,
         kept: &[&str],
-        rows: impl IntoIterator<Item = [(&'static str, Value); N]>,
+        rows: impl IntoIterator<Item = impl AsRef<[(&'static str, Value)]> + IntoIterator<Item = (&'static str, Value)>>,
     ) -> Self {
         let mut rows = rows.into_iter().peekable();
-        let names: Vec<&str> = rows.peek().into_iter().flatten().map(|(name, _)| *name).collect();
+        let names: Vec<&str> = rows.peek().into_iter().flat_map(AsRef::as_ref).map(|(name, _)| *name).collect();
         let updated = names.iter().filter(|name| **name != key && !kept.contains(name));
         let updates: Vec<String> = updated.map(|name| format!("{name} = excluded.{name}")).collect();
 
         let mut upsert = Self::new(format!("INSERT INTO {table} ({}) VALUES ", names.join(", ")), Vec::new());
-        upsert.rows(rows.map(|row| row.map(|(_, value)| value)));
+        for (index, row) in rows.enumerate() {
+            upsert.push(if index == 0 { "" } else { ", " }).list(row.into_iter().map(|(_, value)| value));
+        }
         upsert.text.to_mut().push_str(&format!(" ON CONFLICT ({key}) DO UPDATE SET {}", updates.join(", ")));
         upsert
     }

@@ -34,11 +34,13 @@ pub struct Tx {
     journal: Arc<Journal>,
     /// For the journal, once they are committed.
     pub(crate) entries: Vec<JournalEntry>,
+    /// Whether it has left something for the partitions.
+    pub(crate) has_unplaced: bool,
 }
 
 impl Tx {
     pub(super) fn new(conn: Conn, journal: &Arc<Journal>) -> Self {
-        Self { conn, journal: journal.clone(), entries: Vec::new() }
+        Self { conn, journal: journal.clone(), entries: Vec::new(), has_unplaced: false }
     }
 
     /// Holds `lock` until the transaction ends. SQLite's one writer needs none.
@@ -69,6 +71,9 @@ impl Tx {
             Connection::SqliteWriter(turn) => turn.commit().await?,
             Connection::Postgres(mut remote) => remote.in_transaction = false,
             Connection::SqliteReader(_) => {}
+        }
+        if let Some(partitions) = self.conn.layout.partitions.get().filter(|_| self.has_unplaced) {
+            partitions.wake_movers();
         }
         self.journal.append(self.entries).await;
         Ok(())

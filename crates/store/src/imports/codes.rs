@@ -34,7 +34,9 @@ impl Conn {
             values.dedup();
             for values in values.chunks(MOST_ROWS) {
                 let mut query = sql!(SELECT_LINK);
-                query.push("WHERE l.").push(column).push(" IN ").list(values.iter().map(String::as_str));
+                self.where_named(&mut query, if column == "code" { values } else { &[] }, |query| {
+                    query.push("l.").push(column).push(" IN ").list(values.iter().map(String::as_str));
+                });
                 links.extend(query.all(self, read_link).await?);
             }
         }

@@ -5,7 +5,7 @@ use std::time::Duration;
 use futures_util::FutureExt;
 use linkwren_domain::{ids::LinkId, links::Link};
 
-use super::{read::Route, rescreens::ListVersions};
+use super::{rescreens::ListVersions, routes::Route};
 use crate::db::{BatchedRead, BatchedWrite, Batcher, Lock, Result, Store};
 
 impl Store {

@@ -3,7 +3,7 @@
 use jiff::Timestamp;
 use linkwren_domain::{
     ids::{AccountId, DomainId, LinkId, WorkspaceId},
-    links::{HealthState, Link, Sample, Sort, Status},
+    links::{HealthState, Link, Sample, Sort, Status, code},
     text::fold,
     urls::{decode_path, with_ascii_host},
 };
@@ -14,7 +14,7 @@ use super::{
 };
 use crate::db::{
     Conn, Result, Tx,
-    sql::{self, Sql, sql},
+    sql::{self, Sql, Value, sql},
 };
 
 pub struct ListingFilter {
@@ -86,9 +86,15 @@ impl Conn {
         };
         // Before the tag, whose links are then not gathered for a search that finds nothing.
         for word in &filter.words {
-            query.push(" AND (search LIKE ").bind(sql::containing(&fold(word))).push(" ESCAPE '\\'");
-            if let Some(ascii) = with_ascii_host(word) {
-                query.push(" OR search LIKE ").bind(sql::containing(&fold(&ascii))).push(" ESCAPE '\\'");
+            query.push(" AND (FALSE");
+            for spelling in [Some(word.clone()), with_ascii_host(word)].into_iter().flatten() {
+                let pattern = sql::containing(&fold(&spelling));
+                query.push(" OR search LIKE ").bind(pattern.as_str()).push(" ESCAPE '\\'");
+                if self.partitions().is_some() {
+                    query.push(" OR (lower(destination COLLATE \"C\") LIKE ").bind(pattern).push(
+                        " AND (SELECT replacement FROM link_state x WHERE x.link_id = listings.link_id) IS NULL)",
+                    );
+                }
             }
             query.push(")");
         }
@@ -194,8 +200,9 @@ impl Tx {
         if links.is_empty() {
             return Ok(());
         }
+        let is_partitioned = self.partitions().is_some();
         let row = |link: &&Link| {
-            [
+            let mut row: Vec<(&'static str, Value)> = vec![
                 ("link_id", link.id.into()),
                 ("owner_id", link.owner.into()),
                 ("domain_id", link.domain.into()),
@@ -207,9 +214,17 @@ impl Tx {
                 ("expires_at", link.state.expires_at.into()),
                 ("title", link.title.as_deref().into()),
                 ("tags", link.tags.join("\n").into()),
-                ("search", search_text(link).into()),
+                ("search", search_text(link, is_partitioned).into()),
                 ("target", only_target(link).into()),
-            ]
+            ];
+            if is_partitioned {
+                row.extend([
+                    ("code", code::key(link.domain, &link.code).into_owned().into()),
+                    ("destination", link.original.as_deref().filter(|_| !link.state.deleted).into()),
+                    ("creator_id", link.creator.into()),
+                ]);
+            }
+            row
         };
         Sql::upsert("listings", "link_id", &WRITTEN_ONCE, links.iter().map(row)).run(self).await.map(drop)
     }
@@ -235,10 +250,13 @@ impl Tx {
     }
 }
 
-/// People search for a destination as they read it, so its decoded form is there too.
-fn search_text(link: &Link) -> String {
+/// People search for a destination as they read it, so its decoded form is there too. With partitions the listing has
+/// the first destination in a column, and it is not kept twice.
+fn search_text(link: &Link, is_partitioned: bool) -> String {
     let destination = link.destination().unwrap_or_default();
     let decoded = decode_path(destination).filter(|text| text != destination && !text.contains('\0'));
+    let is_in_column = is_partitioned && link.state.replacement.is_none() && destination.is_ascii();
+    let destination = if is_in_column { "" } else { destination };
     let parts = [&link.code, link.title.as_deref().unwrap_or_default(), destination, &decoded.unwrap_or_default()];
     let others = link.tags.iter().map(String::as_str).chain(link.urls().skip(1));
     fold(&parts.into_iter().chain(others).collect::<Vec<&str>>().join("\n"))

@@ -48,13 +48,13 @@ impl Conn {
 
     /// The ids and keys of the workspace's most clicked links, and of its newest.
     pub async fn likeliest_codes(&mut self, owner: WorkspaceId, each: usize) -> Result<Vec<(LinkId, String)>> {
-        let query = "SELECT id, code FROM links WHERE id IN (
+        let query = "SELECT id, code FROM whole_links WHERE id IN (
             SELECT * FROM (SELECT link_id FROM listings WHERE owner_id = $1 ORDER BY clicks DESC LIMIT $2) AS clicked UNION
             SELECT * FROM (SELECT link_id FROM listings WHERE owner_id = $1 ORDER BY created_at DESC LIMIT $2) AS newest)";
         sql!(query, owner, each).all(self, |row| Ok((row.get("id")?, row.get("code")?))).await
     }
 
-    /// The ids and keys of the links that begin most like a spelling.
+    /// The ids and keys of the links that begin most like a spelling. With partitions, only of chosen codes.
     pub async fn neighbouring_codes(&mut self, domain: DomainId, spelling: &str) -> Result<Vec<(LinkId, String)>> {
         let query = "SELECT * FROM (SELECT id, code FROM links WHERE code < $1 ORDER BY code DESC LIMIT $3) AS a UNION
             SELECT * FROM (SELECT id, code FROM links WHERE code > $1 ORDER BY code LIMIT $3) AS b UNION

@@ -12,6 +12,7 @@ mod probe;
 mod read;
 mod replacements;
 mod rescreens;
+mod routes;
 mod targets;
 mod write;
 
@@ -23,6 +24,6 @@ pub use self::{
     idempotency::IdempotencyRecord,
     listings::ListingFilter,
     misprints::MissedCode,
-    read::Route,
     rescreens::ListVersions,
+    routes::Route,
 };

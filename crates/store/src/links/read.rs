@@ -23,22 +23,7 @@ macro_rules! is_suspended {
 }
 pub(crate) use is_suspended;
 
-/// The `FROM` clause is part of these, so callers go on with `WHERE`.
-///
-/// While nobody is suspended, a redirect does not read the listing.
-const SELECT_ROUTE: &str = concat!(
-    "SELECT l.id, l.code, l.destination, l.created_at,
-        s.disabled, s.deleted, s.expires_at, s.verdict, s.hold, s.advisory, s.advisory_until, s.replacement,
-        s.routing, s.clicks_used, s.locked,
-        CASE WHEN EXISTS (SELECT 1 FROM accounts WHERE suspended)
-                OR EXISTS (SELECT 1 FROM workspaces WHERE suspension IS NOT NULL)
-            THEN (SELECT ",
-    is_suspended!(),
-    " FROM listings i WHERE i.link_id = l.id)
-        END AS suspended,
-        (SELECT MAX(seq) FROM changes) AS seq
-    FROM links l LEFT JOIN link_state s ON s.link_id = l.id "
-);
+/// The `FROM` clause is part of it, so callers go on with `WHERE`.
 pub(crate) const SELECT_LINK: &str = concat!(
     "SELECT l.id, l.code, l.destination, l.created_at,
         s.disabled, s.deleted, s.expires_at, s.verdict, s.hold, s.advisory, s.advisory_until, s.replacement,
@@ -52,25 +37,12 @@ pub(crate) const SELECT_LINK: &str = concat!(
         (SELECT email FROM accounts a WHERE a.id = l.creator_id) AS created_by,
         i.imported_clicks, l.folded_alias IS NOT NULL AS is_alias,
         h.health, h.health_detail, h.health_checked_at, h.failing_since
-    FROM listings i JOIN links l ON l.id = i.link_id LEFT JOIN link_state s ON s.link_id = l.id
+    FROM listings i JOIN whole_links l ON l.id = i.link_id LEFT JOIN link_state s ON s.link_id = l.id
         LEFT JOIN link_health h ON h.link_id = l.id "
 );
 
-/// What the short host needs to know of a link, read in one snapshot.
-#[derive(Clone, Debug)]
-pub struct Route {
-    pub id: LinkId,
-    /// Its domain and its code, as [`code::key`] joins them.
-    pub key: String,
-    pub original: Option<String>,
-    pub created_at: Timestamp,
-    pub state: Option<LinkState>,
-    /// The newest change that the snapshot included.
-    pub as_of: i64,
-}
-
 /// `None` for a link that has no row in `link_state`, and is not suspended.
-fn read_state(row: &Row) -> Result<Option<LinkState>> {
+pub(super) fn read_state(row: &Row) -> Result<Option<LinkState>> {
     let suspended = row.get::<Option<bool>>("suspended")? == Some(true);
     let Some(disabled) = row.get("disabled")? else {
         return Ok(suspended.then(|| LinkState { suspended, ..LinkState::default() }));
@@ -89,17 +61,6 @@ fn read_state(row: &Row) -> Result<Option<LinkState>> {
         clicks_used: row.get("clicks_used")?,
         locked: row.get("locked")?,
     }))
-}
-
-fn read_route(row: &Row) -> Result<Route> {
-    Ok(Route {
-        id: row.get("id")?,
-        key: row.get("code")?,
-        original: row.get("destination")?,
-        created_at: row.get("created_at")?,
-        state: read_state(row)?,
-        as_of: row.get("seq")?,
-    })
 }
 
 /// Reads a row of [`SELECT_LINK`].
@@ -128,43 +89,23 @@ pub(crate) fn read_link(row: &Row) -> Result<Link> {
     })
 }
 
-/// Finds a spelling exactly, or else as an alias in any case.
-fn spelled(select: &'static str, domain: DomainId, spelling: &str) -> Sql {
-    let mut query = sql!(select, &*code::key(domain, spelling), &*code::key(domain, &fold(spelling)));
-    query.push("WHERE l.code = $1 OR l.folded_alias = $2 ORDER BY l.code = $1 DESC");
-    query
-}
-
 impl Conn {
-    async fn first_spelled<T>(
-        &mut self,
-        select: &'static str,
-        (domain, typed): (DomainId, &str),
-        read: fn(&Row) -> Result<T>,
-    ) -> Result<Option<T>> {
+    /// Finds a spelling exactly, or else as an alias in any case.
+    pub(super) fn spelled(&self, select: &'static str, domain: DomainId, spelling: &str) -> Sql {
+        let exact = code::key(domain, spelling);
+        let mut query = sql!(select, &*exact, &*code::key(domain, &fold(spelling)));
+        self.where_named(&mut query, &[exact], |query| _ = query.push("l.code = $1 OR l.folded_alias = $2"));
+        query.push(" ORDER BY l.code = $1 DESC");
+        query
+    }
+
+    pub async fn link(&mut self, domain: DomainId, typed: &str) -> Result<Option<Link>> {
         for spelling in code::spellings(typed) {
-            if let Some(found) = spelled(select, domain, spelling).optional(self, read).await? {
+            if let Some(found) = self.spelled(SELECT_LINK, domain, spelling).optional(self, read_link).await? {
                 return Ok(Some(found));
             }
         }
         Ok(None)
-    }
-
-    pub async fn route(&mut self, domain: DomainId, typed: &str) -> Result<Option<Route>> {
-        self.first_spelled(SELECT_ROUTE, (domain, typed), read_route).await
-    }
-
-    pub(crate) async fn routes(&mut self, keys: &[String]) -> Result<Vec<Route>> {
-        let mut query = sql!(SELECT_ROUTE);
-        query.push("WHERE l.code IN ").list(keys.iter().map(String::as_str));
-        match keys {
-            [_] => Ok(Vec::from_iter(query.first(self, read_route).await?)),
-            _ => query.all(self, read_route).await,
-        }
-    }
-
-    pub async fn link(&mut self, domain: DomainId, typed: &str) -> Result<Option<Link>> {
-        self.first_spelled(SELECT_LINK, (domain, typed), read_link).await
     }
 
     /// The link that answers to it on each domain but the main one.
@@ -173,8 +114,12 @@ impl Conn {
         for spelling in code::spellings(typed) {
             for (column, spelling) in [("code", spelling.to_owned()), ("folded_alias", fold(spelling))] {
                 let mut query = sql!(SELECT_LINK, format!("{}{spelling}", code::KEY_SEPARATOR));
-                query.push("WHERE l.").push(column);
-                query.push(" IN (SELECT CAST(id AS TEXT) || $1 FROM domains WHERE id <> 0)");
+                self.where_named(&mut query, &[&spelling], |query| {
+                    query
+                        .push("l.")
+                        .push(column)
+                        .push(" IN (SELECT CAST(id AS TEXT) || $1 FROM domains WHERE id <> 0)");
+                });
                 links.extend(query.all(self, read_link).await?);
             }
         }
@@ -189,10 +134,12 @@ impl Conn {
         let folded = |(domain, code): &(DomainId, &str)| code::key(*domain, &fold(code)).into_owned();
         let mut deleted = Vec::new();
         for codes in codes.chunks(MOST_ROWS) {
-            let mut query =
-                sql!("SELECT l.code, l.folded_alias FROM links l WHERE l.destination IS NULL AND (l.code IN ");
-            query.list(codes.iter().map(exact)).push(" OR l.folded_alias IN ");
-            query.list(codes.iter().map(folded)).push(")");
+            let mut query = sql!("SELECT l.code, l.folded_alias FROM whole_links l ");
+            self.where_named(&mut query, &Vec::from_iter(codes.iter().map(exact)), |query| {
+                query.push("l.code IN ").list(codes.iter().map(exact));
+                query.push(" OR l.folded_alias IN ").list(codes.iter().map(folded));
+            });
+            query.push(" AND l.destination IS NULL");
             let found: Vec<(String, Option<String>)> =
                 query.all(self, |row| Ok((row.get("code")?, row.get("folded_alias")?))).await?;
             deleted.extend(codes.iter().filter(|typed| {

@@ -94,7 +94,7 @@ impl Tx {
         }
         // Of a link that was deleted after it was read, nothing may be kept.
         let erase = "DELETE FROM replaced_links WHERE replacement_id = $1
-            AND (SELECT destination FROM links l WHERE l.id = link_id) IS NULL";
+            AND (SELECT destination FROM whole_links l WHERE l.id = link_id) IS NULL";
         sql!(erase, id).run(self).await.map(|_| id)
     }
 

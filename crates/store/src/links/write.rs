@@ -21,7 +21,8 @@ impl Tx {
     pub async fn insert_links(&mut self, links: &[&Link]) -> Result<Vec<LinkId>> {
         let mut written = Vec::with_capacity(links.len());
         for links in links.chunks(MOST_ROWS) {
-            let ids = self.insert_mappings(links).await?;
+            let mut ids = self.insert_mappings(links).await?;
+            self.take_back_clashes(links, &mut ids).await?;
             let links: Vec<&Link> = links.iter().copied().filter(|link| ids.contains(&link.id)).collect();
             self.save_listings(&links).await?;
             let tags = links.iter().flat_map(|link| link.tags.iter().map(|tag| (*link, tag)));
@@ -60,7 +61,7 @@ impl Tx {
         }
         if new.state.deleted && !old.state.deleted {
             self.entries.push(JournalEvent::Deletion { link, code }.into());
-            sql!("UPDATE links SET destination = NULL WHERE id = $1", new.id).run(self).await?;
+            self.erase_mapping(new).await?;
             sql!("DELETE FROM replaced_links WHERE link_id = $1", new.id).run(self).await?;
             self.erase_destinations_from_history(new.id).await?;
         }

@@ -62,7 +62,7 @@ fn select() -> Sql {
                  EXISTS (SELECT 1 FROM reports WHERE case_id = c.id AND category = $2 AND NOT settled) AS is_appealed,
                  (SELECT COALESCE(MAX(id), 0) FROM reports WHERE case_id = c.id) AS last_report,
                  (SELECT CAST(COALESCE(SUM(clicks), 0) AS BIGINT) FROM traffic WHERE link_id = c.link_id AND at > $1) AS recent_clicks
-             FROM cases c LEFT JOIN links l ON l.id = c.link_id LEFT JOIN link_state s ON s.link_id = c.link_id
+             FROM cases c LEFT JOIN whole_links l ON l.id = c.link_id LEFT JOIN link_state s ON s.link_id = c.link_id
          ) AS facts) AS cases "),
         Timestamp::now() - RECENT_CLICKS,
         APPEAL,

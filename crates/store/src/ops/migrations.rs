@@ -42,6 +42,8 @@ migrations! {
     "0011_filters",
     "0012_links_in_print",
     "0013_click_batches",
+    "0014_partitions",
+    "0015_rate_limits",
 }
 
 fn migrator(files: &[(&str, &'static str)]) -> Migrator {

@@ -10,6 +10,7 @@ mod recovery;
 mod sqlite;
 mod sweep;
 
+pub(crate) use self::postgres::connect_to_partition;
 pub use self::{
     backup::{back_up, restore},
     open::Location,

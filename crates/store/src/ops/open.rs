@@ -53,6 +53,7 @@ impl Store {
             file,
             dependencies,
         };
+        store.load_partitions().await?;
         store.notice_restore().await?;
         Ok(store)
     }

@@ -34,6 +34,11 @@ async fn connect(options: &PgConnectOptions) -> Result<PgConnection> {
     connected.map_err(|_| failed("no answer".into()))?.map_err(|error| failed(error.to_string()))
 }
 
+pub(crate) async fn connect_to_partition(url: &str) -> Result<PgConnection> {
+    let mut connection = connect(&options("a partition's address", url)?).await?;
+    require_utf8(&mut connection).await.map(|()| connection)
+}
+
 async fn has_schema(connection: &mut PgConnection) -> Result<bool> {
     Ok(sqlx::query_scalar("SELECT to_regclass('links') IS NOT NULL").fetch_one(connection).await?)
 }

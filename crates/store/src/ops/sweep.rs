@@ -11,6 +11,7 @@ const SWEEPS: &[(&str, &str, &str, i64)] = &[
     ("passes", "id", "expires_at <= $1", 0),
     ("idempotency_keys", "account_id, name", "expires_at <= $1", 0),
     ("applied_batches", "id", "expires_at <= $1", 0),
+    ("rate_limits", "digest", "whole_at <= $1 * 1000", 0),
     ("traffic", "link_id, at", "at <= $1", DAY_MS),
     ("uploads", "id", "updated_at <= $1", DAY_MS),
     ("imported_ranges", "id", "at <= $1", 30 * DAY_MS),

@@ -99,7 +99,7 @@ impl Links {
                 return Err(Error::conflict("Another replacement is under way here. Wait until it has ended."));
             }
             require_space(&self.store)?;
-            self.replace_limit.check_rate(&actor.share())?;
+            self.replace_limit.check_rate_on(&mut tx, &actor.share()).await?;
             tx.reconsider_kept(id).await?;
             tx.save_replacement(&Replacement { stage, actor: actor.id, stopped: None, ..job }).await?;
         }

@@ -64,7 +64,7 @@ impl Links {
             return Err(Error::invalid("replace", "The two texts are the same."));
         }
         require_space(&self.store)?;
-        self.bulk_limit.check_rate(&actor.share())?;
+        self.bulk_limit.check_rate(&actor.share()).await?;
         let (created_at, stage, counts) = (Timestamp::now(), Stage::Preview, Vec::new());
         let new = Replacement {
             id: ReplacementId(0),
