@@ -29,7 +29,7 @@ groups:
       - alert: LinkwrenTotalsBehind
         expr: linkwren_click_fold_lag_seconds > 300
         for: 5m
-        labels: { severity: ticket }
+        labels: { severity: warning }
       - alert: LinkwrenNewLinksSlowOrFailing
         expr: linkwren_probe_success == 0 or linkwren_create_to_redirect_seconds > 1
         for: 5m
