@@ -13,7 +13,8 @@ const FIRST_CHECK_WAIT: Duration = Duration::from_secs(1);
 const FOLD_EVERY: Duration = Duration::from_secs(1);
 /// Under load folds are spaced out, so that a link's totals are written once for many of its clicks.
 const PAUSE_PER_WORK: u32 = 10;
-const LONGEST_PAUSE: Duration = Duration::from_secs(25);
+/// Of a fold and its pause together. After a longer fold there is none.
+const LONGEST_ROUND: Duration = Duration::from_secs(25);
 const DROP_EVERY: Duration = Duration::from_secs(60);
 
 pub async fn start(store: &Store, jobs: &Jobs) {
@@ -31,7 +32,8 @@ pub async fn start(store: &Store, jobs: &Jobs) {
     jobs.scheduled("click folds", FOLD_EVERY, store, |store| async move {
         let began = Instant::now();
         fold_batches(&store).await?;
-        sleep((began.elapsed() * PAUSE_PER_WORK).min(LONGEST_PAUSE).saturating_sub(FOLD_EVERY)).await;
+        let work = began.elapsed();
+        sleep((work * PAUSE_PER_WORK).min(LONGEST_ROUND.saturating_sub(work)).saturating_sub(FOLD_EVERY)).await;
         Ok::<(), ClickError>(())
     });
     jobs.scheduled("spent batches", DROP_EVERY, store, |store| async move { drop_spent_batches(&store).await });
