@@ -19,7 +19,7 @@ mod web;
 pub use self::{
     features::imports::is_upload,
     routes::router,
-    web::{AppState, Bundle, ClientAddress, StatusItem},
+    web::{AppState, Bundle, ClientAddress, StatusItem, session_key},
 };
 
 #[cfg(feature = "hydrate")]

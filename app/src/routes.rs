@@ -13,7 +13,7 @@ use crate::{
     features::{
         accounts,
         analytics::{self, ReportFile},
-        api_docs, domains, imports, links, moderation, system, workspaces,
+        api_docs, audit, domains, imports, links, moderation, system, workspaces,
     },
     layout,
     web::{AppState, Problem, call_from_script, handle_post, identify, protect},
@@ -74,6 +74,9 @@ fn pages() -> Router<Arc<AppState>> {
         .route("/keys", get(accounts::api_keys::show))
         .route("/docs", get(api_docs::show))
         .route("/account", get(accounts::profile::show))
+        .route("/second-factor", get(accounts::second_factor::show))
+        .route("/audit", get(audit::show))
+        .route("/audit.csv", get(|user, params| audit::file(false, user, params)))
         .route("/people", get(accounts::people::show))
         .route("/people/account", get(accounts::person::show))
         .route("/workspace", get(workspaces::settings::show))
@@ -86,12 +89,19 @@ fn pages() -> Router<Arc<AppState>> {
         .route("/moderation/rules", get(moderation::rules::show))
         .route("/moderation/aliases", get(moderation::aliases::show))
         .route("/moderation/audit", get(moderation::audit::show))
+        .route("/moderation/audit.csv", get(|user, params| audit::file(true, user, params)))
         .route("/system", get(system::show))
         .route("/report", get(moderation::report::show))
         .route("/login", get(accounts::sign_in::sign_in_page))
-        .route("/signup", get(accounts::sign_in::sign_up_page))
-        .route("/setup", get(accounts::sign_in::redeem_page))
-        .route("/invite", get(accounts::sign_in::redeem_page))
-        .route("/reset", get(accounts::sign_in::redeem_page))
+        .route("/login/code", get(accounts::sign_in::code_page))
+        .route("/auth/oidc/start", get(accounts::oidc::start))
+        .route("/auth/oidc/callback", get(accounts::oidc::callback))
+        .route("/signup", get(accounts::sign_up::sign_up_page))
+        .route("/forgot", get(accounts::sign_up::forgot_page))
+        .route("/setup", get(accounts::one_time_links::show))
+        .route("/invite", get(accounts::one_time_links::show))
+        .route("/reset", get(accounts::one_time_links::show))
+        .route("/welcome", get(accounts::one_time_links::show))
+        .route("/enter", get(accounts::one_time_links::show))
         .fallback(async || Problem(Error::not_found("There is no page at this address.")))
 }

@@ -90,8 +90,10 @@ test.describe("axe-core finds nothing serious, in light or dark @script", () => 
   test("on the account's pages", async ({ member: page }) => {
     await open(page, "/keys");
     await fill(page, { Name: "Newsletter" });
+    await confirmPassword(page, "create_key");
     await submit(page, "Create key");
     await audit(page);
+    await confirmPassword(page, "configure_sharex");
     await submit(page, "Make a ShareX configuration");
     await audit(page);
     for (const name of ["API docs", "Account"]) {

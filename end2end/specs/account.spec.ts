@@ -1,6 +1,7 @@
 import {
   Api,
   button,
+  confirmPassword,
   expect,
   expectFault,
   fill,
@@ -35,6 +36,7 @@ test("changing the password ends the other sessions", async ({ member: page, acc
 test("a key is shown once, notes its use and can be revoked", async ({ member: page, server }) => {
   await open(page, "/keys");
   await fill(page, { Name: "Newsletter" });
+  await confirmPassword(page, "create_key");
   await submit(page, "Create key");
   const api = new Api(server.dashboard, await revealed(page, "New API key"));
   const row = page.getByRole("listitem").filter({ hasText: "Newsletter" });

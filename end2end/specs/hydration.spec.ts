@@ -8,6 +8,7 @@ import {
   columns,
   decideWith,
   excuseLost,
+  confirmPassword,
   expect,
   field,
   fill,
@@ -156,6 +157,7 @@ test("a lost answer is told in place, and trying again repeats nothing @script",
   await follow(page, "API keys");
   await fill(page, { Name: "Newsletter" });
   await loseNextAnswer(page);
+  await confirmPassword(page, "create_key");
   await submit(page, "Create key");
   await expect(field(page, "Name")).toHaveValue("Newsletter");
   await submit(page, "Try again");
@@ -196,6 +198,7 @@ test("nothing is lost by moving on before an answer has come @script", async ({ 
 
   await follow(page, "API keys");
   await fill(page, { Name: "Newsletter" });
+  await confirmPassword(page, "create_key");
   await meanwhile("Create key", () => link(page, "Overview").click());
   await expect(page.getByRole("status", { name: "New API key" })).toBeVisible();
 });

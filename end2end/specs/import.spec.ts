@@ -3,6 +3,7 @@ import type { Page } from "@playwright/test";
 import {
   AMBIGUOUS_SHEET,
   button,
+  confirmPassword,
   expect,
   expectToFit,
   field,
@@ -92,6 +93,7 @@ test("an export downloads as CSV and JSON, and adds nothing when imported", asyn
 
 test("the ShareX configuration is JSON that shortens a URL, and is offered once", async ({ member: page, server }) => {
   await open(page, "/keys");
+  await confirmPassword(page, "configure_sharex");
   await submit(page, "Make a ShareX configuration");
   const { name, text } = await download(page, "Download linkwren.sxcu");
   expect(name).toBe("linkwren.sxcu");

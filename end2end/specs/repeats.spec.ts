@@ -5,6 +5,7 @@ import type { Page } from "@playwright/test";
 import {
   Api,
   button,
+  confirmPassword,
   expect,
   fill,
   heading,
@@ -38,6 +39,7 @@ test("Create key makes one key, and shows it", async ({ member: page, server }) 
   const keys = page.getByRole("listitem").filter({ hasText: "Newsletter" });
   await open(page, "/keys");
   await fill(page, { Name: "Newsletter" });
+  await confirmPassword(page, "create_key");
   await pressTwice(page, "Create key");
   await new Api(server.dashboard, await revealed(page, "New API key")).create();
   await expect(keys).toHaveCount(1);

@@ -1,6 +1,6 @@
 import { expect, test, type Locator, type Page } from "@playwright/test";
 import { refused } from "./faults";
-import type { Account } from "./server";
+import { PASSWORD, type Account } from "./server";
 
 export const button = (within: Page | Locator, name: string) => within.getByRole("button", { name, exact: true });
 export const link = (within: Page | Locator, name: string) => within.getByRole("link", { name, exact: true });
@@ -54,6 +54,11 @@ export async function fill(page: Page, values: Record<string, string>) {
 export async function signIn(page: Page, { email, password }: Account) {
   await fill(page, { Email: email, Password: password });
   await submit(page, "Sign in");
+}
+
+/** In the form of a server function that asks for it again. */
+export async function confirmPassword(page: Page, action: string) {
+  await field(page.locator(`form[name=${action}]`), "Your password").fill(PASSWORD);
 }
 
 /** Gives the page a session without loading anything. */

@@ -21,9 +21,11 @@ export interface Account {
   password: string;
 }
 
+export const PASSWORD = "a long enough password";
+
 /** Credentials that no other test has. */
 export function newcomer(name = "creator"): Account {
-  return { email: `${unique(name)}@example.com`, password: "a long enough password" };
+  return { email: `${unique(name)}@example.com`, password: PASSWORD };
 }
 
 export function unique(stem: string): string {

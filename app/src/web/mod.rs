@@ -5,6 +5,8 @@ mod attachment;
 #[cfg(feature = "ssr")]
 mod context;
 #[cfg(feature = "ssr")]
+mod cookies;
+#[cfg(feature = "ssr")]
 mod extract;
 #[cfg(feature = "ssr")]
 mod forms;
@@ -28,7 +30,8 @@ mod state;
 #[cfg(feature = "ssr")]
 pub use self::{
     attachment::attachment,
-    context::{RequestContext, current_user, identify, request_context},
+    context::{RequestContext, current_user, identify, request_context, session_key},
+    cookies::OIDC_COOKIE,
     extract::{CurrentUser, Params, Segment},
     forms::{PostedForm, answer_post, call_from_script, handle_post},
     multipart::boundary,

@@ -9,13 +9,16 @@ use std::{
 };
 
 use axum::body::Bytes;
-use linkwren_domain::{Error, ErrorKind, Result, accounts::Account, ids::AccountId};
+use linkwren_domain::{Error, ErrorKind, Result, ids::AccountId};
+use linkwren_services::accounts::SignIn;
 
 use super::context::RequestContext;
 
 /// The field that holds a form's token.
 pub const ONCE: &str = "_once";
 const KEPT_FOR: Duration = Duration::from_secs(3600);
+/// Long enough for a second press. Later, a repeat must not stand in for a code that works once.
+const SIGN_IN_KEPT_FOR: Duration = Duration::from_secs(20);
 const MOST_KEPT: usize = 10_000;
 const LONGEST_KEPT: usize = 4096;
 
@@ -25,7 +28,7 @@ struct Answer {
     json: Bytes,
     asked_by: Option<AccountId>,
     /// The browser may have dropped the first answer, and the cookie with it.
-    signed_in: Option<Account>,
+    signed_in: Option<(SignIn, Instant)>,
 }
 
 /// It is locked while the work is under way.
@@ -80,10 +83,12 @@ pub async fn once(
     let Some(key) = key else { return work.await };
     let (mut kept, asked_by) = (slot(key).lock_owned().await, context.actor().ok().map(|actor| actor.id));
     match &*kept {
-        Some(Answer { json, signed_in: Some(account), .. }) => {
-            return context.sign_in(account).await.map(|()| json.clone());
+        Some(Answer { json, signed_in: Some((sign_in, at)), .. }) if at.elapsed() < SIGN_IN_KEPT_FOR => {
+            return context.sign_in(sign_in.clone()).await.map(|()| json.clone());
         }
-        Some(answer) if answer.asked_by == asked_by => return Ok(answer.json.clone()),
+        Some(answer) if answer.asked_by == asked_by && (asked_by.is_some() || answer.signed_in.is_none()) => {
+            return Ok(answer.json.clone());
+        }
         _ => {}
     }
     // As a task, since a browser hangs up on the first post when it sends the second.
@@ -91,7 +96,11 @@ pub async fn once(
         let answer = work.await;
         match &answer {
             Ok(json) if json.len() <= LONGEST_KEPT => {
-                *kept = Some(Answer { json: json.clone(), asked_by, signed_in: context.newly_signed_in() });
+                *kept = Some(Answer {
+                    json: json.clone(),
+                    asked_by,
+                    signed_in: context.newly_signed_in().map(|it| (it, Instant::now())),
+                });
             }
             _ if kept.is_none() => free_slot(key),
             _ => {}

@@ -1,10 +1,11 @@
-use std::{ops::RangeInclusive, sync::Arc};
+use std::{net::IpAddr, ops::RangeInclusive, sync::Arc};
 
 use jiff::Timestamp;
 
 use crate::{
     error::{Error, Result},
     ids::{AccountId, ApiKeyId, OneTimeLinkId, WorkspaceId},
+    sessions::Session,
     workspaces::{MemberRole, Membership, Workspace},
 };
 
@@ -20,7 +21,7 @@ crate::named_enum! {
     }
 }
 
-/// An account's name, in lower case. No mail is ever sent to it.
+/// An account's name, in lower case.
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct Email(String);
 
@@ -76,9 +77,30 @@ pub struct Account {
     pub is_service: bool,
     /// The name of the zone in which they read times, if it is not the installation's.
     pub time_zone: Option<String>,
+    /// They have followed a link that was mailed to the address, or a provider has verified it.
+    pub is_proven: bool,
+    pub has_password: bool,
+    pub has_second_factor: bool,
+    /// The role that they would have without their groups at the provider, if those give them a higher one.
+    pub own_role: Option<Role>,
+    pub muted: Vec<Note>,
+}
+
+crate::named_enum! {
+    /// Mail that people can turn off.
+    pub enum Note {
+        Decisions = "decisions",
+        Broken = "broken",
+        Cases = "cases",
+    }
 }
 
 impl Account {
+    /// Whether there is reason to believe that its address is its holder's.
+    pub fn has_trusted_address(&self) -> bool {
+        self.is_proven || !self.signed_itself_up
+    }
+
     /// In its personal workspace, and without its teams.
     pub fn actor(&self) -> Actor {
         Actor {
@@ -91,6 +113,8 @@ impl Account {
             workspace: self.workspace(),
             memberships: Arc::default(),
             key_scope: None,
+            session: None,
+            address: None,
         }
     }
 
@@ -121,6 +145,10 @@ pub struct Actor {
     pub memberships: Arc<[Membership]>,
     /// `None` unless they came with a key.
     pub key_scope: Option<KeyScope>,
+    /// `None` unless they are at a browser.
+    pub session: Option<Arc<Session>>,
+    /// Where their request came from.
+    pub address: Option<IpAddr>,
 }
 
 impl Actor {
@@ -136,6 +164,8 @@ impl Actor {
             workspace: Workspace::all(),
             memberships: Arc::default(),
             key_scope: None,
+            session: None,
+            address: None,
         }
     }
 
@@ -186,6 +216,9 @@ crate::named_enum! {
         Setup = "setup",
         Invite = "invite",
         Reset = "reset",
+        /// Finish signing up, now that their address is proven.
+        SignUp = "welcome",
+        SignIn = "enter",
     }
 }
 
@@ -201,6 +234,8 @@ pub struct OneTimeLink {
     pub team: Option<(WorkspaceId, MemberRole)>,
     pub issued_by: AccountId,
     pub expires_at: Timestamp,
+    /// Its issuer is deactivated or suspended. It works again if they are back in time.
+    pub is_paused: bool,
 }
 
 /// An API key, without its secret.

@@ -2,6 +2,7 @@
 
 pub mod accounts;
 pub mod analytics;
+pub mod audit;
 pub mod canonical;
 pub mod clock;
 pub mod countries;
@@ -13,6 +14,7 @@ pub mod moderation;
 mod named;
 pub mod paging;
 pub mod scripts;
+pub mod sessions;
 pub mod text;
 pub mod urls;
 pub mod user_agent;

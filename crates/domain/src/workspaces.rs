@@ -67,6 +67,13 @@ pub struct Membership {
     pub role: MemberRole,
 }
 
+/// A role in a team that someone has from their groups at the provider.
+pub struct GroupMembership {
+    pub team: WorkspaceId,
+    /// What they would have there without them.
+    pub own_role: Option<MemberRole>,
+}
+
 #[derive(Clone, Debug)]
 pub struct Member {
     pub account: AccountId,

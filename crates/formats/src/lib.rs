@@ -4,6 +4,7 @@
 //! delimited | json | xlsx -> table (header, records) -> columns -> row -> sheet
 //! ```
 
+pub mod audit;
 mod columns;
 mod csv;
 mod dates;

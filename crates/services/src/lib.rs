@@ -4,8 +4,8 @@
 pub mod access;
 pub mod accounts;
 pub mod analytics;
-mod audit;
-mod config;
+pub mod audit;
+pub mod config;
 mod disk_space;
 mod domain_cache;
 pub mod domains;
@@ -14,6 +14,7 @@ pub mod files;
 pub mod health;
 pub mod imports;
 pub mod links;
+pub mod mail;
 pub mod moderation;
 pub mod outbound;
 mod paging;

@@ -1,6 +1,6 @@
 //! What an admin can say about the installation as a whole.
 
-use linkwren_domain::{Result, accounts::Actor};
+use linkwren_domain::{Result, accounts::Actor, audit::Topic};
 use linkwren_store::Store;
 
 use crate::{
@@ -28,7 +28,10 @@ impl System {
         let mut tx = self.store.begin().await?;
         if tx.clock().await?.is_in_doubt() {
             tx.record_clock(true).await?;
-            AuditContext::new(&actor.name, "after a leap").log(&mut tx, "confirmed", None, "the clock", None).await?;
+            AuditContext::by(actor, "after a leap")
+                .about(Topic::System)
+                .log(&mut tx, "confirmed", None, "the clock", None)
+                .await?;
         }
         Ok(tx.commit().await?)
     }

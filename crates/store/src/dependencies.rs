@@ -17,6 +17,7 @@ linkwren_domain::named_enum! {
         Broker = "broker",
         ClickHouse = "clickhouse",
         Partition = "partition",
+        Mail = "mail",
         Certificate = "certificate",
         Backups = "backups",
         Journal = "journal",

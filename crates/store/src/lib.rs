@@ -5,6 +5,7 @@
 
 mod accounts;
 mod analytics;
+mod audit;
 mod clickhouse;
 mod cluster;
 mod db;
@@ -15,6 +16,7 @@ mod imports;
 mod journal;
 mod layout;
 mod links;
+mod mail;
 mod moderation;
 mod ops;
 mod partitions;
@@ -23,6 +25,7 @@ mod workspaces;
 pub use self::{
     accounts::{KeyHolder, NewKey},
     analytics::{CampaignShare, ClickDay, DailyRollup, Fold, LinkSet, Member, Scope, WorkspaceDay, WorkspaceRollup},
+    audit::AuditFilter,
     clickhouse::{ClickHouse, Increment, Post},
     cluster::{Change, NodeReport},
     db::{Batcher, Conn, Disk, Lock, Result, Space, Store, StoreError, Tx},
@@ -35,6 +38,7 @@ pub use self::{
         CheckPosition, CheckTier, Claim, Grant, IdempotencyRecord, ListVersions, ListingFilter, MissedCode, Movable,
         Route, StoredHandOver,
     },
+    mail::{NewMail, QueuedMail, Untold},
     moderation::{AliasGrant, FindingChange, NewCase, PendingFindingChange, Previous, QueuePosition},
     ops::{Location, back_up, restore},
     partitions::{Partition, Spread},

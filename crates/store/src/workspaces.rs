@@ -5,7 +5,7 @@ use linkwren_domain::{
     accounts::Account,
     ids::{AccountId, WorkspaceId},
     text::fold,
-    workspaces::{Member, MemberRole, Membership, Workspace},
+    workspaces::{GroupMembership, Member, MemberRole, Membership, Workspace},
 };
 
 use crate::{
@@ -69,6 +69,13 @@ impl Conn {
         sql!(query, account).all(self, |row| Ok(Membership { workspace: team(row)?, role: row.get("role")? })).await
     }
 
+    pub async fn group_memberships(&mut self, account: AccountId) -> Result<Vec<GroupMembership>> {
+        let query = sql!("SELECT workspace_id, own_role FROM members WHERE account_id = $1 AND is_from_group", account);
+        query
+            .all(self, |row| Ok(GroupMembership { team: row.get("workspace_id")?, own_role: row.get("own_role")? }))
+            .await
+    }
+
     /// People, in the order of their addresses.
     pub async fn members(&mut self, team: WorkspaceId) -> Result<Vec<Member>> {
         let query = "SELECT a.id, a.email, m.role, m.since, NOT (a.deactivated OR a.suspended) AS is_active
@@ -99,6 +106,7 @@ impl Tx {
             "DELETE FROM replacements WHERE owner_id = $1",
             "DELETE FROM campaign_shares WHERE owner_id = $1",
             "DELETE FROM workspace_rollups WHERE owner_id = $1",
+            "DELETE FROM untold WHERE workspace_id = $1",
             "DELETE FROM workspaces WHERE id = $1",
         ] {
             sql!(statement, team).run(self).await?;
@@ -109,11 +117,18 @@ impl Tx {
     /// Any invitation for them ends, and so do those by them, unless they are an owner.
     pub async fn set_member(&mut self, team: WorkspaceId, account: AccountId, role: MemberRole) -> Result<()> {
         let upsert = "INSERT INTO members (workspace_id, account_id, role, since) VALUES ($1, $2, $3, $4)
-            ON CONFLICT (workspace_id, account_id) DO UPDATE SET role = $3";
+            ON CONFLICT (workspace_id, account_id) DO UPDATE SET role = $3, own_role = NULL, is_from_group = FALSE";
         sql!(upsert, team, account, role.as_str(), Timestamp::now()).run(self).await?;
         let spent = "DELETE FROM passes WHERE team_id = $1
             AND (email = (SELECT email FROM accounts WHERE id = $2) OR ($3 AND issued_by = $2))";
         sql!(spent, team, account, role != MemberRole::Owner).run(self).await.map(drop)
+    }
+
+    /// After [`Self::set_member`], which makes a role their own.
+    pub async fn mark_from_group(&mut self, account: AccountId, membership: &GroupMembership) -> Result<()> {
+        let update =
+            "UPDATE members SET is_from_group = TRUE, own_role = $3 WHERE workspace_id = $1 AND account_id = $2";
+        sql!(update, membership.team, account, membership.own_role.map(MemberRole::as_str)).run(self).await.map(drop)
     }
 
     /// Their keys and invitations go with them, and their share links are marked for review.

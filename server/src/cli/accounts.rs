@@ -25,6 +25,10 @@ pub enum User {
     List,
     /// Set a new password, and end the account's sessions
     ResetPassword(Who),
+    /// Print a link that signs an account in once, within 15 minutes, whatever `password_sign_in` says
+    SignInLink { email: String },
+    /// Remove the second factor of someone who has lost theirs, and end their sessions
+    ClearSecondFactor { email: String },
 }
 
 #[derive(Args)]
@@ -90,12 +94,21 @@ impl User {
         let operator = Actor::operator();
         match self {
             Self::Add { who, role } => {
-                let account = services.accounts.add(&operator, who.credentials()?, role).await?;
+                let credentials = match services.config.sign_in.refuses_passwords && !who.password_stdin {
+                    true => Credentials { email: who.email, password: String::new() },
+                    false => who.credentials()?,
+                };
+                let account = services.accounts.add(&operator, credentials, role).await?;
                 print_line(format!("Added {} as {role}", account.email))
             }
             Self::ResetPassword(who) => {
                 let account = services.accounts.reset_password(&operator, who.credentials()?).await?;
                 print_line(format!("Changed the password of {}", account.email))
+            }
+            Self::SignInLink { email } => print_line(services.accounts.sign_in_link(&email).await?),
+            Self::ClearSecondFactor { email } => {
+                services.accounts.clear_second_factor(&operator, &email, "").await?;
+                print_line(format!("{email} has no second factor now"))
             }
             Self::List => {
                 let mut cursor = Some(String::new());
@@ -132,6 +145,6 @@ impl Key {
             holder = holder.within(services.workspaces.enter(&Actor::operator(), &name).await?.workspace);
             ensure!(holder.role_in(holder.workspace.id).is_some(), "{} is not in {name}", holder.name);
         }
-        print_line(services.accounts.create_api_key(&holder, &name, limits.options(false)).await?)
+        print_line(services.accounts.create_api_key(&holder, &name, limits.options(false), "").await?)
     }
 }

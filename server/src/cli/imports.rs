@@ -150,7 +150,7 @@ impl Import {
 impl Export {
     pub async fn run(self, services: &Arc<Services>) -> Result<()> {
         let operator = operator_in(services, self.owner.as_deref(), self.workspace.as_deref()).await?;
-        let mut pieces = services.imports.export(&operator, self.format)?;
+        let mut pieces = services.imports.export(&operator, self.format).await?;
         while let Some(piece) = pieces.try_next().await? {
             match std::io::stdout().write_all(&piece) {
                 Err(error) if error.kind() == ErrorKind::BrokenPipe => break,

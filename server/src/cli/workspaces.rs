@@ -65,7 +65,7 @@ impl Workspace {
             }
             Self::Key { workspace, name, limits } => {
                 let actor = workspaces.enter(&operator, &workspace).await?;
-                print_line(services.accounts.create_api_key(&actor, &name, limits.options(true)).await?)
+                print_line(services.accounts.create_api_key(&actor, &name, limits.options(true), "").await?)
             }
         }
     }

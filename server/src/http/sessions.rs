@@ -4,7 +4,11 @@ use std::fmt;
 
 use async_trait::async_trait;
 use jiff::Timestamp;
-use linkwren_services::digest;
+use linkwren_app::session_key;
+use linkwren_domain::{
+    ids::AccountId,
+    sessions::{PendingSignIn, Session},
+};
 use linkwren_store::Store;
 use tower_sessions::{
     Expiry, SessionManagerLayer, SessionStore,
@@ -36,23 +40,23 @@ impl fmt::Debug for Sessions {
     }
 }
 
-fn key(id: &Id) -> [u8; 32] {
-    digest(id.0.to_le_bytes())
-}
-
 fn failed(error: impl ToString) -> Error {
     Error::Backend(error.to_string())
 }
 
 impl Sessions {
     async fn write(&self, record: &Record, new: bool) -> Result<()> {
-        let (id, data) = (key(&record.id), serde_json::to_string(&record.data).map_err(failed)?);
+        let (id, data) = (session_key(&record.id), serde_json::to_string(&record.data).map_err(failed)?);
         let expires_at = record.expiry_date.unix_timestamp() * 1000;
+        let whose = [Session::KEY, PendingSignIn::KEY]
+            .into_iter()
+            .find_map(|key| record.data.get(key)?["id"].as_i64())
+            .map(AccountId);
         let mut tx = self.0.begin().await.map_err(failed)?;
         let written = if new {
-            tx.insert_session(&id, data, expires_at).await
+            tx.insert_session(&id, whose, data, expires_at).await
         } else {
-            tx.update_session(&id, data, expires_at).await
+            tx.update_session(&id, whose, data, expires_at).await
         };
         written.map_err(failed)?;
         tx.commit().await.map_err(failed)
@@ -70,7 +74,8 @@ impl SessionStore for Sessions {
     }
 
     async fn load(&self, id: &Id) -> Result<Option<Record>> {
-        let found = self.0.read().await.map_err(failed)?.session(&key(id), Timestamp::now()).await.map_err(failed)?;
+        let found =
+            self.0.read().await.map_err(failed)?.session(&session_key(id), Timestamp::now()).await.map_err(failed)?;
         let Some((data, expires_at)) = found else { return Ok(None) };
         let expiry_date = OffsetDateTime::from_unix_timestamp(expires_at / 1000).map_err(failed)?;
         Ok(Some(Record { id: *id, data: serde_json::from_str(&data).map_err(failed)?, expiry_date }))
@@ -78,7 +83,7 @@ impl SessionStore for Sessions {
 
     async fn delete(&self, id: &Id) -> Result<()> {
         let mut tx = self.0.begin().await.map_err(failed)?;
-        tx.delete_session(&key(id)).await.map_err(failed)?;
+        tx.delete_session(&session_key(id)).await.map_err(failed)?;
         tx.commit().await.map_err(failed)
     }
 }

@@ -12,7 +12,8 @@ const LASTS: Duration = Duration::from_secs(10);
 /// A pause and an attempt together are well within the lease, so a worker stops leading before another can start.
 const PAUSE: Duration = Duration::from_secs(2);
 const ATTEMPT: Duration = Duration::from_secs(3);
-const LEADERS_OWN: [DependencyKind; 3] = [DependencyKind::Webhook, DependencyKind::EdgePurge, DependencyKind::Backups];
+const LEADERS_OWN: [DependencyKind; 4] =
+    [DependencyKind::Mail, DependencyKind::Webhook, DependencyKind::EdgePurge, DependencyKind::Backups];
 
 pub fn start(store: &Store, node: String, jobs: &Jobs) {
     let (store, leading) = (store.clone(), jobs.leading.clone());

@@ -1,5 +1,6 @@
 //! Background work, one file for each kind, and the runner that keeps it going.
 
+pub mod accounts;
 pub mod backups;
 pub mod clickhouse;
 pub mod clicks;

@@ -12,6 +12,7 @@ pub(super) fn label(kind: DependencyKind) -> &'static str {
         DependencyKind::Broker => "Click broker",
         DependencyKind::ClickHouse => "ClickHouse server",
         DependencyKind::Partition => "Partition",
+        DependencyKind::Mail => "Mail server",
         DependencyKind::Certificate => "Certificate",
         DependencyKind::Backups => "Backup",
         DependencyKind::Journal => "Takedown journal",

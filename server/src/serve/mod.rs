@@ -19,7 +19,7 @@ use crate::{
     api,
     http::{Dispatcher, Proxies, Web, assets, sessions},
     installation,
-    jobs::{Jobs, backups, clickhouse, clicks, edge_purge, leader, partitions, screening},
+    jobs::{Jobs, accounts, backups, clickhouse, clicks, edge_purge, leader, partitions, screening},
     monitor::{CertificateWatch, Monitor, Observations, Redirecting},
     settings::{NodeRole, Settings},
 };
@@ -85,6 +85,7 @@ async fn serve(settings: &Settings, store: &Store, disk: Arc<Disk>, jobs: &Jobs,
     clicks::start_upkeep(settings, store, &archive, jobs);
     if settings.runs(NodeRole::Worker) {
         leader::start(store, settings.node_name(), jobs);
+        accounts::start(&services, store, jobs);
         if !settings.cluster.purge.urls.is_empty() {
             edge_purge::start(&settings.cluster.purge, store, &services.outbound, jobs);
         }

@@ -5,6 +5,7 @@ mod cluster;
 mod list_source;
 mod operations;
 mod screening;
+mod sign_in;
 mod source;
 mod values;
 
@@ -21,7 +22,10 @@ use linkwren_domain::{
     links::Destination,
     urls::{BaseUrls, hostname},
 };
-use linkwren_services::{Config, Services};
+use linkwren_services::{
+    Config, Services,
+    config::{MailConfig, SignInConfig},
+};
 use linkwren_store::{Disk, Location, Store, create_private_dir};
 
 use self::{
@@ -65,6 +69,8 @@ pub struct Settings {
     pub screening: ScreeningSettings,
     pub operations: OperationSettings,
     pub cluster: ClusterSettings,
+    sign_in: SignInConfig,
+    mail: Option<MailConfig>,
     /// Not a setting: `linkwren demo` raises it.
     pub is_demo: bool,
     /// Nor is this: the command line names its own program, to read imported files.
@@ -97,6 +103,8 @@ impl Settings {
             feed_refresh: Duration::from_secs(source.number("feed_refresh_secs", 1..=2_592_000, 900)?.into()),
             clicks: ClickSettings::read(&mut source, &data_dir)?,
             screening: ScreeningSettings::read(&mut source)?,
+            sign_in: sign_in::sign_in(&mut source)?,
+            mail: sign_in::mail(&mut source)?,
             data_dir,
             listen,
             is_demo: false,
@@ -151,6 +159,8 @@ impl Settings {
             create_per_minute: self.create_per_minute,
             import_rows_per_day: self.import_rows_per_day,
             file_reader: self.file_reader.clone(),
+            sign_in: self.sign_in.clone(),
+            mail: self.mail.clone(),
         };
         Ok(Services::new(store, config, self.screening.config.clone()).await?)
     }
@@ -201,6 +211,12 @@ mod tests {
             ("time_zone = 'Mars/Olympus'", "time_zone"),
             ("short_url = 'https://a.example/go'", "short_url"),
             ("short_url = 'https://LOCALHOST:1'", "short_url"),
+            ("oidc_issuer = 'http://id.example.com'", "oidc_issuer"),
+            ("oidc_domains = ['example.com']", "oidc_client_id"),
+            ("password_sign_in = false", "password_sign_in"),
+            ("smtp_url = 'smtp://u:hunter2@mail.example.com?tls=none'", "smtp_url"),
+            ("smtp_url = 'smtp://u:hunter2@mail.example.com'", "mail_from"),
+            ("clickhouse_url = 'http://u:hunter2@h:8123'", "clickhouse_url"),
             ("data_dir = ['a', 'b']", "data_dir"),
             ("database_url = 'mysql://u:hunter2@h/d'", "database_url"),
         ] {

@@ -119,12 +119,16 @@ impl Source {
 
     /// Off unless it is set.
     pub fn flag(&mut self, name: &str) -> Result<bool> {
+        Ok(self.optional_flag(name)?.unwrap_or(false))
+    }
+
+    pub fn optional_flag(&mut self, name: &str) -> Result<Option<bool>> {
         let parse = |text: &str| match text.to_ascii_lowercase().as_str() {
             "true" | "1" | "yes" | "on" => Ok(true),
             "false" | "0" | "no" | "off" => Ok(false),
             _ => Err("give true or false"),
         };
-        Ok(self.with(name, parse)?.unwrap_or(false))
+        self.with(name, parse)
     }
 
     pub fn number(&mut self, name: &str, allowed: std::ops::RangeInclusive<u32>, default: u32) -> Result<u32> {

@@ -13,6 +13,7 @@ mod disks;
 mod edge;
 mod load;
 mod machine_lost;
+mod mail;
 mod partitions;
 mod postgres;
 mod postgres_setups;

@@ -75,7 +75,10 @@ fn an_expired_session_returns_to_its_page_and_is_swept() {
     let browser = creator.browser();
     app.sql("UPDATE sessions SET expires_at = 1");
     assert_eq!(browser.get("/overview?range=7").location(), "/login?next=%2Foverview%3Frange%3D7");
-    assert_eq!(browser.submit("/keys", "create_key", &[("name", "x")]).location(), "/login?next=%2Fkeys&ended=true");
+    assert_eq!(
+        browser.submit("/keys", "create_key", &[("current", PASSWORD), ("name", "x")]).location(),
+        "/login?next=%2Fkeys&ended=true"
+    );
     let back =
         browser.submit("/login", "sign_in", &[("email", &creator.email), ("password", PASSWORD), ("next", "/keys")]);
     assert_eq!(back.location(), "/keys");
@@ -108,7 +111,7 @@ fn a_key_is_shown_once_and_stops_when_revoked() {
     let app = App::start();
     let mut creator = app.creator();
     let browser = creator.browser();
-    creator.key = browser.secret("create_key", &[("name", "Newsletter")]);
+    creator.key = browser.secret("create_key", &[("current", PASSWORD), ("name", "Newsletter")]);
     assert!(!browser.page("/keys").contains(&creator.key));
     creator.get("/v1/links");
     eventually("its use is noted", || browser.page("/keys").contains("last used"));
@@ -130,7 +133,75 @@ fn a_post_from_another_site_is_refused() {
         (("origin", own.as_str()), 200),
     ] {
         for path in ["/keys", "/fn/create_key"] {
-            browser.send("POST", path, &[header], Some(b"_action=create_key&name=x".to_vec())).expect(status);
+            browser
+                .send("POST", path, &[header], Some(b"_action=create_key&name=x&current=plum-orbit-canoe-71".to_vec()))
+                .expect(status);
         }
     }
+}
+
+#[test]
+fn people_end_their_own_sessions_and_no_others() {
+    let app = App::start();
+    let (creator, other) = (app.creator(), app.user("other", "creator").browser());
+    let [here, one, two] = [(); 3].map(|()| creator.browser());
+    let page = here.page("/account");
+    assert_eq!([page.matches("Chrome on Windows</strong>").count(), page.matches("::/48").count()], [3, 3]);
+    let newest = &page.split("name=\"handle\" value=\"").nth(1).unwrap()[..43];
+    assert!(other.call("end_sessions", &[("handle", newest)]).text().contains("had ended already"));
+    here.call("end_sessions", &[("handle", newest)]).expect(200);
+    assert_eq!([one.is_signed_in(), two.is_signed_in()], [true, false]);
+    assert!(here.call("end_sessions", &[]).text().contains("Ended 1 session."));
+    assert_eq!([&here, &one, &other].map(|browser| browser.is_signed_in()), [true, false, true]);
+}
+
+#[test]
+fn without_passwords_only_a_link_from_the_command_line_gets_past_a_provider_that_is_down() {
+    let mut app = App::start();
+    let admin = app.user("admin", "admin");
+    let (before, code) = (admin.browser(), admin.shorten(crate::support::URL));
+    let links = [
+        before.secret("issue_reset_link", &[("email", &admin.email)]),
+        before.secret("invite", &[("email", "a@example.com"), ("role", "admin")]),
+    ];
+    app.stop();
+    let provider = crate::support::Mock::start();
+    provider.answer(503, "");
+    for (name, value) in
+        [("oidc_issuer", &*provider.url("")), ("oidc_client_id", "linkwren"), ("password_sign_in", "false")]
+    {
+        app.set(name, value);
+    }
+    app.serve();
+    app.visit(&code).expect(302);
+    assert!(provider.received().is_empty());
+    let browser = app.browser();
+    assert!(!before.is_signed_in() && !browser.page("/login").contains("type=\"password\""));
+    browser.sign_in(&admin.email, PASSWORD).expect(403);
+    links
+        .iter()
+        .for_each(|token| drop(browser.call("redeem", &[("token", token), ("password", PASSWORD)]).expect(403)));
+    assert!(browser.get("/auth/oidc/start").expect(503).text().contains("cannot be reached"));
+    assert!(app.log().contains("step=\"discovery\""));
+
+    let link = app.cli(&["user", "sign-in-link", &admin.email]);
+    browser.call("redeem", &[("token", link.trim().rsplit('=').next().unwrap())]).expect(200);
+    assert!(browser.call("test_oidc", &[]).expect(409).text().contains("“discovery”"));
+    browser.secret("create_key", &[("name", "x")]);
+    let began = String::from_utf8(
+        app.bytes(&format!("SELECT {} FROM sessions ORDER BY expires_at LIMIT 1", text_as_bytes(&app, "data"))),
+    )
+    .unwrap();
+    let since =
+        serde_json::from_str::<serde_json::Value>(&began).unwrap()["account"]["since"].as_str().unwrap().to_owned();
+    let earlier = |hours: i64| (jiff::Timestamp::now() - jiff::SignedDuration::from_hours(hours)).to_string();
+    let (hour, day) = (earlier(1), earlier(24));
+    app.sql(&format!("UPDATE sessions SET data = REPLACE(data, '{since}', '{hour}')"));
+    browser.call("create_key", &[("name", "x")]).expect(403);
+    app.sql(&format!("UPDATE sessions SET data = REPLACE(data, '{hour}', '{day}')"));
+    assert!(!browser.is_signed_in());
+}
+
+fn text_as_bytes(app: &App, column: &str) -> String {
+    format!("CAST({column} AS {})", if app.database().starts_with("sqlite") { "BLOB" } else { "BYTEA" })
 }

@@ -44,7 +44,14 @@ fn a_post_that_is_repeated_gets_the_first_answer_and_nobody_else_does() {
     let (creator, other) = (app.creator(), app.user("other", "creator"));
     let (browser, keys_before) = (creator.browser(), app.number("SELECT COUNT(*) FROM api_keys"));
     let post = |browser: &Browser, token: &str| {
-        let page = browser.submit("/keys", "create_key", &[("_once", token), ("name", "Script")]).expect(200).text();
+        let page = browser
+            .submit(
+                "/keys",
+                "create_key",
+                &[("current", crate::support::PASSWORD), ("_once", token), ("name", "Script")],
+            )
+            .expect(200)
+            .text();
         page.split("<code").find_map(|code| Some(code.split_once(">lw_")?.1[..20].to_owned())).unwrap()
     };
     let shown = at_once(4, |_| post(&browser, "1"));

@@ -63,7 +63,9 @@ fn what_an_account_may_do_only_so_often() {
         assert!(send().expect(status).text().contains(cause));
     };
     // It has one already.
-    runs_out(99, (422, "100 keys"), &|| browser.call("create_key", &[("name", "A script")]));
+    runs_out(99, (422, "100 keys"), &|| {
+        browser.call("create_key", &[("current", crate::support::PASSWORD), ("name", "A script")])
+    });
     runs_out(20, (429, "appeals"), &|| {
         let code = creator.shorten(URL);
         moderator.decide(&code, "takedown").expect(200);

@@ -78,3 +78,28 @@ fn sign_up_is_closed_until_an_admin_opens_it_and_then_limited() {
     assert!(visitor.is_signed_in());
     assert_eq!(visitor.get("/people").status, 403);
 }
+
+#[test]
+fn an_invitation_outlives_a_stranger_s_sign_up_and_waits_for_its_sender() {
+    let app = App::start();
+    let (admin, sender) = (app.user("admin", "admin").browser(), app.user("sender", "admin"));
+    admin.call("set_sign_up", &[("open", "true")]).expect(200);
+    let [first, second] = ["one", "two"]
+        .map(|name| sender.browser().secret("invite", &[("email", &format!("{name}@example.com")), ("role", "admin")]));
+    let stranger = app.browser().call("sign_up", &[("email", "One@example.com"), ("password", PASSWORD)]);
+    assert!(stranger.expect(409).text().contains("has been invited"));
+
+    let redeem = |token: &str| app.browser().call("redeem", &[("token", token), ("password", PASSWORD)]).status;
+    let deactivate =
+        |on: &str| admin.call("set_deactivated", &[("email", &sender.email), ("deactivated", on)]).expect(200);
+    deactivate("true");
+    assert!(admin.page("/people").contains("paused"));
+    assert_eq!(redeem(&first), 404);
+    deactivate("false");
+    assert_eq!(redeem(&first), 200);
+
+    deactivate("true");
+    admin.call("set_role", &[("email", &sender.email), ("role", "creator")]).expect(200);
+    deactivate("false");
+    assert_eq!(redeem(&second), 404);
+}

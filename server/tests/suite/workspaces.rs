@@ -179,7 +179,7 @@ fn anyone_makes_a_workspace_until_an_admin_says_otherwise_and_an_empty_one_can_g
     }
     let within = ann.browser().within("R%26D%20%C3%A9");
     assert!(within.page("/workspace").contains("<title>R&amp;D é · Linkwren</title>"));
-    let key = User { key: within.secret("create_key", &[("name", "x")]), ..ann.clone() };
+    let key = User { key: within.secret("create_key", &[("current", PASSWORD), ("name", "x")]), ..ann.clone() };
     assert_eq!(key.codes("/v1/links"), [""; 0]);
     within.call("delete_workspace", &[]).expect(200);
     key.call("GET", "/v1/links", Value::Null).expect(401);

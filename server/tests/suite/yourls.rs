@@ -56,7 +56,12 @@ fn it_shortens_expands_and_counts() {
 #[test]
 fn the_sharex_configuration_works_as_it_is_offered() {
     let app = App::start();
-    let page = app.creator().browser().submit("/keys", "configure_sharex", &[]).expect(200).text();
+    let page = app
+        .creator()
+        .browser()
+        .submit("/keys", "configure_sharex", &[("current", crate::support::PASSWORD)])
+        .expect(200)
+        .text();
     let file = page.split("data:application/json,").nth(1).unwrap().split('"').next().unwrap();
     let configuration: Value = serde_json::from_str(&decode_path(file).unwrap()).unwrap();
     assert_eq!(configuration["RequestURL"], format!("http://localhost:{}/yourls-api.php", app.port));

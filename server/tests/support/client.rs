@@ -183,6 +183,8 @@ impl User {
 pub struct Browser {
     port: u16,
     pub cookie: Mutex<String>,
+    /// The one that outlives a session.
+    mark: Mutex<String>,
     /// Each has an address of its own, so that tests do not throttle each other.
     pub address: String,
     /// What comes before each path.
@@ -194,6 +196,7 @@ impl Browser {
         Self {
             port,
             cookie: Mutex::default(),
+            mark: Mutex::default(),
             workspace: String::new(),
             address: format!("2001:db8:{:x}:{:x}::1", rand::random::<u16>(), rand::random::<u16>()),
         }
@@ -205,12 +208,17 @@ impl Browser {
 
     pub fn send(&self, method: &str, path: &str, headers: &[(&str, &str)], body: Option<Vec<u8>>) -> Reply {
         let path = &format!("{}{path}", if path.starts_with("/w/") { "" } else { &self.workspace });
-        let cookie = self.cookie.lock().unwrap().clone();
+        let cookie = format!("{}; {}", self.cookie.lock().unwrap(), self.mark.lock().unwrap());
         let headers = [&[("cookie", cookie.as_str()), ("x-forwarded-for", &self.address)], headers].concat();
         let reply = send(self.port, method, "localhost", path, &headers, body);
         let set = reply.headers.get_all("set-cookie").iter().map(|value| value.to_str().unwrap());
-        for cookie in set.filter(|cookie| cookie.contains("linkwren=")) {
-            *self.cookie.lock().unwrap() = cookie.split(';').next().unwrap().to_owned();
+        for cookie in set.map(|cookie| cookie.split(';').next().unwrap()) {
+            for (_, kept) in [("linkwren=", &self.cookie), ("browser=", &self.mark)]
+                .into_iter()
+                .filter(|(name, _)| cookie.contains(name))
+            {
+                *kept.lock().unwrap() = cookie.to_owned();
+            }
         }
         reply
     }

@@ -13,6 +13,7 @@ pub mod figures;
 mod mock;
 pub mod moderation;
 mod program;
+mod second_factor;
 mod workbook;
 
 use std::time::{Duration, Instant};
@@ -23,6 +24,7 @@ pub use self::{
     client::{BROWSER, Browser, Reply, User, send},
     mock::Mock,
     program::Program,
+    second_factor::Authenticator,
     workbook::workbook,
 };
 

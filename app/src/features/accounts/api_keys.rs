@@ -10,6 +10,7 @@ use linkwren_services::{
     accounts::KeyOptions,
 };
 
+use super::parts::Reconfirm;
 use crate::{
     ui::{
         Ago, Confirm, Empty, Field, ForgetPost, Form, FormAction, Hidden, Icon, IconKind, Panel, Revealed, Select,
@@ -26,7 +27,7 @@ const SCOPES: [(KeyScope, &str); 3] = [
 
 pub async fn show(CurrentUser(services, actor): CurrentUser) -> PageResult {
     let keys = services.accounts.api_keys(&actor).await?;
-    let action = FormAction::of::<CreateKey>();
+    let (action, sharex) = (FormAction::of::<CreateKey>(), FormAction::of::<ConfigureSharex>());
     let endpoint = services.config.urls.api_url("/yourls-api.php");
     let (is_team, here) = (actor.workspace.id.is_team(), Resource::Workspace(actor.workspace.id));
     let (is_member, manages) =
@@ -63,6 +64,7 @@ pub async fn show(CurrentUser(services, actor): CurrentUser) -> PageResult {
                     <div class="inline">
                         <Field action name="name" label="Name" placeholder="Newsletter tool" required=true />
                         {manages.then(|| view! { <Select name="service" label="Belongs to" options=holders value=action.typed("service").unwrap_or_default() /> })}
+                        <Reconfirm action />
                         <button class="button primary">"Create key"</button>
                     </div>
                     <details class="fold" open=action.typed("expires").is_some_and(|day| !day.is_empty())>
@@ -80,7 +82,7 @@ pub async fn show(CurrentUser(services, actor): CurrentUser) -> PageResult {
                 <p class="wrap">"WordPress plugins, phone apps and whatever else speaks to YOURLS work here. Give them the address "
                     <code>{endpoint}</code>" and a key as the signature."</p>
                 {(is_member && creates).then(|| view! {
-                    <Form action={FormAction::of::<ConfigureSharex>()}><button class="button">"Make a ShareX configuration"</button></Form>
+                    <Form action=sharex class="inline"><Reconfirm action=sharex /><button class="button">"Make a ShareX configuration"</button></Form>
                 })}
             </Panel>
         }
@@ -149,12 +151,13 @@ pub async fn create_key(
     #[server(default)] scope: KeyScope,
     #[server(default)] expires: String,
     #[server(default)] service: bool,
+    #[server(default)] current: String,
 ) -> Result<FormOutcome, Problem> {
     let (services, actor) = current_user()?;
     let expires_on = (!expires.is_empty()).then(|| expires.parse()).transpose();
     let expires_on = expires_on.map_err(|_| Error::invalid("expires", "Give a day, such as 2030-12-31."))?;
     let options = KeyOptions { scope, expires_on, is_service: service };
-    Ok(FormOutcome::Reveal(services.accounts.create_api_key(&actor, &name, options).await?))
+    Ok(FormOutcome::Reveal(services.accounts.create_api_key(&actor, &name, options, &current).await?))
 }
 
 #[server(prefix = "/fn", endpoint = "revoke_key")]
@@ -165,7 +168,7 @@ pub async fn revoke_key(id: ApiKeyId) -> Result<FormOutcome, Problem> {
 }
 
 #[server(prefix = "/fn", endpoint = "configure_sharex")]
-pub async fn configure_sharex() -> Result<FormOutcome, Problem> {
+pub async fn configure_sharex(#[server(default)] current: String) -> Result<FormOutcome, Problem> {
     let (services, actor) = current_user()?;
-    Ok(FormOutcome::Reveal(services.accounts.create_api_key(&actor, "ShareX", KeyOptions::default()).await?))
+    Ok(FormOutcome::Reveal(services.accounts.create_api_key(&actor, "ShareX", KeyOptions::default(), &current).await?))
 }

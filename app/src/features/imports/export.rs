@@ -19,7 +19,7 @@ pub async fn download(
     CurrentUser(services, actor): CurrentUser,
     Params(Choice { format }): Params<Choice>,
 ) -> Result<Response, Problem> {
-    let file = services.imports.export(&actor, format)?;
+    let file = services.imports.export(&actor, format).await?;
     let file = if format == ExportFormat::Csv { for_spreadsheets(file) } else { file };
     Ok(attachment(&format!("links-{}", services.config.today()), format, file))
 }

@@ -58,6 +58,10 @@ pub async fn report_link(
     #[server(default)] details: String,
 ) -> Result<FormOutcome, Problem> {
     let context = request_context()?;
-    context.services.moderation.report(NewReport { link, category, details: Some(details) }, context.client).await?;
+    context
+        .services
+        .moderation
+        .report(NewReport { link, category, details: Some(details) }, context.client.address)
+        .await?;
     Ok(FormOutcome::redirect(href("/report", [("sent", "true")])))
 }

@@ -39,8 +39,14 @@ pub fn AddPanel(invitations: Vec<OneTimeLink>) -> impl IntoView {
             </li>
         }
     };
+    let lead = match current_user().is_ok_and(|(services, _)| services.config.mail.is_some()) {
+        true => "Those who have an account with a proven address join at once. The others get a one-time link by mail.",
+        false => {
+            "Those whom an admin has given an account join at once. For each of the others you get a one-time link to pass on."
+        }
+    };
     view! {
-        <Panel title="Add people" lead="Those whom an admin has given an account join at once. For each of the others you get a one-time link to pass on.">
+        <Panel title="Add people" lead>
             <Form action class="stack">
                 <Field action name="emails" kind="textarea" label="Email addresses" hint="Up to 50, separated by commas or lines." required=true />
                 <div class="inline">
@@ -180,12 +186,15 @@ pub async fn add_members(#[server(default)] emails: String, role: MemberRole) ->
         Added::Expected => {
             (email, "was not added, as an admin has invited them. Add them once they have an account.".to_owned(), None)
         }
-        Added::Unvouched(url) => (
+        Added::Unvouched(issued) | Added::Invited(issued) if issued.is_mailed => {
+            (email, format!("is invited as {role}, by mail."), None)
+        }
+        Added::Unvouched(issued) => (
             email,
             format!("has an account that no admin has vouched for, and joins as {role} by this link."),
-            Some(url),
+            Some(issued.url),
         ),
-        Added::Invited(url) => (email, format!("is invited as {role}."), Some(url)),
+        Added::Invited(issued) => (email, format!("is invited as {role}."), Some(issued.url)),
     };
     let newcomers: Vec<Newcomer> =
         services.workspaces.add_people(&actor, &emails, role).await?.into_iter().map(describe).collect();

@@ -13,7 +13,10 @@ use super::{
     suspension::Suspension,
 };
 use crate::{
-    ui::{AskFirst, Confirm, Form, FormAction, MenuOrText, MoveTarget, Panel, Select, has_move_targets, tag_options},
+    ui::{
+        AskFirst, Confirm, Form, FormAction, MenuOrText, MoveTarget, Panel, Select, has_move_targets, scoped,
+        tag_options,
+    },
     web::{CurrentUser, FormOutcome, Page, PageResult, Problem, Section, current_user},
 };
 
@@ -36,6 +39,7 @@ pub async fn show(CurrentUser(services, actor): CurrentUser) -> PageResult {
         view! {
             <header class="heading">
                 <h1 class="wrap"><bdi>{title}</bdi></h1>
+                {(is_team && manages).then(|| view! { <p class="hint">"Changes to its members and keys are in its "<a href=scoped("/audit")>"audit log"</a>"."</p> })}
                 {(!is_team).then(|| view! { <p class="hint">"It has no members. To work with others, "<a href="/workspaces">"make or open a workspace"</a>"."</p> })}
             </header>
             <AskFirst action=moving question="Move these links?" />

@@ -108,7 +108,8 @@ impl Visit {
     }
 
     pub fn of_input(event: &Event) -> Option<Self> {
-        let is_typing = target::<Element>(event, "input[type=search], input[type=color]").is_some();
+        let is_typing =
+            target::<Element>(event, "input[type=search], input[type=color], [role=search] [type=date]").is_some();
         let form = target(event, "form:not([method])")
             .filter(|_| is_typing || target::<Element>(event, "select").is_some())?;
         Self::of_filter(&form, if is_typing { Cause::Typing } else { Cause::Filter })

@@ -38,18 +38,3 @@ pub struct DecisionRecord {
     pub reason: String,
     pub undone_by: Option<String>,
 }
-
-#[derive(Clone, Debug)]
-pub struct AuditEntry {
-    pub at: Timestamp,
-    pub by: String,
-    /// What was done, in the past tense.
-    pub action: String,
-    pub subject: Option<String>,
-    pub title: String,
-    pub destination: Option<String>,
-    pub reason: String,
-    /// The decision that it is part of.
-    pub decision: Option<DecisionId>,
-    pub is_undone: bool,
-}

@@ -7,7 +7,7 @@ mod lists;
 
 pub use self::{
     case::{Case, Exposure, Revision, Severity, Subject},
-    decision::{AuditEntry, Decision, DecisionRecord},
+    decision::{Decision, DecisionRecord},
     evidence::{Category, Cause, CauseKind, Effect, FiledFinding, Finding, Report, hold_of},
     lists::{Rule, WordKind},
 };

@@ -29,13 +29,15 @@ pub enum Action {
     ManageUploads,
     /// One's own.
     ManageApiKeys,
-    /// Its password and its time zone.
+    /// Its ways in, its sessions and its preferences.
     ManageOwnAccount,
     /// Its members, their keys, its service keys and its default domain.
     ManageTeam,
-    /// List the queue and the decisions.
+    /// A workspace's part of the audit log, or all of it.
+    ReadAudit,
+    /// List the queue and the decisions, and read the moderators' part of the audit log.
     ReadCases,
-    /// Work the queue and the rules, and read the audit log.
+    /// Work the queue and the rules.
     Moderate,
     ManageAccounts,
     ManageAliasWords,
@@ -68,7 +70,7 @@ impl Action {
             Self::ReadLink => (Some(Viewer), Some(Role::Moderator)),
             Self::ListLinks | Self::ExportLinks => (Some(Viewer), Some(Role::Admin)),
             Self::CreateLink | Self::EditLink | Self::ImportLinks => (Some(Editor), Some(Role::Admin)),
-            Self::MoveLinks | Self::UnlockLink | Self::ManageTeam => (Some(Owner), Some(Role::Admin)),
+            Self::MoveLinks | Self::UnlockLink | Self::ManageTeam | Self::ReadAudit => (Some(Owner), Some(Role::Admin)),
             Self::ReadCases | Self::Moderate => (None, Some(Role::Moderator)),
             Self::ImportWithoutLimits | Self::ManageAccounts | Self::ManageAliasWords => (None, Some(Role::Admin)),
             Self::ManageDomains | Self::ManageSystem => (None, Some(Role::Admin)),
@@ -78,7 +80,7 @@ impl Action {
     /// The narrowest scope of a key that may do it.
     fn scope(self) -> KeyScope {
         match self {
-            Self::ListLinks | Self::ReadLink | Self::ExportLinks | Self::ReadCases => KeyScope::Read,
+            Self::ListLinks | Self::ReadLink | Self::ExportLinks | Self::ReadCases | Self::ReadAudit => KeyScope::Read,
             Self::CreateLink => KeyScope::Create,
             _ => KeyScope::Write,
         }

@@ -4,6 +4,7 @@ use jiff::{SignedDuration, Timestamp, civil::Date};
 use linkwren_domain::{
     Error, ErrorKind, Result,
     accounts::{Actor, ApiKey, KeyScope, Role},
+    audit::Topic,
     ids::{AccountId, ApiKeyId},
     text,
     workspaces::MemberRole,
@@ -13,6 +14,7 @@ use linkwren_store::{KeyHolder, Lock, NewKey, Store, Tx};
 use super::Accounts;
 use crate::{
     access::{Action, Resource, authorize, can, current_actor, find_api_key},
+    audit::AuditContext,
     secret,
 };
 
@@ -80,13 +82,20 @@ impl Accounts {
     }
 
     /// Returns the key, which acts in the actor's workspace. It cannot be read again.
-    pub async fn create_api_key(&self, actor: &Actor, name: &str, options: KeyOptions) -> Result<String> {
+    pub async fn create_api_key(
+        &self,
+        actor: &Actor,
+        name: &str,
+        options: KeyOptions,
+        password: &str,
+    ) -> Result<String> {
         let (workspace, here) = (actor.workspace.id, Resource::Workspace(actor.workspace.id));
         let action = if options.is_service { Action::ManageTeam } else { Action::ManageApiKeys };
         authorize(actor, action, here)?;
         let name = text::line("name", name, MAX_NAME)?
             .ok_or_else(|| Error::invalid("name", "Name the key after what will use it."))?;
         let expires_at = options.expires_on.map(|day| self.end_of(day)).transpose()?;
+        self.reconfirm(actor, password).await?;
         let key = format!("lw_{}", secret::generate());
         let hint = &key[key.len() - HINT_LENGTH..];
         let mut tx = self.store.begin_with(Lock::Accounts).await?;
@@ -102,6 +111,12 @@ impl Accounts {
         let (team, secret_hash) = (workspace.is_team().then_some(workspace), &secret::digest(&key));
         tx.insert_key(NewKey { holder, team, secret_hash, name: &name, hint, scope: options.scope, expires_at })
             .await?;
+        let whose = if options.is_service { &actor.workspace.name } else { &actor.name };
+        let about = format!("lw_…{hint}, of scope {}, for {whose}", options.scope);
+        // The command line acts as the holder.
+        let operator = Actor::operator();
+        let by = if actor.address.is_some() { actor } else { &operator };
+        AuditContext::by(by, &about).about(Topic::Key).within(workspace).record(&mut tx, "made the key", &name).await?;
         tx.commit().await?;
         Ok(key)
     }
@@ -111,7 +126,6 @@ impl Accounts {
         if !actor.workspace.id.is_team() {
             return Err(Error::invalid("workspace", "Only a team has service keys."));
         }
-        self.service_keys.check_rate_on(tx, &actor.id).await?;
         let name = format!("{name} (service key {hint})");
         let account = tx.insert_service_account(&name, actor.signed_up_at.is_some()).await?;
         let account = account.ok_or_else(|| Error::conflict("The key could not be named. Try again."))?;
@@ -123,6 +137,12 @@ impl Accounts {
         let key = find_api_key(&mut self.store.read().await?, actor, id).await?;
         let mut tx = self.store.begin().await?;
         tx.delete_key(key.id).await?;
+        let about = format!("lw_…{}", key.hint);
+        AuditContext::by(actor, &about)
+            .about(Topic::Key)
+            .within(key.workspace)
+            .record(&mut tx, "revoked the key", &key.name)
+            .await?;
         if key.holder_email.is_none() {
             tx.remove_member(key.workspace, key.holder).await?;
         }

@@ -2,9 +2,38 @@
 
 use linkwren_domain::{
     Error, Result,
-    accounts::{Account, Email, Role},
+    accounts::{Account, Actor, Email, Role},
+    audit::Topic,
 };
 use linkwren_store::{Conn, Tx};
+
+use crate::{
+    access::{Action, Resource, authorize},
+    audit::AuditContext,
+};
+
+pub(super) fn require_own_account(actor: &Actor) -> Result<()> {
+    authorize(actor, Action::ManageOwnAccount, Resource::Workspace(actor.id.into()))
+}
+
+/// The account's holder can read it too.
+pub(super) async fn log(tx: &mut Tx, audit: AuditContext<'_>, action: &str, account: &Account) -> Result<()> {
+    audit.about(Topic::Account).within(account.id).record(tx, action, &account.email).await
+}
+
+/// Under [`linkwren_store::Lock::Accounts`]. Returns it as it is now.
+pub(super) async fn mark_proven(tx: &mut Tx, account: Account) -> Result<Account> {
+    let account = Account { is_proven: true, ..account };
+    Ok(tx.update_account(&account).await.map(|()| account)?)
+}
+
+/// A former admin's invitations go, or they could come back through one.
+pub(super) async fn save_role(tx: &mut Tx, was: Role, account: &Account) -> Result<()> {
+    if was == Role::Admin && account.role != Role::Admin {
+        tx.delete_one_time_links_issued_by(account.id).await?;
+    }
+    Ok(tx.update_account(account).await?)
+}
 
 pub(crate) async fn by_email(conn: &mut Conn, email: &str) -> Result<Account> {
     let email = Email::parse(email)?;

@@ -15,7 +15,7 @@ pub use self::{
     sharing::Shared,
     table::{LinkTable, TableOrder, TopLinks},
 };
-use crate::{config::Config, domain_cache::DomainCache, fair_share::FairShare, slow_reads::SlowReads};
+use crate::{audit::Trail, config::Config, domain_cache::DomainCache, fair_share::FairShare, slow_reads::SlowReads};
 
 const LONGEST_DOWNLOAD_WAIT: Duration = Duration::from_secs(5);
 
@@ -24,6 +24,7 @@ pub struct Analytics {
     config: Arc<Config>,
     domains: Arc<DomainCache>,
     slow_reads: Arc<SlowReads>,
+    trail: Arc<Trail>,
     /// A download holds memory for as long as it is being read.
     downloads: FairShare<(AccountId, bool)>,
 }
@@ -34,9 +35,10 @@ impl Analytics {
         config: Arc<Config>,
         domains: Arc<DomainCache>,
         slow_reads: Arc<SlowReads>,
+        trail: Arc<Trail>,
     ) -> Self {
         let downloads = FairShare::new(1, LONGEST_DOWNLOAD_WAIT, "Another download of figures is under way.");
-        Self { store, config, domains, slow_reads, downloads }
+        Self { store, config, domains, slow_reads, trail, downloads }
     }
 }
 

@@ -46,6 +46,8 @@ pub struct Selection<'a> {
 pub struct Report {
     pub(super) analytics: Arc<Analytics>,
     pub(super) reader: Reader,
+    /// `None` for a guest.
+    actor: Option<Actor>,
     pub(super) scope: Scope,
     /// The link, if it is of one.
     pub(super) link: Option<Link>,
@@ -56,7 +58,9 @@ pub struct Report {
 impl Analytics {
     pub async fn of_link(self: &Arc<Self>, actor: &Actor, code: &str, query: ReportQuery) -> Result<Report> {
         let link = find_link(&mut self.store.read().await?, &self.config, actor, Action::ReadLink, code).await?;
-        self.report(Reader::Account(actor.share()), Scope::Link(link.id), Some(link), query).await
+        self.report(Reader::Account(actor.share()), Scope::Link(link.id), Some(link), query)
+            .await
+            .map(|report| report.read_by(actor))
     }
 
     pub async fn of_links(
@@ -71,7 +75,9 @@ impl Analytics {
             host => Some(known_domain(&*self.domains.current().await?, host)?.id),
         };
         let set = LinkSet { owner: actor.workspace.id, tag: text::line("tag", selection.tag, MAX_TAG)?, domain };
-        self.report(Reader::Account(actor.share()), Scope::Links(set), None, query).await
+        self.report(Reader::Account(actor.share()), Scope::Links(set), None, query)
+            .await
+            .map(|report| report.read_by(actor))
     }
 
     pub(super) async fn report(
@@ -100,18 +106,33 @@ impl Analytics {
                 DayRange::new(first.min(to), to)?
             }
         };
-        Ok(Report { analytics: self.clone(), reader, scope, link, filters, range })
+        Ok(Report { analytics: self.clone(), reader, actor: None, scope, link, filters, range })
     }
 }
 
 impl Report {
+    fn read_by(self, actor: &Actor) -> Self {
+        Self { actor: Some(actor.clone()), ..self }
+    }
+
+    pub(super) async fn note_export(&self, what: &str) {
+        let Some(actor) = &self.actor else { return };
+        let (name, owner) = self
+            .link
+            .as_ref()
+            .map_or((actor.workspace.name.clone(), actor.workspace.id), |link| (link.label(), link.owner));
+        self.analytics.trail.export(actor, &format!("the {what} of {name}"), Some(owner)).await;
+    }
+
     pub async fn stats(&self) -> Result<Stats> {
         let (calendar, asked) = (Calendar(self.analytics.config.time_zone.clone()), (self.range, &self.filters));
         linkwren_clicks::report(&mut *self.connect().await?, &calendar, &self.scope, asked, Timestamp::now()).await
     }
 
     pub async fn stats_csv(&self) -> Result<Vec<u8>> {
-        Ok(summary(&self.stats().await?, &self.basis()))
+        let file = summary(&self.stats().await?, &self.basis());
+        self.note_export("figures").await;
+        Ok(file)
     }
 
     pub(super) async fn connect(&self) -> Result<SlowConn> {

@@ -56,6 +56,7 @@ impl Report {
             return Err(Error::forbidden("A share link does not give single clicks."));
         }
         let (turn, (links, days)) = (self.download_turn().await?, self.clicked().await?);
+        self.note_export("single clicks").await;
         let archive = Archive::open(&self.analytics.config.archive).map_err(unreadable)?;
         let clicks =
             SingleClicks::open(archive, |day| days.contains(&day), links, self.filters).await.map_err(unreadable)?;

@@ -129,6 +129,7 @@ impl Report {
         let rows = self.sorted(order, None).await?;
         let pages: Vec<Vec<(LinkId, Counts)>> =
             rows.chunks(CSV_PAGE).map(|page| page.iter().map(|row| (row.link, row.counts)).collect()).collect();
+        self.note_export("figures, link by link,").await;
         let shared = Arc::new((self.basis(), self, turn));
         let rows = stream::iter(pages).then(move |page| {
             let shared = shared.clone();

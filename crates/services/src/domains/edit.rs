@@ -5,6 +5,7 @@ use std::collections::BTreeSet;
 use linkwren_domain::{
     Error, Result,
     accounts::Actor,
+    audit::Topic,
     domains::{Domain, DomainTable, parse_host},
     ids::{DomainId, WorkspaceId},
     text,
@@ -124,7 +125,7 @@ impl Domains {
             tx.set_domain_file(domain.id, name, file).await?;
         }
         let change = tx.save_domain(&domain).await?;
-        AuditContext::new(&actor.name, &changed).log(&mut tx, deed, None, &domain.host, None).await?;
+        AuditContext::by(actor, &changed).about(Topic::Domain).log(&mut tx, deed, None, &domain.host, None).await?;
         tx.commit().await?;
         self.cache.settle(Some(change)).await;
         Ok(domain)
@@ -152,7 +153,10 @@ impl Domains {
             return Err(Error::conflict(cause));
         }
         let change = tx.delete_domain(domain.id).await?;
-        AuditContext::new(&actor.name, "").log(&mut tx, "removed the domain", None, &domain.host, None).await?;
+        AuditContext::by(actor, "")
+            .about(Topic::Domain)
+            .log(&mut tx, "removed the domain", None, &domain.host, None)
+            .await?;
         tx.commit().await?;
         self.cache.settle(Some(change)).await;
         Ok(domain.host.clone())

@@ -10,6 +10,7 @@ use std::{sync::Arc, time::Duration};
 use linkwren_domain::{
     Error, Result,
     accounts::Actor,
+    audit::Topic,
     domains::{Domain, DomainTable, normal_host, parse_host},
     ids::AccountId,
     paging::Paged,
@@ -20,6 +21,7 @@ use linkwren_store::{Lock, Store};
 pub use self::{files::AppLinks, input::DomainInput};
 use crate::{
     access::{Action, Resource, authorize, can, may_use_domain, require_domain_open},
+    audit::AuditContext,
     config::Config,
     domain_cache::DomainCache,
     paging::{page_size, search_words},
@@ -144,6 +146,8 @@ impl Domains {
         self.default_limit.check_rate(&actor.id).await?;
         let mut tx = self.store.begin_with(Lock::Changes).await?;
         tx.set_default_domain(actor.workspace.id, domain.id).await?;
+        let audit = AuditContext::by(actor, &actor.workspace.name).about(Topic::Domain).within(actor.workspace.id);
+        audit.record(&mut tx, "set the default domain to", &domain.host).await?;
         tx.commit().await?;
         self.cache.settle(None).await;
         Ok(domain.host.clone())

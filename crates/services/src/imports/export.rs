@@ -19,9 +19,10 @@ const PAGE: usize = 500;
 
 impl Imports {
     /// The links of the actor's workspace, the deleted among them.
-    pub fn export(self: &Arc<Self>, actor: &Actor, format: ExportFormat) -> Result<Download> {
+    pub async fn export(self: &Arc<Self>, actor: &Actor, format: ExportFormat) -> Result<Download> {
         authorize(actor, Action::ExportLinks, Resource::Workspace(actor.workspace.id))?;
         let owner = Some(actor.workspace.id).filter(|id| *id != WorkspaceId::ALL);
+        self.trail.export(actor, &format!("the links of {}", actor.workspace.name), owner).await;
         // Only for whoever can read the database anyway.
         let writer = ExportWriter::new(format, actor.id == Actor::operator().id);
         Ok(self.clone().export_pages(actor.share(), owner, writer))

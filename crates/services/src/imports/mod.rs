@@ -29,6 +29,7 @@ pub use self::{
     uploads::{MAX_UPLOAD_BYTES, UploadWriter},
 };
 use crate::{
+    audit::Trail,
     config::Config,
     fair_share::FairShare,
     links::Links,
@@ -49,10 +50,17 @@ pub struct Imports {
     own_upload_turns: FairShare<AccountId>,
     slow_reads: Arc<SlowReads>,
     preview_limit: RateLimit<AccountId>,
+    trail: Arc<Trail>,
 }
 
 impl Imports {
-    pub(crate) fn new(store: Store, config: Arc<Config>, links: Arc<Links>, slow_reads: Arc<SlowReads>) -> Self {
+    pub(crate) fn new(
+        store: Store,
+        config: Arc<Config>,
+        links: Arc<Links>,
+        slow_reads: Arc<SlowReads>,
+        trail: Arc<Trail>,
+    ) -> Self {
         Self {
             config,
             links,
@@ -61,6 +69,7 @@ impl Imports {
             slow_reads,
             preview_limit: RateLimit::new(&store, 60, HOUR, "Too many uploads and previews."),
             store,
+            trail,
         }
     }
 }

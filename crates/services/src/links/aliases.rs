@@ -3,6 +3,7 @@
 use linkwren_domain::{
     Error, Result,
     accounts::Actor,
+    audit::Topic,
     domains::Domain,
     links::{Alias, Link, code::generated_spellings},
 };
@@ -75,7 +76,7 @@ impl Links {
 
     pub async fn resume_aliases(&self, actor: &Actor) -> Result<()> {
         authorize(actor, Action::ManageSystem, Resource::Site)?;
-        let audit = AuditContext::new(&actor.name, "after a restore");
+        let audit = AuditContext::by(actor, "after a restore").about(Topic::System);
         let mut tx = self.store.begin().await?;
         tx.set_aliases_paused(false).await?;
         audit.log(&mut tx, "resumed", None, "alias claims", None).await?;

@@ -63,8 +63,7 @@ impl Moderation {
         }
         tx.set_alias_word(&word, kind).await?;
         let action = if kind.is_some() { "listed the alias word" } else { "unlisted the alias word" };
-        self.finish_list_edit(tx, AuditContext::new(&actor.name, kind.map_or("", WordKind::as_str)), action, &word)
-            .await
+        self.finish_list_edit(tx, AuditContext::by(actor, kind.map_or("", WordKind::as_str)), action, &word).await
     }
 
     /// Lets an account use a listed word in any alias, or one whole alias.
@@ -78,7 +77,7 @@ impl Moderation {
         let mut tx = self.store.begin_change(false).await?;
         tx.set_alias_grant(&name, account.id, granted).await?;
         let action = if granted { "granted the name" } else { "withdrew the name" };
-        self.finish_list_edit(tx, AuditContext::new(&actor.name, &account.email), action, &name).await
+        self.finish_list_edit(tx, AuditContext::by(actor, &account.email), action, &name).await
     }
 
     async fn finish_list_edit(&self, mut tx: Tx, audit: AuditContext<'_>, action: &str, word: &str) -> Result<()> {

@@ -5,10 +5,11 @@ use linkwren_domain::{
     Result,
     accounts::{Account, Actor},
     analytics::{DayCount, DayRange, fill_days},
+    audit::AuditEntry,
     canonical::Canonical,
     ids::{AccountId, DecisionId, ReportId},
     links::{HistoryEntry, Link, LinkView, Sort, Status},
-    moderation::{AuditEntry, Case, Category, Cause, CauseKind, Decision, FiledFinding, Report, Rule, Subject},
+    moderation::{Case, Category, Cause, CauseKind, Decision, FiledFinding, Report, Rule, Subject},
     workspaces::Workspace,
 };
 use linkwren_store::{Conn, ListingFilter, Scope};
@@ -69,8 +70,7 @@ impl Moderation {
         let lists = self.screening.lists.current().await?;
         let conn = &mut self.store.read().await?;
         let mut file = CaseFile { case: conn.case(subject).await?, ..CaseFile::default() };
-        file.decisions =
-            conn.audit(Some(subject), &[], None, ENTRIES_SHOWN).await?.into_iter().map(|(_, entry)| entry).collect();
+        file.decisions = conn.audit_of(subject, ENTRIES_SHOWN).await?;
         if let Some(case) = &file.case {
             let reports = conn.reports(case.id, case.revision.last_report, reports_skipped, REPORTS_SHOWN).await?;
             file.reports = (reports, conn.count_reports(case.id).await?);

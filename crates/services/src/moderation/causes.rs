@@ -93,7 +93,7 @@ pub(super) async fn save_reassessed(
     if has_new_ruling || link.state.sanction() != old.state.sanction() {
         let gravest = causes_of(tx, link).await?.into_iter().find(|cause| cause.kind != CauseKind::Suspension);
         let reason = gravest.as_ref().map_or(audit.reason, |cause| &cause.reason);
-        AuditContext { reason, ..audit }.add_to_history(tx, link, edit_for(link.state.sanction())).await?;
+        AuditContext { reason, ..audit }.tell_owner(tx, link, edit_for(link.state.sanction())).await?;
     }
     let change = tx.update_link(old, link).await?;
     review_case(tx, link.id, &findings).await.map(|()| change)

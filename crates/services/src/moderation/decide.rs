@@ -104,8 +104,7 @@ impl Moderation {
             _ if scope.titles.len() > 1 => (action, count(scope.titles.len() as u64, "case")),
             _ => (action, listed(&scope.titles)),
         };
-        let mut recording =
-            Recording::begin(tx, &format!("{verb} {what}"), AuditContext::new(&actor.name, &reason)).await?;
+        let mut recording = Recording::begin(tx, &format!("{verb} {what}"), AuditContext::by(actor, &reason)).await?;
         for domain in scope.domains() {
             recording.add_rule(domain, RuleKind::Block).await?;
         }
@@ -172,7 +171,7 @@ impl Recording<'_> {
             self.rule_on_link(&link.clone(), &mut link, ruling).await?;
         }
         if had_appeal && old.state.sanction().is_some() && link.state.sanction() >= old.state.sanction() {
-            self.audit.add_to_history(&mut self.tx, &link, EditKind::Upheld).await?;
+            self.audit.tell_owner(&mut self.tx, &link, EditKind::Upheld).await?;
         }
         let action = if decision == Decision::Suspend { "suspended the owner of" } else { wording(decision)[0] };
         self.audit.log_link(&mut self.tx, action, &link).await?;

@@ -99,7 +99,7 @@ pub(super) async fn attach(tx: &mut Tx, link: &mut Link, url: &str, finding: &Fi
         .find(|filed| filed.finding.name == finding.name)
         .and_then(|filed| filed.finding.effect.sanction());
     if imposed > link.state.sanction() {
-        AuditContext::new(SCREENING, &finding.detail).add_to_history(tx, link, edit_for(imposed)).await?;
+        AuditContext::new(SCREENING, &finding.detail).tell_owner(tx, link, edit_for(imposed)).await?;
     }
     link.state.hold = hold_of(&findings);
     Ok(())

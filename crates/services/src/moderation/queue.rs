@@ -6,7 +6,7 @@ use linkwren_domain::{
     accounts::Actor,
     ids::{CaseId, DomainId, LinkId},
     links::{Link, LinkView, code},
-    moderation::{AuditEntry, Case},
+    moderation::Case,
     paging::Paged,
 };
 use linkwren_store::{Conn, QueuePosition};
@@ -120,13 +120,5 @@ impl Moderation {
     pub async fn enforcement(&self, actor: &Actor, link: LinkId) -> Result<(usize, usize)> {
         authorize(actor, Action::Moderate, Resource::Site)?;
         Ok(self.store.read().await?.enforcement(link).await?)
-    }
-
-    pub async fn audit_log(&self, actor: &Actor, search: &str, cursor: &str) -> Result<Paged<AuditEntry>> {
-        authorize(actor, Action::Moderate, Resource::Site)?;
-        let words = search_words(search)?;
-        let before = (!cursor.is_empty()).then(|| cursor.parse().map_err(|_| bad_cursor())).transpose()?;
-        let entries = self.slow_reads.for_account(actor.share()).await?.audit(None, &words, before, PAGE + 1).await?;
-        Ok(Paged::from_overfetch(entries, PAGE, |(id, _)| id.to_string()).map(|(_, entry)| entry))
     }
 }

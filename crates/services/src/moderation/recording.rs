@@ -97,7 +97,15 @@ impl<'a> Recording<'a> {
         if let Some(is_pending) = is_pending {
             self.tx.set_pending(&subject, is_pending).await?;
         }
-        self.newest_change = self.tx.set_suspended(account, ruling.is_some()).await?.or(self.newest_change);
+        if let Some(change) = self.tx.set_suspended(account, ruling.is_some()).await? {
+            self.newest_change = Some(change);
+            let what = if ruling.is_some() {
+                "Your account was suspended, and its links are stopped"
+            } else {
+                "Your account was reinstated"
+            };
+            self.tx.add_untold(account.id.into(), what, ruling.as_ref().map_or("", |(_, reason)| reason)).await?;
+        }
         Ok(self.tx.place_cases_of(account.id).await?)
     }
 

@@ -119,7 +119,7 @@ impl Moderation {
                 if let Some(team) = tx.team_named(name).await?.filter(|team| team.suspension.is_none())
                     && !was_reinstated_since(&mut tx, &team, entry.at).await? =>
             {
-                set_suspension(&mut tx, &team, BY, Some(audit.reason)).await?;
+                set_suspension(&mut tx, &team, audit, Some(audit.reason)).await?;
                 return Ok(tx.commit().await.map(|()| true)?);
             }
             JournalEvent::BlockRule { pattern, .. } if tx.rule(pattern).await?.is_none_or(|rule| rule.allows) => {
@@ -149,8 +149,8 @@ async fn same_link(tx: &mut Tx, id: i64, code: &str) -> Result<Option<Link>> {
 
 /// Another node, which keeps a journal of its own, may have lifted it since.
 async fn is_superseded(tx: &mut Tx, subject: Subject, entry: &JournalEntry) -> Result<bool> {
-    let last = tx.audit(Some(&subject), &[], None, 1).await?.pop();
-    Ok(last.is_some_and(|(_, last)| last.at > entry.at && ["reinstated", UNDID].contains(&last.action.as_str())))
+    let last = tx.audit_of(&subject, 1).await?.pop();
+    Ok(last.is_some_and(|last| last.at > entry.at && ["reinstated", UNDID].contains(&last.action.as_str())))
 }
 
 /// Returns false if there was nothing to do.

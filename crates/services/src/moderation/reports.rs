@@ -109,7 +109,7 @@ impl Moderation {
             return Err(Error::conflict("There is nothing to appeal against, or your appeal is waiting already."));
         }
         self.appeal_limit.check_rate_on(&mut tx, &actor.share()).await?;
-        AuditContext::new(&actor.name, &details).log_link(&mut tx, "appealed for", &link).await?;
+        AuditContext::by(actor, &details).log_link(&mut tx, "appealed for", &link).await?;
         add(&mut tx, &link, &[], None, Some(details)).await?;
         Ok(tx.commit().await?)
     }

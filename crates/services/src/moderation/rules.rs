@@ -90,7 +90,7 @@ impl Moderation {
             return Err(rule_exists(&rule));
         }
         let summary = format!("{} {pattern}", kind.action());
-        let mut recording = Recording::begin(tx, &summary, AuditContext::new(&actor.name, &reason)).await?;
+        let mut recording = Recording::begin(tx, &summary, AuditContext::by(actor, &reason)).await?;
         recording.add_rule(&pattern, kind).await?;
         let message = match kind {
             RuleKind::Block => format!("Blocked: {pattern}."),
@@ -121,7 +121,7 @@ impl Moderation {
             )));
         }
         let summary = format!("removed the rule for {pattern}");
-        let mut recording = Recording::begin(tx, &summary, AuditContext::new(&actor.name, &reason)).await?;
+        let mut recording = Recording::begin(tx, &summary, AuditContext::by(actor, &reason)).await?;
         recording.remove_rule(&pattern).await?;
         Ok(Decided::new(recording.id, [format!("Rule removed: {pattern}.")], self.conclude(recording).await?))
     }
@@ -153,7 +153,7 @@ impl Moderation {
         if tx.is_allow_list_only().await? != on {
             tx.set_allow_list_only(on).await?;
             let action = if on { "switched on" } else { "switched off" };
-            AuditContext::new(&actor.name, "").log(&mut tx, action, None, "Only our destinations", None).await?;
+            AuditContext::by(actor, "").log(&mut tx, action, None, "Only our destinations", None).await?;
         }
         tx.commit().await?;
         self.screening.lists.forget().await;

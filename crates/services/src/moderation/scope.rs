@@ -164,8 +164,8 @@ async fn require_unchanged(
     if !has_changed {
         return Ok(());
     }
-    let last = conn.audit(Some(&selected.subject), &[], None, 1).await?.pop();
-    let news = last.map(|(_, last)| format!(" Last, {} {} {}.", last.by, last.action, last.title)).unwrap_or_default();
+    let last = conn.audit_of(&selected.subject, 1).await?.pop();
+    let news = last.map(|last| format!(" Last, {} {} {}.", last.by, last.action, last.title)).unwrap_or_default();
     Err(Error::conflict(format!("The case of {title} changed while you were looking, so nothing was done.{news}")))
 }
 

@@ -63,11 +63,10 @@ impl Moderation {
         }
         tx.mark_undone(id, &actor.name).await?;
         let (subjects, reason) = (tx.before_decision(id).await?, "An earlier decision was undone");
-        let (mut recording, mut opened) =
-            (Recording::resume(tx, id, AuditContext::new(&actor.name, reason)), Vec::new());
+        let (mut recording, mut opened) = (Recording::resume(tx, id, AuditContext::by(actor, reason)), Vec::new());
         let told = format!("It was: {by} {summary}");
         for previous in subjects {
-            opened.extend(recording.restore(previous, AuditContext::new(&actor.name, &told)).await?);
+            opened.extend(recording.restore(previous, AuditContext::by(actor, &told)).await?);
         }
         let is_complete = self.conclude(recording).await?;
         Ok(Decided::new(
@@ -121,7 +120,7 @@ impl Recording<'_> {
         link.state.advisory = link.state.advisory.or(advisory);
         self.rule_on_link(&old, &mut link, ruling).await?;
         if had_appeal {
-            self.audit.add_to_history(&mut self.tx, &link, EditKind::AppealReopened).await?;
+            self.audit.tell_owner(&mut self.tx, &link, EditKind::AppealReopened).await?;
         }
         Ok((old.label(), (link.state.verdict < old.state.verdict).then_some(id)))
     }

@@ -5,6 +5,7 @@ use std::time::{Duration, Instant};
 use linkwren_domain::{
     Error, ErrorKind, Result,
     accounts::Actor,
+    audit::Topic,
     domains::DomainTable,
     ids::{DomainId, WorkspaceId},
     links::MAX_TAG,
@@ -139,8 +140,10 @@ impl Workspaces {
             None => {
                 tx.save_hand_over(&job).await?;
                 let what = format!("{} to {to}", count(job.total, "link"));
-                let audit = AuditContext::new(&actor.name, &what);
-                audit.log(&mut tx, "handed over the links of", None, &actor.workspace.name, None).await?;
+                let audit = AuditContext::by(actor, &what).about(Topic::Workspace);
+                audit.within(job.from).record(&mut tx, "handed over the links of", &actor.workspace.name).await?;
+                let what = format!("{} from {}", count(job.total, "link"), actor.workspace.name);
+                AuditContext { reason: &what, ..audit }.within(job.to).record(&mut tx, "brought links to", &to).await?;
             }
             Some(same) if (same.to, &same.tag) == (job.to, &job.tag) => {}
             Some(_) => return Err(Error::conflict("These links are being handed to someone else already.")),

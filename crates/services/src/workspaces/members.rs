@@ -3,6 +3,7 @@
 use linkwren_domain::{
     Error, Result,
     accounts::{Account, Actor, Email, OneTimeLink},
+    audit::Topic,
     ids::{OneTimeLinkId, WorkspaceId},
     links::LinkView,
     workspaces::{Member, MemberRole},
@@ -12,7 +13,7 @@ use linkwren_store::{Lock, Tx};
 use super::{Workspaces, require_team};
 use crate::{
     access::{Action, Resource, authorize, can, current_actor},
-    accounts::{by_email, invite_to_team},
+    accounts::{Issued, by_email, invite_to_team},
     audit::AuditContext,
     disk_space::require_space,
 };
@@ -38,9 +39,9 @@ pub enum Added {
     /// With the role that they had, and still have.
     Already(MemberRole),
     /// With the one-time link to pass on.
-    Invited(String),
+    Invited(Issued),
     /// The same, for an account whose address is only its own claim. Someone else may have taken the address first.
-    Unvouched(String),
+    Unvouched(Issued),
     /// Nothing was done, as an admin has invited them and that link would be spoiled.
     Expected,
 }
@@ -79,7 +80,11 @@ pub(super) async fn admit(tx: &mut Tx, team: WorkspaceId, account: &Account, rol
 
 async fn log(tx: &mut Tx, actor: &Actor, deed: &str, email: &str, role: Option<MemberRole>) -> Result<()> {
     let place = role.map_or(actor.workspace.name.clone(), |role| format!("{}, as {role}", actor.workspace.name));
-    AuditContext::new(&actor.name, &format!("Workspace {place}")).log(tx, deed, None, email, None).await
+    AuditContext::by(actor, &format!("Workspace {place}"))
+        .about(Topic::Workspace)
+        .within(actor.workspace.id)
+        .record(tx, deed, email)
+        .await
 }
 
 impl Workspaces {
@@ -107,7 +112,7 @@ impl Workspaces {
         Ok((tx, team))
     }
 
-    /// Those whom an admin has vouched for join at once, and the others are invited. It is done for all or for none.
+    /// Those whose addresses are trusted join at once, and the others are invited. It is done for all or for none.
     pub async fn add_people(&self, actor: &Actor, addresses: &str, role: MemberRole) -> Result<Vec<(String, Added)>> {
         require_team(actor, Action::ManageTeam)?;
         let addresses = parse_addresses(addresses)?;
@@ -118,8 +123,10 @@ impl Workspaces {
             let member = members.iter().find(|member| member.email == email.as_str());
             let added = match (member, tx.account_by_email(&email).await?) {
                 (Some(member), _) => Added::Already(member.role),
-                (None, None) if tx.is_invited(email.as_str()).await? => Added::Expected,
-                (None, Some(account)) if !account.signed_itself_up || account.blocked_reason().is_some() => {
+                (None, None) if tx.invitations_for(email.as_str()).await?.iter().any(|link| link.team.is_none()) => {
+                    Added::Expected
+                }
+                (None, Some(account)) if account.has_trusted_address() || account.blocked_reason().is_some() => {
                     admit(&mut tx, team, &account, role).await?;
                     log(&mut tx, actor, "added", email.as_str(), Some(role)).await.map(|()| Added::Member)?
                 }
@@ -145,8 +152,9 @@ impl Workspaces {
     pub async fn withdraw_invitation(&self, actor: &Actor, id: OneTimeLinkId) -> Result<bool> {
         let (mut tx, team) = self.begin_managing(actor, Action::ManageTeam).await?;
         let is_ours = tx.open_invitations(Some(team), MAX_INVITATIONS).await?.iter().any(|link| link.id == id);
-        let was_open = is_ours && tx.delete_one_time_link(id).await?;
-        Ok(tx.commit().await.map(|()| was_open)?)
+        let Some(email) = (if is_ours { tx.withdraw_invitation(id).await? } else { None }) else { return Ok(false) };
+        log(&mut tx, actor, "withdrew the invitation of", &email, None).await?;
+        Ok(tx.commit().await.map(|()| true)?)
     }
 
     /// Gives a member of the actor's team another role, or none. Anyone may leave. With `may_join`, it also adds someone

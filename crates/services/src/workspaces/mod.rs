@@ -9,12 +9,13 @@ use jiff::Timestamp;
 use linkwren_domain::{
     Error, Result,
     accounts::{Actor, MAX_EMAIL},
+    audit::Topic,
     ids::{AccountId, WorkspaceId},
     paging::Paged,
     text,
     workspaces::{MemberRole, Workspace},
 };
-use linkwren_store::{Lock, Store, Tx};
+use linkwren_store::{AuditFilter, Lock, Store, Tx};
 
 pub use self::{
     hand_over::HandOver,
@@ -47,9 +48,19 @@ pub struct Workspaces {
 }
 
 /// Under [`Lock::Accounts`] and [`Lock::Changes`]. Returns its place in the change feed.
-pub(crate) async fn set_suspension(tx: &mut Tx, team: &Workspace, by: &str, reason: Option<&str>) -> Result<i64> {
-    let deed = if reason.is_some() { "suspended the workspace" } else { REINSTATED };
-    AuditContext::new(by, reason.unwrap_or_default()).log(tx, deed, None, &team.name, None).await?;
+pub(crate) async fn set_suspension(
+    tx: &mut Tx,
+    team: &Workspace,
+    audit: AuditContext<'_>,
+    reason: Option<&str>,
+) -> Result<i64> {
+    let (deed, news) = match reason {
+        Some(_) => ("suspended the workspace", "was suspended, and its links are stopped"),
+        None => (REINSTATED, "was reinstated"),
+    };
+    let why = reason.unwrap_or_default();
+    AuditContext { reason: why, ..audit }.record(tx, deed, &team.name).await?;
+    tx.add_untold(team.id, &format!("The workspace {} {news}", team.name), why).await?;
     let change = tx.set_team_suspension(team, reason).await?;
     tx.place_cases_in(team.id).await?;
     Ok(change)
@@ -57,7 +68,9 @@ pub(crate) async fn set_suspension(tx: &mut Tx, team: &Workspace, by: &str, reas
 
 /// By the audit log, which has what another node did too.
 pub(crate) async fn was_reinstated_since(tx: &mut Tx, team: &Workspace, at: Timestamp) -> Result<bool> {
-    let latest = tx.audit(None, &[format!("\n{REINSTATED}\n{}\n", team.name)], None, PAGE).await?;
+    let latest = tx
+        .audit(&AuditFilter { words: vec![format!("\n{REINSTATED}\n{}\n", team.name)], ..AuditFilter::default() }, PAGE)
+        .await?;
     Ok(latest.iter().any(|(_, entry)| entry.action == REINSTATED && entry.title == team.name && entry.at > at))
 }
 
@@ -104,6 +117,8 @@ impl Workspaces {
         authorize(actor, Action::ManageAccounts, Resource::Site)?;
         let mut tx = self.store.begin().await?;
         tx.set_option(ADMINS_ONLY, &(!open).to_string()).await?;
+        let who = if open { "everyone" } else { "admins" };
+        AuditContext::by(actor, "").about(Topic::Workspace).record(&mut tx, "left making workspaces to", who).await?;
         Ok(tx.commit().await?)
     }
 
@@ -129,7 +144,11 @@ impl Workspaces {
         };
         let team = tx.insert_team(&name, actor.id).await?.ok_or_else(taken)?;
         members::admit(&mut tx, team.id, &owner, MemberRole::Owner).await?;
-        AuditContext::new(&actor.name, &owner.email).log(&mut tx, "made the workspace", None, &name, None).await?;
+        AuditContext::by(actor, &owner.email)
+            .about(Topic::Workspace)
+            .within(team.id)
+            .record(&mut tx, "made the workspace", &name)
+            .await?;
         tx.commit().await?;
         Ok(team)
     }
@@ -161,8 +180,9 @@ impl Workspaces {
             )));
         }
         tx.delete_team(team).await?;
-        AuditContext::new(&actor.name, "")
-            .log(&mut tx, "deleted the workspace", None, &actor.workspace.name, None)
+        AuditContext::by(actor, "")
+            .about(Topic::Workspace)
+            .record(&mut tx, "deleted the workspace", &actor.workspace.name)
             .await?;
         Ok(tx.commit().await?)
     }
@@ -176,8 +196,11 @@ impl Workspaces {
         let team = tx.team_named(&name.unwrap_or_default()).await?;
         let team = team.ok_or_else(|| Error::not_found("There is no such workspace."))?;
         let is_change = team.suspension.is_some() != reason.is_some();
-        let change =
-            if is_change { Some(set_suspension(&mut tx, &team, &actor.name, reason.as_deref()).await?) } else { None };
+        let change = if is_change {
+            Some(set_suspension(&mut tx, &team, AuditContext::by(actor, ""), reason.as_deref()).await?)
+        } else {
+            None
+        };
         tx.commit().await?;
         self.store.enforce(change).await;
         Ok(is_change)

@@ -39,7 +39,7 @@ async fn a_refusal_waits_for_no_lock() {
     let site = Site::new().await;
     let owner = site.actor("owner", Role::Creator).await;
     let (code, stranger) = (site.shorten(&owner, URL).await, site.actor("stranger", Role::Creator).await);
-    site.accounts.create_api_key(&owner, "script", KeyOptions::default()).await.unwrap();
+    site.accounts.create_api_key(&owner, "script", KeyOptions::default(), "").await.unwrap();
     let key = site.accounts.api_keys(&owner).await.unwrap()[0].id;
     let upload: UploadId = site.imports.begin_upload(&owner, "links.csv").await.unwrap().id;
 

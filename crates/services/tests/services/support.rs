@@ -52,6 +52,8 @@ impl Site {
             create_per_minute: 0,
             import_rows_per_day: 10_000,
             file_reader: None,
+            sign_in: Default::default(),
+            mail: None,
         };
         let services = Services::new(store.clone(), config, ScreeningConfig::default()).await.unwrap();
         Self { services, store, _folder: folder }

@@ -8,6 +8,11 @@ use linkwren_domain::{
 
 use crate::db::{Conn, Result, Row, Tx, sql::sql};
 
+const SELECT: &str = "SELECT p.*,
+    EXISTS (SELECT 1 FROM accounts a WHERE a.id = p.issued_by AND (a.deactivated OR a.suspended)) AS is_paused
+    FROM passes p WHERE expires_at > $1";
+const MOST_FOR_ONE_ADDRESS: usize = 200;
+
 fn one_time_link(row: &Row) -> Result<OneTimeLink> {
     Ok(OneTimeLink {
         id: row.get("id")?,
@@ -17,24 +22,34 @@ fn one_time_link(row: &Row) -> Result<OneTimeLink> {
         team: Option::zip(row.get("team_id")?, row.get("member_role")?),
         issued_by: row.get("issued_by")?,
         expires_at: row.get("expires_at")?,
+        is_paused: row.get("is_paused")?,
     })
 }
 
 impl Conn {
-    pub async fn one_time_link(&mut self, secret_hash: &[u8], now: Timestamp) -> Result<Option<OneTimeLink>> {
-        let query = sql!("SELECT * FROM passes WHERE secret_hash = $1 AND expires_at > $2", secret_hash, now);
-        query.optional(self, one_time_link).await
+    /// With whether that is the secret which was mailed.
+    pub async fn one_time_link(&mut self, secret_hash: &[u8]) -> Result<Option<(OneTimeLink, bool)>> {
+        for (column, was_mailed) in [("secret_hash", false), ("mailed_hash", true)] {
+            let mut query = sql!(SELECT, Timestamp::now(), secret_hash);
+            query.push(" AND ").push(column).push(" = $2");
+            if let Some(link) = query.optional(self, one_time_link).await? {
+                return Ok(Some((link, was_mailed)));
+            }
+        }
+        Ok(None)
     }
 
-    /// Whether an admin has invited this address, to no team.
-    pub async fn is_invited(&mut self, email: &str) -> Result<bool> {
-        let query = "SELECT COUNT(*) FROM passes WHERE purpose = 'invite' AND team_id IS NULL AND email = $1 AND expires_at > $2";
-        Ok(sql!(query, email, Timestamp::now()).number(self).await? > 0)
+    /// The one to no team first.
+    pub async fn invitations_for(&mut self, email: &str) -> Result<Vec<OneTimeLink>> {
+        let mut query = sql!(SELECT, Timestamp::now(), email, MOST_FOR_ONE_ADDRESS);
+        query.push(" AND purpose = 'invite' AND email = $2 ORDER BY team_id IS NOT NULL, id LIMIT $3");
+        query.all(self, one_time_link).await
     }
 
     /// To one team, or all of them and those to none.
     pub async fn open_invitations(&mut self, team: Option<WorkspaceId>, limit: usize) -> Result<Vec<OneTimeLink>> {
-        let mut query = sql!("SELECT * FROM passes WHERE purpose = 'invite' AND expires_at > $1", Timestamp::now());
+        let mut query = sql!(SELECT, Timestamp::now());
+        query.push(" AND purpose = 'invite'");
         if let Some(team) = team {
             query.push(" AND team_id = ").bind(team);
         }
@@ -44,14 +59,24 @@ impl Conn {
 }
 
 impl Tx {
-    /// It replaces the address's earlier one to the same team, or to none. The link's id is not used.
-    pub async fn insert_one_time_link(&mut self, secret_hash: &[u8], link: &OneTimeLink) -> Result<()> {
+    /// Those that are for the same address, purpose and team as this one.
+    pub async fn delete_one_time_links_like(&mut self, link: &OneTimeLink) -> Result<()> {
+        let delete = "DELETE FROM passes WHERE email = $1 AND purpose = $2 AND COALESCE(team_id, 0) = COALESCE($3, 0)";
+        sql!(delete, link.email.as_deref(), link.purpose.as_str(), link.team.unzip().0).run(self).await.map(drop)
+    }
+
+    /// Returns false if the link is gone. `email` guards against an id that has been used again.
+    pub async fn set_mailed_secret(&mut self, id: OneTimeLinkId, email: &str, secret_hash: &[u8]) -> Result<bool> {
+        let update = "UPDATE passes SET mailed_hash = $3 WHERE id = $1 AND email = $2 AND expires_at > $4";
+        Ok(sql!(update, id, email, secret_hash, Timestamp::now()).run(self).await? == 1)
+    }
+
+    /// The link's own id is not used.
+    pub async fn insert_one_time_link(&mut self, secret_hash: &[u8], link: &OneTimeLink) -> Result<OneTimeLinkId> {
         let (email, (team, member_role)) = (link.email.as_deref(), link.team.unzip());
-        let earlier = "DELETE FROM passes WHERE email = $1 AND COALESCE(team_id, 0) = COALESCE($2, 0)";
-        sql!(earlier, email, team).run(self).await?;
         sql!(
             "INSERT INTO passes (secret_hash, purpose, email, role, team_id, member_role, issued_by, expires_at)
-             VALUES ($1, $2, $3, $4, $5, $6, $7, $8)",
+             VALUES ($1, $2, $3, $4, $5, $6, $7, $8) RETURNING id",
             secret_hash,
             link.purpose.as_str(),
             email,
@@ -61,9 +86,13 @@ impl Tx {
             link.issued_by,
             link.expires_at,
         )
-        .run(self)
+        .scalar(self)
         .await
-        .map(drop)
+    }
+
+    /// Returns its address, if it was still there.
+    pub async fn withdraw_invitation(&mut self, id: OneTimeLinkId) -> Result<Option<String>> {
+        sql!("DELETE FROM passes WHERE id = $1 AND purpose = 'invite' RETURNING email", id).optional_scalar(self).await
     }
 
     /// Returns whether it was still there, which is what makes it good for one use.

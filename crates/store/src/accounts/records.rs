@@ -1,6 +1,6 @@
 use jiff::Timestamp;
 use linkwren_domain::{
-    accounts::{Account, Email, Role},
+    accounts::{Account, Email, Note, Role},
     ids::AccountId,
 };
 
@@ -12,7 +12,7 @@ use crate::{
     journal::JournalEvent,
 };
 
-pub(super) fn account(row: &Row) -> Result<Account> {
+pub(crate) fn account(row: &Row) -> Result<Account> {
     Ok(Account {
         id: row.get("id")?,
         email: row.get("email")?,
@@ -24,6 +24,11 @@ pub(super) fn account(row: &Row) -> Result<Account> {
         session_epoch: row.get("session_epoch")?,
         is_service: row.get("is_service")?,
         time_zone: row.get("time_zone")?,
+        is_proven: row.get("is_proven")?,
+        has_password: !row.get::<String>("password_hash")?.is_empty(),
+        has_second_factor: row.get::<Option<Vec<u8>>>("totp_secret")?.is_some(),
+        own_role: row.get("own_role")?,
+        muted: row.get::<String>("muted")?.split(' ').filter_map(|note| note.parse().ok()).collect(),
     })
 }
 
@@ -99,11 +104,13 @@ impl Tx {
 
     pub async fn update_account(&mut self, account: &Account) -> Result<()> {
         sql!(
-            "UPDATE accounts SET role = $2, deactivated = $3, session_epoch = $4 WHERE id = $1",
+            "UPDATE accounts SET role = $2, deactivated = $3, session_epoch = $4, own_role = $5, is_proven = $6 WHERE id = $1",
             account.id,
             account.role.as_str(),
             account.deactivated,
             account.session_epoch,
+            account.own_role.map(Role::as_str),
+            account.is_proven,
         )
         .run(self)
         .await
@@ -112,6 +119,11 @@ impl Tx {
 
     pub async fn set_time_zone(&mut self, id: AccountId, name: Option<&str>) -> Result<()> {
         sql!("UPDATE accounts SET time_zone = $2 WHERE id = $1", id, name).run(self).await.map(drop)
+    }
+
+    pub async fn set_muted(&mut self, id: AccountId, notes: &[Note]) -> Result<()> {
+        let notes: Vec<&str> = notes.iter().map(|note| note.as_str()).collect();
+        sql!("UPDATE accounts SET muted = $2 WHERE id = $1", id, notes.join(" ")).run(self).await.map(drop)
     }
 
     /// Stops or releases all the account's links with it, as one entry of the feed. `None` if that changes nothing.
@@ -125,7 +137,7 @@ impl Tx {
         self.publish(None, true).await.map(Some)
     }
 
-    /// Also ends the account's sessions.
+    /// Also ends the account's sessions. An empty hash stands for no password.
     pub async fn set_password(&mut self, id: AccountId, password_hash: &str) -> Result<Account> {
         sql!(
             "UPDATE accounts SET password_hash = $2, session_epoch = session_epoch + 1 WHERE id = $1 RETURNING *",

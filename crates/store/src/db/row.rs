@@ -3,6 +3,7 @@
 use jiff::{Timestamp, civil::Date};
 use linkwren_domain::{
     accounts::{KeyScope, Purpose, Role},
+    audit::Topic,
     domains::DomainFile,
     ids::{
         AccountId, ApiKeyId, AuditEntryId, CaseId, DecisionId, DomainId, LinkId, OneTimeLinkId, ReplacementId,
@@ -76,7 +77,7 @@ columns! {
     Vec<u8> as Vec<u8> => Ok;
     i64 as AccountId, ApiKeyId, AuditEntryId, CaseId, DecisionId, LinkId, OneTimeLinkId, ReportId => |id| Ok(Self(id));
     i64 as DomainId, ReplacementId, WorkspaceId => |id| Ok(Self(id));
-    String as DomainFile, HealthState, KeyScope, MemberRole, Outcome, Stage => |name: String| name.parse().map_err(corrupt);
+    String as DomainFile, HealthState, KeyScope, MemberRole, Outcome, Stage, Topic => |name: String| name.parse().map_err(corrupt);
     String as Box<Routing>, Vec<UrlChange> => |json: String| serde_json::from_str(&json).map_err(corrupt);
     String as UploadId => |id| Ok(Self(id));
     String as EditKind, Effect, Purpose, Role, Status, Threat, Verdict, WordKind => |name: String| name.parse().map_err(corrupt);

@@ -99,6 +99,8 @@ impl Tx {
             ("health_checked_at", health.checked_at.into()),
             ("failing_since", health.failing_since.into()),
         ];
-        Sql::upsert("link_health", "link_id", &[], [row]).run(self).await.map(drop)
+        Sql::upsert("link_health", "link_id", &[], [row]).run(self).await?;
+        let mended = "UPDATE link_health SET is_told = FALSE WHERE link_id = $1 AND is_told AND failing_since IS NULL";
+        sql!(mended, link).run(self).await.map(drop)
     }
 }

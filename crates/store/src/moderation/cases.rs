@@ -80,7 +80,7 @@ impl Tx {
                  summary = CASE WHEN cases.is_pending AND cases.severity >= $5 THEN cases.summary ELSE $4 END,
                  severity = CASE WHEN cases.is_pending AND cases.severity >= $5 THEN cases.severity ELSE $5 END,
                  opened_at = CASE WHEN cases.is_pending THEN cases.opened_at ELSE $6 END,
-                 announced = cases.is_open AND cases.announced,
+                 announced = cases.is_open AND cases.announced, is_told = cases.is_open AND cases.is_told,
                  is_pending = TRUE,
                  is_open = cases.is_open OR cases.link_id IS NULL
              RETURNING id",

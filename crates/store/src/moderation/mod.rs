@@ -1,6 +1,5 @@
 //! Cases, their evidence, the audit log, and the lists and schedules that screening works from.
 
-mod audit;
 mod cases;
 mod decisions;
 mod finding_changes;

@@ -44,6 +44,7 @@ migrations! {
     "0013_click_batches",
     "0014_partitions",
     "0015_rate_limits",
+    "0016_signing_in",
 }
 
 fn migrator(files: &[(&str, &'static str)]) -> Migrator {

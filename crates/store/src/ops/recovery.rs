@@ -25,6 +25,7 @@ impl Store {
             "UPDATE rules SET swept = FALSE",
             "UPDATE link_checks SET checked_at = NULL",
             "DELETE FROM sessions",
+            "DELETE FROM outbox",
             "DELETE FROM nodes",
             "DELETE FROM leases",
         ] {

@@ -28,6 +28,6 @@ struct Choice {
 )]
 async fn export(Caller(services, actor): Caller, Params(choice): Params<Choice>) -> Reply<impl IntoResponse> {
     let format = choice.format.unwrap_or_default();
-    let file = services.imports.export(&actor, format)?;
+    let file = services.imports.export(&actor, format).await?;
     Ok(([(header::CONTENT_TYPE, format.media_type())], Body::from_stream(file)))
 }

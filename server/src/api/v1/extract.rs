@@ -8,6 +8,7 @@ use axum::{
 };
 use headers::{Authorization, HeaderMapExt, authorization::Bearer};
 use jiff::{Timestamp, civil::Date};
+use linkwren_app::ClientAddress;
 use linkwren_domain::{Error, ErrorKind, Result, accounts::Actor, links::code};
 use linkwren_services::Services;
 use serde::{Deserialize, Deserializer, de::DeserializeOwned};
@@ -31,7 +32,8 @@ impl FromRequestParts<Arc<Services>> for Caller {
                 "Send an API key as `Authorization: Bearer KEY`. Keys are made in the dashboard.",
             )
         })?;
-        Ok(Self(services.clone(), services.accounts.authenticate_key(key.token().trim()).await?))
+        let address = parts.extensions.get::<ClientAddress>().map(|client| client.0);
+        Ok(Self(services.clone(), Actor { address, ..services.accounts.authenticate_key(key.token().trim()).await? }))
     }
 }
 

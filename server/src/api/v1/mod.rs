@@ -1,6 +1,7 @@
 //! Linkwren's own REST API.
 
 mod analytics;
+mod audit;
 mod domains;
 mod export;
 mod extract;
@@ -30,6 +31,7 @@ pub fn router(urls: &BaseUrls) -> anyhow::Result<(Router<Arc<Services>>, serde_j
         export::routes(),
         domains::routes(),
         moderation::routes(),
+        audit::routes(),
     ];
     let (router, paths) = routes.into_iter().fold(Routes::new(), Routes::merge).split_for_parts();
     let document = openapi::complete(paths, urls)?;

@@ -1,4 +1,4 @@
-use linkwren_domain::{analytics, links, moderation};
+use linkwren_domain::{analytics, audit, links, moderation};
 use serde::{Deserialize, Serialize};
 use utoipa::ToSchema;
 
@@ -57,4 +57,9 @@ wire_enum! {
 wire_enum! {
     /// What a replacement has done to a link. An undo leaves one that was `changed` either `restored` or `kept`.
     Outcome for links::replacement::Outcome { Planned, Skipped, Changed, Restored, Kept }
+}
+
+wire_enum! {
+    /// What an entry of the audit log is about. More may be added.
+    Topic for audit::Topic { Moderation, SignIn, Account, Workspace, Key, Domain, Export, System }
 }

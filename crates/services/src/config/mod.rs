@@ -1,3 +1,6 @@
+mod mail;
+mod sign_in;
+
 use std::path::PathBuf;
 
 use ipnet::IpNet;
@@ -7,6 +10,11 @@ use linkwren_domain::{
     accounts::Actor,
     links::{Link, LinkView},
     urls::BaseUrls,
+};
+
+pub use self::{
+    mail::MailConfig,
+    sign_in::{Grant, GroupRule, OidcConfig, SignInConfig, is_safe_endpoint},
 };
 
 /// The settings that the rules depend on.
@@ -25,6 +33,8 @@ pub struct Config {
     /// A program that runs [`crate::imports::read_file`] when it is given [`crate::imports::READ_FILE`]. Without one,
     /// files are read on a thread, with no limit of memory or time.
     pub file_reader: Option<PathBuf>,
+    pub sign_in: SignInConfig,
+    pub mail: Option<MailConfig>,
 }
 
 impl Config {

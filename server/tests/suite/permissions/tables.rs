@@ -1,16 +1,8 @@
-//! Walks every route, page and server function as everyone. One that is missing from these tables fails the walk.
-
-use std::collections::BTreeSet;
-
-// Linking the dashboard is what registers its server functions.
-use linkwren_app as _;
-use serde_json::json;
-
-use crate::support::{App, Browser, URL, User};
+//! Who may use each route, page and server function.
 
 /// Who gets in.
 #[derive(Clone, Copy)]
-enum Open {
+pub enum Open {
     Anyone,
     /// In a team, its members.
     SignedIn,
@@ -38,21 +30,29 @@ enum Open {
     Owner,
     /// A team's owners. A personal workspace has nothing of the kind.
     TeamOwners,
+    /// Like [`Managers`], and a key may read it.
+    Auditors,
     Moderators,
     Admins,
+    /// Those who get in are told that the installation has no such thing, with this status.
+    Unset(&'static Open, u16),
     /// In the order of [`Open::statuses`] and of [`Open::in_team`].
     Exactly([u16; 5], [u16; 4]),
 }
 use Open::*;
 
-const OK: u16 = 0;
+pub const OK: u16 = 0;
+
+fn instead_of_ok(statuses: Vec<u16>, other: u16) -> Vec<u16> {
+    statuses.into_iter().map(|status| if status == OK { other } else { status }).collect()
+}
 
 impl Open {
     /// For: anonymous, another creator, the owner, a moderator, an admin.
-    fn statuses(self) -> Vec<u16> {
+    pub fn statuses(self) -> Vec<u16> {
         Vec::from(match self {
             Anyone => [OK; 5],
-            SignedIn | Makers | Changers | Managers => [401, OK, OK, OK, OK],
+            SignedIn | Makers | Changers | Managers | Auditors => [401, OK, OK, OK, OK],
             Readers => [401, 404, OK, OK, OK],
             Editors => [401, 404, OK, 403, OK],
             Members | Colleagues => [401, 404, OK, 404, OK],
@@ -63,25 +63,27 @@ impl Open {
             Moderators => [401, 403, 403, OK, OK],
             Admins => [401, 403, 403, 403, OK],
             Exactly(statuses, _) => statuses,
+            Unset(open, status) => return instead_of_ok(open.statuses(), status),
         })
     }
 
     /// At a team's address, for: an outsider, a viewer, an editor, an owner.
-    fn in_team(self) -> Vec<u16> {
+    pub fn in_team(self) -> Vec<u16> {
         Vec::from(match self {
             Anyone => [OK; 4],
             SignedIn | Readers | TagReaders | Members => [404, OK, OK, OK],
             Makers | Changers | Editors | Colleagues | Replacers => [404, 403, OK, OK],
             Owner => [404, 404, OK, OK],
-            Managers | TeamOwners => [404, 403, 403, OK],
+            Managers | Auditors | TeamOwners => [404, 403, 403, OK],
             Moderators | Admins | Menders => [404, 403, 403, 403],
             Exactly(_, statuses) => statuses,
+            Unset(open, status) => return instead_of_ok(open.in_team(), status),
         })
     }
 
     /// For the keys of: an outsider, a viewer, an editor, an owner, the service; then an admin's in the team, of scope
     /// write, read and create.
-    fn with_keys(self) -> Vec<u16> {
+    pub fn with_keys(self) -> Vec<u16> {
         Vec::from(match self {
             Anyone => [OK; 8],
             SignedIn => [OK, OK, OK, OK, OK, OK, OK, 403],
@@ -89,6 +91,7 @@ impl Open {
             Replacers => [422, 403, OK, OK, OK, OK, 403, 403],
             TagReaders => [422, OK, OK, OK, OK, OK, OK, 403],
             Changers => [OK, 403, OK, OK, OK, OK, 403, 403],
+            Auditors => [OK, 403, 403, OK, 403, OK, OK, 403],
             Menders => [404, 403, 403, 403, 403, 403, 403, 403],
             Readers | Members => [404, OK, OK, OK, OK, OK, OK, 403],
             Editors | Colleagues => [404, 403, OK, OK, OK, OK, 403, 403],
@@ -98,7 +101,7 @@ impl Open {
 }
 
 /// A body that begins with a question mark is a query.
-const API: &[(&str, &str, Open)] = &[
+pub const API: &[(&str, &str, Open)] = &[
     ("POST /v1/links", r#"{"long_url": "https://example.com/"}"#, Makers),
     ("GET /v1/links", "", SignedIn),
     ("GET /v1/links/{code}", "", Readers),
@@ -124,6 +127,8 @@ const API: &[(&str, &str, Open)] = &[
     ("GET /v1/labels.pdf", "?tag={tag}", TagReaders),
     ("GET /v1/links/{code}/qr.pdf", "", Readers),
     ("GET /v1/export", "", SignedIn),
+    ("GET /v1/audit", "", Auditors),
+    ("GET /v1/audit.csv", "?all=true", Moderators),
     ("GET /v1/domains", "", SignedIn),
     ("POST /v1/domains", r#"{"host": "{unique}.test"}"#, Admins),
     ("GET /v1/domains/{host}", "", Admins),
@@ -141,7 +146,7 @@ const API: &[(&str, &str, Open)] = &[
     ("POST /v1/links/{code}/reinstate", r#"{"reason": "x"}"#, Moderators),
 ];
 
-const PAGES: &[(&str, &str, Open)] = &[
+pub const PAGES: &[(&str, &str, Open)] = &[
     ("/", "", SignedIn),
     ("/links/{code}", "", Readers),
     ("/links/{code}/settings", "", Readers),
@@ -172,6 +177,10 @@ const PAGES: &[(&str, &str, Open)] = &[
     ("/keys", "", SignedIn),
     ("/docs", "", SignedIn),
     ("/account", "", SignedIn),
+    ("/second-factor", "", Exactly([401, OK, OK, OK, OK], [OK; 4])),
+    ("/audit", "", Auditors),
+    ("/audit.csv", "", Auditors),
+    ("/moderation/audit.csv", "", Moderators),
     ("/people", "", Admins),
     ("/people/account", "email=spare@example.com", Admins),
     ("/workspace", "", SignedIn),
@@ -187,13 +196,19 @@ const PAGES: &[(&str, &str, Open)] = &[
     ("/system", "", Admins),
     ("/report", "", Anyone),
     ("/login", "", Anyone),
+    ("/login/code", "", Unset(&Anyone, 401)),
+    ("/auth/oidc/start", "", Unset(&Anyone, 404)),
+    ("/auth/oidc/callback", "", Unset(&Anyone, 404)),
+    ("/forgot", "", Unset(&Anyone, 404)),
+    ("/welcome", "token={token}", Anyone),
+    ("/enter", "token={token}", Anyone),
     ("/signup", "", Anyone),
     ("/setup", "token={token}", Anyone),
     ("/invite", "token={token}", Anyone),
     ("/reset", "token={token}", Anyone),
 ];
 
-const FUNCTIONS: &[(&str, &str, Open)] = &[
+pub const FUNCTIONS: &[(&str, &str, Open)] = &[
     ("check_alias", "alias=free-alias", Makers),
     ("create_link", "draft[long_url]=example.com", Makers),
     ("save_link", "code={code}&title=x", Editors),
@@ -231,8 +246,8 @@ const FUNCTIONS: &[(&str, &str, Open)] = &[
     ("preview_upload", "id={upload}", Owner),
     ("import_upload", "id={upload}", Owner),
     ("discard_upload", "id={upload}", Owner),
-    ("configure_sharex", "", SignedIn),
-    ("create_key", "name=x", SignedIn),
+    ("configure_sharex", "current={password}", SignedIn),
+    ("create_key", "name=x&current={password}", SignedIn),
     ("revoke_key", "id={key}", Exactly([401, 404, OK, 404, 404], [404, 404, 404, OK])),
     ("create_workspace", "name=w{unique}", SignedIn),
     ("set_workspaces_open", "on=true", Admins),
@@ -259,233 +274,21 @@ const FUNCTIONS: &[(&str, &str, Open)] = &[
     ("issue_reset_link", "email=spare@example.com", Admins),
     ("hand_over_links", "email=owner@example.com&to=spare@example.com", Admins),
     ("set_deactivated", "email=spare@example.com&deactivated=false", Admins),
+    ("set_note", "note=broken&on=false", SignedIn),
+    ("end_sessions", "handle=none", SignedIn),
+    ("enable_second_factor", "secret=x&code=0&current={password}", Exactly([401, 422, 422, 422, 422], [422; 4])),
+    ("replace_recovery_codes", "current={password}", Unset(&SignedIn, 409)),
+    ("disable_second_factor", "current={password}", SignedIn),
+    ("clear_second_factor", "email=spare@example.com&current={password}", Admins),
+    ("require_second_factor", "on=false&current={password}", Admins),
+    ("release_account", "email=spare@example.com&current={password}", Unset(&Admins, 404)),
+    ("test_oidc", "", Unset(&Admins, 404)),
+    ("test_mail", "", Unset(&Admins, 409)),
+    ("request_reset", "email=spare@example.com", Unset(&Anyone, 404)),
+    ("give_code", "code=0", Unset(&Anyone, 401)),
     // These change who is signed in, so they come last.
     ("sign_in", "email=spare@example.com&password=plum-orbit-canoe-71", Anyone),
     ("sign_up", "email={unique}@example.com&password=plum-orbit-canoe-71", Anyone),
     ("redeem", "token={token}&password=plum-orbit-canoe-71", Anyone),
     ("sign_out", "", Anyone),
 ];
-
-struct Cast {
-    app: App,
-    users: [User; 5],
-    /// Those who try each door, each with its key.
-    walkers: Vec<User>,
-    in_team: bool,
-    owner: Browser,
-    admin: Browser,
-}
-
-impl Cast {
-    fn new(in_team: bool) -> Self {
-        let app = App::start();
-        let spare = app.user("spare", "creator");
-        let mut users = [
-            app.anonymous(),
-            app.creator(),
-            app.user("owner", "creator"),
-            app.user("moderator", "moderator"),
-            app.user("admin", "admin"),
-        ];
-        let (mut owner, admin, mut walkers) = (users[2].browser(), users[4].browser(), users.to_vec());
-        admin.call("set_sign_up", &[("open", "true")]).expect(200);
-        app.team("second", &[(&users[2], "owner")]);
-        if in_team {
-            let [viewer, editor] = ["viewer", "editor"].map(|name| app.user(name, "creator"));
-            let others = [(&viewer, "viewer"), (&editor, "editor"), (&spare, "viewer"), (&users[4], "owner")];
-            app.team("team", &[&[(&users[2], "owner")], &others[..]].concat());
-            let key = |user: &User, scope: &str| app.key(user, &["--workspace", "team", "--scope", scope]);
-            users[2] = key(&users[2], "write");
-            walkers = vec![
-                users[1].clone(),
-                key(&viewer, "write"),
-                key(&editor, "write"),
-                users[2].clone(),
-                app.service_key("team"),
-            ];
-            walkers.extend(["write", "read", "create"].map(|scope| key(&users[4], scope)));
-            owner = owner.within("team");
-        }
-        Self { app, users, walkers, in_team, owner, admin }
-    }
-
-    fn browsers(&self) -> Vec<Browser> {
-        let browser = |user: &User| if user.key.is_empty() { self.app.browser() } else { user.browser() };
-        match self.in_team {
-            true => self.walkers[..4].iter().map(|user| browser(user).within("team")).collect(),
-            false => self.walkers.iter().map(browser).collect(),
-        }
-    }
-
-    /// One that can be applied, and undone, any number of times. Making each anew would meet the rate limit.
-    fn replacement(&self) -> String {
-        if self.app.number("SELECT COUNT(*) FROM replacements WHERE id = 1000") == 0 {
-            let owner = self.app.number(&format!(
-                "SELECT owner_id FROM listings JOIN links ON id = link_id WHERE code = '{}'",
-                self.users[2].shorten(URL)
-            ));
-            self.app.sql(&format!("INSERT INTO replacements VALUES (1000, {owner}, 0, 'a', 'b', 0, 'applied', NULL)"));
-        }
-        self.app.sql("UPDATE replacements SET stage = 'applied' WHERE id = 1000");
-        "1000".to_owned()
-    }
-
-    /// Puts something fresh in each placeholder.
-    fn fill(&self, text: &str) -> String {
-        let unique = format!("{:x}", rand::random::<u64>());
-        let fresh = |name: &str| match name {
-            "code" => self.users[2].create(json!({"long_url": URL})),
-            // Such a link is never fetched.
-            "gated" => self.users[2].create(json!({"long_url": URL, "max_clicks": 1})),
-            "poster" => self.users[2].create(json!({"long_url": URL, "alias": format!("{unique}-poster")})),
-            "tag" => {
-                self.users[2].create(json!({"long_url": URL, "tags": [unique]}));
-                unique.clone()
-            }
-            "token" if text.contains("links.csv") => self.users[2].share_campaign(&self.fill("{tag}")),
-            "token" if text.starts_with("/shared") => self.owner.share(&self.users[2].shorten(URL)),
-            "token" => self.admin.secret("invite", &[("email", &format!("{unique}@example.com")), ("role", "creator")]),
-            "key" => {
-                self.owner.secret("create_key", &[("name", "x")]);
-                self.app.number("SELECT MAX(id) FROM api_keys").to_string()
-            }
-            "id" => self
-                .app
-                .number(&format!("SELECT id FROM whole_links WHERE code = '{}'", self.users[2].shorten(URL)))
-                .to_string(),
-            "stopped" => self.users[3].decide(&self.users[2].shorten(URL), "takedown").json()["code"]
-                .as_str()
-                .unwrap()
-                .to_owned(),
-            "upload" => {
-                // A file that an earlier step has imported would have nothing to add.
-                let path = self.owner.upload(format!("{URL}{unique}")).expect(303).location().to_owned();
-                crate::support::eventually("the preview", || self.owner.page(&path).contains("Import 1 link"));
-                path.rsplit('/').next().unwrap().to_owned()
-            }
-            "decision" => {
-                self.users[3].decide(&self.users[2].shorten(URL), "warn").header("linkwren-decision").to_owned()
-            }
-            "blocked" => {
-                let pattern = format!("{unique}.example");
-                self.admin.call(
-                    "add_rule",
-                    &[("pattern", &pattern), ("allows", "false"), ("reason", "x"), ("confirmed", "true")],
-                );
-                pattern
-            }
-            "host" => {
-                let host = format!("{unique}.test");
-                self.admin.call("add_domain", &[("host", &host)]).expect(200);
-                host
-            }
-            "locked" => self.users[2].create(json!({"long_url": URL, "locked": true})),
-            "ruled" => {
-                let code = self.users[2]
-                    .create(json!({"long_url": URL, "rules": [{"when": {"country": ["SE"]}, "long_url": URL}]}));
-                let page = self.owner.page(&format!("/links/{code}/rules"));
-                format!("code={code}&version={:.16}", page.split("name=\"version\" value=\"").nth(1).unwrap())
-            }
-            "replacement" => self.replacement(),
-            "unique" => unique.clone(),
-            _ => panic!("no such placeholder: {name}"),
-        };
-        let names =
-            text.split('{').skip(1).filter_map(|rest| Some(rest.split_once('}')?.0)).filter(|name| !name.contains('"'));
-        let names: BTreeSet<&str> = names.collect();
-        names.into_iter().fold(text.to_owned(), |text, name| text.replace(&format!("{{{name}}}"), &fresh(name)))
-    }
-}
-
-type Expected = fn(Open) -> Vec<u16>;
-
-fn walk(
-    table: &[(&str, &str, Open)],
-    existing: BTreeSet<String>,
-    expected: Expected,
-    attempt: impl Fn(usize, &str, &str) -> u16,
-) {
-    assert_eq!(table.iter().map(|row| row.0.to_owned()).collect::<BTreeSet<_>>(), existing);
-    for (name, input, open) in table {
-        let statuses = (0..expected(*open).len()).map(|who| attempt(who, name, input));
-        assert_eq!(
-            statuses.map(|status| if status < 400 { OK } else { status }).collect::<Vec<_>>(),
-            expected(*open),
-            "{name}"
-        );
-    }
-}
-
-fn walk_api(cast: Cast, expected: Expected) {
-    let document = cast.users[0].get("/v1/openapi.json");
-    let paths = document["paths"].as_object().unwrap().iter();
-    let routes = paths.flat_map(|(path, methods)| {
-        methods.as_object().unwrap().keys().map(move |method| format!("{} {path}", method.to_uppercase()))
-    });
-    walk(API, routes.collect(), expected, |who, route, body| {
-        let (method, path) = route.split_once(' ').unwrap();
-        let path = path.replace("{id}", "{decision}").replace("{code}/check", "{gated}/check");
-        let (query, body) = if body.starts_with('?') { (body, "") } else { ("", body) };
-        cast.walkers[who].send(method, &cast.fill(&(path + query)), &[], Some(cast.fill(body).into())).status
-    });
-}
-
-fn walk_pages(cast: Cast, expected: Expected) {
-    let browsers = cast.browsers();
-    let routes =
-        include_str!("../../../app/src/routes.rs").split("fn pages()").nth(1).unwrap().split(".route(\"").skip(1);
-    walk(
-        PAGES,
-        routes.map(|rest| rest.split('"').next().unwrap().to_owned()).collect(),
-        expected,
-        |who, path, query| {
-            let reply = browsers[who].get(&cast.fill(&format!("{path}?{query}")));
-            if reply.location().starts_with("/login") { 401 } else { reply.status }
-        },
-    );
-}
-
-fn walk_functions(cast: Cast, expected: Expected) {
-    let browsers = cast.browsers();
-    let functions = leptos::server_fn::axum::server_fn_paths().map(|(path, _)| path.replace("/fn/", ""));
-    walk(FUNCTIONS, functions.collect(), expected, |who, name, fields| {
-        let reply = browsers[who].send("POST", &format!("/fn/{name}"), &[], Some(cast.fill(fields).into()));
-        // A new password ends the sessions that make the placeholders.
-        for (helper, user) in [(&cast.owner, &cast.users[2]), (&cast.admin, &cast.users[4])] {
-            if name == "change_password" && user.email == cast.walkers[who].email {
-                helper.sign_in(&user.email, crate::support::PASSWORD).expect(303);
-            }
-        }
-        reply.status
-    });
-}
-
-#[test]
-fn every_api_route() {
-    walk_api(Cast::new(false), Open::statuses);
-}
-
-#[test]
-fn every_api_route_with_each_key_of_a_team() {
-    walk_api(Cast::new(true), Open::with_keys);
-}
-
-#[test]
-fn every_page() {
-    walk_pages(Cast::new(false), Open::statuses);
-}
-
-#[test]
-fn every_page_of_a_team() {
-    walk_pages(Cast::new(true), Open::in_team);
-}
-
-#[test]
-fn every_server_function() {
-    walk_functions(Cast::new(false), Open::statuses);
-}
-
-#[test]
-fn every_server_function_in_a_team() {
-    walk_functions(Cast::new(true), Open::in_team);
-}

@@ -1,0 +1,79 @@
+//! Putting mail in the outbox, within limits that keep anyone from flooding an address.
+
+use jiff::{SignedDuration, Timestamp};
+use linkwren_domain::{
+    Result,
+    accounts::{Actor, Note, Role},
+};
+use linkwren_store::{Conn, NewMail, Tx};
+
+use super::Letter;
+use crate::config::Config;
+
+const HOUR: SignedDuration = SignedDuration::from_hours(1);
+const DAY: SignedDuration = SignedDuration::from_hours(24);
+const MOST_WAITING: i64 = 10_000;
+
+/// Each has limits of its own, so that one cannot be used to crowd out another.
+#[derive(Clone, Copy)]
+pub(crate) enum Kind<'a> {
+    /// By this person.
+    Invitation(&'a Actor),
+    /// What anyone can ask for on the sign-in page.
+    Reset,
+    SignUp,
+    Note(Note),
+}
+
+impl Kind<'_> {
+    /// Its name, and how many one mailbox gets in an hour and in a day.
+    fn limits(self) -> (&'static str, i64, i64) {
+        match self {
+            Self::Invitation(actor) if actor.role == Role::Admin => ("admin's invitation", 5, 20),
+            Self::Invitation(_) => ("invitation", 3, 5),
+            Self::Reset => ("reset", 3, 10),
+            Self::SignUp => ("sign-up", 2, 3),
+            Self::Note(note) => (note.as_str(), 20, 100),
+        }
+    }
+}
+
+/// Many servers ignore dots, and all that follows a plus.
+fn mailbox(address: &str) -> String {
+    let (name, host) = address.split_once('@').unwrap_or((address, ""));
+    format!("{}@{}", name.split('+').next().unwrap_or(name).replace('.', ""), host.trim_end_matches('.'))
+}
+
+pub(crate) async fn may_queue(conn: &mut Conn, config: &Config, kind: Kind<'_>, recipient: &str) -> Result<bool> {
+    // A quoted name can spell one mailbox in countless ways.
+    if config.mail.is_none() || recipient.contains('"') || recipient.parse::<lettre::Address>().is_err() {
+        return Ok(false);
+    }
+    let ((name, hourly, daily), mailbox, now) = (kind.limits(), mailbox(recipient), Timestamp::now());
+    if let Kind::Invitation(actor) = kind
+        && actor.role != Role::Admin
+        && conn.count_mail_by(actor.id, now - DAY).await? >= if actor.signed_up_at.is_some() { 20 } else { 200 }
+    {
+        return Ok(false);
+    }
+    Ok(conn.count_mail_to(&mailbox, name, now - HOUR).await? < hourly
+        && conn.count_mail_to(&mailbox, name, now - DAY).await? < daily
+        && conn.count_unsent_mail().await? < MOST_WAITING)
+}
+
+/// Returns whether it will be sent. Without `smtp_url`, nothing is.
+pub(crate) async fn queue(
+    tx: &mut Tx,
+    config: &Config,
+    kind: Kind<'_>,
+    recipient: &str,
+    letter: &Letter,
+) -> Result<bool> {
+    if !may_queue(tx, config, kind, recipient).await? {
+        return Ok(false);
+    }
+    let sender = if let Kind::Invitation(actor) = kind { Some(actor.id) } else { None };
+    let letter = serde_json::to_string(letter).unwrap_or_default();
+    tx.queue_mail(NewMail { recipient, mailbox: &mailbox(recipient), kind: kind.limits().0, sender, letter }).await?;
+    Ok(true)
+}
