@@ -86,6 +86,21 @@ test("groups give roles, and take away only those @script", async ({ page, provi
   expect(session?.expires).toBeLessThanOrEqual(Date.now() / 1000 + 86_405);
 });
 
+test("a password does not keep what a group gave @script", async ({ member: page, account, provider }) => {
+  provider.person = verified(account.email, { groups: ["it"] });
+  await signOn(page);
+  await page.context().clearCookies();
+  await open(page, "/keys");
+  await refused(page, 403, () => signIn(page, account));
+  await expect(page.getByRole("alert")).toContainText("sign in with single sign-on");
+  provider.person = verified(account.email, { groups: [] });
+  await signOn(page);
+  await page.context().clearCookies();
+  await open(page, "/keys");
+  await signIn(page, account);
+  await expect(heading(page, "API keys")).toBeVisible();
+});
+
 test.describe("with an admin", () => {
   test.use({ role: "admin" });
 

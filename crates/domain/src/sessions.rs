@@ -8,7 +8,7 @@ use crate::ids::AccountId;
 /// For one that was not begun with a password, so that someone who has left the provider is out by the next day.
 const SHORT_SESSION: SignedDuration = SignedDuration::from_hours(24);
 /// For so long, such a session can do what another needs the password for.
-const FRESH_FOR: SignedDuration = SignedDuration::from_mins(10);
+pub const FRESH_FOR: SignedDuration = SignedDuration::from_mins(10);
 
 crate::named_enum! {
     #[derive(Default)]
@@ -16,6 +16,8 @@ crate::named_enum! {
         #[default]
         Password = "password",
         Oidc = "oidc",
+        /// The provider relied on an older sign-in of its own.
+        OidcResumed = "oidc_resumed",
         /// A one-time link from the command line.
         Link = "link",
     }
@@ -25,7 +27,7 @@ impl SignInMethod {
     pub fn in_words(self) -> &'static str {
         match self {
             Self::Password => "a password",
-            Self::Oidc => "single sign-on",
+            Self::Oidc | Self::OidcResumed => "single sign-on",
             Self::Link => "a one-time link",
         }
     }
@@ -40,10 +42,12 @@ pub struct Session {
     pub renewed: i64,
     #[serde(default)]
     pub method: SignInMethod,
-    /// Sessions from 0.1.0 lack these three.
+    /// Sessions from 0.1.0 lack these four.
     pub since: Option<Timestamp>,
     pub network: Option<String>,
     pub browser: Option<String>,
+    /// Of the secret by which the browser is known.
+    pub browser_hash: Option<[u8; 32]>,
 }
 
 impl Session {
@@ -56,7 +60,7 @@ impl Session {
     }
 
     pub fn is_fresh(&self, now: Timestamp) -> bool {
-        self.since.is_some_and(|since| now < since + FRESH_FOR)
+        self.method != SignInMethod::OidcResumed && self.since.is_some_and(|since| now < since + FRESH_FOR)
     }
 }
 

@@ -103,3 +103,17 @@ fn an_invitation_outlives_a_stranger_s_sign_up_and_waits_for_its_sender() {
     deactivate("false");
     assert_eq!(redeem(&second), 404);
 }
+
+#[test]
+fn a_team_s_link_cannot_take_an_address_that_an_admin_has_invited() {
+    let app = App::start();
+    let (admin, owner) = (app.user("admin", "admin"), app.creator());
+    app.team("team", &[(&owner, "owner")]);
+    let token = |text: String| format!("{:.43}", text.split("token=").nth(1).unwrap());
+    let early =
+        owner.browser().within("team").call("add_members", &[("emails", "vic@example.com"), ("role", "viewer")]);
+    let proper = admin.browser().call("invite", &[("email", "vic@example.com"), ("role", "moderator")]);
+    let redeem = |token: &str| app.browser().call("redeem", &[("token", token), ("password", PASSWORD)]).status;
+    assert!(redeem(&token(early.text())) >= 400);
+    assert_eq!(redeem(&token(proper.text())), 200);
+}

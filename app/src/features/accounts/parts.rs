@@ -72,7 +72,7 @@ pub fn Reconfirm(action: FormAction) -> impl IntoView {
             view! { <Field action name="current" label="Your password" kind="password" autocomplete="current-password" required=true /> }.into_any(),
         ),
         _ if session.is_fresh(Timestamp::now()) => None,
-        SignInMethod::Oidc => Some(
+        SignInMethod::Oidc | SignInMethod::OidcResumed => Some(
             view! {
                 <div class="field">
                     <p class="hint">"First show that it is you."</p>

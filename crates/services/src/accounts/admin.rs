@@ -71,12 +71,7 @@ impl Accounts {
     }
 
     pub async fn set_role(&self, actor: &Actor, email: &str, role: Role) -> Result<()> {
-        self.alter_account(actor, email, |account| {
-            if account.role != role {
-                (account.role, account.own_role) = (role, None);
-            }
-        })
-        .await
+        self.alter_account(actor, email, |account| (account.role, account.own_role) = (role, None)).await
     }
 
     /// Deactivating ends the account's sessions and stops its keys. Its links keep working, and its invitations wait.
@@ -98,8 +93,9 @@ impl Accounts {
         if is_active_admin(&before) && tx.active_admins().await? == 0 {
             return Err(Error::conflict("This is the last admin. Make someone else an admin first."));
         }
-        if account.role != before.role {
-            let change = format!("From {} to {}", before.role, account.role);
+        if (account.role, account.own_role) != (before.role, before.own_role) {
+            let was = if account.role == before.role { before.own_role.unwrap_or(before.role) } else { before.role };
+            let change = format!("From {was} to {}", account.role);
             log(&mut tx, AuditContext::by(actor, &change), "changed the role of", &account).await?;
         }
         if account.deactivated != before.deactivated {

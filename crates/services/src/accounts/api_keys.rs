@@ -11,7 +11,7 @@ use linkwren_domain::{
 };
 use linkwren_store::{KeyHolder, Lock, NewKey, Store, Tx};
 
-use super::Accounts;
+use super::{Accounts, sessions::require_session_live};
 use crate::{
     access::{Action, Resource, authorize, can, current_actor, find_api_key},
     audit::AuditContext,
@@ -101,6 +101,7 @@ impl Accounts {
         let mut tx = self.store.begin_with(Lock::Accounts).await?;
         // Again, or someone who has just left could keep a key.
         authorize(&current_actor(&mut tx, actor.id).await?, action, here)?;
+        require_session_live(&mut tx, actor).await?;
         let holder =
             if options.is_service { self.add_service_account(&mut tx, actor, &name, hint).await? } else { actor.id };
         let keys = tx.api_keys(workspace).await?;

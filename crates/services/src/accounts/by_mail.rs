@@ -20,7 +20,7 @@ use super::{
     sessions::{Client, SignIn},
 };
 use crate::{
-    audit::AuditContext,
+    audit::{AuditContext, SOMEONE},
     disk_space::require_space,
     mail::{Kind, Letter, may_queue, queue},
 };
@@ -132,7 +132,7 @@ impl Accounts {
             let letter = letter.leading_to("Sign in", self.config.urls.dashboard_url("/login"));
             queue(&mut tx, &self.config, Kind::Reset, email.as_str(), &letter).await?;
         }
-        let audit = AuditContext::new("Someone", "").at(client.address).about(Topic::Account).within(account.id);
+        let audit = AuditContext::new(SOMEONE, "").at(client.address).about(Topic::Account).within(account.id);
         audit.record(&mut tx, "asked for a reset link for", &account.email).await?;
         Ok(tx.commit().await?)
     }

@@ -10,10 +10,10 @@ use linkwren_store::{Lock, Tx};
 
 use super::{
     Accounts,
-    invitations::{create_invited, join_teams, standing, standing_invitations},
+    invitations::{create_invited, is_reserved, join_teams, standing, standing_invitations},
     one_time_links::used_up,
     records::{Credentials, by_email, insert_account, log, mark_proven, replace_password, require_active},
-    sessions::{Client, SignIn},
+    sessions::{Client, SignIn, needs_provider},
 };
 use crate::{audit::AuditContext, secret};
 
@@ -79,6 +79,11 @@ impl Accounts {
             }
         }
         if let Some(account) = &account {
+            if !is_passwordless
+                && self.needs_provider(&mut self.store.read().await?, account, SignInMethod::Password).await?
+            {
+                return Err(needs_provider());
+            }
             self.require_code(&require_active(account.clone())?, code, client).await?;
         }
 
@@ -117,9 +122,16 @@ async fn apply(
                 .map(|()| account)
         }
         Purpose::Invite => {
+            let is_handed_on = link.team.is_some() && !was_mailed;
             let invitation = [standing(tx, link).await?.ok_or_else(used_up)?];
             match tx.account_by_email(email).await? {
                 Some(account) => join_teams(tx, &account, &invitation, audit).await.map(|()| account),
+                // Any owner can get such a link for any address.
+                None if is_handed_on
+                    && tx.invitations_for(email.as_str()).await?.iter().any(|it| it.team.is_none()) =>
+                {
+                    Err(is_reserved())
+                }
                 None => {
                     create_invited(
                         tx,

@@ -15,7 +15,7 @@ use totp_rs::{Builder, Secret, Totp};
 use super::{
     Accounts,
     records::{by_email, log, require_own_account},
-    sessions::{Client, SignIn},
+    sessions::{Client, SignIn, keep_browser, require_session_live},
 };
 use crate::{
     access::{Action, Resource, authorize},
@@ -139,10 +139,12 @@ impl Accounts {
         let (secret, step) =
             read_secret(secret).and_then(|secret| Some((secret.clone(), step_of(secret, code)?))).ok_or_else(wrong)?;
         let mut tx = self.store.begin_with(Lock::Accounts).await?;
+        require_session_live(&mut tx, actor).await?;
         if tx.totp_secret(actor.id).await?.is_some() {
             return Err(Error::conflict("You have a second factor already. Turn it off before you set up another."));
         }
         tx.set_totp_secret(actor.id, Some((secret.as_bytes(), step))).await?;
+        keep_browser(&mut tx, actor).await?;
         let (codes, account) = (new_recovery_codes(&mut tx, actor.id).await?, by_email(&mut tx, &actor.name).await?);
         log(&mut tx, AuditContext::by(actor, ""), "set up a second factor for", &account).await?;
         tx.commit().await?;
@@ -172,9 +174,11 @@ impl Accounts {
         }
         self.reconfirm(actor, password).await?;
         let mut tx = self.store.begin_with(Lock::Accounts).await?;
+        require_session_live(&mut tx, actor).await?;
         let account = by_email(&mut tx, email).await?;
         if account.has_second_factor {
             tx.set_totp_secret(account.id, None).await?;
+            keep_browser(&mut tx, actor).await?;
             log(&mut tx, AuditContext::by(actor, ""), "cleared the second factor of", &account).await?;
         }
         let account = by_email(&mut tx, email).await?;

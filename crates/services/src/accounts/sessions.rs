@@ -13,12 +13,17 @@ use linkwren_domain::{
     text::count,
     user_agent::{Person, UNKNOWN},
 };
+use linkwren_store::{Conn, Tx};
 
 use super::{
     Accounts,
     records::{require_active, require_own_account},
 };
-use crate::{access::with_teams, audit::AuditContext, secret};
+use crate::{
+    access::with_teams,
+    audit::{AuditContext, SOMEONE},
+    secret,
+};
 
 const CODE_DUE_WITHIN: SignedDuration = SignedDuration::from_mins(10);
 
@@ -57,10 +62,48 @@ fn describe(user_agent: &str) -> Option<String> {
     (browser != UNKNOWN && system != UNKNOWN).then(|| format!("{browser} on {system}"))
 }
 
+pub(super) fn needs_provider() -> Error {
+    Error::forbidden("Your groups at the provider give you a role here, so sign in with single sign-on.")
+}
+
+/// Under [`linkwren_store::Lock::Accounts`], or a request that was under way could undo a reset or a release.
+pub(super) async fn require_session_live(tx: &mut Tx, actor: &Actor) -> Result<()> {
+    let epoch = tx.account(actor.id).await?.map(|account| account.session_epoch);
+    match &actor.session {
+        Some(session) if Some(session.epoch) != epoch => {
+            Err(Error::new(ErrorKind::Unauthenticated, "Your session has ended. Sign in again."))
+        }
+        _ => Ok(()),
+    }
+}
+
+/// After a change that made the account forget its browsers.
+pub(super) async fn keep_browser(tx: &mut Tx, actor: &Actor) -> Result<()> {
+    match actor.session.as_ref().and_then(|session| session.browser_hash) {
+        Some(hash) => Ok(tx.remember_browser(actor.id, &hash).await?),
+        None => Ok(()),
+    }
+}
+
 impl Accounts {
+    /// With a password, someone could keep what a group gave long after they had left it.
+    pub(super) async fn needs_provider(
+        &self,
+        conn: &mut Conn,
+        account: &Account,
+        method: SignInMethod,
+    ) -> Result<bool> {
+        Ok(method == SignInMethod::Password
+            && self.provider.is_some()
+            && (account.own_role.is_some() || !conn.group_memberships(account.id).await?.is_empty()))
+    }
+
     /// For someone who has passed the first step.
     pub(super) async fn admit(&self, account: Account, method: SignInMethod, client: &Client) -> Result<SignIn> {
         let account = require_active(account)?;
+        if self.needs_provider(&mut self.store.read().await?, &account, method).await? {
+            return Err(needs_provider());
+        }
         if !account.has_second_factor {
             return self.start_session(&account, method, client).await;
         }
@@ -107,6 +150,7 @@ impl Accounts {
             since: Some(now),
             network,
             browser,
+            browser_hash: Some(secret::digest(&secret)),
         };
         Ok(SignIn::Done(session, Some(secret)))
     }
@@ -125,7 +169,7 @@ impl Accounts {
         cause: &str,
         address: Option<IpAddr>,
     ) {
-        let audit = AuditContext::new("Someone", cause).at(address).about(Topic::SignIn);
+        let audit = AuditContext::new(SOMEONE, cause).at(address).about(Topic::SignIn);
         match account {
             Some(account) => self.trail.note(audit.within(account.id), action, &account.email).await,
             None => self.trail.note(audit, action, "an unknown account").await,
@@ -157,6 +201,9 @@ impl Accounts {
         let Some(account) = conn.account(session.id).await?.filter(|it| self.is_live(&session, it)) else {
             return Ok(None);
         };
+        if self.needs_provider(&mut conn, &account, session.method).await? {
+            return Ok(None);
+        }
         let actor = Actor {
             session: Some(Arc::new(session)),
             address: Some(address),

@@ -13,7 +13,7 @@ use linkwren_store::Lock;
 use super::{
     Accounts,
     records::{Credentials, by_email, log, replace_password, require_own_account},
-    sessions::{Client, SignIn},
+    sessions::{Client, SignIn, keep_browser, require_session_live},
 };
 use crate::{
     access::{Action, Resource, authorize, current_actor},
@@ -125,8 +125,10 @@ impl Accounts {
     async fn store_password(&self, actor: &Actor, email: &str, password: &str) -> Result<Account> {
         let hash = self.passwords.hash(password).await?;
         let mut tx = self.store.begin_with(Lock::Accounts).await?;
+        require_session_live(&mut tx, actor).await?;
         let account = by_email(&mut tx, email).await?;
         let account = replace_password(&mut tx, &account, &hash).await?;
+        keep_browser(&mut tx, actor).await?;
         log(&mut tx, AuditContext::by(actor, ""), "changed the password of", &account).await?;
         tx.commit().await?;
         Ok(account)

@@ -21,7 +21,7 @@ use linkwren_store::AuditFilter;
 pub use self::relay::Relay;
 pub(crate) use self::{
     context::{AuditContext, SCREENING},
-    trail::Trail,
+    trail::{SOMEONE, Trail},
 };
 use crate::{
     access::{Action, Resource, authorize, can},

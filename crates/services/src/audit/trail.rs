@@ -6,17 +6,26 @@ use std::sync::{
     atomic::{AtomicU64, Ordering},
 };
 
-use linkwren_domain::{Result, accounts::Actor, audit::Topic, ids::WorkspaceId, text::grouped};
+use linkwren_domain::{
+    Result,
+    accounts::Actor,
+    audit::{Topic, network_of},
+    ids::WorkspaceId,
+    text::grouped,
+};
 use linkwren_store::Store;
 use quick_cache::sync::Cache;
 
 use super::AuditContext;
 use crate::rate_limit::{HOUR, KEYS_REMEMBERED, LocalLimit};
 
-/// Of one action in one workspace, or in none.
+/// Of one action by one person in one workspace.
 const EACH_PER_HOUR: u32 = 30;
 
-type Kind = (&'static str, Option<WorkspaceId>);
+/// Whoever has not shown who they are.
+pub(crate) const SOMEONE: &str = "Someone";
+
+type Kind = (&'static str, Option<WorkspaceId>, String);
 
 pub(crate) struct Trail {
     store: Store,
@@ -46,10 +55,14 @@ impl Trail {
     }
 
     async fn write(&self, audit: AuditContext<'_>, action: &'static str, title: &str) -> Result<()> {
-        let kind = (action, audit.workspace);
+        let kind = (action, audit.workspace, if audit.by == SOMEONE { title } else { audit.by }.to_owned());
         let left_out = self.left_out.get_or_insert_with(&kind, || Result::<_>::Ok(Arc::default()))?;
         if self.limit.check_rate(&kind).is_err() {
             left_out.fetch_add(1, Ordering::Relaxed);
+            if audit.by != SOMEONE {
+                let network = audit.address.map(network_of);
+                tracing::info!(by = audit.by, network, topic = %audit.topic, action, object = title, "audit");
+            }
             return Ok(());
         }
         let reason = match left_out.swap(0, Ordering::Relaxed) {

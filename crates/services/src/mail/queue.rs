@@ -41,6 +41,7 @@ impl Kind<'_> {
 /// Many servers ignore dots, and all that follows a plus.
 fn mailbox(address: &str) -> String {
     let (name, host) = address.split_once('@').unwrap_or((address, ""));
+    let host = url::Host::parse(host).map_or(host.to_owned(), |host| host.to_string());
     format!("{}@{}", name.split('+').next().unwrap_or(name).replace('.', ""), host.trim_end_matches('.'))
 }
 
@@ -56,8 +57,11 @@ pub(crate) async fn may_queue(conn: &mut Conn, config: &Config, kind: Kind<'_>, 
     {
         return Ok(false);
     }
-    Ok(conn.count_mail_to(&mailbox, name, now - HOUR).await? < hourly
-        && conn.count_mail_to(&mailbox, name, now - DAY).await? < daily
+    let this_hour = conn.count_mail_to(&mailbox, name, now - HOUR).await?;
+    // A reset link lasts an hour. Its owner must always be able to have one that works.
+    let is_owed = matches!(kind, Kind::Reset) && this_hour == 0;
+    Ok(this_hour < hourly
+        && (is_owed || conn.count_mail_to(&mailbox, name, now - DAY).await? < daily)
         && conn.count_unsent_mail().await? < MOST_WAITING)
 }
 
@@ -76,4 +80,14 @@ pub(crate) async fn queue(
     let letter = serde_json::to_string(letter).unwrap_or_default();
     tx.queue_mail(NewMail { recipient, mailbox: &mailbox(recipient), kind: kind.limits().0, sender, letter }).await?;
     Ok(true)
+}
+
+#[cfg(test)]
+mod tests {
+    #[test]
+    fn spellings_of_one_mailbox_count_together() {
+        for address in ["a.b@example.com", "ab+x@example.com.", "ab@ｅxample.com"] {
+            assert_eq!(super::mailbox(address), "ab@example.com");
+        }
+    }
 }

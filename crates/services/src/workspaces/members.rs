@@ -118,7 +118,7 @@ impl Workspaces {
         let addresses = parse_addresses(addresses)?;
         require_space(&self.store)?;
         let (mut tx, team) = self.begin_managing(actor, Action::ManageTeam).await?;
-        let (members, mut outcomes) = (tx.members(team).await?, Vec::new());
+        let (members, mut outcomes, mut invited) = (tx.members(team).await?, Vec::new(), Vec::new());
         for email in addresses {
             let member = members.iter().find(|member| member.email == email.as_str());
             let added = match (member, tx.account_by_email(&email).await?) {
@@ -131,12 +131,16 @@ impl Workspaces {
                     log(&mut tx, actor, "added", email.as_str(), Some(role)).await.map(|()| Added::Member)?
                 }
                 (None, account) => {
-                    log(&mut tx, actor, "invited", email.as_str(), Some(role)).await?;
+                    invited.push(email.as_str().to_owned());
                     let url = invite_to_team(&mut tx, &self.config, actor, &email, role).await?;
                     if account.is_some() { Added::Unvouched(url) } else { Added::Invited(url) }
                 }
             };
             outcomes.push((email.as_str().to_owned(), added));
+        }
+        // In one entry, since the same people can be invited again and again.
+        if !invited.is_empty() {
+            log(&mut tx, actor, "invited", &invited.join(", "), Some(role)).await?;
         }
         let invitations = tx.open_invitations(Some(team), MAX_INVITATIONS + 1).await?.len();
         if invitations > MAX_INVITATIONS || tx.members(team).await?.len() + invitations > MAX_MEMBERS {
@@ -167,9 +171,14 @@ impl Workspaces {
         let (member, email) = (members.iter().find(|member| member.email == email.as_str()), email.as_str());
         let is_owner = |member: &Member| member.role == MemberRole::Owner;
         let has_other_owner = members.iter().any(|other| is_owner(other) && other.is_active && other.email != email);
+        let from_groups = match member {
+            Some(member) => tx.group_memberships(member.account).await?,
+            None => Vec::new(),
+        };
         match (member, role) {
-            (Some(member), _) if Some(member.role) == role => {}
-            (Some(member), _) if is_owner(member) && !has_other_owner => {
+            // A role that a group gave becomes their own.
+            (Some(member), _) if Some(member.role) == role && from_groups.iter().all(|it| it.team != team) => {}
+            (Some(member), _) if is_owner(member) && !has_other_owner && role != Some(MemberRole::Owner) => {
                 return Err(Error::conflict(format!("{email} is the last owner. Make someone else an owner first.")));
             }
             (Some(member), Some(role)) => {

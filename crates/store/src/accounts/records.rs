@@ -139,6 +139,7 @@ impl Tx {
 
     /// Also ends the account's sessions. An empty hash stands for no password.
     pub async fn set_password(&mut self, id: AccountId, password_hash: &str) -> Result<Account> {
+        self.forget_browsers(id).await?;
         sql!(
             "UPDATE accounts SET password_hash = $2, session_epoch = session_epoch + 1 WHERE id = $1 RETURNING *",
             id,

@@ -21,6 +21,7 @@ impl Tx {
             "UPDATE accounts SET totp_secret = $2, totp_step = $3, session_epoch = session_epoch + 1 WHERE id = $1";
         let (secret, step) = secret.unzip();
         sql!(update, account, secret, step.unwrap_or_default()).run(self).await?;
+        self.forget_browsers(account).await?;
         self.set_recovery_codes(account, &[]).await
     }
 

@@ -67,6 +67,11 @@ impl Tx {
         sql!(trim, account, MOST_BROWSERS).run(self).await.map(drop)
     }
 
+    /// Or whoever once had the password would keep an allowance of guesses for each.
+    pub(super) async fn forget_browsers(&mut self, account: AccountId) -> Result<()> {
+        sql!("DELETE FROM known_browsers WHERE account_id = $1", account).run(self).await.map(drop)
+    }
+
     pub async fn delete_session(&mut self, id_hash: &[u8]) -> Result<()> {
         sql!("DELETE FROM sessions WHERE id_hash = $1", id_hash).run(self).await.map(drop)
     }

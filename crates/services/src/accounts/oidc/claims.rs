@@ -32,6 +32,8 @@ pub(super) struct Identity {
     /// With whether the provider vouches for it.
     pub email: Option<(String, bool)>,
     pub groups: Groups,
+    /// They have only just shown the provider who they are.
+    pub is_fresh: bool,
 }
 
 fn is_true(value: &Value) -> bool {

@@ -91,8 +91,8 @@ async fn first_time(
             Ok(account)
         }
         Some(_) => refuse(format!(
-            "{name} has an account that was made without proof of that address. If you made it, sign in with its password and \
-             connect it on the Account page. If not, ask an admin to release it."
+            "{name} has an account that was made without proof of that address. If you made it, sign in with its password, \
+             or with a one-time link from the operator, and connect it on the Account page. If not, ask an admin to release it."
         )),
         None => {
             let is_ours =

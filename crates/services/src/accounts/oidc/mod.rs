@@ -18,7 +18,7 @@ use super::{
 };
 use crate::{
     access::{Action, Resource, authorize},
-    audit::AuditContext,
+    audit::{AuditContext, SOMEONE},
     secret,
 };
 
@@ -41,7 +41,7 @@ impl Accounts {
     async fn report(&self, failure: Failure, client: &Client) -> Error {
         let (step, cause) = (failure.step.as_str(), &failure.cause);
         tracing::warn!(step, cause, "single sign-on failed");
-        let audit = AuditContext::new("Someone", cause).at(client.address).about(Topic::SignIn);
+        let audit = AuditContext::new(SOMEONE, cause).at(client.address).about(Topic::SignIn);
         self.trail.note(audit, "failed single sign-on at the step", step).await;
         failure.advice
     }
@@ -76,10 +76,11 @@ impl Accounts {
                     .failed(format!("the provider answered: {} {}", callback.error, callback.error_description)));
             }
             let identity = provider.identity(callback.code, flow).await?;
-            joining::account_of(&self.store, &provider.config, identity, signed_in, client.address).await
+            let method = if identity.is_fresh { SignInMethod::Oidc } else { SignInMethod::OidcResumed };
+            Ok((joining::account_of(&self.store, &provider.config, identity, signed_in, client.address).await?, method))
         };
         match account.await {
-            Ok(account) => self.admit(account, SignInMethod::Oidc, client).await,
+            Ok((account, method)) => self.admit(account, method, client).await,
             Err(failure) => Err(self.report(failure, client).await),
         }
     }

@@ -4,6 +4,8 @@
 use std::{sync::Arc, time::Duration};
 
 use futures_util::{FutureExt, future::BoxFuture};
+use jiff::Timestamp;
+use linkwren_domain::sessions::FRESH_FOR;
 use linkwren_domain::urls::BaseUrls;
 use openidconnect::{
     AsyncHttpClient, AuthType, AuthorizationCode, ClientId, ClientSecret, CsrfToken, EndpointMaybeSet, EndpointNotSet,
@@ -27,6 +29,9 @@ use crate::{
     outbound::{Outbound, OutboundError, Target, read_any_body},
     secret,
 };
+
+/// A provider that is given any limit must say when it last asked who someone is.
+const OLDEST_SIGN_IN: Duration = Duration::from_secs(400 * 86_400);
 
 /// So that a provider that hangs holds up few of the dashboard's requests.
 const CALLS_AT_ONCE: usize = 8;
@@ -111,7 +116,7 @@ impl Provider {
             .authorize_url(CoreAuthenticationFlow::AuthorizationCode, CsrfToken::new_random, Nonce::new_random)
             .add_scopes(scopes.map(|scope| Scope::new(scope.to_owned())))
             .set_pkce_challenge(challenge);
-        let (url, state, nonce) = if afresh { request.set_max_age(Duration::ZERO) } else { request }.url();
+        let (url, state, nonce) = request.set_max_age(if afresh { Duration::ZERO } else { OLDEST_SIGN_IN }).url();
         Ok((
             url.into(),
             OidcFlow { state: state.into_secret(), nonce: nonce.secret().clone(), verifier: verifier.into_secret() },
@@ -136,7 +141,10 @@ impl Provider {
         let more = claims.additional_claims();
         let email =
             claims.email().map(|email| (email.to_string(), more.vouches_for(issuer, email, claims.email_verified())));
-        let mut identity = Identity { subject: claims.subject().to_string(), email, groups: more.groups() };
+        // Google does not say when, whatever it is asked.
+        let fresh_from = (Timestamp::now() - FRESH_FOR).as_second();
+        let is_fresh = claims.auth_time().map_or(issuer == GOOGLE, |at| at.timestamp() > fresh_from);
+        let mut identity = Identity { subject: claims.subject().to_string(), email, groups: more.groups(), is_fresh };
 
         let lacks_groups = matches!(identity.groups, Groups::Unsaid) && !self.config.groups.is_empty();
         if (identity.email.is_none() || lacks_groups)
