@@ -59,7 +59,10 @@ impl Source {
         let read = async {
             let mut replica = self.store.read_replica().await?;
             let is_current = replica.changes_from(position.seq, 1).await.ok()? == [position];
-            if is_current { replica.route(domain, typed).await.ok() } else { Some(None) }
+            match if is_current { replica.route(domain, typed).await } else { Ok(None) } {
+                Err(StoreError::PartitionDown(_)) => Some(None),
+                found => found.ok(),
+            }
         };
         let answer = timeout(SHORT_READ, read).await.ok().flatten();
         if answer.is_none() {

@@ -14,7 +14,6 @@ mod domains;
 mod files;
 mod imports;
 mod journal;
-mod layout;
 mod links;
 mod mail;
 mod moderation;
@@ -26,9 +25,9 @@ pub use self::{
     accounts::{KeyHolder, NewKey},
     analytics::{CampaignShare, ClickDay, DailyRollup, Fold, LinkSet, Member, Scope, WorkspaceDay, WorkspaceRollup},
     audit::AuditFilter,
-    clickhouse::{ClickHouse, Increment, Post},
+    clickhouse::Increment,
     cluster::{Change, NodeReport},
-    db::{Batcher, Conn, Disk, Lock, Result, Space, Store, StoreError, Tx},
+    db::{Batcher, ClickHouse, Conn, Disk, Lock, Partition, Post, Result, Space, Store, StoreError, Tx},
     dependencies::{Dependencies, Dependency, DependencyKind, DependencyStatus},
     domains::StoredFile,
     files::create_private_dir,
@@ -41,5 +40,5 @@ pub use self::{
     mail::{NewMail, QueuedMail, Untold},
     moderation::{AliasGrant, FindingChange, NewCase, PendingFindingChange, Previous, QueuePosition},
     ops::{Location, back_up, restore},
-    partitions::{Partition, Spread},
+    partitions::Spread,
 };

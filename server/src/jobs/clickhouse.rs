@@ -29,9 +29,10 @@ pub async fn start(store: &Store, jobs: &Jobs) {
         let _ = dependency.record(store.check_clickhouse().await);
         Ok::<(), ClickError>(())
     });
-    jobs.scheduled("click folds", FOLD_EVERY, store, |store| async move {
+    let folding = (store.clone(), store.dependencies.register(DependencyKind::ClickHouse, "folds"));
+    jobs.scheduled("click folds", FOLD_EVERY, &folding, |(store, dependency)| async move {
         let began = Instant::now();
-        fold_batches(&store).await?;
+        dependency.record(fold_batches(&store).await)?;
         let work = began.elapsed();
         sleep((work * PAUSE_PER_WORK).min(LONGEST_ROUND.saturating_sub(work)).saturating_sub(FOLD_EVERY)).await;
         Ok::<(), ClickError>(())

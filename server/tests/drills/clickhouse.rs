@@ -81,6 +81,7 @@ fn each_click_counts_once_through_repeats_time_outs_and_kills() {
         |table: &str, sum: &str| clickhouse::ask(&url, &format!("SELECT {sum} FROM {table}")).parse::<i64>().unwrap();
     click(10);
     is_everywhere(10);
+    eventually("its lag is a metric", || doomed.metrics().contains("\nlinkwren_click_fold_lag_seconds"));
 
     // Its batch is in ClickHouse, the claim times out, and it tries again.
     database::locked(app.database(), "applied_batches", || {
@@ -179,4 +180,18 @@ fn figures_move_in_whole_and_only_they_are_missed_in_an_outage() {
     app.serve();
     admin.call("GET", &path, Value::Null).expect(503);
     eventually("the cause is given", || admin.browser().page("/system").contains("its tables are gone"));
+}
+
+#[test]
+fn a_day_that_clickhouse_lost_comes_back_without_counting_twice() {
+    let server = Server::new();
+    let (_running, url, day) = (server.start(), server.database(), days_ago(3));
+    let app = App::with(&[("clickhouse_url", &url)]);
+    let creator = app.creator();
+    let code = creator.shorten(URL);
+    click_on(&app, &day, vec![(code.clone(), json!({})); 2]);
+    clickhouse::ask(&url, "TRUNCATE TABLE rollups");
+    app.cli(&["clicks", "reprocess", "--from", &day, "--to", &day]);
+    let stats = creator.get(&format!("/v1/links/{code}/stats?from={day}"));
+    assert_eq!([&stats["clicks"], &creator.link(&code)["clicks"]], [2, 2]);
 }

@@ -92,7 +92,11 @@ fn links_outlive_a_lost_server_and_spread_to_more() {
     assert_eq!([held(&two, "TRUE"), all("TRUE")], [0, 102]);
     // As after a restore from an old backup.
     app.sql("DELETE FROM mappings WHERE id % 2 = 0");
+    // And as after a restore of the primary, which knows nothing of a row that a server has.
+    app.sql("DELETE FROM mappings WHERE code = 'Spring-Sale'");
+    app.sql("INSERT INTO mappings VALUES ('Spring-Sale', 1, 'https://lost.example/', 0), ('Lost123', 3, 'https://lost.example/', 0)");
     app.serve();
+    assert_eq!((app.visit("Spring-Sale").location(), app.visit("Lost123").status), (URL, 404));
     links.iter().for_each(|(code, url)| assert_eq!(app.visit(code).location(), *url));
     assert_eq!([app.visit(&on_two[0]).status, app.visit(&on_two[1]).status], [410, 410]);
 }

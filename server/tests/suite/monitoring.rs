@@ -28,6 +28,7 @@ fn metrics_cover_the_read_path_and_every_alert_rule_and_name_no_code() {
     let tested_elsewhere = [
         "linkwren_edge_purge_lag_seconds",
         "linkwren_click_log_backlog",
+        "linkwren_click_fold_lag_seconds",
         "linkwren_certificate_expiry_timestamp_seconds",
     ];
     for metric in words.filter(|word| word.starts_with("linkwren_") && !tested_elsewhere.contains(word)) {

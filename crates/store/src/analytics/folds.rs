@@ -41,11 +41,13 @@ impl Fold {
 
 impl Conn {
     pub(crate) async fn has_folded(&mut self) -> Result<bool> {
-        sql!("SELECT EXISTS (SELECT 1 FROM click_days WHERE fold > 0)").scalar(self).await
+        let query = "SELECT EXISTS (SELECT 1 FROM click_days WHERE fold > 0) OR EXISTS (SELECT 1 FROM click_batches)";
+        sql!(query).scalar(self).await
     }
 
+    /// The newest first.
     pub async fn days_to_fold(&mut self) -> Result<Vec<Date>> {
-        sql!("SELECT DISTINCT day FROM click_batches ORDER BY day LIMIT $1", MOST_DAYS).scalars(self).await
+        sql!("SELECT DISTINCT day FROM click_batches ORDER BY day DESC LIMIT $1", MOST_DAYS).scalars(self).await
     }
 
     /// Those on which some links' rollups may be ahead of their workspaces'.

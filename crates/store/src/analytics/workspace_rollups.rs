@@ -3,9 +3,9 @@
 
 use std::collections::HashMap;
 
-use jiff::civil::Date;
+use jiff::{Timestamp, civil::Date, tz::TimeZone};
 use linkwren_domain::{
-    analytics::DayRange,
+    analytics::{DayRange, shift},
     ids::{DomainId, LinkId, WorkspaceId},
 };
 
@@ -144,12 +144,21 @@ impl Tx {
     pub(crate) async fn outdate_workspace_rollups(&mut self, owner: WorkspaceId, links: &[LinkId]) -> Result<()> {
         let insert = "INSERT INTO workspace_rollups (owner_id, day, domain_id, stale)
             SELECT DISTINCT $1, r.day, i.domain_id, $2 FROM listings i JOIN ";
-        let mut upsert = sql!(insert, owner, rand::random::<i64>());
+        let mut values: Vec<Value> = vec![owner.into(), rand::random::<i64>().into()];
+        if self.layout.clickhouse.get().is_some() {
+            let mut query = sql!("SELECT MIN(created_at) FROM listings WHERE link_id IN ");
+            query.list(links.iter().copied());
+            let made: Option<Timestamp> = query.scalar(self).await?;
+            // Whichever zone cuts the days.
+            values.push(made.map(|at| shift(TimeZone::UTC.to_datetime(at).date(), -1)).into());
+        }
+        let mut upsert = Sql::new(insert, values);
         upsert.push(match self.layout.clickhouse.get() {
             None => "rollups r ON r.link_id = i.link_id",
             // Any day on which they may have had clicks, since ClickHouse is not asked within a transaction.
             Some(_) => {
-                "workspace_rollups r ON r.owner_id = i.owner_id AND r.domain_id = i.domain_id AND r.day <= i.active_on"
+                "workspace_rollups r ON r.owner_id = i.owner_id AND r.domain_id = i.domain_id AND r.day <= i.active_on
+                AND r.day >= $3"
             }
         });
         upsert.push(" WHERE i.link_id IN ");

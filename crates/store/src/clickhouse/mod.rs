@@ -17,11 +17,9 @@ use std::{
     time::Duration,
 };
 
-use futures_util::future::BoxFuture;
-
 use self::row_binary::Reader;
 pub use self::write::Increment;
-use crate::db::{Conn, LONGEST_SLOW_READ, Result, Store, StoreError};
+use crate::db::{ClickHouse, Conn, LONGEST_SLOW_READ, Post, Result, Store, StoreError};
 
 const SCHEMA: &str = include_str!("schema.sql");
 /// For what stands beside other things on a page.
@@ -29,15 +27,6 @@ const SHORT: Duration = Duration::from_secs(2);
 const USUAL: Duration = LONGEST_SLOW_READ;
 /// For background work.
 const LONG: Duration = Duration::from_secs(60);
-
-/// Posts a body to ClickHouse's HTTP interface within a time, and gives the reply or why there was none.
-pub type Post = Box<dyn Fn(Vec<u8>, Duration) -> BoxFuture<'static, Result<Vec<u8>, String>> + Send + Sync>;
-
-pub struct ClickHouse {
-    post: Post,
-    /// As of the last check. Pages then do not wait for it.
-    is_down: AtomicBool,
-}
 
 /// `(1, 2, 3)`. There must be at least one.
 fn list(items: impl IntoIterator<Item = impl Display>) -> String {

@@ -116,6 +116,16 @@ impl ClickHouse {
         Err(StoreError::TooSlow)
     }
 
+    /// Clicks and bots.
+    pub async fn events_on(&self, day: Date) -> Result<i64> {
+        let each = format!(
+            "SELECT argMax(clicks + bots, version) AS e FROM rollups WHERE day = {} GROUP BY link",
+            day_number(day)
+        );
+        let sum = self.select(&format!("SELECT toInt64(sum(e)) FROM ({each})"), USUAL, |row| row.number()).await?;
+        Ok(sum.first().copied().unwrap_or_default())
+    }
+
     pub(crate) async fn first_day(&self, link: LinkId) -> Result<Option<Date>> {
         let query = format!("SELECT day FROM rollups WHERE link = {link} ORDER BY day LIMIT 1");
         Ok(self.select(&query, USUAL, |row| row.day()).await?.pop())

@@ -4,8 +4,7 @@ use std::{sync::Arc, time::Duration};
 
 use sqlx::{PgConnection, PgPool, Postgres, Sqlite, SqliteConnection, pool::PoolConnection};
 
-use super::{error::Result, writer::Turn};
-use crate::layout::Layout;
+use super::{error::Result, layout::Layout, writer::Turn};
 
 pub struct Conn {
     pub(super) connection: Connection,

@@ -5,6 +5,7 @@ mod clock;
 mod conn;
 mod disk;
 mod error;
+mod layout;
 mod local_feed;
 mod row;
 pub(crate) mod sql;
@@ -18,12 +19,14 @@ pub use self::{
     conn::Conn,
     disk::{Disk, Space},
     error::{Result, StoreError},
+    layout::{ClickHouse, Partition, Post},
     store::Store,
     tx::{Lock, Tx},
 };
 pub(crate) use self::{
     batching::{BatchedRead, BatchedWrite},
     error::corrupt,
+    layout::Partitions,
     row::{Column, Row},
     store::{LONGEST_ACQUIRE, LONGEST_SLOW_READ, Pools},
     writer::Writer,

@@ -13,11 +13,12 @@ use super::{
     conn::{Conn, Connection, Remote},
     disk::{Disk, Space},
     error::Result,
+    layout::Layout,
     local_feed::LocalFeed,
     tx::{Lock, Tx},
     writer::Writer,
 };
-use crate::{db::sql::sql, dependencies::Dependencies, journal::Journal, layout::Layout};
+use crate::{db::sql::sql, dependencies::Dependencies, journal::Journal};
 
 pub(crate) const LONGEST_ACQUIRE: Duration = Duration::from_secs(3);
 /// For a search or a report.

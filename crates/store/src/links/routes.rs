@@ -7,10 +7,7 @@ use linkwren_domain::{
 };
 
 use super::read::{is_suspended, read_state};
-use crate::{
-    db::{Conn, Result, Row, sql::sql},
-    partitions::Partitions,
-};
+use crate::db::{Conn, Partitions, Result, Row, sql::sql};
 
 /// While nobody is suspended, a redirect does not read the listing.
 macro_rules! select_route {
@@ -37,7 +34,11 @@ macro_rules! select_route {
 const BY_SPELLING: &str =
     concat!(select_route!("links"), "WHERE l.code = $1 OR l.folded_alias = $2 ORDER BY l.code = $1 DESC");
 /// Postgres asks only the server that has the code. The limit tells its planner, which knows nothing of that server's rows.
-const FROM_PARTITION: &str = select_route!("(SELECT * FROM mappings WHERE code = $1 LIMIT 1)");
+/// A row without a listing is left from before a restore of the primary, and nobody could take it down.
+const FROM_PARTITION: &str = concat!(
+    select_route!("(SELECT * FROM mappings WHERE code = $1 LIMIT 1)"),
+    "WHERE (SELECT 1 FROM listings k WHERE k.link_id = l.id) = 1"
+);
 
 /// What the short host needs to know of a link, read in one snapshot.
 #[derive(Clone, Debug)]
@@ -88,7 +89,12 @@ impl Conn {
         let is_whole =
             |route: &Route| route.original.is_some() || route.state.as_ref().is_some_and(|state| state.deleted);
         let exact = code::key(domain, spelling);
-        let generated = code::looks_generated(spelling) && local.as_ref().is_none_or(|route| route.key != exact);
+        let mut generated = code::looks_generated(spelling) && local.as_ref().is_none_or(|route| route.key != exact);
+        if generated && local.is_some() {
+            // An alias in another case, which must not depend on a second server.
+            let query = "SELECT EXISTS (SELECT 1 FROM listings WHERE link_id = $1 AND code = $2)";
+            generated = sql!(query, partitions.id_of(&exact), &*exact).scalar(self).await?;
+        }
         let keys =
             [generated.then_some(&*exact), local.as_ref().filter(|route| !is_whole(route)).map(|route| &*route.key)];
         for key in keys.into_iter().flatten() {

@@ -12,35 +12,14 @@ use std::sync::{
     atomic::{AtomicBool, Ordering},
 };
 
-use linkwren_domain::{
-    ids::LinkId,
-    links::{cipher::CodeCipher, code},
-};
+use linkwren_domain::{ids::LinkId, links::code};
 use tokio::sync::Notify;
 
 pub use self::spread::Spread;
 use crate::db::{
-    Conn, Result, Store, StoreError,
+    Conn, Partition, Partitions, Result, Store, StoreError,
     sql::{Sql, sql},
 };
-
-pub struct Partition {
-    /// Such as "2 of 3 (db.example.com:5432/links)".
-    pub label: String,
-    table: String,
-    remainder: usize,
-    modulus: usize,
-    /// As of the last check.
-    is_down: AtomicBool,
-    /// Told when this process has left something for the mover.
-    has_work: Notify,
-}
-
-pub(crate) struct Partitions {
-    all: Vec<Arc<Partition>>,
-    /// A generated code needs no index, since it decrypts to its link's id.
-    cipher: CodeCipher,
-}
 
 impl Partition {
     /// Appends the start of a call that says whether this holds a code. The caller adds the code and a bracket.
@@ -50,7 +29,9 @@ impl Partition {
     }
 
     pub async fn check(&self, store: &Store) -> Result<()> {
-        let check = async { sql!(format!("SELECT 1 FROM {} LIMIT 1", self.table)).run(&mut store.read().await?).await };
+        // A primary that has no connection to spare says nothing about this server.
+        let Ok(mut conn) = store.read().await else { return Ok(()) };
+        let check = sql!(format!("SELECT 1 FROM {} LIMIT 1", self.table)).run(&mut conn);
         let outcome = tokio::time::timeout(spread::LONGEST_WAIT, check).await.unwrap_or(Err(StoreError::Silent));
         self.is_down.store(outcome.is_err(), Ordering::Relaxed);
         outcome.map(drop)

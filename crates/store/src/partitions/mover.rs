@@ -37,6 +37,8 @@ impl Partition {
             self.holds(&mut query).push("code) ORDER BY id LIMIT ").bind(PAGE).push(" FOR UPDATE SKIP LOCKED");
             let ids: Vec<LinkId> = query.scalars(&mut tx).await?;
             if !ids.is_empty() {
+                // A deletion waits for these rows, and must not wait on a server that hangs.
+                sql!("SET LOCAL statement_timeout = '4s'").run(&mut tx).await?;
                 tx.place(partitions, &ids).await?;
             }
             tx.commit().await?;

@@ -54,8 +54,8 @@ impl Rebuilder {
             return Ok(Rebuilt::StillCounting);
         }
         fold_batches(&self.store).await?;
-        let counted = self.store.read().await?.click_day(day).await?.counted;
-        let mut replacement = Replacement::new(&self.store, day, counted);
+        let ledger = self.store.read().await?.click_day(day).await?;
+        let (counted, mut replacement) = (ledger.counted, Replacement::new(&self.store, day, ledger).await?);
         let files = self.archive.files(day).await?;
         let (mut from, mut links_kept) = (FIRST_LINK, 0);
         loop {

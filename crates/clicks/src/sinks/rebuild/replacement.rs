@@ -5,7 +5,7 @@ use std::time::Duration;
 
 use jiff::{Timestamp, civil::Date};
 use linkwren_domain::ids::LinkId;
-use linkwren_store::{ClickHouse, DailyRollup, Lock, Store, Tx};
+use linkwren_store::{ClickDay, ClickHouse, DailyRollup, Lock, Store, Tx};
 
 use crate::{
     error::{ClickError, Result},
@@ -24,6 +24,10 @@ pub(super) struct Replacement<'a> {
     day: Date,
     /// The day's events, as long as nothing but this changes them.
     counted: i64,
+    /// The day's last fold, likewise.
+    fold: i64,
+    /// ClickHouse has lost clicks that the totals have. What comes back must not be added to them again.
+    is_recovery: bool,
     batch: i64,
 }
 
@@ -38,8 +42,12 @@ fn whole(builders: &mut [Builder], events: impl Fn(&LinkId) -> i64) -> Vec<(Link
 }
 
 impl<'a> Replacement<'a> {
-    pub fn new(store: &'a Store, day: Date, counted: i64) -> Self {
-        Self { store, day, counted, batch: ClickHouse::new_batch(true) }
+    pub async fn new(store: &'a Store, day: Date, ClickDay { counted, fold, .. }: ClickDay) -> Result<Self> {
+        let is_recovery = match store.clickhouse() {
+            Some(clickhouse) => clickhouse.events_on(day).await? < counted,
+            None => false,
+        };
+        Ok(Self { store, day, counted, fold, is_recovery, batch: ClickHouse::new_batch(true) })
     }
 
     /// `latest` is the time of the archive's last event. Returns how many links were left alone.
@@ -71,7 +79,8 @@ impl<'a> Replacement<'a> {
 
     async fn begin(&self, latest: Timestamp) -> Result<Tx> {
         let (mut tx, day) = (self.store.begin_with(Lock::Rollups).await?, self.day);
-        if tx.click_day(day).await?.counted != self.counted || tx.fold(day).await?.is_some() {
+        let ledger = tx.click_day(day).await?;
+        if (ledger.counted, ledger.fold) != (self.counted, self.fold) || tx.fold(day).await?.is_some() {
             return Err(ClickError::Other(format!(
                 "clicks for {day} arrived while it was being rebuilt; try again later"
             )));
@@ -97,7 +106,9 @@ impl<'a> Replacement<'a> {
         let rows = whole(builders, |link| before(link).0 + before(link).1);
         let mut changes = Vec::new();
         for (link, new) in &rows {
-            changes.push((*link, (new.clicks - before(link).0, new.bots - before(link).1), new));
+            let added =
+                if self.is_recovery { (0, 0) } else { (new.clicks - before(link).0, new.bots - before(link).1) };
+            changes.push((*link, added, new));
         }
         clickhouse.append(self.batch, changes).await?;
         Ok(rows.len())

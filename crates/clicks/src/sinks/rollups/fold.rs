@@ -31,11 +31,11 @@ pub async fn fold_batches(store: &Store) -> Result<()> {
         let rollups = store.copy_to_clickhouse().await?;
         tracing::info!(rollups, "copied the rollups to ClickHouse");
     }
-    let days = store.read().await?.days_to_fold().await?;
+    let (days, mut outcome) = (store.read().await?.days_to_fold().await?, Ok(()));
     for day in days {
-        fold_day(store, clickhouse, day).await?;
+        outcome = outcome.and(fold_day(store, clickhouse, day).await);
     }
-    Ok(())
+    outcome
 }
 
 /// Drops the batches that have been folded, and those that never counted.
