@@ -146,7 +146,7 @@ fn people_end_their_own_sessions_and_no_others() {
     let (creator, other) = (app.creator(), app.user("other", "creator").browser());
     let [here, one, two] = [(); 3].map(|()| creator.browser());
     let page = here.page("/account");
-    assert_eq!([page.matches("Chrome on Windows</strong>").count(), page.matches("::/48").count()], [3, 3]);
+    assert_eq!([page.matches(">Chrome on Windows<").count(), page.matches("::/48").count()], [3, 3]);
     let newest = &page.split("name=\"handle\" value=\"").nth(1).unwrap()[..43];
     assert!(other.call("end_sessions", &[("handle", newest)]).text().contains("had ended already"));
     here.call("end_sessions", &[("handle", newest)]).expect(200);
