@@ -13,7 +13,7 @@ use crate::{
     features::{
         accounts,
         analytics::{self, ReportFile},
-        api_docs, audit, domains, imports, links, moderation, system, workspaces,
+        api_docs, audit, domains, imports, links, moderation, system, webhooks, workspaces,
     },
     layout,
     web::{AppState, Problem, call_from_script, handle_post, identify, protect},
@@ -58,6 +58,7 @@ fn pages() -> Router<Arc<AppState>> {
         .route("/qr.zip", get(links::qr::of_tag::zip))
         .route("/labels.pdf", get(links::qr::of_tag::labels))
         .route("/misprints", get(links::misprints::show))
+        .route("/tags", get(links::tags::show))
         .route("/replace", get(links::replace::start))
         .route("/replace/{replacement}", get(links::replace::show))
         .route("/overview", get(analytics::overview::show))
@@ -72,6 +73,8 @@ fn pages() -> Router<Arc<AppState>> {
         .route("/import/{upload}/result.csv", get(imports::upload::result))
         .route("/export", get(imports::export::download))
         .route("/keys", get(accounts::api_keys::show))
+        .route("/webhooks", get(webhooks::list::show))
+        .route("/webhooks/{webhook}", get(webhooks::endpoint::show))
         .route("/docs", get(api_docs::show))
         .route("/account", get(accounts::profile::show))
         .route("/second-factor", get(accounts::second_factor::show))

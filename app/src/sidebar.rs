@@ -13,11 +13,12 @@ use crate::{
 /// The rest are on the page of workspaces.
 const TEAMS_SHOWN: usize = 12;
 
-const NAVIGATION: [(Section, &str, &str, IconKind); 12] = [
+const NAVIGATION: [(Section, &str, &str, IconKind); 13] = [
     (Section::Links, "Links", "/", IconKind::Link),
     (Section::Overview, "Overview", "/overview", IconKind::Chart),
     (Section::Import, "Import", "/import", IconKind::Transfer),
     (Section::Keys, "API keys", "/keys", IconKind::Key),
+    (Section::Webhooks, "Webhooks", "/webhooks", IconKind::Send),
     (Section::Docs, "API docs", "/docs", IconKind::Book),
     (Section::Workspace, "Preferences", "/workspace", IconKind::Sliders),
     (Section::Moderation, "Moderation", "/moderation", IconKind::Shield),
@@ -34,6 +35,8 @@ pub struct InUse {
     has_domains: bool,
     /// Known only to admins.
     has_teams: bool,
+    has_webhooks: bool,
+    webhooks_off: usize,
 }
 
 impl InUse {
@@ -41,7 +44,10 @@ impl InUse {
     pub async fn read(context: &RequestContext) -> Self {
         let (Ok(actor), services) = (context.actor(), &context.services) else { return Self::default() };
         let sees_teams = can(&actor, Action::ListLinks, Resource::Site);
+        let webhooks = services.webhooks.list(&actor).await.unwrap_or_default();
         Self {
+            has_webhooks: !webhooks.is_empty(),
+            webhooks_off: webhooks.iter().filter(|it| it.off_reason.is_some() && it.failing_since.is_some()).count(),
             open_cases: services.moderation.open_cases(&actor).await.unwrap_or(0),
             has_domains: services.domains.table().await.has_several(),
             has_teams: sees_teams && services.workspaces.has_teams().await.unwrap_or(false),
@@ -54,6 +60,7 @@ impl InUse {
         match entry {
             Section::Keys => workspace.is_team() || can(actor, Action::ManageApiKeys, Resource::Workspace(workspace)),
             Section::Workspace => workspace != WorkspaceId::ALL && (self.has_domains || has_switcher(actor)),
+            Section::Webhooks => self.has_webhooks,
             Section::Moderation => on_site(Action::Moderate),
             Section::People => on_site(Action::ManageAccounts),
             Section::Workspaces => self.has_teams,
@@ -70,11 +77,14 @@ fn has_switcher(actor: &Actor) -> bool {
 
 #[component]
 pub fn Sidebar(actor: Actor, section: Section, in_use: InUse) -> impl IntoView {
-    let open_cases = in_use.open_cases;
     let entries = NAVIGATION.into_iter().filter(|(entry, ..)| *entry == section || in_use.offers(&actor, *entry));
     let entries = entries.map(|(entry, label, path, kind)| {
-        let count = (entry == Section::Moderation && open_cases > 0)
-            .then(|| view! { <span class="count">{open_cases}<span class="unseen">" open"</span></span> });
+        let (count, what) = match entry {
+            Section::Moderation => (in_use.open_cases, " open"),
+            Section::Webhooks => (in_use.webhooks_off as i64, " switched off"),
+            _ => (0, ""),
+        };
+        let count = (count > 0).then(|| view! { <span class="count">{count}<span class="unseen">{what}</span></span> });
         let label = if entry == Section::Workspace && actor.workspace.id.is_team() { "Members" } else { label };
         let key = (entry == Section::Links).then_some("c");
         view! { <a href=path_in(&actor, path) data-key=key aria-current=(entry == section).then_some("page")><Icon kind />{label}{count}</a> }

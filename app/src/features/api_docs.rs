@@ -13,6 +13,19 @@ use crate::{
 
 /// As the OpenAPI document has it.
 const EXAMPLE_ALIAS: &str = "spring-sale";
+const PLACEHOLDERS: [(&str, &str); 11] = [
+    ("{code}", EXAMPLE_ALIAS),
+    ("{workspace}", EXAMPLE_ALIAS),
+    ("{host}", "spring-sale.example.com"),
+    ("{name}", "print"),
+    ("{email}", "colleague@example.com"),
+    ("{id}", "$ID"),
+    ("{replacement}", "$REPLACEMENT"),
+    ("{webhook}", "$WEBHOOK"),
+    ("{delivery}", "$DELIVERY"),
+    ("{key}", "$KEY_ID"),
+    ("{invitation}", "$INVITATION"),
+];
 
 fn text(value: &Value) -> String {
     value.as_str().unwrap_or_default().to_owned()
@@ -93,17 +106,10 @@ impl<'a> Reference<'a> {
 
     fn curl(&self, method: &str, path: &str, operation: &Value) -> String {
         let verb = if method == "GET" { String::new() } else { format!("-X {method} ") };
-        let host = format!("{EXAMPLE_ALIAS}.example.com");
         let required = items(&operation["parameters"]).find(|it| it["in"] == "query" && it["required"] == true);
         let query = required.map(|it| format!("?{}={}", text(&it["name"]), text(&it["example"]))).unwrap_or_default();
-        let mut lines = vec![format!(
-            "curl {verb}{}{}{query}",
-            self.origin,
-            path.replace("{code}", EXAMPLE_ALIAS)
-                .replace("{id}", "$ID")
-                .replace("{replacement}", "$REPLACEMENT")
-                .replace("{host}", &host)
-        )];
+        let filled = PLACEHOLDERS.iter().fold(path.to_owned(), |path, (name, value)| path.replace(name, value));
+        let mut lines = vec![format!("curl {verb}{}{filled}{query}", self.origin)];
         if operation["security"]
             .as_array()
             .is_none_or(|schemes| schemes.iter().any(|scheme| entries(scheme).count() > 0))
@@ -157,10 +163,14 @@ pub async fn show(State(state): State<Arc<AppState>>, CurrentUser(services, _): 
                 entries(methods).map(move |(method, operation)| (method.to_uppercase(), path, operation))
             })
             .collect();
-        // So that they can be run in order.
-        operations.sort_by_key(|(method, path, _)| {
-            (method == "DELETE", (method.as_str(), path.as_str()) != ("POST", "/v1/links"))
+        // So that they can be run in order: a thing is made before it is used, and removed before what it needs.
+        let mut removals: Vec<(String, &String, &Value)> =
+            operations.extract_if(.., |(method, ..)| method == "DELETE").collect();
+        removals.reverse();
+        operations.sort_by_cached_key(|(method, path, _)| {
+            (entries(&state.openapi["paths"]).position(|(own, _)| own == *path), method != "POST")
         });
+        operations.extend(removals);
         let contents = operations.iter().map(|(_, _, operation)| {
             view! { <li><a href=format!("#{}", text(&operation["operationId"]))>{text(&operation["summary"])}</a></li> }
         });

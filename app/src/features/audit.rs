@@ -84,6 +84,7 @@ fn label(topic: Topic) -> &'static str {
         Topic::Account => "Accounts",
         Topic::Workspace => "Workspaces",
         Topic::Key => "API keys",
+        Topic::Webhook => "Webhooks",
         Topic::Domain => "Domains",
         Topic::Export => "Exports",
         Topic::System => "System",

@@ -19,4 +19,6 @@ pub mod moderation;
 #[cfg(feature = "ssr")]
 pub mod system;
 #[cfg(feature = "ssr")]
+pub mod webhooks;
+#[cfg(feature = "ssr")]
 pub mod workspaces;

@@ -18,6 +18,7 @@ pub enum Section {
     Overview,
     Import,
     Keys,
+    Webhooks,
     Docs,
     Workspace,
     Moderation,

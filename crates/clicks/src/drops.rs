@@ -10,6 +10,8 @@ linkwren_domain::named_enum! {
         ArchiveBacklog = "archive_backlog",
         /// The same, for the broker. These are lost to both.
         LogBacklog = "log_backlog",
+        /// The same, for webhooks. These are lost to them alone.
+        WebhookBacklog = "webhook_backlog",
         /// They could not be written before the process stopped.
         Shutdown = "shutdown",
     }

@@ -17,7 +17,7 @@ use crate::{
     drops::{DropReason, Drops},
     error::{ClickError, Result},
     ingest::{Anonymiser, Buffer, Profiler},
-    sinks::{Archive, ArchiveWriter, ClickLog, Publisher, RollupWriter},
+    sinks::{Archive, ArchiveWriter, ClickLog, Publisher, RollupWriter, WebhookFeed},
 };
 
 const BATCH_EVERY: Duration = Duration::from_millis(250);
@@ -47,6 +47,7 @@ pub struct Pipeline {
     pub drops: Arc<Drops>,
     anonymiser: Mutex<Anonymiser>,
     sink: Sink,
+    webhooks: WebhookFeed,
     store: Store,
     /// When the last flush that succeeded began.
     counted_until: Mutex<Instant>,
@@ -74,6 +75,7 @@ impl Pipeline {
             buffer: Arc::new(Buffer::new(country_header, drops.clone())),
             anonymiser: Mutex::new(anonymiser),
             sink,
+            webhooks: WebhookFeed::new(store.clone(), drops.clone()),
             store,
             counted_until: Mutex::new(Instant::now()),
             drops,
@@ -97,12 +99,13 @@ impl Pipeline {
         });
         tokio::select! {
             () = collecting => {}
-            _ = async { tokio::join!(counting, archiving) } => {}
+            _ = async { tokio::join!(counting, archiving, self.webhooks.run()) } => {}
         }
 
         let _ = tokio::join!(
             timeout(LAST_FLUSH, self.write_counts(Duration::ZERO)),
-            timeout(LAST_FLUSH, self.flush_archive())
+            timeout(LAST_FLUSH, self.flush_archive()),
+            timeout(LAST_FLUSH, self.webhooks.flush())
         );
         let unwritten = match &self.sink {
             Sink::Here { rollups, archive } => rollups.abandon().max(archive.abandon().await),
@@ -154,6 +157,7 @@ impl Pipeline {
                 }
                 Sink::Log(publisher) => publisher.accept(&batch),
             }
+            pipeline.webhooks.accept(batch);
         });
         if let Err(error) = work.await {
             tracing::error!(%error, "a batch of clicks was lost");

@@ -18,6 +18,7 @@ crate::named_enum! {
         /// Its members, and hand-overs.
         Workspace = "workspace",
         Key = "key",
+        Webhook = "webhook",
         Domain = "domain",
         Export = "export",
         System = "system",

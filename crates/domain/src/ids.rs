@@ -32,10 +32,12 @@ id!(ApiKeyId);
 id!(AuditEntryId);
 id!(CaseId);
 id!(DecisionId);
+id!(DeliveryId);
 id!(DomainId);
 id!(OneTimeLinkId);
 id!(ReplacementId);
 id!(ReportId);
+id!(WebhookId);
 id! {
     /// A counter value. It is never used twice, not even after a restore.
     LinkId
@@ -69,6 +71,11 @@ impl From<AccountId> for WorkspaceId {
     fn from(account: AccountId) -> Self {
         Self(account.0)
     }
+}
+
+impl WebhookId {
+    /// That of the setting `moderation_webhook`, which has no row of its own.
+    pub const MODERATION: Self = Self(0);
 }
 
 impl LinkId {

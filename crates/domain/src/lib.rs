@@ -18,6 +18,7 @@ pub mod sessions;
 pub mod text;
 pub mod urls;
 pub mod user_agent;
+pub mod webhooks;
 pub mod workspaces;
 
 pub use error::{Error, ErrorKind, Result};

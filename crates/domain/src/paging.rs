@@ -9,6 +9,11 @@ pub struct Paged<T> {
 }
 
 impl<T> Paged<T> {
+    /// A list that is short enough to be its only page.
+    pub fn whole(items: Vec<T>) -> Self {
+        Self { items, next_cursor: None }
+    }
+
     /// Makes a page from a query that asked for one row more than `limit`.
     pub fn from_overfetch(mut items: Vec<T>, limit: usize, cursor: impl FnOnce(&T) -> String) -> Self {
         let more = items.len() > limit;

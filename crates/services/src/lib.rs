@@ -26,6 +26,13 @@ mod secret;
 mod services;
 mod slow_reads;
 mod system;
+pub mod webhooks;
 pub mod workspaces;
 
-pub use self::{config::Config, rate_limit::VisitLimit, secret::digest, services::Services, system::System};
+pub use self::{
+    config::Config,
+    rate_limit::{Allowance, VisitLimit, noting_allowances},
+    secret::digest,
+    services::Services,
+    system::System,
+};

@@ -20,6 +20,7 @@ use crate::{
     screening::{Screening, ScreeningConfig},
     slow_reads::SlowReads,
     system::System,
+    webhooks::Webhooks,
     workspaces::Workspaces,
 };
 
@@ -39,6 +40,7 @@ pub struct Services {
     pub qr_codes: QrCodes,
     pub screening: Arc<Screening>,
     pub system: System,
+    pub webhooks: Arc<Webhooks>,
     pub workspaces: Workspaces,
 }
 
@@ -67,15 +69,9 @@ impl Services {
             qr_codes: QrCodes::new(store.clone(), links.clone()),
             imports: Arc::new(Imports::new(store.clone(), config.clone(), links.clone(), slow_reads.clone(), trail)),
             system: System::new(store.clone()),
+            webhooks: Arc::new(Webhooks::new(store.clone(), config.clone(), outbound.clone())),
             workspaces: Workspaces::new(store.clone(), config.clone(), cache, slow_reads.clone()),
-            moderation: Moderation::new(
-                store,
-                config.clone(),
-                domains.clone(),
-                screening.clone(),
-                outbound.clone(),
-                slow_reads,
-            ),
+            moderation: Moderation::new(store, config.clone(), domains.clone(), screening.clone(), slow_reads),
             domains,
             config,
             links,

@@ -19,6 +19,7 @@ mod mail;
 mod moderation;
 mod ops;
 mod partitions;
+mod webhooks;
 mod workspaces;
 
 pub use self::{
@@ -27,18 +28,19 @@ pub use self::{
     audit::AuditFilter,
     clickhouse::Increment,
     cluster::{Change, NodeReport},
-    db::{Batcher, ClickHouse, Conn, Disk, Lock, Partition, Post, Result, Space, Store, StoreError, Tx},
+    db::{Batcher, ClickHouse, Conn, Disk, EventFormat, Lock, Partition, Post, Result, Space, Store, StoreError, Tx},
     dependencies::{Dependencies, Dependency, DependencyKind, DependencyStatus},
     domains::StoredFile,
     files::create_private_dir,
     imports::{ImportFile, Lookalike, StoredUpload, UploadFile},
     journal::{JournalEntry, JournalEvent, read_journal},
     links::{
-        CheckPosition, CheckTier, Claim, Grant, IdempotencyRecord, ListVersions, ListingFilter, MissedCode, Movable,
-        Route, StoredHandOver,
+        BatchRecord, CheckPosition, CheckTier, Claim, Grant, IdempotencyRecord, ListVersions, ListingFilter,
+        MissedCode, Movable, Route, StoredHandOver,
     },
     mail::{NewMail, QueuedMail, Untold},
     moderation::{AliasGrant, FindingChange, NewCase, PendingFindingChange, Previous, QueuePosition},
     ops::{Location, back_up, restore},
     partitions::Spread,
+    webhooks::{ClickOwner, Endpoint, WEBHOOKS_KNOWN_FOR},
 };

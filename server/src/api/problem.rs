@@ -34,19 +34,21 @@ pub struct Details {
     field: Option<String>,
 }
 
+impl From<Error> for Details {
+    fn from(Error { kind, message, field, .. }: Error) -> Self {
+        let title = status_of(kind).canonical_reason().unwrap_or_default();
+        Self { r#type: "about:blank", title, status: kind.http_status(), detail: message, code: kind.as_str(), field }
+    }
+}
+
+pub fn status_of(kind: ErrorKind) -> StatusCode {
+    StatusCode::from_u16(kind.http_status()).unwrap_or(StatusCode::INTERNAL_SERVER_ERROR)
+}
+
 impl IntoResponse for Problem {
     fn into_response(self) -> Response {
-        let Error { kind, message, field, retry_after_secs } = self.0;
-        let status = StatusCode::from_u16(kind.http_status()).unwrap_or(StatusCode::INTERNAL_SERVER_ERROR);
-        let title = status.canonical_reason().unwrap_or_default();
-        let details = Details {
-            r#type: "about:blank",
-            title,
-            status: status.as_u16(),
-            detail: message,
-            code: kind.as_str(),
-            field,
-        };
+        let Error { kind, retry_after_secs, .. } = self.0;
+        let (status, details) = (status_of(kind), Details::from(self.0));
         let mut response =
             (status, [(header::CONTENT_TYPE, "application/problem+json")], Json(details)).into_response();
         response.headers_mut().extend(retry_after_secs.map(|seconds| (header::RETRY_AFTER, seconds.into())));

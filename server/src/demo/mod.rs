@@ -10,6 +10,7 @@ use linkwren_domain::{
     accounts::{Actor, Role},
     links::{Health, HealthState, LinkInput, LinkQuery, LinkView},
     moderation::{Category, Decision},
+    webhooks::EventType,
     workspaces::MemberRole,
 };
 use linkwren_services::{
@@ -105,6 +106,7 @@ async fn fill(settings: &Settings, store: &Store, password: &str) -> Result<()> 
     }
     traffic::record(settings, store, &links).await?;
     add_print_troubles(store, &links).await?;
+    add_webhook(&services).await?;
     for (link, category, reporters) in [("parcel-notice", Category::Phishing, 3), ("cheap-watches", Category::Spam, 1)]
     {
         for reporter in 0..reporters {
@@ -143,6 +145,15 @@ async fn add_routing(services: &Services) -> Result<()> {
             LinkInput { routing: serde_json::from_value(routing)?, locked: Some(locked), ..LinkInput::default() };
         services.links.update(&Actor::operator(), code, input).await?;
     }
+    Ok(())
+}
+
+/// No such host can exist, so its one delivery has failed and nothing leaves this machine.
+async fn add_webhook(services: &Services) -> Result<()> {
+    let owner = services.accounts.act_as(&Actor::operator(), ADMIN).await?;
+    let events = vec![EventType::Moderated, EventType::Broken];
+    let (webhook, _) = services.webhooks.add(&owner, "https://sample-crm.invalid/linkwren", events).await?;
+    services.webhooks.send_now(&owner, webhook.id, None).await?;
     Ok(())
 }
 

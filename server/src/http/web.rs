@@ -18,7 +18,7 @@ use tokio::{sync::Semaphore, time::timeout};
 use tower::ServiceExt;
 
 use super::unread::UnreadAnswers;
-use crate::{api, api::Problem};
+use crate::api::{self, Problem, cors};
 
 const MAX_BODY: usize = 1 << 20;
 const BODY_TIMEOUT: Duration = Duration::from_secs(15);
@@ -33,6 +33,7 @@ const LONGEST_TURN_WAIT: Duration = Duration::from_secs(2);
 
 pub struct Web {
     urls: BaseUrls,
+    shlink_on_short_hosts: bool,
     api: Router,
     dashboard: Router,
     in_flight: Arc<Semaphore>,
@@ -51,9 +52,10 @@ fn busy<E>(_: E) -> Error {
 }
 
 impl Web {
-    pub fn new(urls: BaseUrls, api: Router, dashboard: Router) -> Self {
+    pub fn new(urls: BaseUrls, shlink_on_short_hosts: bool, api: Router, dashboard: Router) -> Self {
         Self {
             urls,
+            shlink_on_short_hosts,
             api,
             dashboard,
             in_flight: Semaphore::new(MAX_IN_FLIGHT).into(),
@@ -71,12 +73,17 @@ impl Web {
             (true, true) if !api::owns(path) => Some(&self.dashboard),
             (true, _) => Some(&self.api),
             (false, true) => Some(&self.dashboard),
-            (false, false) => None,
+            (false, false) => (self.shlink_on_short_hosts && api::is_shlink(path)).then_some(&self.api),
         }
     }
 
     pub(super) async fn call(&self, router: &Router, request: Parts, body: Incoming) -> Response {
-        self.try_call(router, request, body).await.unwrap_or_else(|error| Problem(error).into_response())
+        let is_api = std::ptr::eq(router, &self.api);
+        let answer = match cors::preflight(&request).filter(|_| is_api) {
+            Some(answer) => answer,
+            None => self.try_call(router, request, body).await.unwrap_or_else(|error| Problem(error).into_response()),
+        };
+        if is_api { cors::allow_any_origin(answer) } else { answer }
     }
 
     async fn try_call(&self, router: &Router, request: Parts, body: Incoming) -> Result<Response> {

@@ -10,5 +10,6 @@ pub mod lists;
 pub mod partitions;
 mod runner;
 pub mod screening;
+pub mod webhooks;
 
 pub use self::runner::Jobs;

@@ -1,4 +1,4 @@
-//! Abuse control's part of a server: feeds, rescans and the webhook.
+//! Abuse control's part of a server: feeds and rescans.
 
 use std::{sync::Arc, time::Duration};
 
@@ -13,7 +13,6 @@ const FEED_SWEEP_EVERY: Duration = Duration::from_millis(500);
 const RESCREEN_EVERY: Duration = Duration::from_secs(1);
 const RULE_SWEEP_EVERY: Duration = Duration::from_secs(3);
 const RESCAN_EVERY: Duration = Duration::from_secs(2);
-const WEBHOOK_EVERY: Duration = Duration::from_secs(2);
 
 pub async fn start(
     settings: &Settings,
@@ -58,12 +57,6 @@ pub async fn start(
         jobs.scheduled("rescans", RESCAN_EVERY, services, |services| async move {
             services.moderation.recheck_links().await
         });
-        if let Some(webhook) = settings.screening.webhook.clone() {
-            let parts = (services.clone(), webhook, dependencies.register(DependencyKind::Webhook, ""));
-            jobs.scheduled("webhook", WEBHOOK_EVERY, &parts, |(services, url, dependency)| async move {
-                services.moderation.announce_cases(&url, &dependency).await
-            });
-        }
     }
     Ok(())
 }

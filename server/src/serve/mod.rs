@@ -19,7 +19,7 @@ use crate::{
     api,
     http::{Dispatcher, Proxies, Web, assets, sessions},
     installation,
-    jobs::{Jobs, accounts, backups, clickhouse, clicks, edge_purge, leader, partitions, screening},
+    jobs::{Jobs, accounts, backups, clickhouse, clicks, edge_purge, leader, partitions, screening, webhooks},
     monitor::{CertificateWatch, Monitor, Observations, Redirecting},
     settings::{NodeRole, Settings},
 };
@@ -86,6 +86,7 @@ async fn serve(settings: &Settings, store: &Store, disk: Arc<Disk>, jobs: &Jobs,
     if settings.runs(NodeRole::Worker) {
         leader::start(store, settings.node_name(), jobs);
         accounts::start(&services, store, jobs);
+        webhooks::start(settings, &services, store, jobs);
         if !settings.cluster.purge.urls.is_empty() {
             edge_purge::start(&settings.cluster.purge, store, &services.outbound, jobs);
         }
@@ -242,5 +243,10 @@ fn web(settings: &Settings, monitor: &Arc<Monitor>) -> Result<Web> {
     };
     let pages = linkwren_app::router(state)
         .layer(sessions::layer(monitor.store.clone(), settings.urls.dashboard.scheme() == "https"));
-    Ok(Web::new(settings.urls.clone(), api, assets::router(&bundle).fallback_service(pages)))
+    Ok(Web::new(
+        settings.urls.clone(),
+        settings.shlink_on_short_hosts,
+        api,
+        assets::router(&bundle).fallback_service(pages),
+    ))
 }

@@ -63,6 +63,7 @@ pub struct Settings {
     pub trusted_proxies: Vec<IpNet>,
     outbound_allow: Vec<IpNet>,
     pub check_destinations: bool,
+    pub shlink_on_short_hosts: bool,
     pub time_zone: TimeZone,
     pub feed_refresh: Duration,
     pub clicks: ClickSettings,
@@ -99,6 +100,7 @@ impl Settings {
             trusted_proxies: source.list("trusted_proxies", network)?,
             outbound_allow: source.list("outbound_allow", network)?,
             check_destinations: source.flag("check_destinations")?,
+            shlink_on_short_hosts: source.flag("shlink_on_short_hosts")?,
             time_zone: source.with("time_zone", time_zone)?.unwrap_or(TimeZone::UTC),
             feed_refresh: Duration::from_secs(source.number("feed_refresh_secs", 1..=2_592_000, 900)?.into()),
             clicks: ClickSettings::read(&mut source, &data_dir)?,
@@ -149,6 +151,7 @@ impl Settings {
     }
 
     pub async fn services(&self, store: Store) -> Result<Services> {
+        store.use_event_format(crate::api::event_format(self.urls.clone()));
         let config = Config {
             urls: self.urls.clone(),
             time_zone: self.time_zone.clone(),

@@ -1,5 +1,8 @@
 use anyhow::Result;
-use linkwren_services::screening::{GoogleApi, GoogleService, ScreeningConfig};
+use linkwren_services::{
+    screening::{GoogleApi, GoogleService, ScreeningConfig},
+    webhooks::Secret,
+};
 use url::Url;
 
 use super::{
@@ -11,6 +14,7 @@ use super::{
 pub struct ScreeningSettings {
     pub feeds: Vec<ListSource>,
     pub webhook: Option<Url>,
+    pub webhook_secret: Option<Secret>,
     pub config: ScreeningConfig,
 }
 
@@ -31,6 +35,11 @@ impl ScreeningSettings {
             rescans_per_day: source.number("rescans_per_day", 0..=100_000_000, 2000)?,
             follow_redirects: source.flag("follow_redirects")?,
         };
-        Ok(Self { feeds, webhook: source.with("moderation_webhook", web_url)?, config })
+        Ok(Self {
+            feeds,
+            webhook: source.with("moderation_webhook", web_url)?,
+            webhook_secret: source.value("moderation_webhook_secret")?,
+            config,
+        })
     }
 }

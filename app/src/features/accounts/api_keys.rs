@@ -32,6 +32,7 @@ pub async fn show(CurrentUser(services, actor): CurrentUser) -> PageResult {
     let (is_team, here) = (actor.workspace.id.is_team(), Resource::Workspace(actor.workspace.id));
     let (is_member, manages) =
         (can(&actor, Action::ManageApiKeys, here), is_team && can(&actor, Action::ManageTeam, here));
+    let (origin, offers_webhooks) = (services.config.urls.api_url(""), can(&actor, Action::ManageWebhooks, here));
     let creates = can(&actor, Action::CreateLink, here);
     let scopes = SCOPES.into_iter().filter(move |(scope, _)| creates || *scope != KeyScope::Create);
     let holders = [(is_member, "false", "You, until you leave"), (manages, "true", "The workspace, as a service key")];
@@ -78,13 +79,15 @@ pub async fn show(CurrentUser(services, actor): CurrentUser) -> PageResult {
                 </Form>
             </Panel>
             <section class="card" aria-label="Your keys">{list}</section>
-            <Panel title="ShareX and YOURLS tools">
+            <Panel title="Tools for other shorteners">
+                <p class="wrap">"Shlink's web client, extensions and apps work here. Give them the server "<code>{origin}</code>" and a key."</p>
                 <p class="wrap">"WordPress plugins, phone apps and whatever else speaks to YOURLS work here. Give them the address "
                     <code>{endpoint}</code>" and a key as the signature."</p>
                 {(is_member && creates).then(|| view! {
                     <Form action=sharex class="inline"><Reconfirm action=sharex /><button class="button">"Make a ShareX configuration"</button></Form>
                 })}
             </Panel>
+            {offers_webhooks.then(|| view! { <p class="hint">"To have a program told of new links and clicks, "<a href=scoped("/webhooks")>"add a webhook"</a>"."</p> })}
         }
     }))
 }

@@ -113,6 +113,7 @@ pub async fn show(
         let last_domain = created.as_ref().map(|link| link.hostname.clone()).unwrap_or_default();
         let replacing = (creates && workspace != WorkspaceId::ALL && has_several)
             .then(|| href(&scoped("/replace"), filters.narrowing()));
+        let edits_tags = creates && !tags.is_empty();
         let focus = created.is_none() && !filters.narrow() && filters.cursor.is_empty() && filters.sort.is_empty();
         view! {
             <header class="heading"><h1>"Links"</h1></header>
@@ -126,6 +127,7 @@ pub async fn show(
             </section>
             <Pager first next />
             {replacing.map(|path| view! { <p class="hint">"Has a site moved? "<a href=path>"Find and replace in these destinations"</a></p> })}
+            {edits_tags.then(|| view! { <p class="hint"><a href=scoped("/tags")>"Rename or merge tags"</a></p> })}
         }
     }))
 }

@@ -33,3 +33,5 @@ pub mod replace;
 pub mod rules;
 #[cfg(feature = "ssr")]
 pub mod settings;
+#[cfg(feature = "ssr")]
+pub mod tags;

@@ -76,7 +76,7 @@ pub async fn top_links(
         links.sort_unstable();
         seen += links.len();
         if filters.is_empty() {
-            top.extend(conn.clicks_of(&links, range).await?);
+            top.extend(conn.totals_of(&links, range).await?.into_iter().map(|(link, clicks, _)| (link, clicks)));
         } else {
             let mut sums: Vec<CountSum<'_>> = links.iter().map(|_| CountSum::new(filters)).collect();
             let days = LinkDays::new(links.iter().copied(), range);

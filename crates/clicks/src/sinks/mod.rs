@@ -1,11 +1,12 @@
-//! Where batches go: the rollups, the archive, or the log that carries them to both. Nothing here sees an address.
+//! Where batches go: the rollups, the archive, or the log that carries them to both, and webhooks. Nothing here sees an address.
 
 mod archive;
 mod log;
 mod rebuild;
 mod rollups;
+mod webhooks;
 
-pub(crate) use self::{archive::ArchiveWriter, log::Publisher, rollups::RollupWriter};
+pub(crate) use self::{archive::ArchiveWriter, log::Publisher, rollups::RollupWriter, webhooks::WebhookFeed};
 pub use self::{
     archive::{Archive, ArchiveLocation, SingleClicks},
     log::ClickLog,

@@ -198,6 +198,8 @@ pub struct SingleClick {
     pub code: String,
     /// `None` for a person.
     pub bot_kind: Option<String>,
+    /// Only Shlink's clients get it, which draw their charts from it.
+    pub user_agent: std::sync::Arc<str>,
     /// By [`Dimension`].
     pub names: [String; DIMENSIONS],
 }

@@ -24,7 +24,7 @@ pub use self::{
     health::{Health, HealthState},
     history::{Edit, EditKind, HistoryEntry, edits_between},
     model::Link,
-    query::{LinkQuery, Sample, Sort},
+    query::{LinkOrder, LinkQuery, NumberedQuery, Sample, Sort, Tag, TagSet},
     state::{Advisory, LinkState, Status, Threat, Verdict},
     view::LinkView,
 };

@@ -33,6 +33,8 @@ pub enum Action {
     ManageOwnAccount,
     /// Its members, their keys, its service keys and its default domain.
     ManageTeam,
+    /// Their addresses may hold secrets, so reading them is part of it.
+    ManageWebhooks,
     /// A workspace's part of the audit log, or all of it.
     ReadAudit,
     /// List the queue and the decisions, and read the moderators' part of the audit log.
@@ -70,7 +72,8 @@ impl Action {
             Self::ReadLink => (Some(Viewer), Some(Role::Moderator)),
             Self::ListLinks | Self::ExportLinks => (Some(Viewer), Some(Role::Admin)),
             Self::CreateLink | Self::EditLink | Self::ImportLinks => (Some(Editor), Some(Role::Admin)),
-            Self::MoveLinks | Self::UnlockLink | Self::ManageTeam | Self::ReadAudit => (Some(Owner), Some(Role::Admin)),
+            Self::MoveLinks | Self::UnlockLink | Self::ManageTeam => (Some(Owner), Some(Role::Admin)),
+            Self::ManageWebhooks | Self::ReadAudit => (Some(Owner), Some(Role::Admin)),
             Self::ReadCases | Self::Moderate => (None, Some(Role::Moderator)),
             Self::ImportWithoutLimits | Self::ManageAccounts | Self::ManageAliasWords => (None, Some(Role::Admin)),
             Self::ManageDomains | Self::ManageSystem => (None, Some(Role::Admin)),

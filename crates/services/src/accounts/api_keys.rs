@@ -52,7 +52,7 @@ impl Accounts {
         if last_used_at.is_none_or(|at| at.duration_until(now) > USE_NOTED_EVERY) {
             tokio::spawn(note_use(self.store.clone(), hash, now));
         }
-        let actor = Actor { key_scope: Some(scope), ..account.actor() };
+        let actor = Actor { key_scope: Some(scope), key_expires_at: expires_at, ..account.actor() };
         Ok(match membership {
             // A site role would reach beyond the team.
             Some(team) => {
@@ -89,12 +89,30 @@ impl Accounts {
         options: KeyOptions,
         password: &str,
     ) -> Result<String> {
+        Ok(self.issue_api_key(actor, name, options, password).await?.0)
+    }
+
+    /// With what is kept of it. A key that is made with a key does not outlast that one.
+    pub async fn issue_api_key(
+        &self,
+        actor: &Actor,
+        name: &str,
+        options: KeyOptions,
+        password: &str,
+    ) -> Result<(String, ApiKey)> {
+        if actor.is_service {
+            return Err(Error::forbidden("A service key cannot make other keys. Use a person's."));
+        }
         let (workspace, here) = (actor.workspace.id, Resource::Workspace(actor.workspace.id));
         let action = if options.is_service { Action::ManageTeam } else { Action::ManageApiKeys };
         authorize(actor, action, here)?;
         let name = text::line("name", name, MAX_NAME)?
             .ok_or_else(|| Error::invalid("name", "Name the key after what will use it."))?;
         let expires_at = options.expires_on.map(|day| self.end_of(day)).transpose()?;
+        let expires_at = expires_at.into_iter().chain(actor.key_expires_at).min();
+        if actor.key_scope.is_some() {
+            self.changes.check_rate(&actor.id).await?;
+        }
         self.reconfirm(actor, password).await?;
         let key = format!("lw_{}", secret::generate());
         let hint = &key[key.len() - HINT_LENGTH..];
@@ -118,8 +136,10 @@ impl Accounts {
         let operator = Actor::operator();
         let by = if actor.address.is_some() { actor } else { &operator };
         AuditContext::by(by, &about).about(Topic::Key).within(workspace).record(&mut tx, "made the key", &name).await?;
+        let made = tx.api_keys(workspace).await?.into_iter().filter(|it| it.holder == holder).max_by_key(|it| it.id);
+        let made = made.ok_or_else(|| Error::conflict("The key could not be saved. Try again."))?;
         tx.commit().await?;
-        Ok(key)
+        Ok((key, made))
     }
 
     /// Links name it as their creator, and a moderator can suspend it. It is trusted no more than whoever made it.

@@ -70,7 +70,8 @@ impl Accounts {
             provider_visits: RateLimit::new(&store, 300, MINUTE, "Too many single sign-ons from your address."),
             sign_ups: RateLimit::new(&store, 5, HOUR, "Too many sign-ups from your address."),
             reset_requests: RateLimit::new(&store, 10, HOUR, "Too many reset links were asked for from your address."),
-            changes: RateLimit::new(&store, 200, HOUR, "Too many changes to keys and ways of signing in."),
+            changes: RateLimit::new(&store, 200, HOUR, "Too many changes to keys and ways of signing in.")
+                .named("keys"),
             store,
             config,
             trail,

@@ -1,9 +1,11 @@
 //! Reading clicks, and sharing them.
 
+mod bots;
 mod report;
 mod sharing;
 mod single_clicks;
 mod table;
+mod visits;
 
 use std::{sync::Arc, time::Duration};
 
@@ -14,6 +16,7 @@ pub use self::{
     report::{Days, Report, ReportQuery, Selection},
     sharing::Shared,
     table::{LinkTable, TableOrder, TopLinks},
+    visits::{MOST_VISITS, VisitQuery},
 };
 use crate::{audit::Trail, config::Config, domain_cache::DomainCache, fair_share::FairShare, slow_reads::SlowReads};
 
@@ -27,6 +30,7 @@ pub struct Analytics {
     trail: Arc<Trail>,
     /// A download holds memory for as long as it is being read.
     downloads: FairShare<(AccountId, bool)>,
+    recent_visits: visits::RecentVisits,
 }
 
 impl Analytics {
@@ -38,7 +42,7 @@ impl Analytics {
         trail: Arc<Trail>,
     ) -> Self {
         let downloads = FairShare::new(1, LONGEST_DOWNLOAD_WAIT, "Another download of figures is under way.");
-        Self { store, config, domains, slow_reads, trail, downloads }
+        Self { store, config, domains, slow_reads, trail, downloads, recent_visits: visits::RecentVisits::new() }
     }
 }
 

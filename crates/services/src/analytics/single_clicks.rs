@@ -24,14 +24,14 @@ const MAX_EVENTS_READ: i64 = 100_000_000;
 const NOT_ARCHIVED: &str =
     "The archive has none of these clicks. New ones reach it within 15 seconds, and old ones are dropped from it.";
 
-fn unreadable(error: ClickError) -> Error {
+pub(super) fn unreadable(error: ClickError) -> Error {
     tracing::error!(%error, "cannot export clicks");
     Error::unavailable("The archive of clicks cannot be read right now. Its operator's log says why.")
 }
 
 impl Report {
     /// The links, and the days on which they had clicks.
-    async fn clicked(&self) -> Result<(HashMap<LinkId, DomainId>, HashSet<Date>)> {
+    pub(super) async fn clicked(&self) -> Result<(HashMap<LinkId, DomainId>, HashSet<Date>)> {
         let mut conn = self.connect().await?;
         let days = conn.day_counts(&self.scope, self.range).await?.into_iter().map(|count| count.day).collect();
         let links: HashMap<LinkId, DomainId> = match &self.scope {

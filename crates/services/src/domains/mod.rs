@@ -64,7 +64,8 @@ impl Domains {
             config,
             cache,
             screening,
-            default_limit: RateLimit::new(&store, 60, HOUR, "Too many changes of default domain."),
+            default_limit: RateLimit::new(&store, 60, HOUR, "Too many changes of default domain.")
+                .named("default-domain"),
             store,
         }
     }
@@ -73,6 +74,11 @@ impl Domains {
     pub async fn table(&self) -> Arc<DomainTable> {
         let current = tokio::time::timeout(LONGEST_READ, self.cache.current()).await;
         current.ok().and_then(Result::ok).unwrap_or_else(|| self.cache.last_known())
+    }
+
+    /// However often it is asked, the database is asked only a few times a second.
+    pub async fn is_database_up(&self) -> bool {
+        self.cache.current().await.is_ok()
     }
 
     /// Refuses settings under which a domain's links would stop answering.

@@ -12,6 +12,7 @@ use linkwren_domain::{
     ids::AccountId,
     links::{Health, HealthState, Link, MAX_TITLE, edits_between},
     text,
+    webhooks::EventType,
 };
 use linkwren_store::Store;
 use tokio::time::{Instant, timeout_at};
@@ -47,7 +48,8 @@ impl HealthChecks {
             CHECKS_PER_MINUTE,
             MINUTE,
             format!("You can check {CHECKS_PER_MINUTE} links a minute."),
-        );
+        )
+        .named("check");
         Self { store, config, fetcher: Fetcher::new(outbound), limit }
     }
 
@@ -107,6 +109,10 @@ impl HealthChecks {
             return Ok(Some(health));
         }
         tx.save_health(link.id, &health).await?;
+        let was_broken = link.health.as_ref().is_some_and(|health| health.state == HealthState::Broken);
+        if health.state == HealthState::Broken && !was_broken {
+            tx.emit(EventType::Broken, &[&Link { health: Some(health.clone()), ..link.clone() }]).await?;
+        }
         let title =
             finding.title.and_then(|title| text::line("title", &format!("{title:.MAX_TITLE$}"), MAX_TITLE).ok()?);
         if link.title.is_none() && title.is_some() {

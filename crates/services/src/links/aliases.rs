@@ -5,6 +5,7 @@ use linkwren_domain::{
     accounts::Actor,
     audit::Topic,
     domains::Domain,
+    ids::DomainId,
     links::{Alias, Link, code::generated_spellings},
 };
 use linkwren_store::Conn;
@@ -20,12 +21,15 @@ pub(super) fn parse_alias(actor: &Actor, domain: &Domain, typed: &str) -> Result
     if domain.free_aliases { Alias::parse_free(typed) } else { Alias::parse(typed, actor.role) }
 }
 
-/// A link whose visitors the alias would take, on its domain or by that domain's falling back.
-pub(super) async fn alias_holder(conn: &mut Conn, domain: &Domain, alias: &Alias) -> Result<Option<Link>> {
+/// Those that a link's code could have, if the alias would take its visitors: on its domain or by that domain's falling back.
+pub(super) fn rival_spellings(domain: &Domain, alias: &Alias) -> Vec<(DomainId, String)> {
     let spellings: Vec<String> =
         [alias.as_str().to_owned()].into_iter().chain(generated_spellings(&alias.folded())).collect();
-    let wanted = domain.answers_for().flat_map(|id| spellings.iter().map(move |spelling| (id, spelling.clone())));
-    Ok(conn.links_spelled_like(&wanted.collect::<Vec<_>>()).await?.into_iter().next())
+    domain.answers_for().flat_map(|id| spellings.iter().map(move |spelling| (id, spelling.clone()))).collect()
+}
+
+pub(super) async fn alias_holder(conn: &mut Conn, domain: &Domain, alias: &Alias) -> Result<Option<Link>> {
+    Ok(conn.links_spelled_like(&rival_spellings(domain, alias)).await?.into_iter().next())
 }
 
 /// It names the holder to someone who may see that.

@@ -10,7 +10,8 @@ use linkwren_store::Lock;
 use super::{
     CODE_ATTEMPTS, Links,
     aliases::{alias_holder, alias_taken, parse_alias},
-    idempotency::{IdempotencyKey, used_otherwise},
+    idempotency::IdempotencyKey,
+    reuse::Reuse,
     screen::{ScreeningMode, ScreeningResult},
 };
 use crate::{
@@ -19,63 +20,97 @@ use crate::{
     domains::domain_for_new_link,
 };
 
+/// A request whose fields are known to be valid. Its link has no id or code yet.
+pub(super) struct Draft {
+    pub link: Link,
+    pub fields: LinkFields,
+    pub domain: Domain,
+    pub alias: Option<Alias>,
+}
+
 impl Links {
     /// Returns once the link is on disk. With an idempotency key, a repeat of the request returns the same link.
     pub async fn create(&self, actor: &Actor, new: NewLink, idempotency_key: Option<&str>) -> Result<LinkView> {
-        self.create_named(actor, new, idempotency_key, false).await
+        Ok(self.create_or_reuse(actor, new, idempotency_key, None).await?.0)
     }
 
-    /// With `is_free`, the alias goes by the rules of a domain that has free aliases.
-    pub(super) async fn create_named(
+    /// With whether the link is new.
+    pub async fn create_or_reuse(
         &self,
         actor: &Actor,
         new: NewLink,
         idempotency_key: Option<&str>,
-        is_free: bool,
-    ) -> Result<LinkView> {
+        reuse: Option<Reuse>,
+    ) -> Result<(LinkView, bool)> {
         authorize(actor, Action::CreateLink, Resource::Workspace(actor.workspace.id))?;
         let key = idempotency_key.map(|key| IdempotencyKey::new(key, actor, &new)).transpose()?;
         // First of all, since a repeat is neither judged again nor charged again.
         if let Some(key) = &key
             && let Some(link) = key.earlier_link(&self.store).await?
         {
-            // The fingerprint is a quick hash, so it leaves the password out.
-            if let (Some(Some(password)), Some(hash)) =
-                (&new.input.routing.password, &link.state.routing().password_hash)
-            {
-                let _turn = self.edit_turns.turn(actor.share()).await?;
-                self.passwords.matches(password, hash.clone()).await?.then_some(()).ok_or_else(used_otherwise)?;
-            }
-            return Ok(self.config.view(link));
+            self.require_same_password(actor, &new.input, &link).await?;
+            return Ok((self.config.view(link), true));
         }
+        let draft = self.draft(actor, &new, false).await?;
+        // Or two requests at once would both make one.
+        let _turn = if reuse.is_some() { Some(self.edit_turns.turn(actor.share()).await?) } else { None };
+        match self.reusable(actor, &draft, reuse).await? {
+            Some(link) => Ok((self.config.view(link), false)),
+            None => Ok((self.create_drafted(actor, draft, key.as_ref()).await?, true)),
+        }
+    }
 
+    /// With `is_free`, the alias goes by the rules of a domain that has free aliases.
+    pub(super) async fn draft(&self, actor: &Actor, new: &NewLink, is_free: bool) -> Result<Draft> {
+        authorize(actor, Action::CreateLink, Resource::Workspace(actor.workspace.id))?;
         actor.workspace.require_open()?;
         let (now, table) = (Timestamp::now(), self.domains.current().await?);
         let domain = domain_for_new_link(actor, &table, new.domain.as_deref())?;
-        let freed = is_free.then(|| Domain { free_aliases: true, ..domain.clone() });
-        let domain = freed.as_ref().unwrap_or(domain);
-        let mut fields = LinkFields::parse(&new.input_at(now), &self.config.urls)?;
+        // Only what an alias depends on, since a domain may have long lists.
+        let domain = Domain {
+            free_aliases: is_free || domain.free_aliases,
+            fallback_to_main: domain.fallback_to_main,
+            ..Domain::new(domain.id, domain.host.clone())
+        };
+        let fields = LinkFields::parse(&new.input_at(now), &self.config.urls)?;
         fields.required_destination()?;
         let alias = new.alias.as_deref().filter(|alias| !alias.trim().is_empty());
-        let alias = alias.map(|alias| parse_alias(actor, domain, alias)).transpose()?;
+        let alias = alias.map(|alias| parse_alias(actor, &domain, alias)).transpose()?;
         fields.require_future_expiry(None, now)?;
+        let link = Link { is_alias: alias.is_some(), ..fields.new_link(actor, now).on(&domain) };
+        fields.require_consistent(&link)?;
+        Ok(Draft { link, fields, domain, alias })
+    }
 
+    /// The costly part of judging a draft. It gets its password.
+    pub(super) async fn vet(&self, actor: &Actor, Draft { link, fields, .. }: &mut Draft) -> Result<ScreeningResult> {
+        if fields.password().is_some() {
+            self.passwords.hash_in(fields).await?;
+            fields.apply_to(link);
+        }
+        self.screen(actor, link, &link.destinations(), ScreeningMode::Full).await
+    }
+
+    pub(super) async fn create_drafted(
+        &self,
+        actor: &Actor,
+        mut draft: Draft,
+        key: Option<&IdempotencyKey<'_>>,
+    ) -> Result<LinkView> {
         require_space(&self.store)?;
-        if let Some(alias) = &alias {
+        if let Some(alias) = &draft.alias {
             self.require_aliases_open().await?;
-            self.screen_alias(actor, alias, domain.free_aliases).await?;
+            self.screen_alias(actor, alias, draft.domain.free_aliases).await?;
         }
         self.create_limit.check_rate(&actor.share()).await?;
-        self.passwords.hash_in(&mut fields).await?;
-        let mut link = Link { is_alias: alias.is_some(), ..fields.new_link(actor, now).on(domain) };
-        fields.require_consistent(&link)?;
-        let screened = self.screen(actor, &link, &link.destinations(), ScreeningMode::Full).await?;
+        let screened = self.vet(actor, &mut draft).await?;
+        let Draft { mut link, domain, alias, .. } = draft;
         for _ in 0..CODE_ATTEMPTS {
             (link.id, link.code) = self.next_code(alias.as_ref().map(Alias::as_str)).await?;
-            match (self.insert(link.clone(), (domain, alias.as_ref()), key.as_ref(), &screened).await?, &alias) {
+            match (self.insert(link.clone(), (&domain, alias.as_ref()), key, &screened).await?, &alias) {
                 (Some(saved), _) => return Ok(self.config.view(saved)),
                 (None, Some(alias)) => {
-                    let holder = alias_holder(&mut self.store.read().await?, domain, alias).await?;
+                    let holder = alias_holder(&mut self.store.read().await?, &domain, alias).await?;
                     return Err(alias_taken(actor, alias, holder.as_ref()));
                 }
                 (None, None) => {}

@@ -3,21 +3,17 @@ use linkwren_domain::{
     Error, Result,
     accounts::Actor,
     ids::LinkId,
-    links::{Link, LinkFields, LinkInput, LinkState, LinkView, edits_between, parse_tags},
+    links::{Link, LinkFields, LinkInput, LinkView, parse_tags},
     text,
 };
-use linkwren_store::{Lock, Tx};
 
 use super::{
     Links,
     moving::Move,
-    screen::{ScreeningMode, ScreeningResult, new_destinations},
+    save::{EditPlan, is_locked, save_edit},
+    screen::ScreeningResult,
 };
-use crate::{
-    access::{Action, Resource, authorize, find_link, find_link_again, no_such_link},
-    disk_space::require_space,
-    moderation::keep_evidence,
-};
+use crate::access::{Action, find_link, find_link_again, no_such_link};
 
 const MAX_SELECTED: usize = 200;
 
@@ -108,44 +104,23 @@ impl Links {
         to: Option<&str>,
         expected: impl Fn(&Link) -> Result<()>,
     ) -> Result<LinkView> {
-        let mut fields = LinkFields::parse(&input, &self.config.urls)?;
+        let fields = LinkFields::parse(&input, &self.config.urls)?;
         let current = find_link(&mut self.store.read().await?, &self.config, actor, Action::EditLink, code).await?;
         let moving = self.plan_move(actor, to.filter(|to| *to != current.workspace)).await?;
-        let only_moves = moving.is_some() && input == LinkInput::default();
-        let edited = |fields: &LinkFields, old: &Link| {
-            if old.state.deleted && !only_moves {
-                return Err(Error::conflict("This link was deleted, and cannot be changed any more."));
-            }
-            expected(old)?;
-            let mut new = old.clone();
-            fields.apply_to(&mut new);
-            require_unlocked(actor, old, &new, fields.password().is_some())?;
-            fields.require_future_expiry(old.state.expires_at, Timestamp::now())?;
-            fields.require_consistent(&new).map(|()| new)
-        };
-        let planned = edited(&fields, &current)?;
+        let mut plan = EditPlan::new(fields, moving.is_some() && input == LinkInput::default());
+        let check = |link: &Link| if link.state.deleted { Ok(()) } else { expected(link) };
+        check(&current)?;
+        let planned = plan.edited(actor, &current)?;
         let (was, is) = (current.state.routing(), planned.state.routing());
         if !current.urls().eq(planned.urls())
             || (&was.rules, &was.split) != (&is.rules, &is.split)
-            || fields.password().is_some()
+            || plan.fields.password().is_some()
         {
             self.create_limit.check_rate(&actor.share()).await?;
         }
-        self.passwords.hash_in(&mut fields).await?;
-        let (urls, mut screened) = (new_destinations(&current, &planned), None);
-        if !urls.is_empty() {
-            screened = Some(self.screen(actor, &planned, &urls, ScreeningMode::Full).await?);
-        }
-        let change = |link: &mut Link| {
-            let new = edited(&fields, link)?;
-            // A URL that was there, and so was not screened, may have been taken out meanwhile.
-            if new_destinations(link, &new).iter().any(|url| !urls.contains(url)) {
-                return Err(Error::conflict("Someone else changed this link at the same moment. Try again."));
-            }
-            *link = new;
-            Ok(())
-        };
-        let edited = self.edit(actor, &[current.id], screened, moving, change).await?.pop();
+        self.vet_edit(actor, &mut plan, &current, &planned).await?;
+        let change = |link: &mut Link| check(link).and_then(|()| plan.apply(actor, link)).map(|new| *link = new);
+        let edited = self.edit(actor, &[current.id], plan.screened.as_ref(), moving, change).await?.pop();
         Ok(self.config.view(edited.ok_or_else(|| no_such_link(actor))?.0))
     }
 
@@ -197,7 +172,7 @@ impl Links {
         &self,
         actor: &Actor,
         ids: &[LinkId],
-        screened: Option<ScreeningResult>,
+        screened: Option<&ScreeningResult>,
         moving: Option<Move>,
         change: impl Fn(&mut Link) -> Result<()>,
     ) -> Result<Vec<(Link, bool)>> {
@@ -208,13 +183,9 @@ impl Links {
             let old = find_link_again(&mut tx, actor, Action::EditLink, *id).await?;
             let mut new = old.clone();
             change(&mut new)?;
-            let [was, is] = [&old, &new]
-                .map(|link| (&link.title, &link.tags, &link.state.routing().rules, &link.state.routing().split));
-            if was != is {
-                require_space(&self.store)?;
-            }
+            self.require_space_for(&old, &new)?;
             if new != old {
-                newest_change = save_edit(&mut tx, actor, &old, &mut new, screened.as_ref()).await?.or(newest_change);
+                newest_change = save_edit(&mut tx, actor, &old, &mut new, screened).await?.or(newest_change);
             }
             if let Some(moving) = &moving {
                 new = moving.apply(&mut tx, actor, new).await?;
@@ -227,62 +198,4 @@ impl Links {
         self.store.enforce(newest_change).await;
         Ok(edited)
     }
-}
-
-pub(super) fn is_locked() -> Error {
-    Error::conflict("This link is locked. An owner of its workspace must unlock it first.")
-}
-
-/// Unlocking is a step of its own, so that no one request can undo the lock and what it guards.
-fn require_unlocked(actor: &Actor, old: &Link, new: &Link, sets_password: bool) -> Result<()> {
-    match old.state.locked {
-        true if sets_password || old.state != (LinkState { locked: true, ..new.state.clone() }) => Err(is_locked()),
-        true if !new.state.locked => authorize(actor, Action::UnlockLink, Resource::Link(old)),
-        _ => Ok(()),
-    }
-}
-
-/// The link's misprints go along. Returns the edit's place in the change feed, if it alters how the link answers.
-pub(super) async fn save_edit(
-    tx: &mut Tx,
-    actor: &Actor,
-    old: &Link,
-    new: &mut Link,
-    screened: Option<&ScreeningResult>,
-) -> Result<Option<i64>> {
-    let (mut newest, misprints) =
-        (None, if new.state == old.state { Vec::new() } else { tx.misprint_links(old.id).await? });
-    if !misprints.is_empty() {
-        tx.lock(Lock::Rollups).await?;
-    }
-    for misprint in misprints {
-        if let Some(mut followed) = misprint.following(old, new).filter(|followed| *followed != misprint) {
-            newest = save_one(tx, actor, &misprint, &mut followed, screened).await?;
-        }
-    }
-    Ok(save_one(tx, actor, old, new, screened).await?.or(newest))
-}
-
-async fn save_one(
-    tx: &mut Tx,
-    actor: &Actor,
-    old: &Link,
-    new: &mut Link,
-    screened: Option<&ScreeningResult>,
-) -> Result<Option<i64>> {
-    for edit in edits_between(old, new) {
-        tx.record_edit(new.id, &actor.name, Timestamp::now(), edit).await?;
-    }
-    if let Some(screened) = screened {
-        screened.record(tx, new).await?;
-        tx.queue_outdated(&[(new.id, &screened.lists)]).await?;
-        tx.outdate_case(new.id).await?;
-    }
-    if !new.checks_like(old) {
-        new.health = None;
-    }
-    if new.state.deleted {
-        keep_evidence(tx, old, &actor.name).await?;
-    }
-    Ok(tx.update_link(old, new).await?)
 }

@@ -9,9 +9,10 @@ use linkwren_domain::{
 use linkwren_store::{IdempotencyRecord, Store, Tx};
 use serde_json::json;
 
+use super::Links;
 use crate::secret;
 
-const KEY_LASTS: SignedDuration = SignedDuration::from_hours(24);
+pub(super) const KEY_LASTS: SignedDuration = SignedDuration::from_hours(24);
 const MAX_KEY_BYTES: usize = 255;
 
 /// A key, with the fingerprint of the request that it came with.
@@ -22,7 +23,7 @@ pub(super) struct IdempotencyKey<'a> {
 }
 
 /// Fingerprints are stored, so these keys and their order are fixed. A new field goes in only when the request has it.
-fn fingerprint(NewLink { input, alias, domain, lifetime_hours }: &NewLink) -> [u8; 32] {
+pub(super) fn fingerprint(NewLink { input, alias, domain, lifetime_hours }: &NewLink) -> [u8; 32] {
     let LinkInput { long_url, title, tags, expires_at, disabled, locked, routing } = input;
     let mut request = json!({
         "long_url": long_url,
@@ -56,12 +57,28 @@ pub(super) fn used_otherwise() -> Error {
     )
 }
 
+pub(super) fn require_valid(key: &str) -> Result<()> {
+    if !(1..=MAX_KEY_BYTES).contains(&key.len()) || key.chars().any(char::is_control) {
+        let rule = format!("An Idempotency-Key has 1 to {MAX_KEY_BYTES} printable characters.");
+        return Err(Error::new(ErrorKind::Unreadable, rule));
+    }
+    Ok(())
+}
+
+impl Links {
+    /// A fingerprint is a quick hash, so it leaves the password out.
+    pub(super) async fn require_same_password(&self, actor: &Actor, repeat: &LinkInput, link: &Link) -> Result<()> {
+        if let (Some(Some(password)), Some(hash)) = (&repeat.routing.password, &link.state.routing().password_hash) {
+            let _turn = self.edit_turns.turn(actor.share()).await?;
+            self.passwords.matches(password, hash.clone()).await?.then_some(()).ok_or_else(used_otherwise)?;
+        }
+        Ok(())
+    }
+}
+
 impl<'a> IdempotencyKey<'a> {
     pub fn new(key: &'a str, actor: &'a Actor, new: &NewLink) -> Result<Self> {
-        if !(1..=MAX_KEY_BYTES).contains(&key.len()) || key.chars().any(char::is_control) {
-            let rule = format!("An Idempotency-Key has 1 to {MAX_KEY_BYTES} printable characters.");
-            return Err(Error::new(ErrorKind::Unreadable, rule));
-        }
+        require_valid(key)?;
         Ok(Self { key, actor, fingerprint: fingerprint(new).to_vec() })
     }
 

@@ -183,7 +183,8 @@ impl Links {
             lifetime_hours: None,
         };
         // A misprint of a generated code is no alias by the usual rules. Nobody chose that code, so this gains them no name.
-        let made = self.create_named(&owning, new, None, code::looks_generated(&meant.code) && !meant.is_alias).await?;
+        let draft = self.draft(&owning, &new, code::looks_generated(&meant.code) && !meant.is_alias).await?;
+        let made = self.create_drafted(&owning, draft, None).await?;
         let mut tx = self.store.begin().await?;
         tx.forget_misprint(made.domain, spelling).await?;
         tx.add_misprint_link(meant.id, made.id).await?;

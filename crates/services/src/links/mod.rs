@@ -1,6 +1,7 @@
 //! Making, changing and finding links.
 
 mod aliases;
+mod batch;
 mod create;
 mod edit;
 mod id_allocator;
@@ -10,8 +11,11 @@ mod moving;
 mod passwords;
 mod read;
 mod replace;
+mod reuse;
+mod save;
 mod screen;
 mod slips;
+mod tags;
 
 use std::{sync::Arc, time::Duration};
 
@@ -25,12 +29,15 @@ use linkwren_store::{Batcher, ListVersions, Store};
 use self::id_allocator::IdAllocator;
 pub(crate) use self::screen::{ScreeningMode, ScreeningResult};
 pub use self::{
+    batch::{BatchItem, MAX_BATCH},
     edit::{BulkAction, BulkOutcome},
     misprints::Misprint,
     passwords::LinkPasswords,
     read::{LinkDetail, LinkRow},
     replace::ReplacementRow,
+    reuse::Reuse,
     slips::refuse_slips,
+    tags::Retagged,
 };
 use crate::{
     config::Config,
@@ -60,6 +67,8 @@ pub struct Links {
     /// One at a time, so that a takedown waits behind no more than one of each account's.
     edit_turns: FairShare<AccountId>,
     bulk_limit: RateLimit<AccountId>,
+    /// Their links count towards the quota of imports.
+    batch_limit: RateLimit<AccountId>,
     /// Applying one, or undoing it. Its links do not count towards `create_limit`.
     replace_limit: RateLimit<AccountId>,
     /// Each move stays in its link's history.
@@ -90,26 +99,37 @@ impl Links {
                 BULK_EDITS_PER_MINUTE,
                 MINUTE,
                 format!("You can change several links at once {BULK_EDITS_PER_MINUTE} times a minute."),
-            ),
+            )
+            .named("bulk"),
+            batch_limit: RateLimit::new(
+                &store,
+                per_minute,
+                MINUTE,
+                format!("You can send {per_minute} batches a minute."),
+            )
+            .named("batch"),
             passwords: LinkPasswords::new(),
             replace_limit: RateLimit::new(
                 &store,
                 REPLACEMENTS_PER_HOUR,
                 HOUR,
                 format!("You can apply or undo {REPLACEMENTS_PER_HOUR} replacements an hour."),
-            ),
+            )
+            .named("replace"),
             move_limit: RateLimit::new(
                 &store,
                 per_minute,
                 MINUTE,
                 format!("You can move links {per_minute} times a minute."),
-            ),
+            )
+            .named("move"),
             create_limit: RateLimit::new(
                 &store,
                 per_minute,
                 MINUTE,
                 format!("You can make {per_minute} links a minute."),
-            ),
+            )
+            .named("create"),
             refusals_logged: LocalLimit::new(600, HOUR, ""),
             store,
             config,

@@ -5,7 +5,7 @@ use linkwren_domain::{
     analytics::{DayCount, DayRange, fill_days},
     domains::{Domain, DomainTable},
     ids::LinkId,
-    links::{HistoryEntry, Link, LinkQuery, LinkView, MAX_TAG, Sample, Sort, code},
+    links::{HistoryEntry, Link, LinkQuery, LinkView, MAX_TAG, NumberedQuery, Sample, Sort, code, parse_tags},
     moderation::Finding,
     paging::Paged,
     text,
@@ -22,7 +22,6 @@ use crate::{
 };
 
 const HISTORY_SHOWN: usize = 100;
-const TAGS_OFFERED: usize = 500;
 const SPARKLINE_DAYS: i64 = 14;
 
 /// A link in a list, with its clicks on each of the last days.
@@ -156,9 +155,13 @@ impl Links {
         Ok(self.slow_reads.for_account(actor.share()).await?.totals(actor.workspace.id).await?)
     }
 
-    /// The tags on the links of the actor's workspace, in lower case.
-    pub async fn tags(&self, actor: &Actor) -> Result<Vec<String>> {
-        authorize(actor, Action::ListLinks, Resource::Workspace(actor.workspace.id))?;
-        Ok(self.store.read().await?.tags(actor.workspace.id, TAGS_OFFERED).await?)
+    /// With how many there are on all pages.
+    pub async fn numbered(&self, actor: &Actor, mut asked: NumberedQuery) -> Result<(Vec<LinkView>, i64)> {
+        let filter = self.filter(actor, asked.links.clone(), asked.limit).await?;
+        for set in [&mut asked.with, &mut asked.without] {
+            set.tags = parse_tags(&set.tags)?;
+        }
+        let (links, total) = self.slow_reads.for_account(actor.share()).await?.numbered_links(&filter, &asked).await?;
+        Ok((links.into_iter().map(|link| self.config.view(link)).collect(), total))
     }
 }

@@ -23,6 +23,7 @@ pub(crate) enum Kind<'a> {
     Reset,
     SignUp,
     Note(Note),
+    WebhookOff,
 }
 
 impl Kind<'_> {
@@ -34,6 +35,7 @@ impl Kind<'_> {
             Self::Reset => ("reset", 3, 10),
             Self::SignUp => ("sign-up", 2, 3),
             Self::Note(note) => (note.as_str(), 20, 100),
+            Self::WebhookOff => ("webhook", 5, 20),
         }
     }
 }

@@ -83,7 +83,7 @@ async fn change_link(
         }
     }
     if tx.findings(id).await? != before {
-        tx.outdate_case(id).await?;
+        tx.outdate_cases(&[id]).await?;
     }
     let Some(old) = tx.link_by_id(id).await? else { return Ok(None) };
     let mut link = old.clone();

@@ -91,7 +91,7 @@ pub(crate) async fn file_finding(tx: &mut Tx, link: &mut Link, url: &str, findin
 
 pub(super) async fn attach(tx: &mut Tx, link: &mut Link, url: &str, finding: &Finding, case: CaseId) -> Result<()> {
     tx.add_finding(link.id, case, finding, url).await?;
-    tx.outdate_case(link.id).await?;
+    tx.outdate_cases(&[link.id]).await?;
     tx.place_case(link.id).await?;
     let findings = tx.findings(link.id).await?;
     let imposed = findings

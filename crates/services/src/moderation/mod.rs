@@ -42,7 +42,6 @@ pub(crate) use self::{
 use crate::{
     config::Config,
     domains::Domains,
-    outbound::Outbound,
     rate_limit::{HOUR, Network, RateLimit},
     screening::Screening,
     slow_reads::SlowReads,
@@ -53,7 +52,6 @@ pub struct Moderation {
     config: Arc<Config>,
     domains: Arc<Domains>,
     screening: Arc<Screening>,
-    outbound: Arc<Outbound>,
     slow_reads: Arc<SlowReads>,
     report_limit: RateLimit<Network>,
     appeal_limit: RateLimit<AccountId>,
@@ -65,16 +63,14 @@ impl Moderation {
         config: Arc<Config>,
         domains: Arc<Domains>,
         screening: Arc<Screening>,
-        outbound: Arc<Outbound>,
         slow_reads: Arc<SlowReads>,
     ) -> Self {
         Self {
             config,
             domains,
             screening,
-            outbound,
             slow_reads,
-            report_limit: RateLimit::new(&store, 20, HOUR, "Too many reports from your address."),
+            report_limit: RateLimit::new(&store, 20, HOUR, "Too many reports from your address.").named("report"),
             appeal_limit: RateLimit::new(&store, 20, HOUR, "Too many appeals."),
             store,
         }

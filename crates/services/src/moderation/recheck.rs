@@ -164,7 +164,7 @@ async fn with_findings(tx: &mut Tx, old: &Link, recheck: &Recheck) -> Result<Lin
 async fn lift_advisory(tx: &mut Tx, link: &Link, finding: &Finding) -> Result<Option<i64>> {
     let audit = AuditContext::new(SCREENING, "Google no longer lists the destination");
     tx.forget_finding(link.id, &finding.name).await?;
-    tx.outdate_case(link.id).await?;
+    tx.outdate_cases(&[link.id]).await?;
     audit.log_link(tx, "lifted the warning on", link).await?;
     save_reassessed(tx, link, &mut link.clone(), false, audit).await
 }

@@ -1,35 +1,28 @@
-//! Announces new cases. A case is marked only once its announcement has been taken, so none is lost.
+//! Puts new cases in the outbox of the moderation webhook. They wait as cases while that is full, so none is lost.
 
-use linkwren_domain::{Error, Result, moderation::Case};
-use linkwren_store::Dependency;
-use reqwest::{Method, StatusCode, header::CONTENT_TYPE};
+use linkwren_domain::{Result, ids::WebhookId, moderation::Case};
 use serde_json::{Value, json};
-use url::Url;
 
 use super::Moderation;
-use crate::outbound::{OutboundError, Target};
 
 const PER_ROUND: usize = 10;
+const MOST_PENDING: i64 = 100;
 
 impl Moderation {
-    pub async fn announce_cases(&self, webhook: &Url, dependency: &Dependency) -> Result<()> {
-        let failed = |cause: String| Error::unavailable(format!("the moderation webhook failed: {cause}"));
-        let cases = self.store.read().await?.unannounced_cases(PER_ROUND).await?;
+    pub async fn announce_cases(&self) -> Result<()> {
+        let mut conn = self.store.read().await?;
+        let cases = conn.unannounced_cases(PER_ROUND).await?;
+        if cases.is_empty() || conn.count_pending(WebhookId::MODERATION).await? >= MOST_PENDING {
+            return Ok(());
+        }
+        drop(conn);
         for case in cases.into_iter().map(|case| self.with_host(case)) {
-            let sent = self.post(webhook, &self.announcement(&case)).await.map_err(|error| error.0);
-            let taken =
-                sent.and_then(|status| status.is_success().then_some(()).ok_or(format!("it answered {status}")));
-            dependency.record(taken).map_err(failed)?;
             let mut tx = self.store.begin().await?;
+            tx.add_delivery(WebhookId::MODERATION, "case.opened", self.announcement(&case).to_string(), true).await?;
             tx.mark_announced(case.id).await?;
             tx.commit().await?;
         }
         Ok(())
-    }
-
-    async fn post(&self, webhook: &Url, body: &Value) -> Result<StatusCode, OutboundError> {
-        let request = self.outbound.request(Target::ConfiguredNoRedirects, Method::POST, webhook.clone())?;
-        Ok(request.header(CONTENT_TYPE, "application/json").body(body.to_string()).send().await?.status())
     }
 
     /// Programs read this, so its fields keep their spelling.

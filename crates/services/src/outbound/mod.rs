@@ -7,7 +7,7 @@ use std::{net::IpAddr, sync::OnceLock, time::Duration};
 
 use ipnet::IpNet;
 use linkwren_domain::USER_AGENT;
-use reqwest::{Certificate, Client, Method, RequestBuilder, Response, redirect::Policy};
+use reqwest::{Certificate, Client, Method, RequestBuilder, Response, dns::Resolve, redirect::Policy};
 use url::{Host, Url};
 use webpki_root_certs::TLS_SERVER_ROOT_CERTS;
 
@@ -15,6 +15,7 @@ pub use self::clickhouse::clickhouse_at;
 use self::guard::{Guard, NO_SUCH_HOST, REFUSED};
 
 const CONNECT_TIMEOUT: Duration = Duration::from_secs(10);
+const LONGEST_LOOK_UP: Duration = Duration::from_secs(3);
 /// For a whole request, unless it sets its own.
 const TIMEOUT: Duration = Duration::from_secs(10);
 
@@ -85,6 +86,19 @@ impl Outbound {
             return Err(OutboundError(REFUSED.to_owned()));
         }
         Ok(self.client(target)?.request(method, url))
+    }
+
+    /// For an address that is saved now and fetched later. One that cannot be looked up yet passes, and is judged then.
+    pub(crate) async fn refuses(&self, url: &Url) -> bool {
+        match url.host() {
+            Some(Host::Ipv4(address)) => !self.guard.allows(address.into()),
+            Some(Host::Ipv6(address)) => !self.guard.allows(address.into()),
+            Some(Host::Domain(name)) if let Ok(name) = name.parse() => {
+                let found = tokio::time::timeout(LONGEST_LOOK_UP, self.guard.resolve(name)).await;
+                found.is_ok_and(|found| found.is_err_and(|error| error.to_string() == REFUSED))
+            }
+            _ => true,
+        }
     }
 
     fn client(&self, target: Target) -> reqwest::Result<&Client> {

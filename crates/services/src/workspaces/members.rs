@@ -12,7 +12,7 @@ use linkwren_store::{Lock, Tx};
 
 use super::{Workspaces, require_team};
 use crate::{
-    access::{Action, Resource, authorize, can, current_actor},
+    access::{Action, Resource, authorize, can, current_actor, require_scope},
     accounts::{Issued, by_email, invite_to_team},
     audit::AuditContext,
     disk_space::require_space,
@@ -164,6 +164,7 @@ impl Workspaces {
     /// Gives a member of the actor's team another role, or none. Anyone may leave. With `may_join`, it also adds someone
     /// who has an account.
     pub async fn set_member(&self, actor: &Actor, email: &str, role: Option<MemberRole>, may_join: bool) -> Result<()> {
+        require_scope(actor, Action::ManageTeam)?;
         let is_leaving = role.is_none() && email == actor.name;
         let (mut tx, team) =
             self.begin_managing(actor, if is_leaving { Action::ListLinks } else { Action::ManageTeam }).await?;

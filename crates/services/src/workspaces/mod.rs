@@ -22,7 +22,7 @@ pub use self::{
     members::{Added, Team},
 };
 use crate::{
-    access::{Action, Resource, authorize, can, find_workspace},
+    access::{Action, Resource, authorize, can, find_workspace, require_scope},
     accounts::by_email,
     audit::AuditContext,
     config::Config,
@@ -81,7 +81,7 @@ impl Workspaces {
         domains: Arc<DomainCache>,
         slow_reads: Arc<SlowReads>,
     ) -> Self {
-        let change_limit = RateLimit::new(&store, 200, HOUR, "Too many changes to workspaces.");
+        let change_limit = RateLimit::new(&store, 200, HOUR, "Too many changes to workspaces.").named("workspaces");
         Self { store, config, domains, slow_reads, change_limit }
     }
 
@@ -124,6 +124,10 @@ impl Workspaces {
 
     /// Only an admin can name another owner than themselves.
     pub async fn create(&self, actor: &Actor, name: &str, owner: &str) -> Result<Workspace> {
+        require_scope(actor, Action::ManageTeam)?;
+        if actor.key_scope.is_some() && actor.workspace.id.is_team() {
+            return Err(Error::forbidden("This key acts in one workspace alone. Use a personal key to make another."));
+        }
         let is_admin = can(actor, Action::ManageAccounts, Resource::Site);
         if !is_admin && (owner != actor.name || !self.are_open().await?) {
             return Err(Error::forbidden("Only admins make workspaces here. Ask one."));

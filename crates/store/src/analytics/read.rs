@@ -109,15 +109,16 @@ impl Conn {
         query.all(self, day_count).await
     }
 
-    /// Each link's clicks in the range. There must be at least one link.
-    pub async fn clicks_of(&mut self, links: &[LinkId], range: DayRange) -> Result<Vec<(LinkId, i64)>> {
+    /// Each link's clicks and bots in the range. There must be at least one link.
+    pub async fn totals_of(&mut self, links: &[LinkId], range: DayRange) -> Result<Vec<(LinkId, i64, i64)>> {
         if let Some(clickhouse) = self.clickhouse().await? {
-            return clickhouse.clicks_of(links, range).await;
+            return clickhouse.totals_of(links, range).await;
         }
-        let mut query = sql!("SELECT link_id, CAST(SUM(clicks) AS BIGINT) AS total");
+        let mut query =
+            sql!("SELECT link_id, CAST(SUM(clicks) AS BIGINT) AS people, CAST(SUM(bots) AS BIGINT) AS machines");
         of_links(&mut query, links, range);
         query.push(" GROUP BY link_id");
-        query.all(self, |row| Ok((row.get("link_id")?, row.get("total")?))).await
+        query.all(self, |row| Ok((row.get("link_id")?, row.get("people")?, row.get("machines")?))).await
     }
 
     /// Each link's days, in order.

@@ -77,9 +77,9 @@ impl ClickHouse {
         self.stored(&format!("link IN {links} AND (link, day) IN {pairs}"), USUAL).await.map(unversioned)
     }
 
-    pub(crate) async fn clicks_of(&self, links: &[LinkId], range: DayRange) -> Result<Vec<(LinkId, i64)>> {
-        let query = format!("SELECT link, sum(c) FROM ({}) GROUP BY link", counts(links, range));
-        self.select(&query, USUAL, |row| Ok((row.link()?, row.number()?))).await
+    pub(crate) async fn totals_of(&self, links: &[LinkId], range: DayRange) -> Result<Vec<(LinkId, i64, i64)>> {
+        let query = format!("SELECT link, sum(c), sum(b) FROM ({}) GROUP BY link", counts(links, range));
+        self.select(&query, USUAL, |row| Ok((row.link()?, row.number()?, row.number()?))).await
     }
 
     pub(crate) async fn day_counts_of(&self, links: &[LinkId], range: DayRange) -> Result<Vec<(LinkId, DayCount)>> {

@@ -135,17 +135,24 @@ impl Conn {
 impl Tx {
     /// Adds an entry. The lock lasts until commit, so entries become visible in order and without gaps.
     pub(crate) async fn publish(&mut self, link: Option<LinkId>, is_urgent: bool) -> Result<i64> {
+        self.publish_all(&[(link, is_urgent)]).await?.ok_or_else(|| sqlx::Error::RowNotFound.into())
+    }
+
+    /// Returns the place of the last.
+    pub(crate) async fn publish_all(&mut self, changes: &[(Option<LinkId>, bool)]) -> Result<Option<i64>> {
+        if changes.is_empty() {
+            return Ok(None);
+        }
         self.lock(Lock::Changes).await?;
-        sql!(
-            "INSERT INTO changes (seq, nonce, link_id, at, is_urgent) VALUES ((SELECT MAX(seq) + 1 FROM changes), $1, $2, $3, $4)
-             RETURNING seq",
-            rand::random::<i64>(),
-            link,
-            Timestamp::now(),
-            is_urgent,
-        )
-        .number(self)
-        .await
+        let mut insert = sql!(
+            "INSERT INTO changes (seq, nonce, link_id, at, is_urgent)
+            SELECT (SELECT MAX(seq) FROM changes) + column1, column2, column3, column4, column5 FROM (VALUES "
+        );
+        insert.rows((1_i64..).zip(changes).map(|(place, (link, is_urgent))| {
+            [place.into(), rand::random::<i64>().into(), (*link).into(), Timestamp::now().into(), (*is_urgent).into()]
+        }));
+        insert.push(") AS new RETURNING seq");
+        Ok(insert.scalars::<i64>(self).await?.into_iter().max())
     }
 
     pub async fn report_node(&mut self, name: &str, seq: i64) -> Result<()> {

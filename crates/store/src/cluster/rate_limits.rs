@@ -12,8 +12,13 @@ impl Store {
 }
 
 impl Conn {
-    /// Takes one of `count` for each `period`, or else says how long it is until there is one.
-    pub async fn take_allowance(&mut self, digest: &[u8], count: u32, period: Duration) -> Result<Option<Duration>> {
+    /// Takes one of `count` for each `period` and says how many are left, or else says how long it is until there is one.
+    pub async fn take_allowance(
+        &mut self,
+        digest: &[u8],
+        count: u32,
+        period: Duration,
+    ) -> Result<Result<u32, Duration>> {
         // An allowance that is more than a period from whole dates from before the clock was set back.
         let take = "WITH clock AS (SELECT CAST(EXTRACT(EPOCH FROM clock_timestamp()) * 1000000 AS BIGINT) AS now),
             taken AS (
@@ -21,14 +26,17 @@ impl Conn {
                 SET whole_at = CASE WHEN r.whole_at > excluded.whole_at + 2 * $3 THEN excluded.whole_at
                     ELSE GREATEST(r.whole_at + $2, excluded.whole_at) END
                 WHERE r.whole_at + 2 * $2 - excluded.whole_at NOT BETWEEN $3 + 1 AND 2 * ($3 + $2)
-                RETURNING 1
+                RETURNING whole_at
             )
-            SELECT COALESCE((SELECT whole_at FROM rate_limits WHERE digest = $1) + $2 - $3 - now, $2) FROM clock
-            WHERE NOT EXISTS (SELECT 1 FROM taken)";
+            SELECT ($3 - (SELECT whole_at FROM taken) + now) / $2 AS remaining,
+                COALESCE((SELECT whole_at FROM rate_limits WHERE digest = $1) + $2 - $3 - now, $2) AS wait FROM clock";
         let period = i64::try_from(period.as_micros()).unwrap_or_default();
-        let wait: Option<i64> =
-            sql!(take, digest, period / i64::from(count.max(1)), period).optional_scalar(self).await?;
-        Ok(wait.map(|micros| Duration::from_micros(micros.max(1).unsigned_abs())))
+        let (remaining, wait): (Option<i64>, i64) =
+            sql!(take, digest, (period / i64::from(count.max(1))).max(1), period)
+                .one(self, |row| Ok((row.get("remaining")?, row.get("wait")?)))
+                .await?;
+        let remaining = remaining.map(|left| u32::try_from(left).unwrap_or_default());
+        Ok(remaining.ok_or(Duration::from_micros(wait.max(1).unsigned_abs())))
     }
 
     pub async fn restore_allowance(&mut self, digest: &[u8]) -> Result<()> {

@@ -1,19 +1,29 @@
-//! What a large installation keeps outside its database. The folders of these names say how each is used.
+//! What an installation has beyond its database. The folders of these names say how each is used.
 
 use std::{
     sync::{Arc, OnceLock, atomic::AtomicBool},
-    time::Duration,
+    time::{Duration, Instant},
 };
 
 use futures_util::future::BoxFuture;
-use linkwren_domain::links::cipher::CodeCipher;
+use linkwren_domain::links::{Link, cipher::CodeCipher};
+use parking_lot::Mutex;
 use tokio::sync::Notify;
 
-/// Each is set while the store is being opened, or never.
+/// What is set once is set while the store is being opened, or never.
 #[derive(Default)]
 pub(crate) struct Layout {
     pub clickhouse: OnceLock<Arc<ClickHouse>>,
     pub partitions: OnceLock<Arc<Partitions>>,
+    pub event_format: OnceLock<EventFormat>,
+    /// When the database was last asked, and whether any webhook was on then.
+    pub has_webhooks: Mutex<Option<(Instant, bool)>>,
+}
+
+/// How webhooks are told of a link, which is the API's business.
+pub struct EventFormat {
+    pub link_as_json: Box<dyn Fn(Link) -> String + Send + Sync>,
+    pub main_host: String,
 }
 
 /// Posts a body to ClickHouse's HTTP interface within a time, and gives the reply or why there was none.

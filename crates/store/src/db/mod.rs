@@ -19,7 +19,7 @@ pub use self::{
     conn::Conn,
     disk::{Disk, Space},
     error::{Result, StoreError},
-    layout::{ClickHouse, Partition, Post},
+    layout::{ClickHouse, EventFormat, Partition, Post},
     store::Store,
     tx::{Lock, Tx},
 };

@@ -6,8 +6,8 @@ use linkwren_domain::{
     audit::Topic,
     domains::DomainFile,
     ids::{
-        AccountId, ApiKeyId, AuditEntryId, CaseId, DecisionId, DomainId, LinkId, OneTimeLinkId, ReplacementId,
-        ReportId, UploadId, WorkspaceId,
+        AccountId, ApiKeyId, AuditEntryId, CaseId, DecisionId, DeliveryId, DomainId, LinkId, OneTimeLinkId,
+        ReplacementId, ReportId, UploadId, WebhookId, WorkspaceId,
     },
     links::{
         EditKind, HealthState, Status, Threat, Verdict,
@@ -76,7 +76,7 @@ columns! {
     String as String => Ok;
     Vec<u8> as Vec<u8> => Ok;
     i64 as AccountId, ApiKeyId, AuditEntryId, CaseId, DecisionId, LinkId, OneTimeLinkId, ReportId => |id| Ok(Self(id));
-    i64 as DomainId, ReplacementId, WorkspaceId => |id| Ok(Self(id));
+    i64 as DeliveryId, DomainId, ReplacementId, WebhookId, WorkspaceId => |id| Ok(Self(id));
     String as DomainFile, HealthState, KeyScope, MemberRole, Outcome, Stage, Topic => |name: String| name.parse().map_err(corrupt);
     String as Box<Routing>, Vec<UrlChange> => |json: String| serde_json::from_str(&json).map_err(corrupt);
     String as UploadId => |id| Ok(Self(id));

@@ -7,6 +7,7 @@ use linkwren_domain::{
     ids::{AccountId, DomainId, LinkId, WorkspaceId},
     links::EditKind,
     text::fold,
+    webhooks::EventType,
     workspaces::Workspace,
 };
 
@@ -154,6 +155,11 @@ impl Tx {
                 SELECT link_id, $1, $2, $3, $4, $5 FROM listings WHERE";
             let insert = sql!(insert, Timestamp::now(), by, EditKind::Moved.as_str(), &*from.name, &*to.name);
             among(insert, &ids).run(self).await?;
+        }
+        if self.has_webhooks().await? {
+            let moved = self.links_by_id(&ids).await?;
+            let told = moved.iter().flat_map(|link| [from.id, to.id].map(|owner| (owner, EventType::Updated, link)));
+            self.emit_to(&Vec::from_iter(told)).await?;
         }
         Ok(())
     }

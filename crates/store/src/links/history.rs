@@ -4,7 +4,10 @@ use linkwren_domain::{
     links::{Edit, EditKind, HistoryEntry},
 };
 
-use crate::db::{Conn, Result, Row, Tx, sql::sql};
+use crate::db::{
+    Conn, Result, Row, Tx,
+    sql::{MOST_ROWS, sql},
+};
 
 /// Edits that no rate limit covers. Destinations and decisions are kept for good.
 const MINOR: &[EditKind] = {
@@ -50,24 +53,33 @@ impl Conn {
 
 impl Tx {
     pub async fn record_edit(&mut self, link: LinkId, by: &str, at: Timestamp, edit: Edit) -> Result<()> {
-        sql!(
-            "INSERT INTO link_history (link_id, at, actor, what, old_value, new_value) VALUES ($1, $2, $3, $4, $5, $6)",
-            link,
-            at,
-            by,
-            edit.what.as_str(),
-            edit.before,
-            edit.after,
-        )
-        .run(self)
-        .await?;
-        if MINOR.contains(&edit.what) {
-            // One has come, so one at most is too many.
-            let mut trim =
-                sql!("DELETE FROM link_history WHERE id = (SELECT id FROM link_history WHERE link_id = $1", link);
-            trim.push(" AND what IN ").list(MINOR.iter().map(|what| what.as_str()));
-            trim.push(" ORDER BY id DESC LIMIT 1 OFFSET ").bind(MINOR_EDITS_KEPT).push(")");
-            trim.run(self).await?;
+        self.record_edits(by, at, &[(link, edit)]).await
+    }
+
+    pub async fn record_edits(&mut self, by: &str, at: Timestamp, edits: &[(LinkId, Edit)]) -> Result<()> {
+        for edits in edits.chunks(MOST_ROWS) {
+            let mut insert = sql!("INSERT INTO link_history (link_id, at, actor, what, old_value, new_value) VALUES ");
+            insert.rows(edits.iter().map(|(link, Edit { what, before, after })| {
+                [
+                    (*link).into(),
+                    at.into(),
+                    by.into(),
+                    what.as_str().into(),
+                    before.as_deref().into(),
+                    after.as_deref().into(),
+                ]
+            }));
+            insert.run(self).await?;
+            if edits.iter().any(|(_, edit)| MINOR.contains(&edit.what)) {
+                let mut trim = sql!(
+                    "DELETE FROM link_history WHERE id IN (SELECT id FROM (
+                        SELECT id, ROW_NUMBER() OVER (PARTITION BY link_id ORDER BY id DESC) AS age FROM link_history WHERE link_id IN "
+                );
+                trim.list(edits.iter().map(|(link, _)| *link));
+                trim.push(" AND what IN ").list(MINOR.iter().map(|what| what.as_str()));
+                trim.push(") AS minor WHERE age > ").bind(MINOR_EDITS_KEPT).push(")");
+                trim.run(self).await?;
+            }
         }
         Ok(())
     }

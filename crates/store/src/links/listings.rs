@@ -60,10 +60,10 @@ fn with_status(query: &mut Sql, status: Option<Status>, now: Timestamp) {
 }
 
 impl Conn {
-    pub async fn list_links(&mut self, filter: &ListingFilter, now: Timestamp) -> Result<Vec<Link>> {
-        let (mut query, is_of_all) = (sql!(SELECT_LINK, filter.owner), filter.owner == WorkspaceId::ALL);
-        // The inner query finds the page in `listings` alone; only its rows are joined.
-        query.push("WHERE i.link_id IN (SELECT link_id FROM listings WHERE owner_id ");
+    /// Appends `FROM` and `WHERE` to a query whose `$1` is the filter's owner.
+    pub(super) fn filtered(&self, query: &mut Sql, filter: &ListingFilter, now: Timestamp) {
+        let is_of_all = filter.owner == WorkspaceId::ALL;
+        query.push(" FROM listings WHERE owner_id ");
         query.push(if is_of_all { "<> $1" } else { "= $1" });
         if let Some(domain) = filter.domain {
             // Said again in the words of its index, which SQLite would not otherwise see that it can use.
@@ -73,7 +73,7 @@ impl Conn {
                 ""
             });
         }
-        with_status(&mut query, filter.status, now);
+        with_status(query, filter.status, now);
         match filter.health {
             // In the words of its index.
             Some(HealthState::Broken) => {
@@ -82,7 +82,7 @@ impl Conn {
             Some(state) => query
                 .push(" AND (SELECT health FROM link_health x WHERE x.link_id = listings.link_id) = ")
                 .bind(state.as_str()),
-            None => &mut query,
+            None => &mut *query,
         };
         // Before the tag, whose links are then not gathered for a search that finds nothing.
         for word in &filter.words {
@@ -105,6 +105,12 @@ impl Conn {
             });
             query.push(" AND folded_tag = ").bind(fold(tag)).push(")");
         }
+    }
+
+    pub async fn list_links(&mut self, filter: &ListingFilter, now: Timestamp) -> Result<Vec<Link>> {
+        let (mut query, is_of_all) = (sql!(SELECT_LINK, filter.owner), filter.owner == WorkspaceId::ALL);
+        // The inner query finds the page in `listings` alone; only its rows are joined.
+        self.filtered(query.push("WHERE i.link_id IN (SELECT link_id"), filter, now);
         let key = match filter.sort {
             // No index has all links by age, and their ids are the order in which they came.
             Sort::Newest if is_of_all => "link_id",
@@ -171,25 +177,6 @@ impl Conn {
         query.push("WHERE i.owner_id = $1 AND i.standing IN ('warned', 'taken_down') ORDER BY i.link_id DESC LIMIT $2");
         query.all(self, read_link).await
     }
-
-    /// The tags of links that are not deleted, folded and in order. Each step seeks the next one, so the number of links does not matter.
-    pub async fn tags(&mut self, owner: WorkspaceId, limit: usize) -> Result<Vec<String>> {
-        let walk = sql!(
-            "WITH RECURSIVE walk (tag) AS (
-                 SELECT MIN(folded_tag) FROM link_tags WHERE owner_id = $1
-                 UNION ALL
-                 SELECT (SELECT MIN(folded_tag) FROM link_tags WHERE owner_id = $1 AND folded_tag > walk.tag)
-                 FROM walk WHERE tag IS NOT NULL
-             )
-             SELECT tag FROM walk WHERE (
-                 SELECT 1 FROM link_tags t WHERE t.owner_id = $1 AND t.folded_tag = walk.tag
-                     AND (SELECT standing FROM listings i WHERE i.link_id = t.link_id) <> 'deleted' LIMIT 1
-             ) = 1 LIMIT $2",
-            owner,
-            limit,
-        );
-        walk.scalars(self).await
-    }
 }
 
 impl Tx {
@@ -227,26 +214,6 @@ impl Tx {
             row
         };
         Sql::upsert("listings", "link_id", &WRITTEN_ONCE, links.iter().map(row)).run(self).await.map(drop)
-    }
-
-    pub(crate) async fn insert_tags(&mut self, tags: &[(&Link, &String)]) -> Result<()> {
-        for tags in tags.chunks(sql::MOST_ROWS) {
-            let mut insert = sql!("INSERT INTO link_tags (owner_id, folded_tag, link_id) VALUES ");
-            insert.rows(tags.iter().map(|(link, tag)| [link.owner.into(), fold(tag).into(), link.id.into()]));
-            insert.run(self).await?;
-        }
-        Ok(())
-    }
-
-    pub(crate) async fn update_tags(&mut self, old: &Link, new: &Link) -> Result<()> {
-        let [before, after] = [old, new].map(|link| link.tags.iter().map(|tag| fold(tag)).collect::<Vec<String>>());
-        // One by one: given a list, Postgres may read all the owner's tags instead.
-        for tag in before.iter().filter(|tag| !after.contains(tag)) {
-            let delete = "DELETE FROM link_tags WHERE owner_id = $1 AND folded_tag = $2 AND link_id = $3";
-            sql!(delete, old.owner, tag.as_str(), old.id).run(self).await?;
-        }
-        let added = new.tags.iter().filter(|tag| !before.contains(&fold(tag)));
-        self.insert_tags(&added.map(|tag| (new, tag)).collect::<Vec<(&Link, &String)>>()).await
     }
 }
 

@@ -6,7 +6,10 @@ use linkwren_domain::{
     links::{Link, alias::fold, code},
 };
 
-use crate::db::{Conn, Result, Tx, sql::sql};
+use crate::db::{
+    Conn, Result, Tx,
+    sql::{MOST_ROWS, sql},
+};
 
 /// Of the most asked for, and again of the latest, which would otherwise never get to add up.
 const KEPT: usize = 100;
@@ -40,6 +43,17 @@ impl Conn {
         let ids: Vec<LinkId> =
             sql!("SELECT link_id FROM misprint_links WHERE meant_id = $1", meant).scalars(self).await?;
         self.links_by_id(&ids).await
+    }
+
+    /// Those that have any.
+    pub async fn misprinted_among(&mut self, links: &[LinkId]) -> Result<Vec<LinkId>> {
+        let mut found = Vec::new();
+        for links in links.chunks(MOST_ROWS) {
+            let mut query = sql!("SELECT DISTINCT meant_id FROM misprint_links WHERE meant_id IN ");
+            query.list(links.iter().copied());
+            found.extend(query.scalars::<LinkId>(self).await?);
+        }
+        Ok(found)
     }
 
     pub async fn is_misprint_link(&mut self, link: LinkId) -> Result<bool> {

@@ -8,11 +8,13 @@ mod history;
 mod idempotency;
 mod listings;
 mod misprints;
+mod numbered;
 mod probe;
 mod read;
 mod replacements;
 mod rescreens;
 mod routes;
+mod tags;
 mod targets;
 mod write;
 
@@ -21,7 +23,7 @@ pub use self::{
     click_limits::{Claim, Grant},
     hand_overs::{Movable, StoredHandOver},
     health::{CheckPosition, CheckTier},
-    idempotency::IdempotencyRecord,
+    idempotency::{BatchRecord, IdempotencyRecord},
     listings::ListingFilter,
     misprints::MissedCode,
     rescreens::ListVersions,

@@ -29,6 +29,20 @@ fn position(link: &Link, keys: &Range<String>) -> (String, LinkId) {
 }
 
 impl Conn {
+    /// The newest links of the same workspace and domain that lead where this one does, and that nothing has stopped.
+    pub async fn links_like(&mut self, link: &Link, limit: usize) -> Result<Vec<Link>> {
+        let url = link.destination().unwrap_or_default();
+        let mut query = sql!(SELECT_LINK, key(url), link.owner, link.domain, url, limit);
+        // The sum keeps the planner from walking all of the owner's links.
+        query.push(
+            "WHERE i.link_id IN (SELECT link_id FROM listings WHERE target = $1
+                UNION ALL SELECT link_id FROM link_targets WHERE target = $1)
+            AND i.owner_id + 0 = $2 AND i.domain_id + 0 = $3 AND i.standing = 'live'
+            AND COALESCE(s.replacement, l.destination) = $4 ORDER BY i.link_id + 0 DESC LIMIT $5",
+        );
+        query.all(self, read_link).await
+    }
+
     /// Which of these ranges hold a link, by position.
     pub async fn ranges_with_links(&mut self, ranges: &[Range<String>]) -> Result<Vec<usize>> {
         let rows = ranges.iter().enumerate();

@@ -2,8 +2,9 @@
 
 use linkwren_domain::{
     ids::LinkId,
-    links::{Link, LinkState, Verdict, alias, code},
+    links::{Link, LinkState, Verdict, alias, code, edits_between},
     moderation::Subject,
+    webhooks::EventType,
 };
 
 use crate::{
@@ -13,6 +14,16 @@ use crate::{
     },
     journal::{JournalEntry, JournalEvent},
 };
+
+fn events_between(old: &Link, new: &Link) -> impl Iterator<Item = EventType> + use<> {
+    let is_gone = new.state.deleted;
+    let events = [
+        (EventType::Deleted, is_gone && !old.state.deleted),
+        (EventType::Updated, !is_gone && !edits_between(old, new).is_empty()),
+        (EventType::Moderated, !is_gone && new.state.sanction() != old.state.sanction()),
+    ];
+    events.into_iter().filter_map(|(event, has_happened)| has_happened.then_some(event))
+}
 
 impl Tx {
     /// Returns the ids of those that were written. One is not if its code belongs to another link, or its creator,
@@ -27,6 +38,7 @@ impl Tx {
             self.save_listings(&links).await?;
             let tags = links.iter().flat_map(|link| link.tags.iter().map(|tag| (*link, tag)));
             self.insert_tags(&tags.collect::<Vec<(&Link, &String)>>()).await?;
+            self.emit(EventType::Created, &links).await?;
             let with_state: Vec<&Link> = links.into_iter().filter(|link| link.state != LinkState::default()).collect();
             self.save_states(&with_state).await?;
             self.insert_targets(&with_state).await?;
@@ -38,34 +50,53 @@ impl Tx {
     /// Writes an edit, under [`crate::Lock::Changes`]. If it alters how the link answers it enters the change feed,
     /// and its position there is returned.
     pub async fn update_link(&mut self, old: &Link, new: &Link) -> Result<Option<i64>> {
-        self.save_listings(&[new]).await?;
-        if new.tags != old.tags {
-            self.update_tags(old, new).await?;
+        self.update_links(&[(old, new)]).await
+    }
+
+    /// The same for several, each as it was and as it is to be. No link may come twice.
+    pub async fn update_links(&mut self, edits: &[(&Link, &Link)]) -> Result<Option<i64>> {
+        let mut newest = None;
+        for edits in edits.chunks(MOST_ROWS) {
+            self.save_listings(&Vec::from_iter(edits.iter().map(|(_, new)| *new))).await?;
+            self.update_tags(edits).await?;
+            let altered = Vec::from_iter(edits.iter().copied().filter(|(old, new)| new.state != old.state));
+            newest = self.update_states(&altered).await?.or(newest);
+            let events =
+                edits.iter().flat_map(|(old, new)| events_between(old, new).map(|kind| (new.owner, kind, *new)));
+            self.emit_to(&Vec::from_iter(events)).await?;
         }
-        if new.state == old.state {
-            return Ok(None);
+        Ok(newest)
+    }
+
+    async fn update_states(&mut self, edits: &[(&Link, &Link)]) -> Result<Option<i64>> {
+        self.save_states(&Vec::from_iter(edits.iter().map(|(_, new)| *new))).await?;
+        let unchecked = Vec::from_iter(edits.iter().filter(|(old, new)| !new.checks_like(old)).map(|(_, new)| new.id));
+        if !unchecked.is_empty() {
+            let mut forget = sql!("DELETE FROM link_health WHERE link_id IN ");
+            forget.list(unchecked);
+            forget.run(self).await?;
         }
-        self.save_states(&[new]).await?;
-        self.update_targets(old, new).await?;
-        if !new.checks_like(old) {
-            sql!("DELETE FROM link_health WHERE link_id = $1", new.id).run(self).await?;
+        for (old, new) in edits {
+            self.update_targets(old, new).await?;
+            if new.state.clicks_used < old.state.clicks_used {
+                sql!("UPDATE link_state SET clicks_used = 0 WHERE link_id = $1", new.id).run(self).await?;
+            }
+            let (link, code) = (new.id.0, new.code.clone());
+            if new.state.verdict != old.state.verdict {
+                let reason = self.ruling(&Subject::Link(new.id)).await?.map(|(_, reason)| reason);
+                let event = JournalEvent::Verdict { link, code: code.clone(), verdict: new.state.verdict };
+                self.entries.push(JournalEntry { reason, ..event.into() });
+            }
+            if new.state.deleted && !old.state.deleted {
+                self.entries.push(JournalEvent::Deletion { link, code }.into());
+                self.erase_mapping(new).await?;
+                sql!("DELETE FROM replaced_links WHERE link_id = $1", new.id).run(self).await?;
+                self.erase_destinations_from_history(new.id).await?;
+                self.erase_from_deliveries(new).await?;
+            }
         }
-        if new.state.clicks_used < old.state.clicks_used {
-            sql!("UPDATE link_state SET clicks_used = 0 WHERE link_id = $1", new.id).run(self).await?;
-        }
-        let (link, code) = (new.id.0, new.code.clone());
-        if new.state.verdict != old.state.verdict {
-            let reason = self.ruling(&Subject::Link(new.id)).await?.map(|(_, reason)| reason);
-            let event = JournalEvent::Verdict { link, code: code.clone(), verdict: new.state.verdict };
-            self.entries.push(JournalEntry { reason, ..event.into() });
-        }
-        if new.state.deleted && !old.state.deleted {
-            self.entries.push(JournalEvent::Deletion { link, code }.into());
-            self.erase_mapping(new).await?;
-            sql!("DELETE FROM replaced_links WHERE link_id = $1", new.id).run(self).await?;
-            self.erase_destinations_from_history(new.id).await?;
-        }
-        self.publish(Some(new.id), new.state.sanction() > old.state.sanction()).await.map(Some)
+        let changes = edits.iter().map(|(old, new)| (Some(new.id), new.state.sanction() > old.state.sanction()));
+        self.publish_all(&Vec::from_iter(changes)).await
     }
 
     async fn insert_mappings(&mut self, links: &[&Link]) -> Result<Vec<LinkId>> {

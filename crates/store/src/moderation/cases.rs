@@ -104,11 +104,13 @@ impl Tx {
     }
 
     /// After news that a moderator must see before deciding: a finding, or another destination.
-    pub async fn outdate_case(&mut self, link: LinkId) -> Result<()> {
-        sql!("UPDATE cases SET revision = revision + 1 WHERE subject = $1", Subject::Link(link).to_string())
-            .run(self)
-            .await
-            .map(drop)
+    pub async fn outdate_cases(&mut self, links: &[LinkId]) -> Result<()> {
+        for links in links.chunks(crate::db::sql::MOST_ROWS) {
+            let mut update = sql!("UPDATE cases SET revision = revision + 1 WHERE subject IN ");
+            update.list(links.iter().map(|link| Subject::Link(*link).to_string()));
+            update.run(self).await?;
+        }
+        Ok(())
     }
 
     /// Only for a subject that has a case.

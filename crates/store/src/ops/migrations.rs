@@ -45,6 +45,7 @@ migrations! {
     "0014_partitions",
     "0015_rate_limits",
     "0016_signing_in",
+    "0017_integrations",
 }
 
 fn migrator(files: &[(&str, &'static str)]) -> Migrator {

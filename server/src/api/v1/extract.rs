@@ -112,10 +112,44 @@ impl<S: Send + Sync, T: DeserializeOwned> FromRequest<S> for Body<T> {
         let bytes = axum::body::Bytes::from_request(request, state).await.map_err(|error| unreadable(&error))?;
         let object: serde_json::Map<String, serde_json::Value> =
             serde_json::from_slice(&bytes).map_err(|error| unreadable(&error))?;
-        Ok(Self(serde_path_to_error::deserialize(serde_json::Value::Object(object)).map_err(|error| {
-            let field = error.path().iter().next().map(ToString::to_string);
-            Error { field, ..Error::new(ErrorKind::Invalid, format!("The body has a bad value: {error}.")) }
-        })?))
+        Ok(Self(fields(object)?))
+    }
+}
+
+pub fn fields<T: DeserializeOwned>(object: serde_json::Map<String, serde_json::Value>) -> Result<T> {
+    serde_path_to_error::deserialize(serde_json::Value::Object(object)).map_err(|error| {
+        let field = error.path().iter().next().map(ToString::to_string);
+        Error { field, ..Error::new(ErrorKind::Invalid, format!("The body has a bad value: {error}.")) }
+    })
+}
+
+/// The parameters of the path. What cannot be read does not exist.
+pub struct At<T>(pub T);
+
+impl<S: Send + Sync, T: DeserializeOwned + Send> FromRequestParts<S> for At<T> {
+    type Rejection = Problem;
+
+    async fn from_request_parts(parts: &mut Parts, state: &S) -> Result<Self, Problem> {
+        let path = Path::from_request_parts(parts, state).await;
+        Ok(Self(path.map_err(|_| Error::not_found("There is nothing at this address."))?.0))
+    }
+}
+
+#[derive(IntoParams)]
+#[into_params(parameter_in = Header)]
+pub struct Once {
+    /// Makes a retry safe: for 24 hours, the same key and body give the same answer.
+    #[param(rename = "Idempotency-Key", nullable = false, pattern = "^[!#-~]{1,255}$")]
+    pub key: Option<String>,
+}
+
+impl<S: Sync> FromRequestParts<S> for Once {
+    type Rejection = Problem;
+
+    async fn from_request_parts(parts: &mut Parts, _: &S) -> Result<Self, Problem> {
+        let key = parts.headers.get("idempotency-key").map(|key| key.to_str()).transpose();
+        let key = key.map_err(|_| Error::new(ErrorKind::Unreadable, "An Idempotency-Key is printable ASCII."))?;
+        Ok(Self { key: key.map(|key| key.trim_matches('"').to_owned()) })
     }
 }
 

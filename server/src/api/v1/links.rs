@@ -1,23 +1,17 @@
 use axum::{
     Json,
-    http::{HeaderMap, StatusCode, header},
+    http::{StatusCode, header},
     response::IntoResponse,
 };
-use linkwren_domain::{
-    Error, ErrorKind,
-    links::{
-        LinkInput, LinkQuery, NewLink,
-        routing::{self, RoutingInput},
-    },
-    urls::encode_segment,
-};
+use linkwren_domain::{links::LinkQuery, urls::encode_segment};
 use serde::Deserialize;
-use utoipa::{IntoParams, ToSchema};
+use utoipa::IntoParams;
 use utoipa_axum::routes;
 
 use super::{
-    extract::{Body, Caller, Code, OnDomain, Params, Routes, present, timestamp},
-    wire::{HealthState, Link, Paged, Rule, Side, Sort, Status},
+    extract::{Body, Caller, Code, OnDomain, Once, Params, Routes},
+    link_input::{CreateLink, UpdateLink},
+    wire::{HealthState, Link, Paged, Sort, Status},
 };
 use crate::api::problem::Reply;
 
@@ -25,67 +19,16 @@ pub fn routes() -> Routes {
     Routes::new().routes(routes!(create_link, list_links)).routes(routes!(get_link, update_link, delete_link))
 }
 
-#[derive(Deserialize, ToSchema)]
-#[serde(deny_unknown_fields)]
-struct CreateLink {
-    /// Required. An absolute `http` or `https` URL of at most 8,192 bytes.
-    long_url: Option<String>,
-    /// A code of your choice: letters, digits, `-` and `_`; 8 to 64 characters, or 3 to 7 with a hyphen. On a
-    /// domain with `free_aliases`: 1 to 64 letters and digits of any script, with `-`, `_`, `.` and `/` inside.
-    alias: Option<String>,
-    /// The hostname of the domain that the link stays on for good. Left out: the workspace's default, else the main one.
-    domain: Option<String>,
-    /// When the link stops working.
-    #[schema(format = DateTime)]
-    expires_at: Option<String>,
-    /// At most 500 characters.
-    title: Option<String>,
-    /// At most 20, of 200 characters each.
-    tags: Option<Vec<String>>,
-    /// Up to 50. The first whose conditions all hold decides where a visitor goes.
-    #[schema(value_type = Option<Vec<Rule>>)]
-    rules: Option<Vec<routing::Rule>>,
-    /// 2 to 10 sides, for the visitors whom no rule takes. A visitor keeps their side.
-    #[schema(value_type = Option<Vec<Side>>)]
-    split: Option<Vec<routing::Side>>,
-    /// Adds the short link's query to the destination's.
-    forward_query: Option<bool>,
-    /// Until then the link answers 404.
-    #[schema(format = DateTime)]
-    starts_at: Option<String>,
-    /// After this many the link answers 410. Machines use none, and do not learn the destination.
-    max_clicks: Option<i64>,
-    /// Visitors must give it: 1 to 256 characters. It is never sent back.
-    password: Option<String>,
-    /// Answers while the link is scheduled, expired or used up.
-    fallback_url: Option<String>,
-    /// While true, nothing but a moderator changes how the link answers.
-    locked: Option<bool>,
-    /// Another name for `long_url`.
-    url: Option<String>,
-    /// Another name for `alias`.
-    name: Option<String>,
-}
-
-fn either(names: [&str; 2], first: Option<String>, second: Option<String>) -> Result<Option<String>, Error> {
-    match (first, second) {
-        (Some(first), Some(second)) if first != second => Err(Error::invalid(
-            names[0],
-            format!("{} and {} are one field, but they differ. Give one.", names[0], names[1]),
-        )),
-        (first, second) => Ok(first.or(second)),
-    }
-}
-
 /// Create a link
 ///
-/// The reply comes once the link is on disk. The same destination twice gives two links.
+/// The reply comes once the link is on disk. The same destination twice gives two links, unless `reuse` is set.
 #[utoipa::path(
     post, path = "/v1/links", tag = "links",
-    params(("Idempotency-Key" = Option<String>, Header, description = "Makes a retry safe: for 24 hours, the same key and body give the same link.")),
+    params(Once),
     request_body(content = CreateLink, example = json!({"long_url": "https://example.com/spring", "alias": "spring-sale", "tags": ["print"]})),
     responses(
         (status = 201, description = "The new link", body = Link),
+        (status = 200, description = "With `reuse`, the link that was there", body = Link),
         (status = 403, description = "Your role, your key's scope or the domain does not allow it"),
         (status = 409, description = "The alias is taken"),
         (status = 422, description = "A bad value, or a key that was used with another body"),
@@ -94,36 +37,15 @@ fn either(names: [&str; 2], first: Option<String>, second: Option<String>) -> Re
 )]
 async fn create_link(
     Caller(services, actor): Caller,
-    headers: HeaderMap,
+    once: Once,
     Body(body): Body<CreateLink>,
 ) -> Reply<impl IntoResponse> {
-    let key = headers.get("idempotency-key").map(|key| key.to_str()).transpose();
-    let key = key.map_err(|_| Error::new(ErrorKind::Unreadable, "An Idempotency-Key is printable ASCII."))?;
-    let long_url = either(["long_url", "url"], body.long_url, body.url)?
-        .ok_or_else(|| Error::invalid("long_url", "Give the URL to shorten as long_url."))?;
-    let alias = either(["alias", "name"], body.alias, body.name)?;
-    let input = LinkInput {
-        long_url: Some(long_url),
-        title: body.title,
-        tags: body.tags,
-        expires_at: Some(body.expires_at.map(|at| timestamp("expires_at", &at)).transpose()?),
-        disabled: None,
-        locked: body.locked,
-        routing: RoutingInput {
-            rules: body.rules,
-            split: body.split,
-            forward_query: body.forward_query,
-            starts_at: body.starts_at.map(|at| timestamp("starts_at", &at)).transpose()?.map(Some),
-            max_clicks: body.max_clicks.map(Some),
-            password: body.password.map(Some),
-            fallback_url: body.fallback_url.map(Some),
-        },
-    };
-    let new = NewLink { input, alias, domain: body.domain, lifetime_hours: None };
-    let link = services.links.create(&actor, new, key.map(|key| key.trim_matches('"'))).await?;
+    let (new, reuse) = body.parse()?;
+    let (link, is_new) = services.links.create_or_reuse(&actor, new, once.key.as_deref(), reuse).await?;
     let query = link.host.as_ref().map(|host| format!("?domain={host}")).unwrap_or_default();
     let location = format!("/v1/links/{}{query}", encode_segment(&link.code));
-    Ok((StatusCode::CREATED, [(header::LOCATION, location)], Json(Link::from(link))))
+    let status = if is_new { StatusCode::CREATED } else { StatusCode::OK };
+    Ok((status, [(header::LOCATION, location)], Json(Link::from(link))))
 }
 
 #[derive(Deserialize, IntoParams)]
@@ -187,57 +109,6 @@ async fn get_link(Caller(services, actor): Caller, Code(code): Code) -> Reply<Js
     Ok(Json(services.links.get(&actor, &code).await?.into()))
 }
 
-#[derive(Deserialize, ToSchema)]
-#[serde(deny_unknown_fields)]
-struct UpdateLink {
-    /// A new destination. The short link stays the same.
-    long_url: Option<String>,
-    /// Switches the link off, or on again.
-    disabled: Option<bool>,
-    /// Null removes the expiry.
-    #[serde(default, deserialize_with = "present")]
-    #[schema(value_type = Option<String>, format = DateTime)]
-    expires_at: Option<Option<String>>,
-    /// Null removes the title.
-    #[serde(default, deserialize_with = "present")]
-    #[schema(value_type = Option<String>)]
-    title: Option<Option<String>>,
-    /// Replaces all the tags.
-    #[serde(default, deserialize_with = "present")]
-    #[schema(value_type = Option<Vec<String>>)]
-    tags: Option<Option<Vec<String>>>,
-    /// Replaces all the rules.
-    #[serde(default, deserialize_with = "present")]
-    #[schema(value_type = Option<Vec<Rule>>)]
-    rules: Option<Option<Vec<routing::Rule>>>,
-    /// Replaces the split. Null or an empty list removes it.
-    #[serde(default, deserialize_with = "present")]
-    #[schema(value_type = Option<Vec<Side>>)]
-    split: Option<Option<Vec<routing::Side>>>,
-    forward_query: Option<bool>,
-    /// Null removes the start.
-    #[serde(default, deserialize_with = "present")]
-    #[schema(value_type = Option<String>, format = DateTime)]
-    starts_at: Option<Option<String>>,
-    /// Clicks count from when the link got a limit. Null removes it, and forgets the count.
-    #[serde(default, deserialize_with = "present")]
-    #[schema(value_type = Option<i64>)]
-    max_clicks: Option<Option<i64>>,
-    /// Null removes the password.
-    #[serde(default, deserialize_with = "present")]
-    #[schema(value_type = Option<String>)]
-    password: Option<Option<String>>,
-    /// Null removes the fallback.
-    #[serde(default, deserialize_with = "present")]
-    #[schema(value_type = Option<String>)]
-    fallback_url: Option<Option<String>>,
-    /// Only an owner of the link's workspace unlocks it, in a request that changes nothing else of how it answers.
-    locked: Option<bool>,
-    /// Moves the link, with its figures, to the workspace of this name. The key's holder must be an owner where the link
-    /// is, and an editor or an owner where it goes. Its share link stops working.
-    workspace: Option<String>,
-}
-
 /// Change a link
 ///
 /// Fields that are left out stay as they are. The change holds from the next click. It never lifts a moderator's decision.
@@ -256,27 +127,8 @@ async fn update_link(
     Code(code): Code,
     Body(body): Body<UpdateLink>,
 ) -> Reply<Json<Link>> {
-    let time = |field: &str, at: Option<Option<String>>| {
-        at.map(|at| at.map(|at| timestamp(field, &at)).transpose()).transpose()
-    };
-    let input = LinkInput {
-        disabled: body.disabled,
-        locked: body.locked,
-        routing: RoutingInput {
-            rules: body.rules.map(Option::unwrap_or_default),
-            split: body.split.map(Option::unwrap_or_default),
-            forward_query: body.forward_query,
-            starts_at: time("starts_at", body.starts_at)?,
-            max_clicks: body.max_clicks,
-            password: body.password,
-            fallback_url: body.fallback_url,
-        },
-        expires_at: time("expires_at", body.expires_at)?,
-        title: body.title.map(Option::unwrap_or_default),
-        tags: body.tags.map(Option::unwrap_or_default),
-        long_url: body.long_url,
-    };
-    Ok(Json(services.links.update_and_move(&actor, &code, input, body.workspace.as_deref()).await?.into()))
+    let (input, workspace) = body.parse()?;
+    Ok(Json(services.links.update_and_move(&actor, &code, input, workspace.as_deref()).await?.into()))
 }
 
 /// Delete a link

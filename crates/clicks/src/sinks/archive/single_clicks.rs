@@ -41,8 +41,14 @@ impl Selector {
         };
         let names = Click::of(event, visitor, 0).names(person);
         let passes = self.filters.iter().all(|(dimension, name)| names[dimension as usize] == name);
-        let (time, code) = (event.time, &event.code);
-        passes.then(|| SingleClick { time, domain, code: code.to_string(), bot_kind, names: names.map(str::to_owned) })
+        passes.then(|| SingleClick {
+            time: event.time,
+            domain,
+            code: event.code.to_string(),
+            bot_kind,
+            user_agent: event.user_agent.clone(),
+            names: names.map(str::to_owned),
+        })
     }
 }
 
@@ -78,6 +84,34 @@ impl SingleClicks {
     /// Those that remain to be looked through, whosever they are.
     pub fn events(&self) -> i64 {
         self.files.iter().map(|(_, file)| file.events()).sum()
+    }
+
+    /// The newest that are `wanted`, the very newest first. It stops at `most` of them, or after the file with which it
+    /// has looked through `most_events`.
+    pub async fn newest(
+        mut self,
+        wanted: impl Fn(&SingleClick) -> bool,
+        most: usize,
+        most_events: i64,
+    ) -> Result<Vec<SingleClick>> {
+        self.files.make_contiguous().reverse();
+        let (mut found, mut events_left) = (Vec::<SingleClick>::new(), most_events);
+        let keep_newest = |found: &mut Vec<SingleClick>| {
+            found.sort_by_key(|click| std::cmp::Reverse(click.time));
+            found.truncate(most);
+        };
+        while self.reader.is_some() || (found.len() < most && events_left > 0) {
+            if self.reader.is_none() {
+                events_left -= self.files.front().map_or(0, |(_, file)| file.events());
+            }
+            let Some(some) = self.next().await? else { break };
+            found.extend(some.into_iter().filter(&wanted));
+            if found.len() > 2 * most {
+                keep_newest(&mut found);
+            }
+        }
+        keep_newest(&mut found);
+        Ok(found)
     }
 
     /// The next few, which may be none, or `None` at the end. A damaged file is an error, never a shorter export.

@@ -18,7 +18,7 @@ use crate::{
     access::{Action, Resource, authorize, current_actor},
     links::{
         Links, ScreeningMode, ScreeningResult,
-        edit::{is_locked, save_edit},
+        save::{is_locked, save_edit},
         screen::new_destinations,
     },
 };

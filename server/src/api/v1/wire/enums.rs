@@ -1,4 +1,4 @@
-use linkwren_domain::{analytics, audit, links, moderation};
+use linkwren_domain::{accounts, analytics, audit, links, moderation, webhooks, workspaces};
 use serde::{Deserialize, Serialize};
 use utoipa::ToSchema;
 
@@ -61,5 +61,11 @@ wire_enum! {
 
 wire_enum! {
     /// What an entry of the audit log is about. More may be added.
-    Topic for audit::Topic { Moderation, SignIn, Account, Workspace, Key, Domain, Export, System }
+    Topic for audit::Topic { Moderation, SignIn, Account, Workspace, Key, Webhook, Domain, Export, System }
 }
+
+wire_enum! { MemberRole for workspaces::MemberRole { Viewer, Editor, Owner } }
+
+wire_enum! { KeyScope for accounts::KeyScope { Read, Create, Write } }
+
+wire_enum! { DeliveryState for webhooks::DeliveryState { Pending, Delivered, Failed } }

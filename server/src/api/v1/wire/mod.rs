@@ -13,7 +13,7 @@ mod routing;
 pub use self::{
     analytics::{LinkFigures, Order, Stats},
     domains::{AppLinks, Domain},
-    enums::{Category, HealthState, ReportSort, Sort, Status, Topic},
+    enums::{Category, DeliveryState, HealthState, KeyScope, MemberRole, ReportSort, Sort, Status, Topic},
     links::{Health, Link, Misprint},
     moderation::{Case, Decision},
     paging::Paged,

@@ -1,0 +1,103 @@
+use std::collections::HashMap;
+
+use linkwren_domain::{
+    Error, Result,
+    accounts::Actor,
+    ids::LinkId,
+    links::{Link, LinkFields, LinkInput},
+};
+use linkwren_store::Lock;
+
+use super::{
+    BatchItem, Links, judge_all,
+    ledger::{BatchKey, key_in_use},
+};
+use crate::{
+    access::{Action, Resource, authorize, find_link},
+    links::save::{EditPlan, LinkEdit, save_edits},
+};
+
+/// The name of a link, and what is to change.
+type Request = (String, LinkInput);
+
+fn part(request: &Result<Request>) -> String {
+    let Ok((name, mut input)) = request.clone() else { return String::new() };
+    input.routing.password.iter_mut().flatten().for_each(String::clear);
+    // Unlike JSON, this tells a null from a field that is left out.
+    format!("{name:?} {input:?}")
+}
+
+impl Links {
+    /// A request that could not be read keeps its place. All the changes are in force when this returns.
+    pub async fn update_batch(
+        &self,
+        actor: &Actor,
+        requests: &[Result<Request>],
+        key: Option<&str>,
+    ) -> Result<Vec<BatchItem>> {
+        let inputs = Vec::from_iter(requests.iter().map(|request| request.as_ref().ok().map(|(_, input)| input)));
+        self.admit_batch(actor, Action::EditLink, &inputs).await?;
+        let key = BatchKey::new(key, actor, requests.iter().map(part))?;
+        if let Some(results) = self.earlier_results(actor, key.as_ref(), &inputs).await? {
+            return Ok(results);
+        }
+        let turn = self.edit_turns.turn(actor.share()).await?;
+        let found = self.find_all(actor, requests).await?;
+        let plans = judge_all(found.into_iter().map(|found| self.plan_edit(actor, found)).collect()).await?;
+
+        let Some((mut tx, mut quota)) = self.begin_batch(actor, key.as_ref()).await? else {
+            drop(turn);
+            return self.earlier_results(actor, key.as_ref(), &inputs).await?.ok_or_else(key_in_use);
+        };
+        tx.lock(Lock::Changes).await?;
+        tx.lock(Lock::Rollups).await?;
+        let links = tx.links_by_id(&Vec::from_iter(plans.iter().flatten().map(|(id, _)| *id))).await?;
+        let mut links: HashMap<LinkId, Link> = links.into_iter().map(|link| (link.id, link)).collect();
+        let (mut edits, mut results) = (Vec::new(), Vec::new());
+        for plan in &plans {
+            results.push(plan.as_ref().map_err(Error::clone).and_then(|(id, plan)| {
+                let old =
+                    links.remove(id).ok_or_else(|| Error::conflict("This link comes earlier in the batch too."))?;
+                authorize(actor, Action::EditLink, Resource::Link(&old))?;
+                let new = plan.apply(actor, &old)?;
+                if new != old {
+                    self.require_space_for(&old, &new)?;
+                    quota.take()?;
+                    edits.push(LinkEdit { old, new: new.clone(), screened: plan.screened.as_ref() });
+                }
+                Ok((new, false))
+            }));
+        }
+        let change = save_edits(&mut tx, actor, &mut edits).await?;
+        // Screening may have had its say.
+        let mut saved: HashMap<LinkId, Link> = edits.into_iter().map(|edit| (edit.new.id, edit.new)).collect();
+        for (link, _) in results.iter_mut().flatten() {
+            saved.remove(&link.id).into_iter().for_each(|saved| *link = saved);
+        }
+        let results = self.commit_batch((tx, quota), actor, key.as_ref(), results).await?;
+        drop(turn);
+        self.store.enforce(change).await;
+        Ok(results)
+    }
+
+    async fn find_all(&self, actor: &Actor, requests: &[Result<Request>]) -> Result<Vec<Result<(Link, LinkFields)>>> {
+        let (mut conn, mut found) = (self.store.read().await?, Vec::new());
+        for request in requests {
+            let find = async {
+                let (name, input) = request.as_ref().map_err(Error::clone)?;
+                let fields = LinkFields::parse(input, &self.config.urls)?;
+                Ok((find_link(&mut conn, &self.config, actor, Action::EditLink, name).await?, fields))
+            };
+            found.extend(judge_all(vec![find]).await?);
+        }
+        Ok(found)
+    }
+
+    async fn plan_edit(&self, actor: &Actor, found: Result<(Link, LinkFields)>) -> Result<(LinkId, EditPlan)> {
+        let (current, fields) = found?;
+        let mut plan = EditPlan::new(fields, false);
+        let planned = plan.edited(actor, &current)?;
+        self.vet_edit(actor, &mut plan, &current, &planned).await?;
+        Ok((current.id, plan))
+    }
+}

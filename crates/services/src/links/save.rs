@@ -1,0 +1,156 @@
+//! What every edit of a link goes through, alone or among many: the checks, and then the writes.
+
+use std::collections::HashSet;
+
+use jiff::Timestamp;
+use linkwren_domain::{
+    Error, Result,
+    accounts::Actor,
+    ids::LinkId,
+    links::{Link, LinkFields, LinkState, edits_between},
+};
+use linkwren_store::{Lock, Tx};
+
+use super::{
+    Links,
+    screen::{ScreeningMode, ScreeningResult, new_destinations},
+};
+use crate::{
+    access::{Action, Resource, authorize},
+    disk_space::require_space,
+    moderation::keep_evidence,
+};
+
+/// An edit that is judged before the lock is taken, and once more under it.
+pub(super) struct EditPlan {
+    pub fields: LinkFields,
+    /// Even a deleted link can be moved.
+    only_moves: bool,
+    /// The destinations that are new, and what screening said of them.
+    urls: Vec<String>,
+    pub screened: Option<ScreeningResult>,
+}
+
+pub(super) fn is_locked() -> Error {
+    Error::conflict("This link is locked. An owner of its workspace must unlock it first.")
+}
+
+/// Unlocking is a step of its own, so that no one request can undo the lock and what it guards.
+fn require_unlocked(actor: &Actor, old: &Link, new: &Link, sets_password: bool) -> Result<()> {
+    match old.state.locked {
+        true if sets_password || old.state != (LinkState { locked: true, ..new.state.clone() }) => Err(is_locked()),
+        true if !new.state.locked => authorize(actor, Action::UnlockLink, Resource::Link(old)),
+        _ => Ok(()),
+    }
+}
+
+impl EditPlan {
+    pub fn new(fields: LinkFields, only_moves: bool) -> Self {
+        Self { fields, only_moves, urls: Vec::new(), screened: None }
+    }
+
+    pub fn edited(&self, actor: &Actor, old: &Link) -> Result<Link> {
+        if old.state.deleted && !self.only_moves {
+            return Err(Error::conflict("This link was deleted, and cannot be changed any more."));
+        }
+        let mut new = old.clone();
+        self.fields.apply_to(&mut new);
+        require_unlocked(actor, old, &new, self.fields.password().is_some())?;
+        self.fields.require_future_expiry(old.state.expires_at, Timestamp::now())?;
+        self.fields.require_consistent(&new).map(|()| new)
+    }
+
+    /// To the link as it is under the lock.
+    pub fn apply(&self, actor: &Actor, old: &Link) -> Result<Link> {
+        let new = self.edited(actor, old)?;
+        // A URL that was there, and so was not screened, may have been taken out meanwhile.
+        if new_destinations(old, &new).into_iter().any(|url| !self.urls.iter().any(|screened| screened == url)) {
+            return Err(Error::conflict("Someone else changed this link at the same moment. Try again."));
+        }
+        Ok(new)
+    }
+}
+
+impl Links {
+    /// The costly part of judging an edit.
+    pub(super) async fn vet_edit(
+        &self,
+        actor: &Actor,
+        plan: &mut EditPlan,
+        current: &Link,
+        planned: &Link,
+    ) -> Result<()> {
+        self.passwords.hash_in(&mut plan.fields).await?;
+        let urls = new_destinations(current, planned);
+        if !urls.is_empty() {
+            plan.screened = Some(self.screen(actor, planned, &urls, ScreeningMode::Full).await?);
+        }
+        plan.urls = urls.into_iter().map(str::to_owned).collect();
+        Ok(())
+    }
+
+    /// On a full disk a link can still be stopped or mended.
+    pub(super) fn require_space_for(&self, old: &Link, new: &Link) -> Result<()> {
+        let [was, is] =
+            [old, new].map(|link| (&link.title, &link.tags, &link.state.routing().rules, &link.state.routing().split));
+        if was == is { Ok(()) } else { require_space(&self.store) }
+    }
+}
+
+pub(super) struct LinkEdit<'a> {
+    pub old: Link,
+    pub new: Link,
+    pub screened: Option<&'a ScreeningResult>,
+}
+
+pub(super) async fn save_edit(
+    tx: &mut Tx,
+    actor: &Actor,
+    old: &Link,
+    new: &mut Link,
+    screened: Option<&ScreeningResult>,
+) -> Result<Option<i64>> {
+    let mut edits = [LinkEdit { old: old.clone(), new: new.clone(), screened }];
+    let change = save_edits(tx, actor, &mut edits).await?;
+    new.clone_from(&edits[0].new);
+    Ok(change)
+}
+
+/// The links' misprints go along. Returns the last place in the change feed, if any edit alters how its link answers.
+pub(super) async fn save_edits(tx: &mut Tx, actor: &Actor, edits: &mut [LinkEdit<'_>]) -> Result<Option<i64>> {
+    let edited: HashSet<LinkId> = edits.iter().map(|edit| edit.old.id).collect();
+    let altered = Vec::from_iter(edits.iter().filter(|edit| edit.new.state != edit.old.state).map(|edit| edit.old.id));
+    let (misprinted, mut followers) = (tx.misprinted_among(&altered).await?, Vec::new());
+    for LinkEdit { old, new, screened } in edits.iter().filter(|edit| misprinted.contains(&edit.old.id)) {
+        tx.lock(Lock::Rollups).await?;
+        for misprint in tx.misprint_links(old.id).await?.into_iter().filter(|link| !edited.contains(&link.id)) {
+            let followed = misprint.following(old, new).filter(|followed| *followed != misprint);
+            followers.extend(followed.map(|new| LinkEdit { old: misprint, new, screened: *screened }));
+        }
+    }
+    let earlier = write(tx, actor, &mut followers).await?;
+    Ok(write(tx, actor, edits).await?.or(earlier))
+}
+
+async fn write(tx: &mut Tx, actor: &Actor, edits: &mut [LinkEdit<'_>]) -> Result<Option<i64>> {
+    let history = edits.iter().flat_map(|it| edits_between(&it.old, &it.new).into_iter().map(|edit| (it.new.id, edit)));
+    tx.record_edits(&actor.name, Timestamp::now(), &Vec::from_iter(history)).await?;
+    let mut screened_by = Vec::new();
+    for LinkEdit { old, new, screened } in edits.iter_mut() {
+        if let Some(screened) = *screened {
+            screened.record(tx, new).await?;
+            screened_by.push((new.id, &screened.lists));
+        }
+        if !new.checks_like(old) {
+            new.health = None;
+        }
+        if new.state.deleted && !old.state.deleted {
+            keep_evidence(tx, old, &actor.name).await?;
+        }
+    }
+    if !screened_by.is_empty() {
+        tx.queue_outdated(&screened_by).await?;
+        tx.outdate_cases(&Vec::from_iter(screened_by.iter().map(|(link, _)| *link))).await?;
+    }
+    Ok(tx.update_links(&Vec::from_iter(edits.iter().map(|edit| (&edit.old, &edit.new)))).await?)
+}

@@ -1,0 +1,138 @@
+//! A request's query and body. Shlink reads numbers and switches from text too, and ignores fields that it does not know.
+
+use std::sync::Arc;
+
+use jiff::{Timestamp, civil::DateTime, tz::TimeZone};
+use linkwren_domain::{Error, ErrorKind, Result, accounts::Actor};
+use linkwren_services::Services;
+use serde_json::{Map, Value};
+use url::form_urlencoded;
+
+pub struct Call {
+    pub services: Arc<Services>,
+    pub actor: Actor,
+    pub query: Query,
+    pub fields: Fields,
+}
+
+/// One without an offset is in `zone`.
+pub fn time(field: &str, text: &str, zone: &TimeZone) -> Result<Timestamp> {
+    let local = || zone.to_timestamp(text.parse::<DateTime>().ok()?).ok();
+    let refusal = || Error::invalid(field, format!("Give {field} as a time, such as 2030-12-31T18:00:00+00:00."));
+    // A plus that was not escaped arrives as a space.
+    text.parse().ok().or_else(|| text.replace(' ', "+").parse().ok()).or_else(local).ok_or_else(refusal)
+}
+
+pub fn written(at: Timestamp) -> String {
+    TimeZone::UTC.to_datetime(at).strftime("%Y-%m-%dT%H:%M:%S+00:00").to_string()
+}
+
+/// The name of the list, if this is `NAME[]` or `NAME[3]`.
+fn list_name(name: &str) -> Option<&str> {
+    Some(name.strip_suffix(']')?.split_once('[')?.0)
+}
+
+pub struct Query(Vec<(String, String)>);
+
+impl Query {
+    pub fn parse(query: &str) -> Self {
+        Self(form_urlencoded::parse(query.as_bytes()).into_owned().collect())
+    }
+
+    pub fn has(&self, name: &str) -> bool {
+        self.0.iter().any(|(own, _)| own == name)
+    }
+
+    /// A blank one is left out.
+    pub fn get(&self, name: &str) -> Option<&str> {
+        self.0.iter().rfind(|(own, _)| own == name).map(|(_, value)| value.trim()).filter(|value| !value.is_empty())
+    }
+
+    pub fn is_on(&self, name: &str) -> bool {
+        self.has(name) && !matches!(self.get(name), Some("false" | "0"))
+    }
+
+    pub fn list(&self, name: &str) -> Vec<String> {
+        self.0.iter().filter(|(own, _)| list_name(own).unwrap_or(own) == name).map(|(_, value)| value.clone()).collect()
+    }
+
+    pub fn time(&self, name: &str, zone: &TimeZone) -> Result<Option<Timestamp>> {
+        self.get(name).map(|text| time(name, text, zone)).transpose()
+    }
+
+    /// One of `fields`, and whether it ascends.
+    pub fn order<T: Copy>(&self, fields: &[(&str, T)]) -> Result<Option<(T, bool)>> {
+        let Some(asked) = self.get("orderBy") else { return Ok(None) };
+        let (name, direction) = asked.split_once('-').unwrap_or((asked, "ASC"));
+        let found = fields.iter().find(|(own, _)| *own == name && ["ASC", "DESC"].contains(&direction));
+        let names = || Vec::from_iter(fields.iter().map(|(name, _)| *name)).join(", ");
+        let refusal = || Error::invalid("orderBy", format!("Order by one of {}, followed by -ASC or -DESC.", names()));
+        found.map(|(_, field)| Some((*field, direction == "ASC"))).ok_or_else(refusal)
+    }
+}
+
+/// Each reader gives `None` for a field that is left out, and `Some(None)` for a null or a blank.
+#[derive(Default)]
+pub struct Fields(pub Map<String, Value>);
+
+impl Fields {
+    pub fn parse(content_type: &str, body: &[u8]) -> Result<Self> {
+        let body = body.trim_ascii();
+        if body.is_empty() || (content_type.starts_with("application/x-www-form-urlencoded") && !body.starts_with(b"{"))
+        {
+            let mut fields = Map::new();
+            for (name, value) in form_urlencoded::parse(body) {
+                match list_name(&name).map(|list| fields.entry(list).or_insert(Value::Array(Vec::new()))) {
+                    Some(Value::Array(items)) => items.push(value.into()),
+                    _ => drop(fields.insert(name.into_owned(), value.into())),
+                }
+            }
+            return Ok(Self(fields));
+        }
+        let unreadable = |error: serde_json::Error| {
+            Error::new(ErrorKind::Unreadable, format!("The body must be a JSON object: {error}."))
+        };
+        serde_json::from_slice(body).map(Self).map_err(unreadable)
+    }
+
+    pub fn text(&self, name: &str) -> Result<Option<Option<String>>> {
+        let text = |value: &Value| match value {
+            Value::Null => Ok(None),
+            Value::String(text) => Ok(Some(text.trim().to_owned()).filter(|text| !text.is_empty())),
+            Value::Number(_) | Value::Bool(_) => Ok(Some(value.to_string())),
+            _ => Err(Error::invalid(name, format!("Give {name} as one value."))),
+        };
+        self.0.get(name).map(text).transpose()
+    }
+
+    pub fn required(&self, name: &str) -> Result<String> {
+        self.text(name)?.flatten().ok_or_else(|| Error::invalid(name, format!("Give {name}.")))
+    }
+
+    pub fn parsed<T>(&self, name: &str, parse: impl Fn(&str) -> Result<T>) -> Result<Option<Option<T>>> {
+        self.text(name)?.map(|text| text.as_deref().map(parse).transpose()).transpose()
+    }
+
+    pub fn switch(&self, name: &str) -> Result<Option<bool>> {
+        let parse = |text: &str| match text {
+            "true" | "1" => Ok(true),
+            "false" | "0" => Ok(false),
+            _ => Err(Error::invalid(name, format!("Give {name} as true or false."))),
+        };
+        Ok(self.parsed(name, parse)?.flatten())
+    }
+
+    /// A null is an empty list.
+    pub fn list<T>(&self, name: &str, read: impl Fn(&Value) -> Option<T>) -> Result<Option<Vec<T>>> {
+        let items = |value: &Value| match value {
+            Value::Null => Some(Vec::new()),
+            _ => value.as_array()?.iter().map(&read).collect(),
+        };
+        let refusal = || Error::invalid(name, format!("{name} is not a list of the right kind."));
+        self.0.get(name).map(|value| items(value).ok_or_else(refusal)).transpose()
+    }
+
+    pub fn objects(&self, name: &str) -> Result<Option<Vec<Self>>> {
+        self.list(name, |item| item.as_object().cloned().map(Self))
+    }
+}
