@@ -36,6 +36,8 @@ enum Event {
     Organisation,
     /// A link with ten rules, beside a plain one
     Rules,
+    /// 1,000 links in one request, on SQLite and on Postgres
+    Batches,
     /// Workers and ClickHouse drain a backlog of clicks, and a year of them is read
     Clickhouse,
     /// A miss, a creation and a link's bytes, on one Postgres database and on three
@@ -108,6 +110,12 @@ async fn play(arguments: &Arguments, board: &mut Board) -> Result<()> {
     if arguments.wants(Event::Rules) {
         board.heading("Links that decide");
         events::rules(&mut Node::new(&arguments.binary, false).await?, board).await?;
+    }
+    for is_postgres in [false, true].into_iter().filter(|_| arguments.wants(Event::Batches)) {
+        board.heading(&format!("Batches, on {}", if is_postgres { "Postgres" } else { "SQLite" }));
+        let mut node = Node::new(&arguments.binary, is_postgres).await?;
+        events::import(&node, arguments.links, board).await?;
+        events::batches(&mut node, board).await?;
     }
     if arguments.wants(Event::Clickhouse) {
         board.heading("Rollups in ClickHouse");

@@ -1,3 +1,4 @@
+mod batches;
 mod clickhouse;
 mod cost;
 mod dashboard;
@@ -16,6 +17,7 @@ use std::time::Instant;
 use anyhow::Result;
 
 pub use self::{
+    batches::batches,
     clickhouse::clickhouse,
     dashboard::dashboard,
     growth::{growth, upgrade},

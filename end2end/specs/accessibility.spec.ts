@@ -2,6 +2,7 @@ import {
   AMBIGUOUS_SHEET,
   audit,
   button,
+  confirmPassword,
   field,
   fill,
   follow,
@@ -101,6 +102,20 @@ test.describe("axe-core finds nothing serious, in light or dark @script", () => 
       await audit(page);
     }
     await refused(page, 404, () => open(page, "/nowhere"));
+    await audit(page);
+  });
+
+  test("on tags and webhooks", async ({ member: page, api }) => {
+    await api.create({ tags: ["print", "w".repeat(200)] });
+    await open(page, "/tags");
+    await audit(page);
+    await open(page, "/webhooks");
+    await fill(page, { Address: `https://${"w".repeat(60)}.invalid/${"x".repeat(200)}` });
+    await submit(page, "Add webhook");
+    await audit(page);
+    await open(page, (await page.locator("a.strong").getAttribute("href"))!);
+    await submit(page, "Send a test");
+    await page.getByText("webhook.test", { exact: true }).click();
     await audit(page);
   });
 

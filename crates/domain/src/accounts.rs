@@ -113,7 +113,7 @@ impl Account {
             workspace: self.workspace(),
             memberships: Arc::default(),
             key_scope: None,
-            key_expires_at: None,
+            key_hash: None,
             session: None,
             address: None,
         }
@@ -146,7 +146,7 @@ pub struct Actor {
     pub memberships: Arc<[Membership]>,
     /// `None` unless they came with a key.
     pub key_scope: Option<KeyScope>,
-    pub key_expires_at: Option<Timestamp>,
+    pub key_hash: Option<[u8; 32]>,
     /// `None` unless they are at a browser.
     pub session: Option<Arc<Session>>,
     /// Where their request came from.
@@ -166,7 +166,7 @@ impl Actor {
             workspace: Workspace::all(),
             memberships: Arc::default(),
             key_scope: None,
-            key_expires_at: None,
+            key_hash: None,
             session: None,
             address: None,
         }

@@ -95,9 +95,7 @@ impl Tx {
 
     /// It must have no links, under [`crate::Lock::NewLinks`] and [`crate::Lock::Changes`]. Its id may be used again.
     pub async fn delete_team(&mut self, team: WorkspaceId) -> Result<()> {
-        for webhook in self.webhooks(team).await? {
-            self.delete_webhook(webhook.id).await?;
-        }
+        self.delete_webhooks_of(team).await?;
         for statement in [
             "DELETE FROM api_keys WHERE team_id = $1",
             "DELETE FROM passes WHERE team_id = $1",

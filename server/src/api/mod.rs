@@ -1,6 +1,7 @@
 //! The APIs that programs call. They know bearer keys, never cookies, and hold wire types, never rules.
 
 pub mod cors;
+mod form;
 mod problem;
 mod rate_limit;
 mod shlink;

@@ -61,6 +61,20 @@ fn settle(app: &App) {
 }
 
 #[test]
+fn owners_hear_of_a_webhook_that_was_switched_off() {
+    let ((app, mailpit), endpoint) = (start(&[("outbound_allow", "127.0.0.1")]), Mock::start());
+    endpoint.answer(410, "");
+    let creator = app.creator();
+    creator
+        .call("POST", "/v1/webhooks", json!({"url": endpoint.url("/s3cret"), "events": ["link.created"]}))
+        .expect(201);
+    creator.shorten(URL);
+    let mail = mailpit.nth("creator", 1);
+    assert_eq!(mail["Subject"], "The webhook to 127.0.0.1 was switched off");
+    assert!(!mail.to_string().contains("s3cret"));
+}
+
+#[test]
 fn an_invitation_waits_for_a_server_that_can_be_trusted() {
     let (smtp, folder) = (free_port(), tempfile::tempdir().unwrap());
     self_signed(folder.path(), "mail");

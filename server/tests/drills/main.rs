@@ -14,6 +14,7 @@ mod edge;
 mod load;
 mod machine_lost;
 mod mail;
+mod openapi;
 mod partitions;
 mod postgres;
 mod postgres_setups;

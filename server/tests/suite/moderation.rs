@@ -171,14 +171,20 @@ fn the_audit_log_is_searchable_and_append_only() {
 fn the_webhook_announces_each_case_once_it_can() {
     let hook = Mock::start();
     hook.answer(500, "");
-    let app = App::with(&[("moderation_webhook", &hook.url("/secret"))]);
+    let app = App::with(&[
+        ("moderation_webhook", &hook.url("/secret")),
+        ("moderation_webhook_secret", &format!("whsec_{}", "A".repeat(32))),
+    ]);
     let code = app.creator().shorten(URL);
     report(&app, &code, "malware", "192.0.2.1").expect(202);
     eventually("it is tried", || app.log().contains("webhook failed"));
     hook.answer(302, "");
     eventually("a redirect is no success", || app.log().contains("it answered 302"));
     hook.answer(204, "");
-    eventually("it is taken", || app.number("SELECT COUNT(*) FROM cases WHERE announced") == 1);
+    eventually("it is taken", || app.number("SELECT COUNT(*) FROM deliveries") == 0);
+    let tries = hook.received();
+    assert!(tries.iter().all(|it| it.headers["webhook-id"] == tries[0].headers["webhook-id"]));
+    assert!(tries[0].headers.contains_key("webhook-signature"));
     let body: Value = serde_json::from_slice(&hook.received().pop().unwrap().body).unwrap();
     assert_eq!(body["case"]["code"], code.as_str());
     assert!(body["text"].as_str().unwrap().contains("/moderation/case?"));

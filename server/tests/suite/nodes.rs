@@ -32,9 +32,11 @@ fn scheduled_jobs_run_on_one_worker_and_move_when_it_dies() {
     let mut leader = worker("/first");
     eventually("the first leads", || leader.log().contains("now runs the scheduled jobs"));
     let (_standby, creator) = (worker("/second"), app.creator());
-    let announce = |total: i64| {
+    let announce = |total: usize| {
         creator.shorten("http://192.0.2.1/");
-        eventually("it is announced", || app.number("SELECT COUNT(*) FROM cases WHERE announced") == total);
+        eventually("it is announced", || {
+            hook.received().len() == total && app.number("SELECT COUNT(*) FROM deliveries") == 0
+        });
     };
     (1..=2).for_each(announce);
     leader.kill();

@@ -80,12 +80,12 @@ pub async fn show(CurrentUser(services, actor): CurrentUser, Params(who): Params
             })}
             {may_release.then(|| view! {
                 <Panel title="Release to single sign-on" lead="For an account that someone else made with this address, or whose holder has changed. \
-                    Its password, second factor, sessions and keys go, and whoever the provider next verifies at this address gets it, with its role and links.">
+                    Its password, second factor, sessions, keys and personal webhooks go, and whoever the provider next verifies at this address gets it, with its role and links.">
                     <Form action=release class="inline">
                         {whose()}
                         <Reconfirm action=release />
                         <Confirm id="release" label="Release" question=format!("Release {}?", email.get_value())
-                            consequence="Its password, second factor, sessions and API keys are removed. This cannot be undone.">
+                            consequence="Its password, second factor, sessions, API keys and personal webhooks are removed. This cannot be undone.">
                             <button class="button destroy">"Release account"</button>
                         </Confirm>
                     </Form>

@@ -111,7 +111,7 @@ fn row(delivery: Delivery, is_on: bool) -> impl IntoView {
     let Delivery { id, webhook, message_id, event_type, created_at, due_at, attempts, last_attempt, .. } = delivery;
     let outcome = last_attempt.as_ref().map(|attempt| format!(" · {}", attempt.in_words()));
     let tries = (attempts > 1).then(|| format!(" · {}", count(attempts, "attempt")));
-    let retry = due_at.filter(|_| is_on && attempts > 0).map(|at| view! { " · next at "<When at /> });
+    let retry = due_at.filter(|_| is_on && last_attempt.is_some()).map(|at| view! { " · next at "<When at /> });
     let reply = last_attempt.filter(|attempt| attempt.status.is_some() && !attempt.reply.is_empty());
     view! {
         <li id=format!("delivery-{id}")>

@@ -16,7 +16,7 @@ use crate::{
 
 pub const MAX_TITLE: usize = 500;
 pub const MAX_TAG: usize = 200;
-const MAX_TAGS: usize = 20;
+pub const MAX_TAGS: usize = 20;
 
 /// The fields as a form, a request or a file gave them, not yet checked. `None` is a field that was left out.
 #[derive(Clone, Debug, Default, PartialEq, Eq, serde::Serialize, serde::Deserialize)]
@@ -223,7 +223,7 @@ impl NewLink {
     pub fn input_at(&self, now: Timestamp) -> LinkInput {
         let end_of_life =
             self.lifetime_hours.and_then(|hours| now.checked_add(SignedDuration::from_hours(hours.into())).ok());
-        LinkInput { expires_at: Some(self.input.expires_at.flatten().or(end_of_life)), ..self.input.clone() }
+        LinkInput { expires_at: self.input.expires_at.flatten().or(end_of_life).map(Some), ..self.input.clone() }
     }
 }
 

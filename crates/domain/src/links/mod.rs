@@ -20,7 +20,9 @@ mod view;
 pub use self::{
     alias::Alias,
     destination::Destination,
-    fields::{LinkFields, LinkInput, MAX_TAG, MAX_TITLE, NewLink, leads_back_here, parse_destination, parse_tags},
+    fields::{
+        LinkFields, LinkInput, MAX_TAG, MAX_TAGS, MAX_TITLE, NewLink, leads_back_here, parse_destination, parse_tags,
+    },
     health::{Health, HealthState},
     history::{Edit, EditKind, HistoryEntry, edits_between},
     model::Link,

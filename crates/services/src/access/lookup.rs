@@ -1,7 +1,7 @@
 //! Finds a thing and authorizes an action on it, in one step.
 
 use linkwren_domain::{
-    Error, Result,
+    Error, ErrorKind, Result,
     accounts::{Account, Actor, ApiKey, MAX_EMAIL},
     domains::{DomainTable, normal_host},
     ids::{AccountId, ApiKeyId, DomainId, LinkId, UploadId},
@@ -87,6 +87,7 @@ pub(crate) async fn find_workspace(conn: &mut Conn, actor: &Actor, name: &str) -
 }
 
 pub(crate) async fn find_api_key(conn: &mut Conn, actor: &Actor, id: ApiKeyId) -> Result<ApiKey> {
+    require_scope(actor, Action::ManageApiKeys)?;
     let key = conn.api_key(id).await?.ok_or_else(no_such_api_key)?;
     let action = if key.holder == actor.id { Action::ManageApiKeys } else { Action::ManageTeam };
     authorize(actor, action, Resource::ApiKey(&key)).map(|()| key)
@@ -112,4 +113,22 @@ pub(crate) async fn current_actor(conn: &mut Conn, id: AccountId) -> Result<Acto
         Some(blocked) => Err(Error::forbidden(format!("{} has been {blocked}.", account.email))),
         None => with_teams(conn, &account).await,
     }
+}
+
+/// Under [`linkwren_store::Lock::Accounts`], or a request that was under way could undo a reset or a release.
+pub(crate) async fn require_session_live(tx: &mut Conn, actor: &Actor) -> Result<()> {
+    let epoch = tx.account(actor.id).await?.map(|account| account.session_epoch);
+    match &actor.session {
+        Some(session) if Some(session.epoch) != epoch => {
+            Err(Error::new(ErrorKind::Unauthenticated, "Your session has ended. Sign in again."))
+        }
+        _ => Ok(()),
+    }
+}
+
+/// The same for the key that they came with, if any.
+pub(crate) async fn key_in_use(conn: &mut Conn, actor: &Actor) -> Result<Option<ApiKey>> {
+    let Some(hash) = &actor.key_hash else { return Ok(None) };
+    let revoked = || Error::new(ErrorKind::Unauthenticated, "This API key has just been revoked.");
+    conn.api_key_by_hash(hash).await?.map(Some).ok_or_else(revoked)
 }

@@ -7,7 +7,7 @@ mod policy;
 pub use self::policy::{Action, Resource, authorize, can, may_use_domain};
 pub(crate) use self::{
     lookup::{
-        current_actor, find_api_key, find_link, find_link_again, find_upload, find_workspace, name_of_short_url,
+        current_actor, find_api_key, find_link, find_link_again, find_upload, find_workspace, key_in_use, name_of_short_url, require_session_live,
         with_teams,
     },
     policy::require_scope,

@@ -127,6 +127,7 @@ impl Accounts {
         tx.set_password(account.id, "").await?;
         tx.set_totp_secret(account.id, None).await?;
         tx.delete_keys_of(account.id).await?;
+        tx.delete_webhooks_of(account.id.into()).await?;
         tx.delete_identities(account.id).await?;
         tx.delete_one_time_links_for(&account.email).await?;
         tx.delete_one_time_links_issued_by(account.id).await?;

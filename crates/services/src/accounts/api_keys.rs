@@ -11,9 +11,9 @@ use linkwren_domain::{
 };
 use linkwren_store::{KeyHolder, Lock, NewKey, Store, Tx};
 
-use super::{Accounts, sessions::require_session_live};
+use super::Accounts;
 use crate::{
-    access::{Action, Resource, authorize, can, current_actor, find_api_key},
+    access::{Action, Resource, authorize, can, current_actor, find_api_key, key_in_use, require_session_live},
     audit::AuditContext,
     secret,
 };
@@ -52,7 +52,7 @@ impl Accounts {
         if last_used_at.is_none_or(|at| at.duration_until(now) > USE_NOTED_EVERY) {
             tokio::spawn(note_use(self.store.clone(), hash, now));
         }
-        let actor = Actor { key_scope: Some(scope), key_expires_at: expires_at, ..account.actor() };
+        let actor = Actor { key_scope: Some(scope), key_hash: Some(hash), ..account.actor() };
         Ok(match membership {
             // A site role would reach beyond the team.
             Some(team) => {
@@ -109,7 +109,6 @@ impl Accounts {
         let name = text::line("name", name, MAX_NAME)?
             .ok_or_else(|| Error::invalid("name", "Name the key after what will use it."))?;
         let expires_at = options.expires_on.map(|day| self.end_of(day)).transpose()?;
-        let expires_at = expires_at.into_iter().chain(actor.key_expires_at).min();
         if actor.key_scope.is_some() {
             self.changes.check_rate(&actor.id).await?;
         }
@@ -120,6 +119,8 @@ impl Accounts {
         // Again, or someone who has just left could keep a key.
         authorize(&current_actor(&mut tx, actor.id).await?, action, here)?;
         require_session_live(&mut tx, actor).await?;
+        let parent = key_in_use(&mut tx, actor).await?;
+        let expires_at = expires_at.into_iter().chain(parent.as_ref().and_then(|key| key.expires_at)).min();
         let holder =
             if options.is_service { self.add_service_account(&mut tx, actor, &name, hint).await? } else { actor.id };
         let keys = tx.api_keys(workspace).await?;
@@ -131,7 +132,8 @@ impl Accounts {
         tx.insert_key(NewKey { holder, team, secret_hash, name: &name, hint, scope: options.scope, expires_at })
             .await?;
         let whose = if options.is_service { &actor.workspace.name } else { &actor.name };
-        let about = format!("lw_…{hint}, of scope {}, for {whose}", options.scope);
+        let means = parent.map(|key| format!(", with the key lw_…{}", key.hint)).unwrap_or_default();
+        let about = format!("lw_…{hint}, of scope {}, for {whose}{means}", options.scope);
         // The command line acts as the holder.
         let operator = Actor::operator();
         let by = if actor.address.is_some() { actor } else { &operator };

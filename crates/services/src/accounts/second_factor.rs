@@ -15,10 +15,10 @@ use totp_rs::{Builder, Secret, Totp};
 use super::{
     Accounts,
     records::{by_email, log, require_own_account},
-    sessions::{Client, SignIn, keep_browser, require_session_live},
+    sessions::{Client, SignIn, keep_browser},
 };
 use crate::{
-    access::{Action, Resource, authorize},
+    access::{Action, Resource, authorize, require_session_live},
     audit::AuditContext,
     files::failed,
     secret,

@@ -66,17 +66,6 @@ pub(super) fn needs_provider() -> Error {
     Error::forbidden("Your groups at the provider give you a role here, so sign in with single sign-on.")
 }
 
-/// Under [`linkwren_store::Lock::Accounts`], or a request that was under way could undo a reset or a release.
-pub(super) async fn require_session_live(tx: &mut Tx, actor: &Actor) -> Result<()> {
-    let epoch = tx.account(actor.id).await?.map(|account| account.session_epoch);
-    match &actor.session {
-        Some(session) if Some(session.epoch) != epoch => {
-            Err(Error::new(ErrorKind::Unauthenticated, "Your session has ended. Sign in again."))
-        }
-        _ => Ok(()),
-    }
-}
-
 /// After a change that made the account forget its browsers.
 pub(super) async fn keep_browser(tx: &mut Tx, actor: &Actor) -> Result<()> {
     match actor.session.as_ref().and_then(|session| session.browser_hash) {

@@ -13,10 +13,10 @@ use linkwren_store::Lock;
 use super::{
     Accounts,
     records::{Credentials, by_email, log, replace_password, require_own_account},
-    sessions::{Client, SignIn, keep_browser, require_session_live},
+    sessions::{Client, SignIn, keep_browser},
 };
 use crate::{
-    access::{Action, Resource, authorize, current_actor},
+    access::{Action, Resource, authorize, current_actor, require_session_live},
     audit::AuditContext,
 };
 

@@ -104,10 +104,29 @@ impl Links {
         to: Option<&str>,
         expected: impl Fn(&Link) -> Result<()>,
     ) -> Result<LinkView> {
-        let fields = LinkFields::parse(&input, &self.config.urls)?;
+        let mut plan = EditPlan::new(LinkFields::parse(&input, &self.config.urls)?);
+        plan.only_moves = input == LinkInput::default();
+        self.update_as_planned(actor, code, plan, to, expected).await
+    }
+
+    /// As in Shlink, a limit that the link gets counts the clicks that it has had.
+    pub async fn update_counting_earlier_clicks(&self, actor: &Actor, code: &str, input: LinkInput) -> Result<LinkView> {
+        let mut plan = EditPlan::new(LinkFields::parse(&input, &self.config.urls)?);
+        plan.counts_earlier_clicks = true;
+        self.update_as_planned(actor, code, plan, None, |_| Ok(())).await
+    }
+
+    async fn update_as_planned(
+        &self,
+        actor: &Actor,
+        code: &str,
+        mut plan: EditPlan,
+        to: Option<&str>,
+        expected: impl Fn(&Link) -> Result<()>,
+    ) -> Result<LinkView> {
         let current = find_link(&mut self.store.read().await?, &self.config, actor, Action::EditLink, code).await?;
         let moving = self.plan_move(actor, to.filter(|to| *to != current.workspace)).await?;
-        let mut plan = EditPlan::new(fields, moving.is_some() && input == LinkInput::default());
+        plan.only_moves &= moving.is_some();
         let check = |link: &Link| if link.state.deleted { Ok(()) } else { expected(link) };
         check(&current)?;
         let planned = plan.edited(actor, &current)?;

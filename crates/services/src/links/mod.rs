@@ -3,6 +3,7 @@
 mod aliases;
 mod batch;
 mod create;
+mod draft;
 mod edit;
 mod id_allocator;
 mod idempotency;
@@ -37,7 +38,7 @@ pub use self::{
     replace::ReplacementRow,
     reuse::Reuse,
     slips::refuse_slips,
-    tags::Retagged,
+    tags::{MOST_RETAGGED, Retagged},
 };
 use crate::{
     config::Config,
@@ -69,6 +70,8 @@ pub struct Links {
     bulk_limit: RateLimit<AccountId>,
     /// Their links count towards the quota of imports.
     batch_limit: RateLimit<AccountId>,
+    /// Links of batches that are screened. Unlike the quota, it counts those that are then refused.
+    screenings: LocalLimit<AccountId>,
     /// Applying one, or undoing it. Its links do not count towards `create_limit`.
     replace_limit: RateLimit<AccountId>,
     /// Each move stays in its link's history.
@@ -108,6 +111,11 @@ impl Links {
                 format!("You can send {per_minute} batches a minute."),
             )
             .named("batch"),
+            screenings: LocalLimit::new(
+                config.import_rows_per_day.saturating_mul(2).max(2 * MAX_BATCH as u32),
+                24 * HOUR,
+                "Your batches have tried too many links today.",
+            ),
             passwords: LinkPasswords::new(),
             replace_limit: RateLimit::new(
                 &store,

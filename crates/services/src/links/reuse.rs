@@ -6,11 +6,11 @@ use jiff::Timestamp;
 use linkwren_domain::{
     Error, Result,
     accounts::Actor,
-    links::{Link, Status, alias},
+    links::{Link, Status, alias, routing::Routing},
     text::fold,
 };
 
-use super::{Links, create::Draft};
+use super::{Links, draft::Draft};
 use crate::access::{Action, Resource, can};
 
 /// Of the newest links to one destination. One that is made for want of a match is among them the next time.
@@ -21,8 +21,8 @@ const LOOKED_AT: usize = 200;
 pub enum Reuse {
     /// It answers its visitors in just the same way, and has any title that is given.
     Exact,
-    /// It has the settings that are given, as in Shlink.
-    Given,
+    /// It has the settings that are given, as in Shlink, whose clients cannot see a split.
+    Given { forwarding_is_given: bool },
 }
 
 impl Draft {
@@ -30,6 +30,10 @@ impl Draft {
     pub(super) fn is_met_by(&self, found: &Link, reuse: Reuse) -> bool {
         let mut given = found.clone();
         self.fields.apply_to(&mut given);
+        if reuse == (Reuse::Given { forwarding_is_given: false }) {
+            let forward_query = found.state.routing().forward_query;
+            given.state.set_routing(Routing { forward_query, ..given.state.routing().clone() });
+        }
         let wanted = if reuse == Reuse::Exact { &self.link } else { &given };
         let [ours, theirs] =
             [wanted, found].map(|link| (link.state.routing(), link.state.expires_at, link.state.locked));
@@ -41,7 +45,7 @@ impl Draft {
             && found.state.routing().password_hash.is_none()
             && self.alias.as_ref().is_none_or(|wanted| wanted.folded() == alias::fold(&found.code))
             && tags(&given) == tags(found)
-            && (reuse == Reuse::Given || given.title == found.title)
+            && if reuse == Reuse::Exact { given.title == found.title } else { found.state.routing().split.is_empty() }
     }
 }
 

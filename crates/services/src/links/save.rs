@@ -1,12 +1,9 @@
 //! What every edit of a link goes through, alone or among many: the checks, and then the writes.
 
-use std::collections::HashSet;
-
 use jiff::Timestamp;
 use linkwren_domain::{
     Error, Result,
     accounts::Actor,
-    ids::LinkId,
     links::{Link, LinkFields, LinkState, edits_between},
 };
 use linkwren_store::{Lock, Tx};
@@ -25,7 +22,9 @@ use crate::{
 pub(super) struct EditPlan {
     pub fields: LinkFields,
     /// Even a deleted link can be moved.
-    only_moves: bool,
+    pub only_moves: bool,
+    /// A first limit begins with the clicks that the link has had.
+    pub counts_earlier_clicks: bool,
     /// The destinations that are new, and what screening said of them.
     urls: Vec<String>,
     pub screened: Option<ScreeningResult>,
@@ -45,8 +44,8 @@ fn require_unlocked(actor: &Actor, old: &Link, new: &Link, sets_password: bool) 
 }
 
 impl EditPlan {
-    pub fn new(fields: LinkFields, only_moves: bool) -> Self {
-        Self { fields, only_moves, urls: Vec::new(), screened: None }
+    pub fn new(fields: LinkFields) -> Self {
+        Self { fields, only_moves: false, counts_earlier_clicks: false, urls: Vec::new(), screened: None }
     }
 
     pub fn edited(&self, actor: &Actor, old: &Link) -> Result<Link> {
@@ -55,6 +54,9 @@ impl EditPlan {
         }
         let mut new = old.clone();
         self.fields.apply_to(&mut new);
+        if self.counts_earlier_clicks && old.state.clicks_left().is_none() && new.state.clicks_left().is_some() {
+            new.state.clicks_used = old.clicks;
+        }
         require_unlocked(actor, old, &new, self.fields.password().is_some())?;
         self.fields.require_future_expiry(old.state.expires_at, Timestamp::now())?;
         self.fields.require_consistent(&new).map(|()| new)
@@ -97,6 +99,7 @@ impl Links {
     }
 }
 
+#[derive(Clone)]
 pub(super) struct LinkEdit<'a> {
     pub old: Link,
     pub new: Link,
@@ -118,14 +121,19 @@ pub(super) async fn save_edit(
 
 /// The links' misprints go along. Returns the last place in the change feed, if any edit alters how its link answers.
 pub(super) async fn save_edits(tx: &mut Tx, actor: &Actor, edits: &mut [LinkEdit<'_>]) -> Result<Option<i64>> {
-    let edited: HashSet<LinkId> = edits.iter().map(|edit| edit.old.id).collect();
     let altered = Vec::from_iter(edits.iter().filter(|edit| edit.new.state != edit.old.state).map(|edit| edit.old.id));
-    let (misprinted, mut followers) = (tx.misprinted_among(&altered).await?, Vec::new());
-    for LinkEdit { old, new, screened } in edits.iter().filter(|edit| misprinted.contains(&edit.old.id)) {
+    let mut followers = Vec::new();
+    for meant in tx.misprinted_among(&altered).await? {
+        let Some(LinkEdit { old, new, screened }) = edits.iter().find(|edit| edit.old.id == meant).cloned() else { continue };
         tx.lock(Lock::Rollups).await?;
-        for misprint in tx.misprint_links(old.id).await?.into_iter().filter(|link| !edited.contains(&link.id)) {
-            let followed = misprint.following(old, new).filter(|followed| *followed != misprint);
-            followers.extend(followed.map(|new| LinkEdit { old: misprint, new, screened: *screened }));
+        for misprint in tx.misprint_links(meant).await? {
+            if let Some(own) = edits.iter_mut().find(|edit| edit.old.id == misprint.id) {
+                if let Some(followed) = own.new.following(&old, &new) {
+                    (own.new, own.screened) = (followed, screened);
+                }
+            } else if let Some(followed) = misprint.following(&old, &new).filter(|followed| *followed != misprint) {
+                followers.push(LinkEdit { old: misprint, new: followed, screened });
+            }
         }
     }
     let earlier = write(tx, actor, &mut followers).await?;

@@ -22,7 +22,8 @@ use crate::{
 
 const TAGS_OFFERED: usize = 500;
 const LINKS_PER_TRANSACTION: usize = 300;
-const MOST_CHANGED: u64 = 50_000;
+/// By one request.
+pub const MOST_RETAGGED: u64 = 50_000;
 
 pub struct Retagged {
     /// Those that were changed, leaving out the deleted.
@@ -109,7 +110,7 @@ impl Links {
         require_space(&self.store)?;
         self.batch_limit.check_rate(&actor.share()).await?;
         let (mut after, mut changed) = (LinkId::NONE, 0);
-        while changed < MOST_CHANGED {
+        while changed < MOST_RETAGGED {
             let _turn = self.edit_turns.turn(actor.share()).await?;
             let mut tx = self.store.begin_change(true).await?;
             if after == LinkId::NONE {

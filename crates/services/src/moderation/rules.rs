@@ -51,7 +51,7 @@ pub(super) fn rule_exists(rule: &Rule) -> Error {
 }
 
 pub(super) fn no_such_rule(pattern: &str) -> Error {
-    Error::not_found(format!("There is no rule for {pattern} any more."))
+    Error::not_found(format!("There is no rule for {pattern}."))
 }
 
 impl Recording<'_> {

@@ -7,7 +7,7 @@ use linkwren_domain::{
     paging::Paged,
     webhooks::Delivery,
 };
-use linkwren_store::Endpoint;
+use linkwren_store::{Endpoint, Lock};
 use serde_json::json;
 
 use super::{TEST_EVENT, Webhooks, find, send::Recipient};
@@ -66,13 +66,13 @@ impl Webhooks {
 
         let attempt = Recipient::from(endpoint).attempt(&self.outbound, &delivery).await;
         let due_at = delivery.due_at.filter(|_| !attempt.is_success());
-        let mut tx = self.store.begin().await?;
+        let (mut tx, counts) = (self.store.begin_with(Lock::Deliveries).await?, due_at.is_none());
         if attempt.is_success() {
             tx.set_failing(id, false).await?;
         }
-        tx.record_attempt(delivery.id, &attempt, due_at).await?;
+        tx.record_attempt(delivery.id, &attempt, due_at, counts).await?;
         tx.trim_deliveries(id).await?;
         tx.commit().await?;
-        Ok(Delivery { attempts: delivery.attempts + 1, due_at, last_attempt: Some(attempt), ..delivery })
+        Ok(Delivery { attempts: delivery.attempts + i64::from(counts), due_at, last_attempt: Some(attempt), ..delivery })
     }
 }

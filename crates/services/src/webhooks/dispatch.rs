@@ -3,7 +3,7 @@
 use std::{
     collections::{HashMap, HashSet},
     sync::Arc,
-    time::Duration,
+    time::{Duration, Instant},
 };
 
 use futures_util::future::join_all;
@@ -14,7 +14,7 @@ use linkwren_domain::{
     urls::encode_segment,
     webhooks::{Attempt, Delivery, Webhook},
 };
-use linkwren_store::{Dependency, Tx};
+use linkwren_store::{Dependency, Lock, Tx};
 use tokio::task::{Id, JoinSet};
 use url::Url;
 
@@ -26,7 +26,9 @@ use crate::{
 };
 
 const LOOK_EVERY: Duration = Duration::from_secs(1);
+/// That are served at once. They take turns, and those that are failing get only half the places.
 const MOST_ENDPOINTS: usize = 200;
+const MOST_WAITING: usize = 20_000;
 /// Deliveries to one endpoint that are under way together.
 const AT_ONCE: usize = 8;
 /// After so long, an endpoint gives its place to any that are waiting for one.
@@ -69,14 +71,19 @@ impl Webhooks {
     /// It ends only by failing. Dropping it ends the deliveries that are under way, which are then sent again.
     pub async fn dispatch(self: Arc<Self>, moderation: Option<ModerationWebhook>) -> Result<()> {
         let (mut tasks, mut busy) = (JoinSet::new(), HashMap::<Id, WebhookId>::new());
+        let mut last_begun = HashMap::<WebhookId, Instant>::new();
         loop {
             while let Some(ended) = tasks.try_join_next_with_id() {
                 busy.remove(&ended.map_or_else(|crash| crash.id(), |(task, _)| task));
             }
-            for id in self.store.read().await?.webhooks_with_work(2 * MOST_ENDPOINTS).await? {
-                let has_place = busy.len() < MOST_ENDPOINTS || id == WebhookId::MODERATION;
-                if has_place && !busy.values().any(|other| *other == id) {
+            let mut waiting = self.store.read().await?.webhooks_with_work(MOST_WAITING).await?;
+            last_begun = waiting.iter().filter_map(|(id, _)| Some((*id, *last_begun.get(id)?))).collect();
+            waiting.sort_by_key(|(id, is_failing)| (*is_failing, last_begun.get(id).copied()));
+            for (id, is_failing) in waiting {
+                let places = if is_failing { MOST_ENDPOINTS / 2 } else { MOST_ENDPOINTS };
+                if (busy.len() < places || id == WebhookId::MODERATION) && !busy.values().any(|other| *other == id) {
                     busy.insert(tasks.spawn(self.clone().work_on(id, moderation.clone())).id(), id);
+                    last_begun.insert(id, Instant::now());
                 }
             }
             tokio::time::sleep(LOOK_EVERY).await;
@@ -108,7 +115,7 @@ impl Webhooks {
 
     async fn record(mut tx: Tx, id: WebhookId, tried: &[(Delivery, Attempt)]) -> Result<()> {
         for (delivery, attempt) in tried {
-            tx.record_attempt(delivery.id, attempt, next_try(delivery, attempt)).await?;
+            tx.record_attempt(delivery.id, attempt, next_try(delivery, attempt), true).await?;
         }
         tx.trim_deliveries(id).await?;
         Ok(tx.commit().await?)
@@ -123,7 +130,7 @@ impl Webhooks {
         if tried.is_empty() {
             return Ok(false);
         }
-        let (mut tx, has_taken) = (self.store.begin().await?, tried.iter().any(|(_, attempt)| attempt.is_success()));
+        let (mut tx, has_taken) = (self.store.begin_with(Lock::Deliveries).await?, tried.iter().any(|(_, attempt)| attempt.is_success()));
         // What the old address answered says nothing of a new one.
         let Some(endpoint) = tx.endpoint(id).await?.filter(|it| has_taken || it.webhook.url == recipient.url) else {
             return Ok(false);
@@ -143,7 +150,7 @@ impl Webhooks {
         if let Err(cause) = dependency.record(attempt.is_success().then_some(()).ok_or(attempt.in_words())) {
             tracing::warn!(cause, "the moderation webhook failed, and will be tried again");
         }
-        Self::record(self.store.begin().await?, WebhookId::MODERATION, &tried).await.map(|()| attempt.is_success())
+        Self::record(self.store.begin_with(Lock::Deliveries).await?, WebhookId::MODERATION, &tried).await.map(|()| attempt.is_success())
     }
 
     async fn switch_off(&self, tx: &mut Tx, webhook: Webhook, reason: String) -> Result<()> {

@@ -21,7 +21,7 @@ pub use self::{
     send::{Secret, TEST_EVENT},
 };
 use crate::{
-    access::{Action, Resource, authorize, can, require_scope},
+    access::{Action, Resource, authorize, can, key_in_use, require_scope, require_session_live},
     audit::AuditContext,
     config::Config,
     disk_space::require_space,
@@ -108,6 +108,8 @@ impl Webhooks {
         let (url, events, secret) = (self.parse_url(url).await?, parse_events(events)?, Secret::generate());
         require_space(&self.store)?;
         let mut tx = self.store.begin_with(Lock::Accounts).await?;
+        require_session_live(&mut tx, actor).await?;
+        key_in_use(&mut tx, actor).await?;
         tx.workspace(owner).await?.ok_or_else(|| Error::not_found("This workspace has been deleted."))?;
         if tx.webhooks(owner).await?.len() >= MAX_WEBHOOKS {
             return Err(Error::conflict(format!("A workspace has at most {MAX_WEBHOOKS} webhooks. Delete one first.")));
@@ -123,7 +125,7 @@ impl Webhooks {
     async fn begin_changing(&self, actor: &Actor, id: WebhookId) -> Result<(Tx, Webhook)> {
         self.get(actor, id).await?;
         self.limit.check_rate(&actor.id).await?;
-        let mut tx = self.store.begin_with(Lock::Accounts).await?;
+        let mut tx = self.store.begin_with(Lock::Deliveries).await?;
         let webhook = find(&mut tx, actor, id).await?.webhook;
         Ok((tx, webhook))
     }

@@ -129,14 +129,17 @@ impl Workspaces {
             return Err(Error::forbidden("This key acts in one workspace alone. Use a personal key to make another."));
         }
         let is_admin = can(actor, Action::ManageAccounts, Resource::Site);
-        if !is_admin && (owner != actor.name || !self.are_open().await?) {
+        if !is_admin && text::fold(owner.trim()) != actor.name {
+            return Err(Error::forbidden("Only an admin makes a workspace for someone else.").on("owner"));
+        }
+        if !is_admin && !self.are_open().await? {
             return Err(Error::forbidden("Only admins make workspaces here. Ask one."));
         }
         let name = Workspace::parse_name(name)?;
         require_space(&self.store)?;
         self.check_rate(actor).await?;
         let mut tx = self.store.begin_with(Lock::Accounts).await?;
-        let owner = by_email(&mut tx, owner).await?;
+        let owner = by_email(&mut tx, owner).await.map_err(|error| error.on("owner"))?;
         if !is_admin && tx.count_teams_made_by(actor.id).await? >= MAX_MADE {
             return Err(Error::invalid(
                 "name",
@@ -214,6 +217,6 @@ impl Workspaces {
 /// The actor's workspace, if it is a team in which they may do this.
 fn require_team(actor: &Actor, action: Action) -> Result<WorkspaceId> {
     authorize(actor, action, Resource::Workspace(actor.workspace.id))?;
-    let refusal = || Error::invalid("workspace", "Only a team has members. Make a workspace for them first.");
+    let refusal = || Error::invalid("workspace", "This is for teams. A personal workspace has no members, and is never deleted.");
     Some(actor.workspace.id).filter(|id| id.is_team()).ok_or_else(refusal)
 }

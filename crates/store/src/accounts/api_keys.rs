@@ -81,6 +81,12 @@ impl Conn {
         query.all(self, key_holder).await
     }
 
+    pub async fn api_key_by_hash(&mut self, secret_hash: &[u8]) -> Result<Option<ApiKey>> {
+        let mut query = sql!(SELECT_KEY, secret_hash);
+        query.push("WHERE k.secret_hash = $1");
+        query.optional(self, api_key).await
+    }
+
     /// All that act in a workspace, the newest first.
     pub async fn api_keys(&mut self, workspace: WorkspaceId) -> Result<Vec<ApiKey>> {
         let mut query = sql!(SELECT_KEY, workspace);

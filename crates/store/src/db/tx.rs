@@ -26,6 +26,8 @@ pub enum Lock {
     Changes = 2,
     Rollups = 3,
     Counter = 4,
+    /// Changes to webhooks, and to deliveries that are there already.
+    Deliveries = 7,
 }
 
 /// A transaction. Dropping it rolls it back.

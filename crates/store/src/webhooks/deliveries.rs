@@ -29,13 +29,13 @@ fn delivery(row: &Row) -> Result<Delivery> {
 }
 
 impl Conn {
-    /// Those that are on and have something due. The one that has waited longest comes first.
-    pub async fn webhooks_with_work(&mut self, limit: usize) -> Result<Vec<WebhookId>> {
-        let query = "SELECT id FROM (
-                SELECT id, (SELECT MIN(due_at) FROM deliveries d WHERE d.webhook_id = w.id AND due_at IS NOT NULL) AS first
-                FROM (SELECT id FROM webhooks WHERE off_reason IS NULL UNION ALL SELECT 0) AS w
-            ) AS waiting WHERE first <= $1 ORDER BY first LIMIT $2";
-        sql!(query, Timestamp::now(), limit).scalars(self).await
+    /// Those that are on and have something due, each with whether it is failing.
+    pub async fn webhooks_with_work(&mut self, limit: usize) -> Result<Vec<(WebhookId, bool)>> {
+        let query = "SELECT id, is_failing FROM (SELECT id, failing_since IS NOT NULL AS is_failing FROM webhooks
+                WHERE off_reason IS NULL UNION ALL SELECT 0, FALSE) AS w
+            WHERE (SELECT MIN(due_at) FROM deliveries d WHERE d.webhook_id = w.id AND due_at IS NOT NULL) <= $1
+            ORDER BY is_failing, id LIMIT $2";
+        sql!(query, Timestamp::now(), limit).all(self, |row| Ok((row.get("id")?, row.get("is_failing")?))).await
     }
 
     pub async fn due_deliveries(&mut self, webhook: WebhookId, limit: usize) -> Result<Vec<Delivery>> {
@@ -59,11 +59,11 @@ impl Conn {
 }
 
 impl Tx {
-    /// A delivery that is done with never becomes due again.
-    pub async fn record_attempt(&mut self, id: DeliveryId, attempt: &Attempt, due_at: Option<Timestamp>) -> Result<()> {
-        let update = "UPDATE deliveries SET attempts = attempts + 1, tried_at = $2, status = $3, reply = $4,
+    /// Under [`crate::Lock::Deliveries`]. A delivery that is done with never becomes due again.
+    pub async fn record_attempt(&mut self, id: DeliveryId, attempt: &Attempt, due_at: Option<Timestamp>, counts: bool) -> Result<()> {
+        let update = "UPDATE deliveries SET attempts = attempts + $6, tried_at = $2, status = $3, reply = $4,
             due_at = CASE WHEN due_at IS NOT NULL THEN $5 END WHERE id = $1";
-        sql!(update, id, attempt.at, attempt.status, &*attempt.reply, due_at).run(self).await.map(drop)
+        sql!(update, id, attempt.at, attempt.status, &*attempt.reply, due_at, i64::from(counts)).run(self).await.map(drop)
     }
 
     /// Forgets the oldest of those that are done with. The moderation webhook has no page, and keeps none.

@@ -4,7 +4,7 @@ use linkwren_domain::{
     webhooks::{EventType, Webhook},
 };
 
-use crate::db::{Conn, Result, Row, Tx, corrupt, sql::sql};
+use crate::db::{Conn, Lock, Result, Row, Tx, corrupt, sql::sql};
 
 const FORMER_SECRET_LASTS: SignedDuration = SignedDuration::from_hours(24);
 const SELECT: &str = "SELECT w.*,
@@ -96,7 +96,15 @@ impl Tx {
         sql!(update, id, secret, Timestamp::now()).run(self).await.map(drop)
     }
 
+    pub async fn delete_webhooks_of(&mut self, owner: WorkspaceId) -> Result<()> {
+        for webhook in self.webhooks(owner).await? {
+            self.delete_webhook(webhook.id).await?;
+        }
+        Ok(())
+    }
+
     pub async fn delete_webhook(&mut self, id: WebhookId) -> Result<()> {
+        self.lock(Lock::Deliveries).await?;
         for statement in [
             "DELETE FROM webhooks WHERE id = $1",
             "DELETE FROM deliveries WHERE webhook_id = $1",

@@ -14,7 +14,7 @@ use linkwren_domain::{
 
 use super::endpoints::read_events;
 use crate::db::{
-    Conn, EventFormat, Result, Store, Tx,
+    Conn, EventFormat, Lock, Result, Store, Tx,
     sql::{MOST_ROWS, Sql, Value, sql},
 };
 
@@ -225,11 +225,16 @@ impl Tx {
         insert.scalar(self).await
     }
 
-    /// Its deliveries then show it as it is, deleted.
+    /// Its deliveries then show it as it is, deleted. A workspace that it has left may not see that, and loses them.
     pub(crate) async fn erase_from_deliveries(&mut self, link: &Link) -> Result<()> {
         let Some(data) = self.layout.event_format.get().map(|format| format.of(link)) else { return Ok(()) };
-        let erase =
-            "UPDATE deliveries SET bytes = $2, data = $3, reply = CASE WHEN status IS NULL THEN reply ELSE '' END
+        if sql!("SELECT COUNT(*) FROM deliveries WHERE link_id = $1", link.id).number(self).await? == 0 {
+            return Ok(());
+        }
+        self.lock(Lock::Deliveries).await?;
+        let of_others = "DELETE FROM deliveries WHERE link_id = $1 AND webhook_id NOT IN (SELECT id FROM webhooks WHERE owner_id = $2)";
+        sql!(of_others, link.id, link.owner).run(self).await?;
+        let erase = "UPDATE deliveries SET bytes = $2, data = $3, reply = CASE WHEN status IS NULL THEN reply ELSE '' END
             WHERE link_id = $1";
         sql!(erase, link.id, data.len(), data).run(self).await.map(drop)
     }

@@ -31,14 +31,14 @@ const ORDERS: [(&str, LinkOrder); 6] = [
     ("nonBotVisits", LinkOrder::Clicks),
 ];
 
-fn describe(link: &LinkView, bots: i64) -> Value {
+fn describe(link: &LinkView, bots: i64, default_host: &str) -> Value {
     let routing = link.state.routing();
     json!({
         "shortCode": link.code,
         "shortUrl": link.short_url,
         "longUrl": link.long_url(),
         "dateCreated": written(link.created_at),
-        "domain": link.host,
+        "domain": Some(&link.hostname).filter(|host| *host != default_host),
         "title": link.title,
         "tags": link.tags,
         "crawlable": false,
@@ -54,18 +54,18 @@ fn describe(link: &LinkView, bots: i64) -> Value {
 }
 
 impl Call {
-    /// The hostname that the query names. `DEFAULT` is the main one.
+    /// The hostname that the query names.
     pub fn domain(&self) -> Option<&str> {
         self.query.get("domain").map(|host| self.host(host))
     }
 
     pub fn host<'a>(&'a self, given: &'a str) -> &'a str {
-        if given == "DEFAULT" { self.services.config.urls.main_host() } else { given }
+        if given == "DEFAULT" { &self.default_host } else { given }
     }
 
-    /// On the domain that is named, or else the main one. A deleted link is not found.
+    /// On the domain that is named, or else the default. A deleted link is not found.
     pub async fn link(&self, code: &str) -> Reply<LinkView> {
-        let name = code::name(code, self.domain().unwrap_or(self.services.config.urls.main_host()));
+        let name = code::name(code, self.domain().unwrap_or(&self.default_host));
         let missing = |error: Error| {
             Problem::named("short-url-not-found", error)
                 .with("shortCode", code)
@@ -80,7 +80,7 @@ impl Call {
 
     async fn describe_all(&self, links: &[LinkView]) -> Result<Vec<Value>> {
         let bots = self.services.analytics.bots_of(&self.actor, links).await?;
-        Ok(links.iter().map(|link| describe(link, bots.get(&link.id).copied().unwrap_or(0))).collect())
+        Ok(links.iter().map(|link| describe(link, bots.get(&link.id).copied().unwrap_or(0), &self.default_host)).collect())
     }
 
     pub async fn describe_one(&self, link: LinkView) -> Reply<Value> {
@@ -114,7 +114,7 @@ impl Call {
         new.input.routing.forward_query.get_or_insert(true);
         let (slug, domain) = (new.alias.clone(), new.domain.clone());
         match self.services.links.create_or_reuse(&self.actor, new, None, reuse).await {
-            Ok((link, true)) => Ok(describe(&link, 0)),
+            Ok((link, true)) => Ok(describe(&link, 0, &self.default_host)),
             Ok((link, false)) => self.describe_one(link).await,
             Err(error) if error.field.as_deref() != Some("alias") => Err(error.into()),
             Err(error) if error.kind == ErrorKind::Conflict => Err(Problem::named("non-unique-slug", error)
@@ -135,14 +135,17 @@ impl Call {
         let (fields, input) = (&self.fields, self.input()?);
         let alias = match (fields.text("pathPrefix")?.flatten(), fields.text("customSlug")?.flatten()) {
             (Some(_), None) => {
-                return Err(
-                    Error::invalid("pathPrefix", "A generated code has no prefix here. Give a customSlug too.").into()
-                );
+                return Err(Error::invalid(
+                    "pathPrefix",
+                    "A generated code has no prefix here. Give a customSlug too.",
+                )
+                .into());
             }
             (prefix, slug) => slug.map(|slug| (prefix.unwrap_or_default() + &slug).replace(' ', "-")),
         };
         let domain = fields.text("domain")?.flatten().map(|host| self.host(&host).to_owned());
-        let reuse = (fields.switch("findIfExists")? == Some(true)).then_some(Reuse::Given);
+        let given = Reuse::Given { forwarding_is_given: input.routing.forward_query.is_some() };
+        let reuse = (fields.switch("findIfExists")? == Some(true)).then_some(given);
         self.create(NewLink { input, alias, domain, lifetime_hours: None }, reuse).await
     }
 
@@ -157,10 +160,15 @@ impl Call {
 
     pub async fn update_link(&self, code: &str) -> Reply<Value> {
         let (link, input) = (self.link(code).await?, self.input()?);
-        if input.routing.rules.is_some() {
+        let (routing, by_device) = (link.state.routing(), self.fields.0.get("deviceLongUrls").and_then(Value::as_object));
+        if input.routing.rules.is_some() || (by_device.is_some_and(|urls| !urls.is_empty()) && !routing.rules.is_empty()) {
             return Err(Error::invalid("deviceLongUrls", "Set these as the link's redirect rules instead.").into());
         }
-        self.describe_one(self.services.links.update(&self.actor, &link.exact_name(), input).await?).await
+        if !routing.split.is_empty() && input.long_url.is_some() && input.long_url != link.long_url() {
+            let cause = "A split decides where this link leads. Change or end it in Linkwren's dashboard first.";
+            return Err(Error::invalid("longUrl", cause).into());
+        }
+        self.describe_one(self.services.links.update_counting_earlier_clicks(&self.actor, &link.exact_name(), input).await?).await
     }
 
     pub async fn delete_link(&self, code: &str) -> Reply<Value> {

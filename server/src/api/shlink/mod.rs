@@ -53,10 +53,11 @@ async fn health(services: &Services) -> Response {
     (status, [(header::CONTENT_TYPE, "application/health+json")], Json(body)).into_response()
 }
 
-async fn caller(services: &Services, key: Option<&str>, place: (&str, Value)) -> Reply<Actor> {
-    let missing =
-        Error::new(ErrorKind::Unauthenticated, "Send an API key as X-Api-Key. Keys are made in the dashboard.");
-    let key = key.ok_or_else(|| Problem::named("missing-authentication", missing).with(place.0, place.1))?;
+async fn caller(services: &Services, key: Option<&str>, is_in_query: bool) -> Reply<Actor> {
+    let (place, field, value) =
+        if is_in_query { ("apiKey", "param", json!("apiKey")) } else { ("X-Api-Key", "expectedHeaders", json!(["X-Api-Key"])) };
+    let missing = Error::new(ErrorKind::Unauthenticated, format!("Send an API key as {place}. Keys are made in the dashboard."));
+    let key = key.ok_or_else(|| Problem::named("missing-authentication", missing).with(field, value))?;
     Ok(services.accounts.authenticate_key(key.trim()).await?)
 }
 
@@ -69,14 +70,17 @@ pub async fn answer(
     let route = route(uri.path()).and_then(decode_path).unwrap_or_default();
     let query = Query::parse(uri.query().unwrap_or_default());
     let header = |name: &str| headers.get(name).and_then(|value| value.to_str().ok());
-    let actor = match (method.as_str(), &*route) {
-        ("GET" | "HEAD", "health") => return Ok(health(&services).await),
-        ("GET", "short-urls/shorten") => caller(&services, query.get("apiKey"), ("param", "apiKey".into())).await?,
-        _ => caller(&services, header("x-api-key"), ("expectedHeaders", json!(["X-Api-Key"]))).await?,
-    };
-    let fields = Fields::parse(header("content-type").unwrap_or_default(), &body)?;
-    let call = Call { services, actor: Actor { address: Some(address), ..actor }, query, fields };
-    if (method.as_str(), &*route) == ("GET", "short-urls/shorten") {
+    if method.is_safe() && route == "health" {
+        return Ok(health(&services).await);
+    }
+    // Without a URL to shorten, and with a key in its usual place, this asks for the link of that name.
+    let shortens = method == Method::GET && route == "short-urls/shorten" && (query.has("longUrl") || header("x-api-key").is_none());
+    let key = query.get("apiKey").filter(|_| shortens).or(header("x-api-key"));
+    let actor = Actor { address: Some(address), ..caller(&services, key, shortens).await? };
+    let fields = Fields::parse(header("content-type").unwrap_or_default(), body).await?;
+    let default_host = services.domains.table().await.default_for(actor.workspace.id).host.clone();
+    let call = Call { services, actor, default_host, query, fields };
+    if shortens {
         return call.shorten(header("accept").unwrap_or_default()).await;
     }
     Ok(match perform(&call, method.as_str(), &route).await? {
@@ -93,6 +97,7 @@ async fn perform(call: &Call, method: &str, route: &str) -> Reply<Value> {
     match (method, resource, name, part) {
         ("GET", "short-urls", "", "") => call.list_links().await,
         ("POST", "short-urls", "", "") => call.create_link().await,
+        (_, "short-urls", "", "") => Err(Error::new(ErrorKind::MethodNotAllowed, "This route takes GET and POST.").into()),
         ("GET", "short-urls", code, "") => call.describe_one(call.link(code).await?).await,
         ("PATCH" | "PUT", "short-urls", code, "") => call.update_link(code).await,
         ("DELETE", "short-urls", code, "") => call.delete_link(code).await,

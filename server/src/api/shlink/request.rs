@@ -2,15 +2,20 @@
 
 use std::sync::Arc;
 
+use axum::body::Bytes;
 use jiff::{Timestamp, civil::DateTime, tz::TimeZone};
 use linkwren_domain::{Error, ErrorKind, Result, accounts::Actor};
 use linkwren_services::Services;
 use serde_json::{Map, Value};
 use url::form_urlencoded;
 
+use crate::api::form;
+
 pub struct Call {
     pub services: Arc<Services>,
     pub actor: Actor,
+    /// The workspace's, which stands for Shlink's default domain.
+    pub default_host: String,
     pub query: Query,
     pub fields: Fields,
 }
@@ -76,23 +81,28 @@ impl Query {
 pub struct Fields(pub Map<String, Value>);
 
 impl Fields {
-    pub fn parse(content_type: &str, body: &[u8]) -> Result<Self> {
-        let body = body.trim_ascii();
-        if body.is_empty() || (content_type.starts_with("application/x-www-form-urlencoded") && !body.starts_with(b"{"))
-        {
-            let mut fields = Map::new();
-            for (name, value) in form_urlencoded::parse(body) {
-                match list_name(&name).map(|list| fields.entry(list).or_insert(Value::Array(Vec::new()))) {
-                    Some(Value::Array(items)) => items.push(value.into()),
-                    _ => drop(fields.insert(name.into_owned(), value.into())),
-                }
+    fn of_form(pairs: impl IntoIterator<Item = (String, String)>) -> Self {
+        let mut fields = Map::new();
+        for (name, value) in pairs {
+            // A field of a field, such as `deviceLongUrls[ios]`, is then refused as a list.
+            match list_name(&name).map(|list| fields.entry(list).or_insert(Value::Array(Vec::new()))) {
+                Some(Value::Array(items)) => items.push(value.into()),
+                _ => drop(fields.insert(name, value.into())),
             }
-            return Ok(Self(fields));
+        }
+        Self(fields)
+    }
+
+    pub async fn parse(content_type: &str, body: Bytes) -> Result<Self> {
+        let is_form = ["application/x-www-form-urlencoded", "multipart/"].iter().any(|kind| content_type.starts_with(kind));
+        // `curl -d` calls JSON a form.
+        if body.is_empty() || (is_form && !body.trim_ascii().starts_with(b"{")) {
+            return form::fields(content_type, body).await.map(Self::of_form);
         }
         let unreadable = |error: serde_json::Error| {
             Error::new(ErrorKind::Unreadable, format!("The body must be a JSON object: {error}."))
         };
-        serde_json::from_slice(body).map(Self).map_err(unreadable)
+        serde_json::from_slice(&body).map(Self).map_err(unreadable)
     }
 
     pub fn text(&self, name: &str) -> Result<Option<Option<String>>> {

@@ -5,6 +5,7 @@ use linkwren_domain::{
     links::Tag,
     text::{fold, grouped},
 };
+use linkwren_services::links::MOST_RETAGGED;
 use serde_json::{Value, json};
 
 use super::{
@@ -67,6 +68,10 @@ impl Call {
 
     pub async fn rename_tag(&self) -> Reply<Value> {
         let (old, new) = (self.fields.required("oldName")?, self.fields.required("newName")?);
+        // A second request could not finish it, as the new name would be taken by then.
+        if self.services.links.tag(&self.actor, &old).await?.is_some_and(|tag| tag.links as u64 >= MOST_RETAGGED) {
+            return Err(Error::invalid("oldName", "This tag has too many links. Rename it in Linkwren's dashboard.").into());
+        }
         match self.services.links.retag(&self.actor, &old, Some(&new), false).await {
             Err(error) if error.kind == ErrorKind::Conflict && error.field.is_some() => {
                 Err(Problem::named("tag-conflict", error).with("oldName", old).with("newName", new))

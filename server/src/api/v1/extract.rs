@@ -81,6 +81,22 @@ pub struct Tagged {
     pub tag: String,
 }
 
+#[derive(Deserialize, IntoParams)]
+#[into_params(parameter_in = Query)]
+pub struct Whose {
+    /// By default the key's own. An admin's personal key can name any team.
+    pub workspace: Option<String>,
+}
+
+impl Whose {
+    pub async fn enter(self, services: &Services, actor: Actor) -> Result<Actor> {
+        match self.workspace {
+            Some(name) => services.workspaces.enter(&actor, &name).await,
+            None => Ok(actor),
+        }
+    }
+}
+
 pub struct Params<T>(pub T);
 
 impl<S: Sync, T: DeserializeOwned> FromRequestParts<S> for Params<T> {
@@ -139,7 +155,7 @@ impl<S: Send + Sync, T: DeserializeOwned + Send> FromRequestParts<S> for At<T> {
 #[into_params(parameter_in = Header)]
 pub struct Once {
     /// Makes a retry safe: for 24 hours, the same key and body give the same answer.
-    #[param(rename = "Idempotency-Key", nullable = false, pattern = "^[!#-~]{1,255}$")]
+    #[param(rename = "Idempotency-Key", pattern = "^[!#-~]{1,255}$")]
     pub key: Option<String>,
 }
 

@@ -1,18 +1,13 @@
 use axum::{Json, http::StatusCode};
 use jiff::{Timestamp, civil::Date};
-use linkwren_domain::{
-    Result,
-    accounts::{Actor, ApiKey},
-    ids::ApiKeyId,
-    paging,
-};
-use linkwren_services::{Services, accounts::KeyOptions};
+use linkwren_domain::{accounts::ApiKey, ids::ApiKeyId, paging};
+use linkwren_services::accounts::KeyOptions;
 use serde::{Deserialize, Serialize};
-use utoipa::{IntoParams, ToSchema};
+use utoipa::ToSchema;
 use utoipa_axum::routes;
 
 use super::{
-    extract::{At, Body, Caller, Params, Routes},
+    extract::{At, Body, Caller, Params, Routes, Whose},
     wire::{KeyScope, Paged},
 };
 use crate::api::problem::Reply;
@@ -57,13 +52,6 @@ impl From<ApiKey> for Key {
     }
 }
 
-async fn acting_in(services: &Services, actor: Actor, workspace: Option<String>) -> Result<Actor> {
-    match workspace {
-        Some(name) => services.workspaces.enter(&actor, &name).await,
-        None => Ok(actor),
-    }
-}
-
 #[derive(Deserialize, ToSchema)]
 #[serde(deny_unknown_fields)]
 struct NewKey {
@@ -91,18 +79,13 @@ struct NewKey {
 async fn create_key(Caller(services, actor): Caller, Body(body): Body<NewKey>) -> Reply<(StatusCode, Json<Key>)> {
     let (scope, is_service) = (body.scope.map(KeyScope::into).unwrap_or_default(), body.service == Some(true));
     let (actor, options) = (
-        acting_in(&services, actor, body.workspace).await?,
+        Whose { workspace: body.workspace }.enter(&services, actor).await?,
         KeyOptions { scope, expires_on: body.expires_on, is_service },
     );
-    let (secret, key) = services.accounts.issue_api_key(&actor, &body.name, options, "").await?;
+    let (secret, key) = services.accounts.issue_api_key(&actor, &body.name, options, "").await.map_err(|error| {
+        if error.field.as_deref() == Some("expires") { error.on("expires_on") } else { error }
+    })?;
     Ok((StatusCode::CREATED, Json(Key { key: Some(secret), ..key.into() })))
-}
-
-#[derive(Deserialize, IntoParams)]
-#[into_params(parameter_in = Query)]
-struct Whose {
-    /// By default the key's own. An admin's personal key can name any team.
-    workspace: Option<String>,
 }
 
 /// List keys
@@ -111,7 +94,7 @@ struct Whose {
 #[utoipa::path(get, path = "/v1/keys", tag = "keys", params(Whose),
     responses((status = 200, description = "All of them", body = Paged<Key>)))]
 async fn list_keys(Caller(services, actor): Caller, Params(whose): Params<Whose>) -> Reply<Json<Paged<Key>>> {
-    let actor = acting_in(&services, actor, whose.workspace).await?;
+    let actor = whose.enter(&services, actor).await?;
     Ok(Json(paging::Paged::whole(services.accounts.api_keys(&actor).await?).into()))
 }
 

@@ -8,6 +8,7 @@ mod export;
 mod extract;
 mod health;
 mod keys;
+mod limits;
 mod link_input;
 mod links;
 mod moderation;

@@ -4,7 +4,10 @@ use linkwren_domain::urls::BaseUrls;
 use serde_json::{Value, json};
 use utoipa::OpenApi;
 
-use super::wire::{Order, ReportSort, Sort};
+use super::{
+    limits,
+    wire::{Order, ReportSort, Sort},
+};
 use crate::api::problem::Details;
 
 #[derive(OpenApi)]
@@ -14,7 +17,8 @@ use crate::api::problem::Details;
         description = "Send your key as `Authorization: Bearer KEY`. A key acts in one workspace, within its scope: `read`, \
                        `create` or `write`. Bodies are JSON, at most 1 MiB. Times are RFC 3339 \
                        and come back in UTC. An error is an RFC 9457 problem document whose `detail` says what to do. \
-                       A list has `items` and a `next_cursor`, which is null on the last page.",
+                       A list has `items` and a `next_cursor`, which is null on the last page. Scripts on any site may call it, \
+                       and a request that draws on a limit gets `RateLimit` headers.",
     ),
     components(schemas(Details, Order, ReportSort, Sort))
 )]
@@ -35,5 +39,6 @@ pub fn complete(paths: utoipa::openapi::OpenApi, urls: &BaseUrls) -> serde_json:
             response["content"] = problem.clone();
         }
     }
+    limits::state_in(&mut document);
     Ok(document)
 }

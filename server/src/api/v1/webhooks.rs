@@ -17,7 +17,7 @@ use utoipa::{
 use utoipa_axum::routes;
 
 use super::{
-    extract::{At, Body, Caller, Page, Params, Routes},
+    extract::{At, Body, Caller, Page, Params, Routes, Whose},
     wire::{DeliveryState, Paged},
 };
 use crate::api::problem::Reply;
@@ -129,6 +129,8 @@ struct NewWebhook {
     url: String,
     #[schema(value_type = Vec<EventType>, min_items = 1)]
     events: Vec<webhooks::EventType>,
+    /// By default the key's own. An admin's personal key can name any.
+    workspace: Option<String>,
 }
 
 /// Add a webhook
@@ -142,14 +144,16 @@ struct NewWebhook {
         (status = 422, description = "An address that may not be fetched, or no events")),
 )]
 async fn add_webhook(Caller(services, actor): Caller, Body(body): Body<NewWebhook>) -> Reply<impl IntoResponse> {
+    let actor = Whose { workspace: body.workspace }.enter(&services, actor).await?;
     let made = services.webhooks.add(&actor, &body.url, body.events).await?;
     Ok((StatusCode::CREATED, [(header::LOCATION, format!("/v1/webhooks/{}", made.0.id))], with_secret(made)))
 }
 
 /// List your webhooks
-#[utoipa::path(get, path = "/v1/webhooks", tag = "webhooks",
+#[utoipa::path(get, path = "/v1/webhooks", tag = "webhooks", params(Whose),
     responses((status = 200, description = "All of them", body = Paged<Webhook>)))]
-async fn list_webhooks(Caller(services, actor): Caller) -> Reply<Json<Paged<Webhook>>> {
+async fn list_webhooks(Caller(services, actor): Caller, Params(whose): Params<Whose>) -> Reply<Json<Paged<Webhook>>> {
+    let actor = whose.enter(&services, actor).await?;
     Ok(Json(paging::Paged::whole(services.webhooks.list(&actor).await?).into()))
 }
 

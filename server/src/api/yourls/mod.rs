@@ -2,7 +2,7 @@
 
 mod reply;
 
-use std::{collections::HashMap, convert::Infallible, sync::Arc};
+use std::{collections::HashMap, sync::Arc};
 
 use axum::{
     body::Bytes,
@@ -19,6 +19,7 @@ use linkwren_services::Services;
 use serde_json::{Map, Value, json};
 
 use self::reply::Answer;
+use super::form;
 
 pub const PATH: &str = "/yourls-api.php";
 /// The release of YOURLS whose protocol this follows. Some tools refuse to talk to an older one.
@@ -34,24 +35,6 @@ impl Parameters {
         self.0.extend(NAMES.iter().find(|known| **known == name).map(|name| (*name, value.trim().to_owned())));
     }
 
-    fn add_form(&mut self, form: &[u8]) {
-        url::form_urlencoded::parse(form).for_each(|(name, value)| self.add(&name, &value));
-    }
-
-    async fn add_body(&mut self, headers: &HeaderMap, body: Bytes) -> multer::Result<()> {
-        let kind = headers.get(header::CONTENT_TYPE).and_then(|kind| kind.to_str().ok());
-        let Some(boundary) = kind.and_then(|kind| multer::parse_boundary(kind).ok()) else {
-            self.add_form(&body);
-            return Ok(());
-        };
-        let mut parts = multer::Multipart::new(futures_util::stream::iter([Ok::<_, Infallible>(body)]), boundary);
-        while let Some(part) = parts.next_field().await? {
-            let name = part.name().unwrap_or_default().to_owned();
-            self.add(&name, &part.text().await?);
-        }
-        Ok(())
-    }
-
     fn get(&self, name: &str) -> Option<&str> {
         self.0.get(name).map(String::as_str).filter(|value| !value.is_empty())
     }
@@ -59,11 +42,13 @@ impl Parameters {
 
 pub async fn answer(State(services): State<Arc<Services>>, uri: Uri, headers: HeaderMap, body: Bytes) -> Response {
     let mut given = Parameters::default();
-    given.add_form(uri.query().unwrap_or_default().as_bytes());
-    let outcome = match given.add_body(&headers, body).await {
-        Ok(()) => perform(&services, &given).await,
-        Err(_) => Err(Error::new(ErrorKind::Unreadable, "The multipart body cannot be read.")),
-    };
+    url::form_urlencoded::parse(uri.query().unwrap_or_default().as_bytes()).for_each(|(name, value)| given.add(&name, &value));
+    let kind = headers.get(header::CONTENT_TYPE).and_then(|kind| kind.to_str().ok()).unwrap_or_default();
+    let outcome = async {
+        form::fields(kind, body).await?.iter().for_each(|(name, value)| given.add(name, value));
+        perform(&services, &given).await
+    }
+    .await;
     outcome.unwrap_or_else(Answer::failure).in_format(given.get("format"))
 }
 

@@ -75,6 +75,14 @@ impl Cast {
         "1000".to_owned()
     }
 
+    /// Another is made only once it has been deleted, for the same reason.
+    fn webhook(&self) -> String {
+        let first = |list: serde_json::Value| list["items"][0]["id"].as_i64();
+        let body = json!({"url": "https://a.invalid/", "events": ["link.broken"]});
+        let add = || self.users[2].call("POST", "/v1/webhooks", body).expect(201).json()["id"].as_i64().unwrap();
+        first(self.users[2].get("/v1/webhooks")).unwrap_or_else(add).to_string()
+    }
+
     /// Puts something fresh in each placeholder.
     fn fill(&self, text: &str) -> String {
         let unique = format!("{:x}", rand::random::<u64>());
@@ -83,7 +91,7 @@ impl Cast {
             // Such a link is never fetched.
             "gated" => self.users[2].create(json!({"long_url": URL, "max_clicks": 1})),
             "poster" => self.users[2].create(json!({"long_url": URL, "alias": format!("{unique}-poster")})),
-            "tag" => {
+            "tag" | "name" => {
                 self.users[2].create(json!({"long_url": URL, "tags": [unique]}));
                 unique.clone()
             }
@@ -132,6 +140,20 @@ impl Cast {
                 format!("code={code}&version={:.16}", page.split("name=\"version\" value=\"").nth(1).unwrap())
             }
             "replacement" => self.replacement(),
+            "webhook" => self.webhook(),
+            "delivery" | "invitation" => "0".to_owned(),
+            "workspace" => if self.in_team { "team" } else { "second" }.to_owned(),
+            "email" => {
+                self.app.cli(&[
+                    "workspace",
+                    "member",
+                    &self.fill("{workspace}"),
+                    "spare@example.com",
+                    "--role",
+                    "viewer",
+                ]);
+                "spare@example.com".to_owned()
+            }
             "password" => crate::support::PASSWORD.to_owned(),
             "unique" => unique.clone(),
             _ => panic!("no such placeholder: {name}"),

@@ -30,6 +30,12 @@ pub enum Open {
     Owner,
     /// A team's owners. A personal workspace has nothing of the kind.
     TeamOwners,
+    /// The owners of the thing's workspace, and admins.
+    Owners,
+    /// Like [`Colleagues`], but even an admin acts in a workspace of their own, which has no such tag.
+    Taggers,
+    /// For a route alone: as in [`Open::statuses`] and in [`Open::with_keys`].
+    ByKey([u16; 5], [u16; 8]),
     /// Like [`Managers`], and a key may read it.
     Auditors,
     Moderators,
@@ -55,14 +61,14 @@ impl Open {
             SignedIn | Makers | Changers | Managers | Auditors => [401, OK, OK, OK, OK],
             Readers => [401, 404, OK, OK, OK],
             Editors => [401, 404, OK, 403, OK],
-            Members | Colleagues => [401, 404, OK, 404, OK],
+            Members | Colleagues | Owners => [401, 404, OK, 404, OK],
             Replacers | TagReaders => [401, 422, OK, 422, 422],
             Menders => [401, 404, 403, 403, OK],
-            Owner => [401, 404, OK, 404, 404],
+            Owner | Taggers => [401, 404, OK, 404, 404],
             TeamOwners => [401, 422, 422, 422, 422],
             Moderators => [401, 403, 403, OK, OK],
             Admins => [401, 403, 403, 403, OK],
-            Exactly(statuses, _) => statuses,
+            Exactly(statuses, _) | ByKey(statuses, _) => statuses,
             Unset(open, status) => return instead_of_ok(open.statuses(), status),
         })
     }
@@ -72,9 +78,9 @@ impl Open {
         Vec::from(match self {
             Anyone => [OK; 4],
             SignedIn | Readers | TagReaders | Members => [404, OK, OK, OK],
-            Makers | Changers | Editors | Colleagues | Replacers => [404, 403, OK, OK],
+            Makers | Changers | Editors | Colleagues | Replacers | Taggers => [404, 403, OK, OK],
             Owner => [404, 404, OK, OK],
-            Managers | Auditors | TeamOwners => [404, 403, 403, OK],
+            Managers | Auditors | TeamOwners | Owners | ByKey(..) => [404, 403, 403, OK],
             Moderators | Admins | Menders => [404, 403, 403, 403],
             Exactly(_, statuses) => statuses,
             Unset(open, status) => return instead_of_ok(open.in_team(), status),
@@ -94,11 +100,19 @@ impl Open {
             Auditors => [OK, 403, 403, OK, 403, OK, OK, 403],
             Menders => [404, 403, 403, 403, 403, 403, 403, 403],
             Readers | Members => [404, OK, OK, OK, OK, OK, OK, 403],
-            Editors | Colleagues => [404, 403, OK, OK, OK, OK, 403, 403],
+            Editors | Colleagues | Taggers => [404, 403, OK, OK, OK, OK, 403, 403],
+            Managers => [OK, 403, 403, OK, 403, OK, 403, 403],
+            Owners => [404, 403, 403, OK, 403, OK, 403, 403],
+            ByKey(_, statuses) => statuses,
+            Unset(open, status) => return instead_of_ok(open.with_keys(), status),
             _ => [403; 8],
         })
     }
 }
+
+/// A personal key reaches a team only if it is an admin's.
+const ADMIN_ALONE: [u16; 5] = [401, 404, 404, 404, OK];
+const TEAM_MANAGERS: Open = ByKey(ADMIN_ALONE, [404, 403, 403, OK, 403, OK, 403, 403]);
 
 /// A body that begins with a question mark is a query.
 pub const API: &[(&str, &str, Open)] = &[
@@ -127,6 +141,44 @@ pub const API: &[(&str, &str, Open)] = &[
     ("GET /v1/labels.pdf", "?tag={tag}", TagReaders),
     ("GET /v1/links/{code}/qr.pdf", "", Readers),
     ("GET /v1/export", "", SignedIn),
+    ("POST /v1/batch/links", r#"{"links": [{"long_url": "https://example.com/"}]}"#, Makers),
+    ("PATCH /v1/batch/links", r#"{"links": [{"code": "{code}", "title": "x"}]}"#, Changers),
+    ("GET /v1/tags", "", SignedIn),
+    ("PATCH /v1/tags/{name}", r#"{"name": "x"}"#, Taggers),
+    ("DELETE /v1/tags/{name}", "", Taggers),
+    ("POST /v1/webhooks", r#"{"url": "https://a.invalid/", "events": ["link.broken"]}"#, Managers),
+    ("GET /v1/webhooks", "", Managers),
+    ("GET /v1/webhooks/{webhook}", "", Owners),
+    ("PATCH /v1/webhooks/{webhook}", r#"{"enabled": true}"#, Owners),
+    ("DELETE /v1/webhooks/{webhook}", "", Owners),
+    ("POST /v1/webhooks/{webhook}/test", "", Owners),
+    ("POST /v1/webhooks/{webhook}/rotate", "", Owners),
+    ("GET /v1/webhooks/{webhook}/deliveries", "", Owners),
+    ("POST /v1/webhooks/{webhook}/deliveries/{delivery}/resend", "", Unset(&Owners, 404)),
+    ("POST /v1/keys", r#"{"name": "x"}"#, ByKey([401, OK, OK, OK, OK], [OK, OK, OK, OK, 403, OK, 403, 403])),
+    ("GET /v1/keys", "", ByKey([401, OK, OK, OK, OK], [OK, OK, OK, OK, OK, OK, 403, 403])),
+    ("DELETE /v1/keys/{key}", "", ByKey([401, 404, OK, 404, 404], [404, 404, 404, OK, 404, OK, 403, 403])),
+    (
+        "POST /v1/workspaces",
+        r#"{"name": "w{unique}"}"#,
+        ByKey([401, OK, OK, OK, OK], [OK, 403, 403, 403, 403, 403, 403, 403]),
+    ),
+    ("GET /v1/workspaces", "", SignedIn),
+    ("GET /v1/workspaces/{workspace}", "", ByKey(ADMIN_ALONE, [404, OK, OK, OK, OK, OK, OK, 403])),
+    ("GET /v1/workspaces/{workspace}/members", "", ByKey(ADMIN_ALONE, [404, OK, OK, OK, OK, OK, OK, 403])),
+    ("PATCH /v1/workspaces/{workspace}", r#"{"default_domain": "127.0.0.1"}"#, TEAM_MANAGERS),
+    (
+        "POST /v1/workspaces/{workspace}/members",
+        r#"{"emails": ["spare@example.com"], "role": "viewer"}"#,
+        TEAM_MANAGERS,
+    ),
+    ("PATCH /v1/workspaces/{workspace}/members/{email}", r#"{"role": "editor"}"#, TEAM_MANAGERS),
+    ("DELETE /v1/workspaces/{workspace}/members/{email}", "", TEAM_MANAGERS),
+    ("DELETE /v1/workspaces/{workspace}/invitations/{invitation}", "", TEAM_MANAGERS),
+    ("DELETE /v1/workspaces/{workspace}", "", ByKey(ADMIN_ALONE, [404, 403, 403, 409, 403, 409, 403, 403])),
+    ("GET /v1/moderation/rules", "", Moderators),
+    ("POST /v1/moderation/rules", r#"{"pattern": "{unique}.example", "reason": "x"}"#, Moderators),
+    ("DELETE /v1/moderation/rules", "?pattern={blocked}", Moderators),
     ("GET /v1/audit", "", Auditors),
     ("GET /v1/audit.csv", "?all=true", Moderators),
     ("GET /v1/domains", "", SignedIn),
@@ -175,6 +227,9 @@ pub const PAGES: &[(&str, &str, Open)] = &[
     ("/import/{upload}/result.csv", "", Owner),
     ("/export", "", SignedIn),
     ("/keys", "", SignedIn),
+    ("/tags", "", SignedIn),
+    ("/webhooks", "", Managers),
+    ("/webhooks/{webhook}", "", Owners),
     ("/docs", "", SignedIn),
     ("/account", "", SignedIn),
     ("/second-factor", "", Exactly([401, OK, OK, OK, OK], [OK; 4])),
@@ -249,6 +304,14 @@ pub const FUNCTIONS: &[(&str, &str, Open)] = &[
     ("configure_sharex", "current={password}", SignedIn),
     ("create_key", "name=x&current={password}", SignedIn),
     ("revoke_key", "id={key}", Exactly([401, 404, OK, 404, 404], [404, 404, 404, OK])),
+    ("rename_tag", "tag={tag}&name=x&confirmed=true", Taggers),
+    ("delete_tag", "tag={tag}", Taggers),
+    ("add_webhook", "url=https://a.invalid/&events[e0]=link.broken", Managers),
+    ("save_webhook", "id={webhook}&url=https://b.invalid/&events[e0]=link.broken", Owners),
+    ("switch_webhook", "id={webhook}&on=true", Owners),
+    ("send_delivery", "id={webhook}", Owners),
+    ("rotate_secret", "id={webhook}", Owners),
+    ("delete_webhook", "id={webhook}", Owners),
     ("create_workspace", "name=w{unique}", SignedIn),
     ("set_workspaces_open", "on=true", Admins),
     ("add_members", "emails={unique}@example.com&role=viewer", TeamOwners),

@@ -11,14 +11,14 @@ use crate::{
     user_agent::{Person, UNKNOWN},
 };
 
-const MAX_RULES: usize = 50;
+pub const MAX_RULES: usize = 50;
 pub const MAX_SIDES: usize = 10;
 const MAX_WEIGHT: u32 = 1_000_000;
-const MAX_CLICKS: i64 = 1_000_000_000;
+pub const MAX_CLICKS: i64 = 1_000_000_000;
 pub const MAX_LISTED: usize = 250;
-const MAX_PAIRS: usize = 10;
-const MAX_PAIR_PART: usize = 200;
-const MAX_PASSWORD: usize = 256;
+pub const MAX_PAIRS: usize = 10;
+pub const MAX_PAIR_PART: usize = 200;
+pub const MAX_PASSWORD: usize = 256;
 /// So that the link's row in an export can be imported.
 const MAX_BYTES: usize = 24_000;
 /// ISO 639-1, with the withdrawn codes that some browsers still send.

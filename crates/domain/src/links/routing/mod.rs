@@ -14,7 +14,7 @@ use serde::{Deserialize, Serialize};
 pub use self::answer::{Answer, Choice};
 pub use self::{
     conditions::{Conditions, Network},
-    input::{MAX_LISTED, MAX_SIDES, RoutingInput},
+    input::{MAX_CLICKS, MAX_LISTED, MAX_PAIR_PART, MAX_PAIRS, MAX_PASSWORD, MAX_RULES, MAX_SIDES, RoutingInput},
     sieve::Sieve,
     visit::Visit,
 };

@@ -18,7 +18,7 @@ use crate::{
     links::{
         CODE_ATTEMPTS, Reuse, ScreeningResult,
         aliases::{alias_taken, rival_spellings},
-        create::Draft,
+        draft::Draft,
         idempotency::fingerprint,
     },
 };
@@ -163,6 +163,7 @@ impl Links {
         if let Some(alias) = &draft.alias {
             self.screen_alias(actor, alias, draft.domain.free_aliases).await?;
         }
+        self.charge_screening(actor)?;
         let screened = self.vet(actor, &mut draft).await?;
         Ok(Judged::New(draft.into(), screened, *reuse))
     }

@@ -13,7 +13,7 @@ use linkwren_domain::{
 };
 
 use super::Links;
-use crate::access::{Action, Resource, authorize};
+use crate::access::{Action, Resource, authorize, can};
 
 pub const MAX_BATCH: usize = 1000;
 /// Each takes a long time to hash.
@@ -25,6 +25,10 @@ const JUDGED_AT_ONCE: usize = 32;
 pub type BatchItem = Result<(LinkView, bool)>;
 
 impl Links {
+    fn charge_screening(&self, actor: &Actor) -> Result<()> {
+        if can(actor, Action::ImportWithoutLimits, Resource::Site) { Ok(()) } else { self.screenings.check_rate(&actor.share()) }
+    }
+
     async fn admit_batch(&self, actor: &Actor, action: Action, inputs: &[Option<&LinkInput>]) -> Result<()> {
         let size = inputs.len();
         let passwords = inputs.iter().flatten().filter(|input| matches!(input.routing.password, Some(Some(_)))).count();

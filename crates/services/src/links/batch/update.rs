@@ -95,8 +95,11 @@ impl Links {
 
     async fn plan_edit(&self, actor: &Actor, found: Result<(Link, LinkFields)>) -> Result<(LinkId, EditPlan)> {
         let (current, fields) = found?;
-        let mut plan = EditPlan::new(fields, false);
+        let mut plan = EditPlan::new(fields);
         let planned = plan.edited(actor, &current)?;
+        if planned != current || plan.fields.password().is_some() {
+            self.charge_screening(actor)?;
+        }
         self.vet_edit(actor, &mut plan, &current, &planned).await?;
         Ok((current.id, plan))
     }
