@@ -31,6 +31,7 @@ const test = base.extend<{ provider: IdentityProvider; secret: string }>({
       oidc_client_secret: secret,
       oidc_issuer: provider.issuer,
       oidc_domains: "staff.example",
+      outbound_allow: "127.0.0.1",
       oidc_groups: "it=admin,press=Press:editor,leads=Press:owner",
     }),
   server: async ({ server, provider }, use) => {
@@ -132,6 +133,8 @@ test.describe("with an admin", () => {
     await fill(squatter, { Email: victim.email, Password: victim.password });
     await submit(squatter, "Create account");
     const key = await server.apiFor(victim);
+    const listening = { url: `${server.dashboard}/squatter`, events: ["link.created"] };
+    expect((await key.send("POST", "/webhooks", listening)).status).toBe(201);
     provider.person = verified(victim.email);
     await turnedAway(page, /without proof of that address/);
     await open(admin, `/people/account?email=${victim.email}`);
@@ -141,6 +144,9 @@ test.describe("with an admin", () => {
     await signOn(page);
     await expect(page.getByText(`${victim.email} · creator`)).toBeVisible();
     expect((await key.send("GET", "/links")).status).toBe(401);
+    await open(page, "/webhooks");
+    await expect(heading(page)).toHaveText("Webhooks");
+    await expect(page.getByText(listening.url)).toHaveCount(0);
     await open(squatter, "/keys");
     await refused(squatter, 401, () => signIn(squatter, victim));
 

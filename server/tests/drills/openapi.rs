@@ -23,7 +23,10 @@ fn the_document_states_the_limits_and_the_replies() {
         .env("PYTHONDONTWRITEBYTECODE", "1")
         .args(["run", &format!("http://localhost:{}/v1/openapi.json", app.port)])
         .args(["--header", &format!("Authorization: Bearer {}", admin.key), "--checks", CHECKS])
-        .args("--seed 1 --max-examples 15 --phases examples,coverage,fuzzing --generation-database none --no-color".split(' '))
+        .args(
+            "--seed 1 --max-examples 15 --phases examples,coverage,fuzzing --generation-database none --no-color"
+                .split(' '),
+        )
         .args(LEFT_OUT.iter().flat_map(|operation| ["--exclude-operation-id", operation]))
         .output()
         .unwrap();

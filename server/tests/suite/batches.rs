@@ -120,7 +120,8 @@ fn a_misprint_follows_its_link_in_a_batch_that_changes_both() {
     let admin = app.user("admin", "admin");
     admin.create(json!({"long_url": URL, "alias": "spring-poster"}));
     admin.call("POST", "/v1/misprints", json!({"spelling": "sprng-poster", "code": "spring-poster"})).expect(201);
-    let changes = json!([{"code": "sprng-poster", "tags": ["a"]}, {"code": "spring-poster", "long_url": "https://example.com/"}]);
+    let changes =
+        json!([{"code": "sprng-poster", "tags": ["a"]}, {"code": "spring-poster", "long_url": "https://example.com/"}]);
     assert_eq!(statuses(&batch(&admin, "PATCH", &changes, None)), [200, 200]);
     assert_eq!(app.visit("sprng-poster").location(), "https://example.com/");
 }

@@ -180,7 +180,10 @@ pub(crate) fn no_such_link(actor: &Actor) -> Error {
 pub(super) fn no_such_workspace(actor: &Actor, name: &str) -> Error {
     if actor.key_scope.is_some() && actor.role < Role::Admin {
         let own = &actor.workspace.name;
-        return Error::not_found(format!("This key acts in {own} alone, and not in “{name:.80}”. Use a key that was made there.")).on("workspace");
+        return Error::not_found(format!(
+            "This key acts in {own} alone, and not in “{name:.80}”. Use a key that was made there."
+        ))
+        .on("workspace");
     }
     let whose = whose(can(actor, Action::ListLinks, Resource::Site));
     Error::not_found(format!("{whose} no workspace called “{name:.80}”.")).on("workspace")

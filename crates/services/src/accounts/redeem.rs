@@ -157,8 +157,11 @@ async fn apply(
                 tx.delete_keys_of(account.id).await?;
                 tx.delete_webhooks_of(account.id.into()).await?;
             }
-            let reason =
-                if is_reclaimed { "Its address was unproven until now, so its API keys and webhooks were removed." } else { "" };
+            let reason = if is_reclaimed {
+                "Its address was unproven until now, so its API keys and webhooks were removed."
+            } else {
+                ""
+            };
             log(tx, AuditContext { reason, ..audit }, "reset the password of", &account).await?;
             replace_password(tx, &account, hash).await
         }

@@ -110,7 +110,12 @@ impl Links {
     }
 
     /// As in Shlink, a limit that the link gets counts the clicks that it has had.
-    pub async fn update_counting_earlier_clicks(&self, actor: &Actor, code: &str, input: LinkInput) -> Result<LinkView> {
+    pub async fn update_counting_earlier_clicks(
+        &self,
+        actor: &Actor,
+        code: &str,
+        input: LinkInput,
+    ) -> Result<LinkView> {
         let mut plan = EditPlan::new(LinkFields::parse(&input, &self.config.urls)?);
         plan.counts_earlier_clicks = true;
         self.update_as_planned(actor, code, plan, None, |_| Ok(())).await

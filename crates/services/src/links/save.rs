@@ -124,7 +124,9 @@ pub(super) async fn save_edits(tx: &mut Tx, actor: &Actor, edits: &mut [LinkEdit
     let altered = Vec::from_iter(edits.iter().filter(|edit| edit.new.state != edit.old.state).map(|edit| edit.old.id));
     let mut followers = Vec::new();
     for meant in tx.misprinted_among(&altered).await? {
-        let Some(LinkEdit { old, new, screened }) = edits.iter().find(|edit| edit.old.id == meant).cloned() else { continue };
+        let Some(LinkEdit { old, new, screened }) = edits.iter().find(|edit| edit.old.id == meant).cloned() else {
+            continue;
+        };
         tx.lock(Lock::Rollups).await?;
         for misprint in tx.misprint_links(meant).await? {
             if let Some(own) = edits.iter_mut().find(|edit| edit.old.id == misprint.id) {

@@ -73,6 +73,11 @@ impl Webhooks {
         tx.record_attempt(delivery.id, &attempt, due_at, counts).await?;
         tx.trim_deliveries(id).await?;
         tx.commit().await?;
-        Ok(Delivery { attempts: delivery.attempts + i64::from(counts), due_at, last_attempt: Some(attempt), ..delivery })
+        Ok(Delivery {
+            attempts: delivery.attempts + i64::from(counts),
+            due_at,
+            last_attempt: Some(attempt),
+            ..delivery
+        })
     }
 }

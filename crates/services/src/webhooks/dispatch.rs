@@ -130,7 +130,8 @@ impl Webhooks {
         if tried.is_empty() {
             return Ok(false);
         }
-        let (mut tx, has_taken) = (self.store.begin_with(Lock::Deliveries).await?, tried.iter().any(|(_, attempt)| attempt.is_success()));
+        let (mut tx, has_taken) =
+            (self.store.begin_with(Lock::Deliveries).await?, tried.iter().any(|(_, attempt)| attempt.is_success()));
         // What the old address answered says nothing of a new one.
         let Some(endpoint) = tx.endpoint(id).await?.filter(|it| has_taken || it.webhook.url == recipient.url) else {
             return Ok(false);
@@ -150,7 +151,9 @@ impl Webhooks {
         if let Err(cause) = dependency.record(attempt.is_success().then_some(()).ok_or(attempt.in_words())) {
             tracing::warn!(cause, "the moderation webhook failed, and will be tried again");
         }
-        Self::record(self.store.begin_with(Lock::Deliveries).await?, WebhookId::MODERATION, &tried).await.map(|()| attempt.is_success())
+        Self::record(self.store.begin_with(Lock::Deliveries).await?, WebhookId::MODERATION, &tried)
+            .await
+            .map(|()| attempt.is_success())
     }
 
     async fn switch_off(&self, tx: &mut Tx, webhook: Webhook, reason: String) -> Result<()> {

@@ -217,6 +217,7 @@ impl Workspaces {
 /// The actor's workspace, if it is a team in which they may do this.
 fn require_team(actor: &Actor, action: Action) -> Result<WorkspaceId> {
     authorize(actor, action, Resource::Workspace(actor.workspace.id))?;
-    let refusal = || Error::invalid("workspace", "This is for teams. A personal workspace has no members, and is never deleted.");
+    let refusal =
+        || Error::invalid("workspace", "This is for teams. A personal workspace has no members, and is never deleted.");
     Some(actor.workspace.id).filter(|id| id.is_team()).ok_or_else(refusal)
 }

@@ -79,7 +79,9 @@ impl Tx {
         for (old, new) in edits {
             self.update_targets(old, new).await?;
             if new.state.clicks_used != old.state.clicks_used {
-                sql!("UPDATE link_state SET clicks_used = $2 WHERE link_id = $1", new.id, new.state.clicks_used).run(self).await?;
+                sql!("UPDATE link_state SET clicks_used = $2 WHERE link_id = $1", new.id, new.state.clicks_used)
+                    .run(self)
+                    .await?;
             }
             let (link, code) = (new.id.0, new.code.clone());
             if new.state.verdict != old.state.verdict {

@@ -60,10 +60,19 @@ impl Conn {
 
 impl Tx {
     /// Under [`crate::Lock::Deliveries`]. A delivery that is done with never becomes due again.
-    pub async fn record_attempt(&mut self, id: DeliveryId, attempt: &Attempt, due_at: Option<Timestamp>, counts: bool) -> Result<()> {
+    pub async fn record_attempt(
+        &mut self,
+        id: DeliveryId,
+        attempt: &Attempt,
+        due_at: Option<Timestamp>,
+        counts: bool,
+    ) -> Result<()> {
         let update = "UPDATE deliveries SET attempts = attempts + $6, tried_at = $2, status = $3, reply = $4,
             due_at = CASE WHEN due_at IS NOT NULL THEN $5 END WHERE id = $1";
-        sql!(update, id, attempt.at, attempt.status, &*attempt.reply, due_at, i64::from(counts)).run(self).await.map(drop)
+        sql!(update, id, attempt.at, attempt.status, &*attempt.reply, due_at, i64::from(counts))
+            .run(self)
+            .await
+            .map(drop)
     }
 
     /// Forgets the oldest of those that are done with. The moderation webhook has no page, and keeps none.

@@ -234,7 +234,8 @@ impl Tx {
         self.lock(Lock::Deliveries).await?;
         let of_others = "DELETE FROM deliveries WHERE link_id = $1 AND webhook_id NOT IN (SELECT id FROM webhooks WHERE owner_id = $2)";
         sql!(of_others, link.id, link.owner).run(self).await?;
-        let erase = "UPDATE deliveries SET bytes = $2, data = $3, reply = CASE WHEN status IS NULL THEN reply ELSE '' END
+        let erase =
+            "UPDATE deliveries SET bytes = $2, data = $3, reply = CASE WHEN status IS NULL THEN reply ELSE '' END
             WHERE link_id = $1";
         sql!(erase, link.id, data.len(), data).run(self).await.map(drop)
     }

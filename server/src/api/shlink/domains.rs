@@ -31,8 +31,7 @@ impl Call {
     }
 
     pub async fn list_domains(&self) -> Reply<Value> {
-        let describe =
-            |it: &Domain| json!({"domain": it.host, "isDefault": it.host == self.default_host, "redirects": redirects(Some(it))});
+        let describe = |it: &Domain| json!({"domain": it.host, "isDefault": it.host == self.default_host, "redirects": redirects(Some(it))});
         let data = Vec::from_iter(self.services.domains.usable(&self.actor).await?.iter().map(describe));
         Ok(json!({"domains": {"data": data, "defaultRedirects": redirects(None)}}))
     }

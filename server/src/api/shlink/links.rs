@@ -80,7 +80,10 @@ impl Call {
 
     async fn describe_all(&self, links: &[LinkView]) -> Result<Vec<Value>> {
         let bots = self.services.analytics.bots_of(&self.actor, links).await?;
-        Ok(links.iter().map(|link| describe(link, bots.get(&link.id).copied().unwrap_or(0), &self.default_host)).collect())
+        Ok(links
+            .iter()
+            .map(|link| describe(link, bots.get(&link.id).copied().unwrap_or(0), &self.default_host))
+            .collect())
     }
 
     pub async fn describe_one(&self, link: LinkView) -> Reply<Value> {
@@ -160,15 +163,21 @@ impl Call {
 
     pub async fn update_link(&self, code: &str) -> Reply<Value> {
         let (link, input) = (self.link(code).await?, self.input()?);
-        let (routing, by_device) = (link.state.routing(), self.fields.0.get("deviceLongUrls").and_then(Value::as_object));
-        if input.routing.rules.is_some() || (by_device.is_some_and(|urls| !urls.is_empty()) && !routing.rules.is_empty()) {
+        let (routing, by_device) =
+            (link.state.routing(), self.fields.0.get("deviceLongUrls").and_then(Value::as_object));
+        if input.routing.rules.is_some()
+            || (by_device.is_some_and(|urls| !urls.is_empty()) && !routing.rules.is_empty())
+        {
             return Err(Error::invalid("deviceLongUrls", "Set these as the link's redirect rules instead.").into());
         }
         if !routing.split.is_empty() && input.long_url.is_some() && input.long_url != link.long_url() {
             let cause = "A split decides where this link leads. Change or end it in Linkwren's dashboard first.";
             return Err(Error::invalid("longUrl", cause).into());
         }
-        self.describe_one(self.services.links.update_counting_earlier_clicks(&self.actor, &link.exact_name(), input).await?).await
+        self.describe_one(
+            self.services.links.update_counting_earlier_clicks(&self.actor, &link.exact_name(), input).await?,
+        )
+        .await
     }
 
     pub async fn delete_link(&self, code: &str) -> Reply<Value> {

@@ -54,9 +54,13 @@ async fn health(services: &Services) -> Response {
 }
 
 async fn caller(services: &Services, key: Option<&str>, is_in_query: bool) -> Reply<Actor> {
-    let (place, field, value) =
-        if is_in_query { ("apiKey", "param", json!("apiKey")) } else { ("X-Api-Key", "expectedHeaders", json!(["X-Api-Key"])) };
-    let missing = Error::new(ErrorKind::Unauthenticated, format!("Send an API key as {place}. Keys are made in the dashboard."));
+    let (place, field, value) = if is_in_query {
+        ("apiKey", "param", json!("apiKey"))
+    } else {
+        ("X-Api-Key", "expectedHeaders", json!(["X-Api-Key"]))
+    };
+    let missing =
+        Error::new(ErrorKind::Unauthenticated, format!("Send an API key as {place}. Keys are made in the dashboard."));
     let key = key.ok_or_else(|| Problem::named("missing-authentication", missing).with(field, value))?;
     Ok(services.accounts.authenticate_key(key.trim()).await?)
 }
@@ -74,7 +78,9 @@ pub async fn answer(
         return Ok(health(&services).await);
     }
     // Without a URL to shorten, and with a key in its usual place, this asks for the link of that name.
-    let shortens = method == Method::GET && route == "short-urls/shorten" && (query.has("longUrl") || header("x-api-key").is_none());
+    let shortens = method == Method::GET
+        && route == "short-urls/shorten"
+        && (query.has("longUrl") || header("x-api-key").is_none());
     let key = query.get("apiKey").filter(|_| shortens).or(header("x-api-key"));
     let actor = Actor { address: Some(address), ..caller(&services, key, shortens).await? };
     let fields = Fields::parse(header("content-type").unwrap_or_default(), body).await?;
@@ -97,7 +103,9 @@ async fn perform(call: &Call, method: &str, route: &str) -> Reply<Value> {
     match (method, resource, name, part) {
         ("GET", "short-urls", "", "") => call.list_links().await,
         ("POST", "short-urls", "", "") => call.create_link().await,
-        (_, "short-urls", "", "") => Err(Error::new(ErrorKind::MethodNotAllowed, "This route takes GET and POST.").into()),
+        (_, "short-urls", "", "") => {
+            Err(Error::new(ErrorKind::MethodNotAllowed, "This route takes GET and POST.").into())
+        }
         ("GET", "short-urls", code, "") => call.describe_one(call.link(code).await?).await,
         ("PATCH" | "PUT", "short-urls", code, "") => call.update_link(code).await,
         ("DELETE", "short-urls", code, "") => call.delete_link(code).await,

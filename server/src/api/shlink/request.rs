@@ -94,7 +94,8 @@ impl Fields {
     }
 
     pub async fn parse(content_type: &str, body: Bytes) -> Result<Self> {
-        let is_form = ["application/x-www-form-urlencoded", "multipart/"].iter().any(|kind| content_type.starts_with(kind));
+        let is_form =
+            ["application/x-www-form-urlencoded", "multipart/"].iter().any(|kind| content_type.starts_with(kind));
         // `curl -d` calls JSON a form.
         if body.is_empty() || (is_form && !body.trim_ascii().starts_with(b"{")) {
             return form::fields(content_type, body).await.map(Self::of_form);

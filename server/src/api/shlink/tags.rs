@@ -70,7 +70,9 @@ impl Call {
         let (old, new) = (self.fields.required("oldName")?, self.fields.required("newName")?);
         // A second request could not finish it, as the new name would be taken by then.
         if self.services.links.tag(&self.actor, &old).await?.is_some_and(|tag| tag.links as u64 >= MOST_RETAGGED) {
-            return Err(Error::invalid("oldName", "This tag has too many links. Rename it in Linkwren's dashboard.").into());
+            return Err(
+                Error::invalid("oldName", "This tag has too many links. Rename it in Linkwren's dashboard.").into()
+            );
         }
         match self.services.links.retag(&self.actor, &old, Some(&new), false).await {
             Err(error) if error.kind == ErrorKind::Conflict && error.field.is_some() => {

@@ -82,9 +82,11 @@ async fn create_key(Caller(services, actor): Caller, Body(body): Body<NewKey>) -
         Whose { workspace: body.workspace }.enter(&services, actor).await?,
         KeyOptions { scope, expires_on: body.expires_on, is_service },
     );
-    let (secret, key) = services.accounts.issue_api_key(&actor, &body.name, options, "").await.map_err(|error| {
-        if error.field.as_deref() == Some("expires") { error.on("expires_on") } else { error }
-    })?;
+    let (secret, key) = services
+        .accounts
+        .issue_api_key(&actor, &body.name, options, "")
+        .await
+        .map_err(|error| if error.field.as_deref() == Some("expires") { error.on("expires_on") } else { error })?;
     Ok((StatusCode::CREATED, Json(Key { key: Some(secret), ..key.into() })))
 }
 

@@ -42,7 +42,8 @@ impl Parameters {
 
 pub async fn answer(State(services): State<Arc<Services>>, uri: Uri, headers: HeaderMap, body: Bytes) -> Response {
     let mut given = Parameters::default();
-    url::form_urlencoded::parse(uri.query().unwrap_or_default().as_bytes()).for_each(|(name, value)| given.add(&name, &value));
+    url::form_urlencoded::parse(uri.query().unwrap_or_default().as_bytes())
+        .for_each(|(name, value)| given.add(&name, &value));
     let kind = headers.get(header::CONTENT_TYPE).and_then(|kind| kind.to_str().ok()).unwrap_or_default();
     let outcome = async {
         form::fields(kind, body).await?.iter().for_each(|(name, value)| given.add(name, value));

@@ -26,7 +26,11 @@ pub type BatchItem = Result<(LinkView, bool)>;
 
 impl Links {
     fn charge_screening(&self, actor: &Actor) -> Result<()> {
-        if can(actor, Action::ImportWithoutLimits, Resource::Site) { Ok(()) } else { self.screenings.check_rate(&actor.share()) }
+        if can(actor, Action::ImportWithoutLimits, Resource::Site) {
+            Ok(())
+        } else {
+            self.screenings.check_rate(&actor.share())
+        }
     }
 
     async fn admit_batch(&self, actor: &Actor, action: Action, inputs: &[Option<&LinkInput>]) -> Result<()> {
