@@ -17,7 +17,7 @@ test("the reference has a curl example for every operation", async ({ member: pa
   expect(Object.keys(paths)).toContain("/v1/links");
   for (const [path, operations] of Object.entries(paths)) {
     for (const { summary } of Object.values(operations)) {
-      const section = page.locator((await link(page, summary).getAttribute("href"))!);
+      const section = page.locator((await link(page, summary).last().getAttribute("href"))!);
       await expect(section.locator("pre")).toContainText(/^curl /);
       await expect(section.locator("pre")).toContainText(server.dashboard + path.split("{")[0]);
     }
@@ -27,7 +27,9 @@ test("the reference has a curl example for every operation", async ({ member: pa
 test.describe("for an admin", () => {
   test.use({ role: "admin", settings: {} });
 
-  test("the examples work in order, and again on a new page @script", async ({ member: page, api, server }, { outputDir }) => {
+  test("the examples work in order, and again on a new page @script", async ({ member: page, api, server }, {
+    outputDir,
+  }) => {
     await server.addAccount("creator", { ...newcomer(), email: "colleague@example.com" });
     await mkdir(outputDir, { recursive: true });
     for (let round = 0; round < 2; round++) {

@@ -2,11 +2,11 @@
 
 import * as http from "node:http";
 import { ShlinkApiClient } from "@shlinkio/shlink-js-sdk";
-import type { ShlinkRedirectRuleData } from "@shlinkio/shlink-js-sdk/api-contract";
+import type { ShlinkApiClient as Contract, ShlinkRedirectRuleData } from "@shlinkio/shlink-js-sdk/api-contract";
 import { NodeHttpClient } from "@shlinkio/shlink-js-sdk/node";
 import { expect, test as base, visit } from "../support";
 
-const test = base.extend<{ shlink: ShlinkApiClient }>({
+const test = base.extend<{ shlink: Contract }>({
   shlink: ({ server, api }, use) =>
     use(new ShlinkApiClient(new NodeHttpClient(http), { baseUrl: `http://127.0.0.1:${server.port}`, apiKey: api.key })),
 });
@@ -27,10 +27,14 @@ test("links and their rules @script", async ({ shlink }) => {
   const changed = await shlink.updateShortUrl(made, { title: null, validUntil: null, forwardQuery: false });
   expect(changed).toMatchObject({ title: null, forwardQuery: false, meta: { validUntil: null } });
 
-  const sent = { longUrl, title: "A page", findIfExists: true };
+  const sent = { longUrl: "https://example.com/other", title: "A page", findIfExists: true };
   const { shortCode } = await shlink.createShortUrl(sent);
   expect(await shlink.createShortUrl({ ...sent, title: "Its new title" })).toMatchObject({ shortCode });
-  const page = await shlink.listShortUrls({ itemsPerPage: 1, page: "2", orderBy: { field: "dateCreated", dir: "ASC" } });
+  const page = await shlink.listShortUrls({
+    itemsPerPage: 1,
+    page: "2",
+    orderBy: { field: "dateCreated", dir: "ASC" },
+  });
   expect(page).toMatchObject({ data: [{ shortCode }], pagination: { pagesCount: 2, totalItems: 2 } });
 
   const rule: ShlinkRedirectRuleData = {
@@ -50,7 +54,7 @@ test("links and their rules @script", async ({ shlink }) => {
   const again = shlink.createShortUrl({ longUrl, customSlug: "spring" });
   await expect(again).rejects.toMatchObject(problem("non-unique-slug", 400));
   const short = shlink.createShortUrl({ longUrl, customSlug: "seven77" });
-  await expect(short).rejects.toMatchObject({ detail: expect.stringContaining("free aliases") as string });
+  await expect(short).rejects.toHaveProperty("detail", expect.stringContaining("free aliases"));
 });
 
 test("tags and domains @script", async ({ shlink }) => {

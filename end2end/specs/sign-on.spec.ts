@@ -99,7 +99,7 @@ test("a password does not keep what a group gave @script", async ({ member: page
   await page.context().clearCookies();
   await open(page, "/keys");
   await signIn(page, account);
-  await expect(heading(page, "API keys")).toBeVisible();
+  await expect(heading(page)).toHaveText("API keys");
 });
 
 test.describe("with an admin", () => {

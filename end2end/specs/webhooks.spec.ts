@@ -3,7 +3,21 @@ import { createServer } from "node:http";
 import type { AddressInfo } from "node:net";
 import { text } from "node:stream/consumers";
 import { Webhook } from "standardwebhooks";
-import { button, expect, expectFault, fill, follow, link, notice, open, question, refused, revealed, submit, test } from "../support";
+import {
+  button,
+  expect,
+  expectFault,
+  fill,
+  follow,
+  link,
+  notice,
+  open,
+  question,
+  refused,
+  revealed,
+  submit,
+  test,
+} from "../support";
 
 test.use({ settings: { outbound_allow: "127.0.0.1" } });
 

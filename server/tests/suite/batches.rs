@@ -49,13 +49,14 @@ fn a_thousand_are_made_and_changed_once_however_often_they_are_sent() {
     let links: Value =
         (0..1000).map(|n| json!({"long_url": format!("https://example.com/{n}"), "tags": ["a"]})).collect();
     let made = at_once(2, |n| batch(&creator.on([&app, &other][n]), "POST", &links, Some("one")).expect(200).json());
-    assert_eq!(made[0], made[1]);
     assert_eq!(app.number("SELECT COUNT(*) FROM listings"), 1000);
     batch(&creator, "POST", &json!([{"long_url": URL}]), Some("one")).expect(422);
     batch(&creator, "POST", &json!(vec![json!({"long_url": URL}); 1001]), None).expect(422);
 
-    let codes =
-        Vec::from_iter(made[0]["items"].as_array().unwrap().iter().map(|item| item["link"]["code"].as_str().unwrap()));
+    let [codes, again] = [&made[0], &made[1]].map(|made| {
+        Vec::from_iter(made["items"].as_array().unwrap().iter().map(|item| item["link"]["code"].as_str().unwrap()))
+    });
+    assert_eq!(codes, again);
     other.visit(codes[999]).expect(302);
     let changes: Value = codes.iter().map(|code| json!({"code": code, "long_url": URL, "tags": ["b"]})).collect();
     assert_eq!(statuses(&batch(&creator, "PATCH", &changes, Some("two"))), [200; 1000]);

@@ -34,8 +34,8 @@ use crate::{
 /// The rest is for admins.
 const MODERATORS_TOPICS: &[Topic] = &[Topic::Moderation, Topic::Workspace, Topic::Domain, Topic::System];
 const PERSONAL_TOPICS: &[Topic] =
-    &[Topic::SignIn, Topic::Account, Topic::Workspace, Topic::Key, Topic::Domain, Topic::Export];
-const TEAM_TOPICS: &[Topic] = &[Topic::Workspace, Topic::Key, Topic::Domain, Topic::Export];
+    &[Topic::SignIn, Topic::Account, Topic::Workspace, Topic::Key, Topic::Webhook, Topic::Domain, Topic::Export];
+const TEAM_TOPICS: &[Topic] = &[Topic::Workspace, Topic::Key, Topic::Webhook, Topic::Domain, Topic::Export];
 const EXPORT_PAGE: usize = 1000;
 
 #[derive(Clone, Default)]

@@ -103,7 +103,7 @@ fn fields() -> Value {
             "root_redirect": destination,
             "not_found_redirect": destination,
             "name": text(CONTROLS, 60),
-            "logo": {"pattern": r"^data:image/(png|jpeg|webp|svg\+xml);base64,[A-Za-z0-9+/]+=*$"},
+            "logo": {"pattern": r"^data:image/(png|jpeg|webp|svg\+xml);base64,([A-Za-z0-9+/]{4})+([A-Za-z0-9+/][AQgw]==|[A-Za-z0-9+/]{2}[AEIMQUYcgkosw048]=)?$"},
         },
         "NewWorkspace": {"name": {"minLength": 1, "maxLength": 60, "pattern": r"^[0-9A-Za-z\u00c0-\uffff][0-9A-Za-z\u00c0-\uffff _.&'-]*$"}, "owner": email()},
         "WorkspaceChange": {"default_domain": host()},
@@ -162,7 +162,8 @@ pub fn state_in(document: &mut Value) {
     merge(
         schemas,
         json!({
-            "CreateLink": {"anyOf": [needs("long_url"), needs("url")]},
+            // Generators take an `anyOf` that stands beside properties for alternatives to them.
+            "CreateLink": {"allOf": [{"anyOf": [needs("long_url"), needs("url")]}]},
             "Conditions": {"minProperties": 1, "additionalProperties": false},
             "Rule": {"additionalProperties": false},
             "Side": {"additionalProperties": false},
