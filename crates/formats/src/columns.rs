@@ -45,6 +45,8 @@ pub(crate) enum Field {
     ClicksUsed,
     Locked,
     PasswordHash,
+    /// Says that the link has rules which the file does not bring along.
+    OtherRules,
 }
 
 /// Names are in lower case, of letters and digits only. Where a file has several of a field's names, the first counts.
@@ -68,7 +70,10 @@ const NAMES: &[(Field, &str)] = &[
         "expiresat expires expireson expiry expirytime expirydate expirein expiration expirationdate validuntil \
          metavaliduntil",
     ),
-    (Field::Clicks, "clicks visits hits engagements visitcount visitscount totalclicks visitssummarytotal"),
+    (
+        Field::Clicks,
+        "clicks visits hits engagements visitcount visitscount totalclicks visitssummarynonbots visitssummarytotal",
+    ),
     (Field::Status, "status"),
     (Field::Moderation, "moderation"),
     (Field::Banned, "banned"),
@@ -82,17 +87,32 @@ const NAMES: &[(Field, &str)] = &[
     (Field::OnMainDomain, "onmaindomain"),
 ];
 
-/// Another shortener may mean other things by these. Each is read in our own export, and some in a spreadsheet too.
-const OWN_NAMES: &[(Field, &str, bool)] = &[
-    (Field::Starts, "startsat", true),
-    (Field::MaxClicks, "maxclicks", true),
-    (Field::Fallback, "fallbackurl", true),
-    (Field::ForwardQuery, "forwardquery", true),
-    (Field::Rules, "rules", false),
-    (Field::Split, "split", false),
-    (Field::ClicksUsed, "clicksused", false),
-    (Field::Locked, "locked", false),
-    (Field::PasswordHash, "passwordhash", false),
+/// Names that mean this in one kind of file, and may mean other things elsewhere.
+const PARTICULAR_NAMES: &[(Field, &str, &[&str])] = &[
+    (Field::Starts, "startsat", &[OWN, SHEET]),
+    (Field::Starts, "metavalidsince", &[SHLINK]),
+    (Field::Starts, "validsince", &[SHLINK, SHEET]),
+    (Field::MaxClicks, "maxclicks", &[OWN, SHEET]),
+    (Field::MaxClicks, "metamaxvisits", &[SHLINK]),
+    (Field::MaxClicks, "maxvisits", &[SHLINK, SHEET]),
+    (Field::Fallback, "fallbackurl", &[OWN, SHEET]),
+    (Field::Fallback, "expiredurl", &[DUB]),
+    (Field::ForwardQuery, "forwardquery", &[OWN, SHEET, SHLINK]),
+    (Field::Rules, "rules", &[OWN]),
+    (Field::Split, "split", &[OWN]),
+    (Field::ClicksUsed, "clicksused", &[OWN]),
+    // Shlink counts bots against a limit.
+    (Field::ClicksUsed, "visitssummarytotal", &[SHLINK]),
+    (Field::ClicksUsed, "visitscount", &[SHLINK]),
+    (Field::ClicksUsed, "visits", &[SHLINK]),
+    (Field::Locked, "locked", &[OWN]),
+    (Field::PasswordHash, "passwordhash", &[OWN]),
+    (Field::OtherRules, "hasredirectrules", &[SHLINK]),
+    (Field::OtherRules, "devicelongurls", &[SHLINK]),
+    (Field::OtherRules, "ios", &[DUB]),
+    (Field::OtherRules, "android", &[DUB]),
+    (Field::OtherRules, "geo", &[DUB]),
+    (Field::OtherRules, "testvariants", &[DUB]),
 ];
 
 /// Each export with the columns that mark it, and any that holds its codes under a name that elsewhere means other things.
@@ -100,15 +120,18 @@ const EXPORTS: &[(&str, &str, Option<&str>)] = &[
     (OWN, "code longurl ignorescase", None),
     ("a Bitly export", "customlink", None),
     ("a Bitly export", "bitlink", None),
-    ("a Shlink export", "shortcode longurl", None),
+    (SHLINK, "shortcode longurl", None),
     ("a YOURLS export", "keyword url", None),
     ("a YOURLS export", "source target hits", Some("source")),
     ("a Kutt export", "address target", Some("address")),
     ("a Chhoto export", "shortlink longlink", None),
-    ("a Dub export", "shortlink destinationurl", Some("key")),
-    ("a Dub export", "shortlink key url", Some("key")),
+    (DUB, "shortlink destinationurl", Some("key")),
+    (DUB, "shortlink key url", Some("key")),
 ];
 const OWN: &str = "a Linkwren export";
+pub(crate) const SHLINK: &str = "a Shlink export";
+pub(crate) const DUB: &str = "a Dub export";
+pub(crate) const SHEET: &str = "a spreadsheet";
 
 fn normalise(name: &str) -> String {
     // "Expires (UTC)" is "Expires".
@@ -148,6 +171,11 @@ pub(crate) fn understood(cells: &[String]) -> usize {
     if fields.first().is_some_and(|(field, _)| *field == Field::Destination) { fields.len() } else { 0 }
 }
 
+/// Whether all that makes a header of these cells is a word that a title block or a cover sheet has too.
+pub(crate) fn is_only_a_label(cells: &[String]) -> bool {
+    understood(cells) == 1 && cells.iter().any(|cell| ["website", "link", "links"].contains(&normalise(cell).as_str()))
+}
+
 pub(crate) struct Columns {
     fields: Vec<(Field, usize)>,
     /// Whose export it is, in words.
@@ -164,8 +192,9 @@ impl Columns {
         let export = EXPORTS.iter().find(|(_, marks, _)| marks.split(' ').all(|mark| position(mark).is_some()));
         let mut fields = assign(&names);
         fields.extend(export.and_then(|(.., code)| Some((Field::Code, position((*code)?)?))));
-        let ours = OWN_NAMES.iter().filter(|(.., in_sheets)| export.map_or(*in_sheets, |(origin, ..)| *origin == OWN));
-        fields.extend(ours.filter_map(|(field, name, _)| Some((*field, position(name)?))));
+        let kind = export.map_or(SHEET, |(origin, ..)| *origin);
+        let particular = PARTICULAR_NAMES.iter().filter(|(.., kinds)| kinds.contains(&kind));
+        fields.extend(particular.filter_map(|(field, name, _)| Some((*field, position(name)?))));
         if let Some((_, at)) = fields.iter().find(|(_, at)| names[at + 1..].contains(&names[*at])) {
             return Err(unreadable(format!("two columns are called {:?}. Rename or remove one", header[*at].trim())));
         }
@@ -183,6 +212,10 @@ impl Columns {
 
     pub fn is_used(&self, column: usize) -> bool {
         self.fields.iter().any(|(_, at)| *at == column)
+    }
+
+    pub fn position(&self, field: Field) -> Option<usize> {
+        self.fields.iter().find(|(known, _)| *known == field).map(|(_, at)| *at)
     }
 
     /// Empty if there is no such column.

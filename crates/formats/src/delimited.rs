@@ -1,18 +1,16 @@
 //! Splits text into records. A general CSV reader lets one stray quote swallow the rows after it, and counts lines
-//! by line feeds alone. Here such a row is refused by itself, under the line number that an editor shows.
+//! by line feeds alone. Here a row whose quote is never closed is refused by itself,
+//! under the line number that an editor shows.
 
 use std::{
     collections::VecDeque,
     io::{self, BufRead},
 };
 
-use crate::{
-    record::{Each, MAX_COLUMNS, MAX_RECORD, Record, TOO_LONG},
-    values::is_url,
-};
+use crate::record::{Aside, Each, MAX_COLUMNS, MAX_RECORD, Record, TOO_LONG};
 
 /// Of one record, in a quoted cell.
-const MAX_LINES: usize = 50;
+const MAX_LINES: usize = 1000;
 
 struct Lines<R> {
     text: R,
@@ -38,6 +36,20 @@ impl<R: BufRead> Lines<R> {
             self.ahead.push_back(String::from_utf8_lossy(&line).into_owned());
         }
         Ok(self.ahead.get(n).map(String::as_str))
+    }
+
+    /// Adds the lines after the `used` ones to a record, up to one that may close its quote. False if none does.
+    fn join_to_next_quote(&mut self, record: &mut String, used: &mut usize) -> io::Result<bool> {
+        while *used < MAX_LINES
+            && let Some(line) = self.peek(*used)?
+        {
+            record.extend(["\n", line]);
+            *used += 1;
+            if record.len() > MAX_RECORD || line.contains('"') {
+                return Ok(record.len() <= MAX_RECORD);
+            }
+        }
+        Ok(false)
     }
 }
 
@@ -84,12 +96,6 @@ fn split(mut rest: &str, separator: Option<char>) -> Split {
     }
 }
 
-/// Whether a line that would go on with a quoted cell looks like a row of its own.
-fn is_row(line: &str, separator: Option<char>) -> bool {
-    let unquoted = line.split('"').next().unwrap_or_default();
-    separator.is_none_or(|by| unquoted.contains(by)) && unquoted.split(|c| Some(c) == separator).any(is_url)
-}
-
 /// Without a separator, each line is one cell.
 pub(crate) fn read(text: impl BufRead, separator: Option<char>, each: &mut Each<'_>) -> io::Result<()> {
     let (mut lines, mut number) = (Lines { text, ahead: VecDeque::new() }, 1);
@@ -99,19 +105,15 @@ pub(crate) fn read(text: impl BufRead, separator: Option<char>, each: &mut Each<
             match split(&text, separator) {
                 _ if text.len() > MAX_RECORD && used == 1 => break Err(TOO_LONG),
                 Split::Cells(cells) => break Ok(cells),
-                Split::Open
-                    if used < MAX_LINES
-                        && text.len() <= MAX_RECORD
-                        && lines.peek(used)?.is_some_and(|next| !is_row(next, separator)) =>
-                {
-                    text.extend(["\n", lines.peek(used)?.unwrap_or_default()]);
-                    used += 1;
-                }
+                Split::Open if lines.join_to_next_quote(&mut text, &mut used)? => {}
                 Split::Open | Split::Broken => break Err("A cell opens a quote (\") and never closes it."),
             }
         };
         let (record, used) = match outcome {
-            Ok(cells) => (Record::on_line(number, cells, None), used),
+            Ok(cells) => {
+                let asides = Vec::from_iter(text.starts_with('"').then_some((0, Aside::Quoted)));
+                (Record { asides, ..Record::on_line(number, cells, None) }, used)
+            }
             Err(fault) => {
                 let start = format!("{:.200}", text.lines().next().unwrap_or_default());
                 (Record::on_line(number, vec![start], Some(fault)), 1)

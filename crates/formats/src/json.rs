@@ -16,6 +16,8 @@ use crate::record::{MAX_KEY, Place, unreadable};
 const LISTS: [&str; 6] = ["data", "items", "links", "results", "shortUrls", "urls"];
 /// Lists that stay JSON.
 const NESTED: [&str; 2] = ["rules", "split"];
+/// Objects of which it only matters whether they hold anything.
+const UNOPENED: [&str; 2] = ["geo", "deviceLongUrls"];
 const MAX_ITEM: usize = 1 << 20;
 
 /// An item's values as text, by key. Those of an object inside it are named after both keys.
@@ -38,9 +40,30 @@ impl<R: BufRead> Read for Counted<'_, R> {
     }
 }
 
+/// How much of an API's list a file holds, by the API's own words.
+#[derive(Clone, Copy, Default)]
+pub(crate) struct Extent {
+    pub items: u64,
+    pub total: Option<u64>,
+    /// The last page in the file points to another.
+    pub goes_on: bool,
+}
+
+impl Extent {
+    /// Takes in what stands beside a list.
+    fn note(&mut self, beside: &Value) {
+        let find = |places: [&str; 3]| places.into_iter().find_map(|place| beside.pointer(place));
+        let total = find(["/total", "/pagination/totalItems", "/pagination/total"]);
+        self.total = self.total.max(total.and_then(Value::as_u64));
+        if let Some(next) = find(["/next_cursor", "/pagination/next", "/next"]) {
+            self.goes_on = next.as_str().is_some_and(|next| !next.is_empty());
+        }
+    }
+}
+
 struct Walk<'a> {
     position: &'a Position,
-    items: u64,
+    extent: Extent,
     stopped: bool,
     each: &'a mut dyn FnMut(Place, Fields) -> ControlFlow<()>,
 }
@@ -65,6 +88,10 @@ impl Walk<'_> {
         let mut fields = Fields::new();
         match item {
             Value::Object(object) => object.into_iter().for_each(|(key, value)| match value {
+                Value::Object(inner) if UNOPENED.contains(&key.as_str()) => {
+                    fields.push((key, inner.values().any(|value| !value.is_null()).to_string()))
+                }
+                Value::Array(variants) if key == "testVariants" => fields.push((key, variants.len().to_string())),
                 Value::Object(inner) => {
                     // The key is repeated for each value, so a long one is cut.
                     let key = &key[..key.ceil_char_boundary(MAX_KEY)];
@@ -76,8 +103,8 @@ impl Walk<'_> {
             value => fields.push(("url".to_owned(), text(value))),
         }
         self.position.in_item.set(0);
-        self.items += 1;
-        self.stopped = (self.each)(Place { line, item: Some(self.items) }, fields).is_break();
+        self.extent.items += 1;
+        self.stopped = (self.each)(Place { line, item: Some(self.extent.items) }, fields).is_break();
         if self.stopped { Err(E::custom("stopped")) } else { Ok(()) }
     }
 }
@@ -120,19 +147,21 @@ impl<'de> Visitor<'de> for &mut Walk<'_> {
             if LISTS.contains(&key.as_str()) {
                 has_list = true;
                 map.next_value_seed(&mut *self)?;
-            } else if has_list {
-                map.next_value::<serde::de::IgnoredAny>()?;
             } else {
                 object.insert(key, map.next_value()?);
             }
         }
-        if has_list { Ok(()) } else { self.emit(line, Value::Object(object)) }
+        if !has_list {
+            return self.emit(line, Value::Object(object));
+        }
+        self.extent.note(&Value::Object(object));
+        Ok(())
     }
 }
 
-pub(crate) fn read(text: impl BufRead, each: &mut dyn FnMut(Place, Fields) -> ControlFlow<()>) -> Result<()> {
+pub(crate) fn read(text: impl BufRead, each: &mut dyn FnMut(Place, Fields) -> ControlFlow<()>) -> Result<Extent> {
     let position = Position::default();
-    let mut walk = Walk { position: &position, items: 0, stopped: false, each };
+    let mut walk = Walk { position: &position, extent: Extent::default(), stopped: false, each };
     let mut deserializer = serde_json::Deserializer::from_reader(Counted(text, &position));
     // Pages of an API that were saved one after another are one list.
     while deserializer.end().is_err() {
@@ -141,5 +170,5 @@ pub(crate) fn read(text: impl BufRead, each: &mut dyn FnMut(Place, Fields) -> Co
             outcome => outcome.map_err(|error| unreadable(format!("its JSON is damaged: {error}")))?,
         }
     }
-    Ok(())
+    Ok(walk.extent)
 }

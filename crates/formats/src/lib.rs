@@ -17,6 +17,7 @@ mod record;
 mod result_sheet;
 mod row;
 mod sheet;
+mod shown;
 pub mod stats;
 mod table;
 mod values;

@@ -9,6 +9,7 @@ pub(crate) const MAX_RECORD: usize = 64 << 10;
 pub(crate) const MAX_COLUMNS: usize = 256;
 /// A JSON key that is longer than this names no column.
 pub(crate) const MAX_KEY: usize = 200;
+pub(crate) const SEPARATORS: [char; 4] = [',', ';', '\t', '|'];
 pub(crate) const TOO_LONG: &str = "The row is longer than 64 KiB.";
 
 /// Where a row is in its file.
@@ -26,16 +27,48 @@ impl fmt::Display for Place {
     }
 }
 
+/// What there is to a cell besides its text.
+#[derive(Clone, PartialEq, Eq)]
+pub(crate) enum Aside {
+    Hyperlink(String),
+    /// Its target is the result of a formula, which a workbook does not keep.
+    ComputedHyperlink,
+    /// It is a number or a date, which the sheet may show as other text.
+    Formatted,
+    /// It stood in quotation marks. Only a record's first cell is so marked.
+    Quoted,
+}
+
 pub(crate) struct Record {
     pub place: Place,
     pub cells: Vec<String>,
+    /// Each with its column.
+    pub asides: Vec<(usize, Aside)>,
     /// Why it could not be split into cells.
     pub fault: Option<&'static str>,
 }
 
 impl Record {
     pub fn on_line(line: u64, cells: Vec<String>, fault: Option<&'static str>) -> Self {
-        Self { place: Place { line, item: None }, cells, fault }
+        Self { place: Place { line, item: None }, cells, asides: Vec::new(), fault }
+    }
+
+    pub fn set(&mut self, column: usize, cell: String) {
+        self.cells.resize(self.cells.len().max(column + 1), String::new());
+        self.cells[column] = cell;
+    }
+
+    pub fn asides_of(&self, column: usize) -> impl Iterator<Item = &Aside> {
+        self.asides.iter().filter(move |(at, _)| *at == column).map(|(_, aside)| aside)
+    }
+
+    pub fn drop_empty_cells(&mut self) {
+        let is_filled = |cell: &String| !cell.trim().is_empty();
+        self.asides.retain(|(column, _)| self.cells.get(*column).is_some_and(is_filled));
+        for (column, _) in &mut self.asides {
+            *column = self.cells.iter().take(*column).filter(|cell| is_filled(cell)).count();
+        }
+        self.cells.retain(is_filled);
     }
 
     pub fn filled(&self) -> impl Iterator<Item = &str> {

@@ -8,19 +8,22 @@ use linkwren_domain::{
         code::split_short_url,
         destination::with_scheme,
         routing::{Routing, RoutingInput},
+        slips::refuse_slips,
     },
     urls::decode_path,
 };
 
 use crate::{
-    columns::{Columns, Field},
+    columns::{Columns, DUB, Field, SHLINK},
     dates::{DateOrder, ParsedDate},
-    record::{Place, Record},
+    record::{Aside, Place, Record},
+    shown::follow_hyperlink,
     values,
-    values::{flag, has_password, quoted, unguarded},
+    values::{flag, is_set, quoted, unguarded},
 };
 
 const MAX_CODES: usize = 10;
+const FORMULA_ERRORS: [&str; 8] = ["#N/A", "#REF!", "#NAME?", "#VALUE!", "#DIV/0!", "#NUM!", "#NULL!", "#SPILL!"];
 const TAG_SEPARATORS: [char; 3] = ['|', ',', ';'];
 /// In another shortener's export, a semicolon is part of a tag.
 const EXPORT_TAG_SEPARATORS: [char; 2] = ['|', ','];
@@ -61,6 +64,8 @@ pub struct ImportedLink {
     pub password_hash: Option<String>,
     /// It had one, which the row does not give as a hash, and so it is disabled.
     pub lost_password: bool,
+    /// The same for rules.
+    pub lost_rules: bool,
     pub verdict: Option<Verdict>,
     pub deleted: bool,
     /// The title or the tags were cut to fit.
@@ -96,9 +101,14 @@ pub(crate) struct RowReader {
 }
 
 impl RowReader {
-    pub fn read(&self, Record { place, cells, fault }: Record) -> Row {
-        match fault.or_else(|| self.damage(&cells)) {
-            None => Row { place, link: self.link(&cells), cells },
+    pub fn read(&self, mut record: Record) -> Row {
+        let fault = record.fault.or_else(|| self.damage(&record));
+        let mut addresses =
+            [Field::Destination, Field::Fallback].into_iter().filter_map(|field| self.columns.position(field));
+        let followed = addresses.try_for_each(|column| follow_hyperlink(&mut record, column));
+        let Record { place, cells, .. } = record;
+        match fault {
+            None => Row { place, link: followed.and_then(|()| self.link(&cells)), cells },
             // Without its cells, or a result sheet would pass them off as sound.
             Some(fault) => {
                 Row { place, cells: Vec::new(), link: Err(format!("{fault} It begins {}.", quoted(&cells.join(" ")))) }
@@ -106,7 +116,16 @@ impl RowReader {
         }
     }
 
-    fn damage(&self, cells: &[String]) -> Option<&'static str> {
+    fn damage(&self, record: &Record) -> Option<&'static str> {
+        let cells = &record.cells;
+        // Beside a whole short link, a code that a spreadsheet has changed is passed over.
+        let has_short_url = self.columns.origin.is_some() && self.columns.cell(cells, Field::ShortUrl).contains("://");
+        let mut codes = [Field::Code, Field::Alias].into_iter().filter_map(|field| self.columns.position(field));
+        if !has_short_url && codes.any(|column| record.asides_of(column).any(|aside| *aside == Aside::Formatted)) {
+            return Some(
+                "The code is a number or a date in a format of its own. Format the cell as text, and type it again.",
+            );
+        }
         if cells.iter().skip(self.columns.width).any(|cell| !cell.trim().is_empty()) {
             return Some("The row has more cells than the header. Put quotes around a cell that holds the separator.");
         }
@@ -123,7 +142,7 @@ impl RowReader {
         let cell = |field: Field| self.text(cells, field);
         let (clicks, clicks_used) = (number(cell(Field::Clicks))?, number(cell(Field::ClicksUsed))?);
         let codes = self.codes(cells)?;
-        let long_url = destination(cell(Field::Destination))?;
+        let long_url = self.destination(cell(Field::Destination))?;
         let created_at = self.time(cells, Field::Created)?;
         let LinkState { expires_at, disabled, verdict, deleted, .. } = self.state(cells)?;
         let separators: &[char] = if self.columns.origin.is_some() { &EXPORT_TAG_SEPARATORS } else { &TAG_SEPARATORS };
@@ -150,6 +169,7 @@ impl RowReader {
             clicks_used,
             password_hash,
             lost_password: self.lost_password(cells),
+            lost_rules: self.lost_rules(cells),
             verdict,
             deleted,
             truncated,
@@ -157,19 +177,39 @@ impl RowReader {
     }
 
     fn lost_password(&self, cells: &[String]) -> bool {
-        self.text(cells, Field::PasswordHash).is_empty() && self.columns.all(cells, Field::Password).any(has_password)
+        self.text(cells, Field::PasswordHash).is_empty() && self.columns.all(cells, Field::Password).any(is_set)
+    }
+
+    fn lost_rules(&self, cells: &[String]) -> bool {
+        self.columns.all(cells, Field::OtherRules).any(is_set)
+    }
+
+    fn destination(&self, cell: &str) -> Result<String, String> {
+        if cell.split(' ').skip(1).any(linkwren_domain::links::destination::has_web_scheme) {
+            return Err(format!("{} is more than one URL. Give each a row of its own.", quoted(cell)));
+        }
+        // Another shortener sent visitors to just this, however odd its path. And our own export comes back whole.
+        let typed = match cell.match_indices('/').nth(2).filter(|_| cell.contains("://")) {
+            _ if self.columns.is_own() => "",
+            Some((path, _)) if self.columns.origin.is_some() => &cell[..path],
+            _ => cell,
+        };
+        refuse_slips(typed).map_err(|error| error.message)?;
+        Ok(with_scheme(cell).into_owned())
     }
 
     fn routing(&self, cells: &[String]) -> Result<RoutingInput, String> {
         let cell = |field: Field| Some(self.text(cells, field)).filter(|cell| !cell.is_empty());
+        // Unless told otherwise, these do.
+        let forwards = matches!(self.columns.origin, Some(SHLINK | DUB));
         Ok(RoutingInput {
             rules: cell(Field::Rules).map(|json| list("rules", json)).transpose()?,
             split: cell(Field::Split).map(|json| list("split", json)).transpose()?,
-            forward_query: flag(cell(Field::ForwardQuery).unwrap_or_default())?,
+            forward_query: flag(cell(Field::ForwardQuery).unwrap_or_default())?.or(forwards.then_some(true)),
             starts_at: self.time(cells, Field::Starts)?.map(Some),
-            max_clicks: cell(Field::MaxClicks).map(number).transpose()?.map(Some),
+            max_clicks: cell(Field::MaxClicks).filter(|cell| !values::is_null(cell)).map(number).transpose()?.map(Some),
             password: None,
-            fallback_url: cell(Field::Fallback).map(destination).transpose()?.map(Some),
+            fallback_url: cell(Field::Fallback).map(|url| self.destination(url)).transpose()?.map(Some),
         })
     }
 
@@ -195,7 +235,8 @@ impl RowReader {
             expires_at: self.time(cells, Field::Expires)?,
             disabled: flag(cell(Field::Enabled))? == Some(false)
                 || is_marked(Field::Disabled)?
-                || self.lost_password(cells),
+                || self.lost_password(cells)
+                || self.lost_rules(cells),
             verdict: is_marked(Field::Banned)?.then_some(Verdict::TakenDown),
             ..LinkState::default()
         };
@@ -216,17 +257,22 @@ impl RowReader {
         if !code.is_empty() && !alias.is_empty() && code != alias {
             return Err(format!("The row has two codes, {} and {}. Remove one column.", quoted(code), quoted(alias)));
         }
-        // A spreadsheet turns the code 00123 into a number, and leaves its short link alone.
-        let is_mangled = self.columns.origin.is_some()
+        // The short link is what was printed. It has the base path, and a spreadsheet that turns the code 00123 into a
+        // number leaves it alone.
+        let is_outdone = !code.is_empty()
             && short_url.contains("://")
-            && code.contains(|c: char| c.is_ascii_digit())
-            && code_in(Field::ShortUrl, short_url)
-                .is_ok_and(|path| !format!("/{path}").ends_with(&format!("/{}", code.trim_matches('/'))));
+            && code_in(Field::ShortUrl, short_url).is_ok_and(|path| {
+                let code = code.trim_matches('/');
+                match format!("/{path}").ends_with(&format!("/{code}")) {
+                    true => path != code && !self.columns.is_own(),
+                    false => self.columns.origin.is_some() && code.contains(|c: char| c.is_ascii_digit()),
+                }
+            });
         let first = [Field::Code, Field::Alias, Field::ShortUrl, Field::Link, Field::ResultUrl]
             .map(|field| (field, cell(field)))
             .into_iter()
             .find(|(field, text)| match field {
-                Field::Code if is_mangled => false,
+                Field::Code if is_outdone => false,
                 Field::Link if self.columns.origin.is_none() => values::is_url(text),
                 _ => !text.is_empty(),
             });
@@ -235,12 +281,11 @@ impl RowReader {
         for (field, text) in first.into_iter().chain(others.map(|text| (Field::CustomUrls, text))) {
             let code =
                 if self.columns.is_own() && field == Field::Code { text.to_owned() } else { code_in(field, text)? };
-            let ignores_case = match self.columns.is_own() {
-                true => {
-                    flag(cell(Field::IgnoresCase))? == Some(true)
-                        && (Alias::parse(&code, Role::Admin).is_ok() || Alias::parse_free(&code).is_ok())
-                }
-                false => field == Field::Alias && Alias::parse(&code, Role::Creator).is_ok(),
+            let may_be_alias = || Alias::parse(&code, Role::Admin).is_ok() || Alias::parse_free(&code).is_ok();
+            let ignores_case = match self.columns.origin {
+                _ if self.columns.is_own() => flag(cell(Field::IgnoresCase))? == Some(true) && may_be_alias(),
+                Some(DUB) => may_be_alias(),
+                _ => field == Field::Alias && Alias::parse(&code, Role::Creator).is_ok(),
             };
             if codes.len() == MAX_CODES {
                 return Err(format!("A row has at most {MAX_CODES} short links."));
@@ -261,19 +306,6 @@ fn number(cell: &str) -> Result<i64, String> {
 
 fn list<T: serde::de::DeserializeOwned>(column: &str, json: &str) -> Result<Vec<T>, String> {
     serde_json::from_str(json).map_err(|error| format!("The {column} cannot be read: {}.", quoted(&error.to_string())))
-}
-
-fn destination(cell: &str) -> Result<String, String> {
-    if cell.split(' ').skip(1).any(linkwren_domain::links::destination::has_web_scheme) {
-        return Err(format!("{} is more than one URL. Give each a row of its own.", quoted(cell)));
-    }
-    if !cell.contains("://") && (cell.ends_with("...") || cell.ends_with('…')) {
-        return Err(format!(
-            "{} is cut short. The whole URL must be the cell's text, not a link behind it.",
-            quoted(cell)
-        ));
-    }
-    Ok(with_scheme(cell).into_owned())
 }
 
 fn apply_status(status: &str, state: &mut LinkState) -> Result<(), String> {
@@ -308,6 +340,9 @@ fn code_in(field: Field, text: &str) -> Result<String, String> {
             "A spreadsheet has turned this code into the number {}. Import the original file.",
             quoted(code)
         ));
+    }
+    if FORMULA_ERRORS.contains(&code) {
+        return Err(format!("The code is a formula's error, {}.", quoted(code)));
     }
     if code.is_empty() { Err(format!("{} has no code in it.", quoted(text))) } else { Ok(code.to_owned()) }
 }

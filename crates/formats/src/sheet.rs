@@ -4,14 +4,19 @@ use std::{fs::File, ops::ControlFlow};
 
 use encoding_rs::Encoding;
 use jiff::tz::TimeZone;
-use linkwren_domain::{Error, Result, text::count};
+use linkwren_domain::{
+    Error, Result,
+    text::{count, grouped},
+};
 
 use crate::{
-    columns::{Columns, Field},
+    columns::{Columns, Field, SHEET, SHLINK},
     dates::{DateOrder, ParsedDate},
+    json::Extent,
+    record::{Place, SEPARATORS},
     row::{Row, RowReader},
     table::Table,
-    values::quoted,
+    values::{is_url, quoted},
 };
 
 /// What settles a file that could be read in two ways.
@@ -39,6 +44,12 @@ struct Survey {
     dotted_order: Option<DateOrder>,
     /// For each of [`RIVALS`], the first date on which they disagree.
     disputed: [Option<String>; 3],
+    /// The first cell of several lines that may have swallowed rows, between two stray quotes.
+    swallowing: Option<Place>,
+}
+
+fn holds_a_row(cell: &str) -> bool {
+    cell.lines().skip(1).any(|line| line.contains(SEPARATORS) && line.split(SEPARATORS).any(is_url))
 }
 
 const RIVALS: [[DateOrder; 2]; 3] = [
@@ -52,7 +63,11 @@ impl Survey {
         let mut survey = Self::default();
         table.records(&mut |record| {
             survey.rows += 1;
-            for cell in [Field::Created, Field::Expires].map(|field| columns.cell(&record.cells, field)) {
+            if table.sheets().is_none() && !table.is_json() && record.filled().any(holds_a_row) {
+                survey.swallowing.get_or_insert(record.place);
+            }
+            for cell in [Field::Created, Field::Starts, Field::Expires].map(|field| columns.cell(&record.cells, field))
+            {
                 let Some(date) = ParsedDate::parse(cell) else { continue };
                 let fits = date.fits().unwrap_or([true; 3]);
                 if date.is_dotted() {
@@ -103,7 +118,7 @@ impl Sheet {
         let orders = [order, options.date_order.or(survey.dotted_order)];
         let lossy = table.charset().is_some_and(|charset| charset.lossy);
         Ok(Self {
-            notes: notes(&table, &columns),
+            notes: notes(&table, &columns, &survey),
             rows: survey.rows,
             reader: RowReader { columns, zone, orders, lossy, guarded: !table.is_json() },
             table,
@@ -112,7 +127,22 @@ impl Sheet {
 
     /// What kind of file it is, such as "a Bitly export".
     pub fn kind(&self) -> &'static str {
-        self.reader.columns.origin.unwrap_or(if self.table.is_list { "a list of URLs" } else { "a spreadsheet" })
+        self.reader.columns.origin.unwrap_or(if self.table.is_list { "a list of URLs" } else { SHEET })
+    }
+
+    /// Says so, if the file is only a part of an API's answer.
+    pub fn shortfall(&self) -> Option<String> {
+        let Extent { items, total, goes_on } = self.table.extent()?;
+        let part = match total.filter(|total| *total > items) {
+            Some(total) => format!("has {} of the {} links that its source counts", grouped(items), grouped(total)),
+            None if goes_on => "points to a further page".to_owned(),
+            None => return None,
+        };
+        let advice = match self.reader.columns.origin {
+            Some(SHLINK) => "Ask Shlink for them all with itemsPerPage=-1",
+            _ => "Import the other pages too, or save them all one after another in one file",
+        };
+        Some(format!("This file {part}. {advice}."))
     }
 
     pub fn header(&self) -> &[String] {
@@ -124,7 +154,7 @@ impl Sheet {
     }
 }
 
-fn notes(table: &Table, columns: &Columns) -> Vec<String> {
+fn notes(table: &Table, columns: &Columns, survey: &Survey) -> Vec<String> {
     let list = |names: Vec<&String>| names.iter().take(20).map(|name| quoted(name)).collect::<Vec<String>>().join(", ");
     let mut notes = Vec::new();
     if let Some(charset) = table.charset().filter(|charset| charset.guessed) {
@@ -133,6 +163,12 @@ fn notes(table: &Table, columns: &Columns) -> Vec<String> {
     }
     if let Some((sheet, others @ [_, ..])) = table.sheets() {
         notes.push(format!("Only the sheet {} was read, not {}.", quoted(sheet), list(others.iter().collect())));
+    }
+    if let Some(place) = survey.swallowing {
+        notes.push(format!(
+            "A quoted cell that begins on {place} has further lines that look like rows. They were read as its text. \
+             If they are rows, remove the stray quotation marks."
+        ));
     }
     let unused = table.header.iter().enumerate().filter(|(at, name)| !columns.is_used(*at) && !name.trim().is_empty());
     let unused: Vec<&String> = unused.map(|(_, name)| name).collect();

@@ -7,26 +7,31 @@ use std::{
 };
 
 use encoding_rs::Encoding;
-use linkwren_domain::Result;
+use linkwren_domain::{
+    Result,
+    links::{destination::has_web_scheme, slips::refuse_slips},
+};
 
 use crate::{
     columns::{self, HEADER_ADVICE},
     delimited,
     encoding::Charset,
-    json,
-    record::{Each, MAX_COLUMNS, MAX_KEY, MAX_RECORD, Record, TOO_LONG, unreadable},
+    json::{self, Extent},
+    record::{Aside, Each, MAX_COLUMNS, MAX_KEY, MAX_RECORD, Record, SEPARATORS, TOO_LONG, unreadable},
+    shown::may_have_columns,
     values::is_url,
-    xlsx,
+    xlsx::{self, Overlay},
 };
 
-const SEPARATORS: [char; 4] = [',', ';', '\t', '|'];
 /// The header is among the first this many rows that are not empty.
 const SAMPLE: usize = 50;
+const MAY_HAVE_COLUMNS: &str =
+    "The line may be a URL and a keyword. Put column names above the list: url, or url,alias.";
 
 enum Layout {
     Delimited(Charset, Option<char>),
-    Json(Charset),
-    Workbook { sheet: String, others: Vec<String> },
+    Json(Charset, Extent),
+    Workbook { sheet: String, others: Vec<String>, overlay: Overlay },
 }
 
 /// How many of its columns are understood, their names, and the line after it.
@@ -52,7 +57,11 @@ impl Table {
                 sheets
                     .iter()
                     .take(20)
-                    .map(|name| Layout::Workbook { sheet: name.clone(), others: others(name) })
+                    .map(|name| Layout::Workbook {
+                        sheet: name.clone(),
+                        others: others(name),
+                        overlay: Overlay::default(),
+                    })
                     .collect()
             }
             [0xd0, 0xcf, 0x11, 0xe0, ..] => {
@@ -67,28 +76,40 @@ impl Table {
     /// Takes the layout under which most of a header is understood.
     fn lay_out(file: File, layouts: Vec<Layout>) -> Result<Self> {
         let mut readings = Vec::new();
-        for layout in layouts {
-            let sample = sample(&file, &layout)?;
+        for mut layout in layouts {
+            let sample = sample(&file, &mut layout)?;
             let links_above = |record: &Record| {
-                sample.iter().filter(|above| above.place.line < record.place.line && above.filled().any(is_url)).count()
+                let above = sample.iter().filter(|above| above.place.line < record.place.line);
+                above.filter(|above| above.filled().any(is_url) && !is_label_and_site(above)).count()
             };
-            let scored = sample.iter().map(|record| (columns::understood(&record.cells), record));
+            let named =
+                sample.iter().filter(|record| !is_label_and_site(record) && !record.filled().any(has_web_scheme));
+            let scored = named.map(|record| (columns::understood(&record.cells), record));
             // A title can read like a header of one column, or name a site. So the best counts, and of equals the last.
             let best = scored
                 .filter(|(score, record)| links_above(record) < (*score).min(2))
-                .max_by_key(|(score, record)| (links_above(record) == 0, *score));
+                .max_by_key(|(score, record)| (!is_label(record), links_above(record) == 0, *score));
             let header = best.map(|(score, record)| (score, record.cells.clone(), record.place.line + 1));
             readings.push((layout, header, sample));
         }
         let rank = |(layout, header, sample): &(Layout, Option<Header>, Vec<Record>)| match layout {
             Layout::Workbook { .. } => {
-                (usize::from(header.is_some()), usize::from(has_urls(sample) && header.is_none()))
+                let is_sure = |(_, names, _): &Header| !columns::is_only_a_label(names);
+                let is_list = sample.iter().any(|record| record.filled().any(is_url) && !is_label_and_site(record));
+                (
+                    header.as_ref().map_or(0, |header| 1 + usize::from(is_sure(header))),
+                    usize::from(header.is_none() && is_list),
+                )
             }
             _ => header.as_ref().map_or((0, 0), |(score, cells, _)| (*score, cells.len())),
         };
         // Of equals, the first.
         let best = readings.into_iter().rev().max_by_key(rank);
-        match best.ok_or_else(|| unreadable("it has no sheet"))? {
+        let mut best = best.ok_or_else(|| unreadable("it has no sheet"))?;
+        if let Layout::Workbook { sheet, overlay, .. } = &mut best.0 {
+            *overlay = Overlay::of(&file, sheet)?;
+        }
+        match best {
             (layout, Some((_, header, first_line)), _) => Ok(Self { file, layout, header, is_list: false, first_line }),
             (layout, None, sample) => {
                 let first_line = start_of_list(&layout, &sample)?;
@@ -99,25 +120,33 @@ impl Table {
 
     pub fn charset(&self) -> Option<Charset> {
         match self.layout {
-            Layout::Delimited(charset, _) | Layout::Json(charset) => Some(charset),
+            Layout::Delimited(charset, _) | Layout::Json(charset, _) => Some(charset),
             Layout::Workbook { .. } => None,
         }
     }
 
     pub fn is_json(&self) -> bool {
-        matches!(self.layout, Layout::Json(_))
+        self.extent().is_some()
+    }
+
+    pub fn extent(&self) -> Option<Extent> {
+        if let Layout::Json(_, extent) = self.layout { Some(extent) } else { None }
     }
 
     /// The sheet that is read, and those that are not.
     pub fn sheets(&self) -> Option<(&str, &[String])> {
-        if let Layout::Workbook { sheet, others } = &self.layout { Some((sheet, others)) } else { None }
+        if let Layout::Workbook { sheet, others, .. } = &self.layout { Some((sheet, others)) } else { None }
     }
 
     /// Everything under the header but empty rows, comments and repeats of the header.
     pub fn records(&self, each: &mut Each<'_>) -> Result<()> {
         read(&self.file, &self.layout, &self.header, &mut |mut record| {
             if self.is_list {
-                record.cells.retain(|cell| !cell.trim().is_empty());
+                record.drop_empty_cells();
+                let is_bare = self.charset().is_some() && record.asides_of(0).all(|aside| *aside != Aside::Quoted);
+                let is_doubtful =
+                    is_bare && record.filled().any(|line| !line.starts_with("# ") && may_have_columns(line));
+                record.fault = record.fault.or(is_doubtful.then_some(MAY_HAVE_COLUMNS));
             }
             let is_comment = !self.is_json()
                 && record.cells.first().is_some_and(|first| first.starts_with("# "))
@@ -134,7 +163,7 @@ fn text_layouts(file: &File, charset: Charset) -> std::io::Result<Vec<Layout>> {
     let start = start.trim_ascii_start();
     let opens_list = |rest: &[u8]| matches!(rest.trim_ascii_start(), [b'{' | b'"' | b']', ..]);
     Ok(match start.starts_with(b"{") || start.strip_prefix(b"[").is_some_and(opens_list) {
-        true => vec![Layout::Json(charset)],
+        true => vec![Layout::Json(charset, Extent::default())],
         // One column comes first, as its URLs may hold any separator.
         false => [None].into_iter().chain(SEPARATORS.map(Some)).map(|by| Layout::Delimited(charset, by)).collect(),
     })
@@ -143,26 +172,27 @@ fn text_layouts(file: &File, charset: Charset) -> std::io::Result<Vec<Layout>> {
 /// `keys` are the columns of a JSON file.
 fn read(file: &File, layout: &Layout, keys: &[String], each: &mut Each<'_>) -> Result<()> {
     match layout {
-        Layout::Workbook { sheet, .. } => xlsx::read(file, sheet, each),
+        Layout::Workbook { sheet, overlay, .. } => xlsx::read(file, sheet, overlay, each),
         Layout::Delimited(charset, separator) => {
             charset.decode(file).and_then(|text| delimited::read(text, *separator, each)).map_err(unreadable)
         }
-        Layout::Json(charset) => json::read(charset.decode(file).map_err(unreadable)?, &mut |place, mut fields| {
+        Layout::Json(charset, _) => json::read(charset.decode(file).map_err(unreadable)?, &mut |place, mut fields| {
             let too_long = fields.iter().map(|(_, value)| value.len()).sum::<usize>() > MAX_RECORD;
             let mut take =
                 |key: &String| fields.iter_mut().find(|(name, _)| name == key).map(|f| std::mem::take(&mut f.1));
             let cells = keys.iter().filter(|_| !too_long).map(|key| take(key).unwrap_or_default()).collect();
-            each(Record { place, cells, fault: too_long.then_some(TOO_LONG) })
-        }),
+            each(Record { place, cells, asides: Vec::new(), fault: too_long.then_some(TOO_LONG) })
+        })
+        .map(drop),
     }
 }
 
-/// The first rows. Of a JSON file, one row of all its keys, from before its first line.
-fn sample(file: &File, layout: &Layout) -> Result<Vec<Record>> {
+/// The first rows. Of a JSON file, one row of all its keys, from before its first line; its extent is found too.
+fn sample(file: &File, layout: &mut Layout) -> Result<Vec<Record>> {
     let mut sample = Vec::new();
-    if let Layout::Json(charset) = layout {
+    if let Layout::Json(charset, extent) = layout {
         let mut keys: Vec<String> = Vec::new();
-        json::read(charset.decode(file).map_err(unreadable)?, &mut |_, fields| {
+        *extent = json::read(charset.decode(file).map_err(unreadable)?, &mut |_, fields| {
             for (key, _) in fields {
                 keys.extend((keys.len() < MAX_COLUMNS && key.len() < MAX_KEY && !keys.contains(&key)).then_some(key));
             }
@@ -177,8 +207,17 @@ fn sample(file: &File, layout: &Layout) -> Result<Vec<Record>> {
     Ok(sample)
 }
 
-fn has_urls(sample: &[Record]) -> bool {
-    sample.iter().any(|record| record.filled().any(is_url))
+fn is_label(record: &Record) -> bool {
+    columns::is_only_a_label(&record.cells)
+}
+
+/// Such as "Website, www.example.com" in a title block.
+fn is_label_and_site(record: &Record) -> bool {
+    let mut cells = record.filled();
+    let is_site = |cell: &str| is_url(cell) && refuse_slips(cell).is_ok();
+    cells.next().is_some_and(|label| columns::understood(&[label.to_owned()]) > 0 || label.ends_with(':'))
+        && cells.next().is_some_and(is_site)
+        && cells.next().is_none()
 }
 
 /// The first line of a file that has no header, if it can only be a list of URLs.

@@ -9,9 +9,14 @@ pub(crate) fn unguarded(cell: &str) -> &str {
     cell.strip_prefix('\'').filter(|text| text.starts_with(['=', '+', '-', '@', '\''])).unwrap_or(cell)
 }
 
+/// As people and databases write that there is no number.
+pub(crate) fn is_null(cell: &str) -> bool {
+    ["", "-", "–", "n/a", "null", "\\n"].iter().any(|null| null.eq_ignore_ascii_case(cell))
+}
+
 /// A whole number, with its thousands set apart in any way. `None` if it is not one.
 pub(crate) fn count(cell: &str) -> Option<i64> {
-    if ["", "-", "–", "n/a", "null"].contains(&cell.to_lowercase().as_str()) {
+    if is_null(cell) {
         return Some(0);
     }
     let mut groups: Vec<&str> = cell.split([',', '.', '\'', '’', ' ', '\u{a0}', '\u{202f}', '_']).collect();
@@ -33,7 +38,8 @@ pub(crate) fn count(cell: &str) -> Option<i64> {
 }
 
 /// As programs, people, and Excel in its commoner languages write them.
-const NO: &str = "0 0.0 - false f no n off null none inactive falsch nein faux non falso onwaar nee falskt fałsz ложь";
+const NO: &str =
+    "0 0.0 - false f no n off null \\n none inactive falsch nein faux non falso onwaar nee falskt fałsz ложь";
 const YES: &str =
     "1 1.0 true t yes y x on active wahr ja vrai oui verdadero verdadeiro vero sí waar sant prawda истина";
 
@@ -56,8 +62,8 @@ pub(crate) fn flag(cell: &str) -> Result<Option<bool>, String> {
     }
 }
 
-/// The cell may hold the password itself.
-pub(crate) fn has_password(cell: &str) -> bool {
+/// For a cell that may hold the thing itself, such as a password.
+pub(crate) fn is_set(cell: &str) -> bool {
     !cell.is_empty() && !is_among(NO, cell)
 }
 

@@ -35,6 +35,11 @@ fn refusal(content: impl AsRef<[u8]>) -> String {
 }
 
 fn workbook(rows: &str) -> Vec<u8> {
+    workbook_with(rows, "")
+}
+
+/// Its styles are a date (1), `000` (2) and thousands (3), and its hyperlink `a` leads to `TARGET`.
+fn workbook_with(rows: &str, after: &str) -> Vec<u8> {
     let relation = |kind: &str, target: &str| {
         let kind = format!("http://schemas.openxmlformats.org/officeDocument/2006/relationships/{kind}");
         format!(r#"<Relationships><Relationship Id="a" Type="{kind}" Target="{target}"/></Relationships>"#)
@@ -49,9 +54,12 @@ fn workbook(rows: &str) -> Vec<u8> {
         ),
         (
             "xl/styles.xml",
-            r#"<styleSheet><cellXfs><xf numFmtId="0"/><xf numFmtId="14"/></cellXfs></styleSheet>"#.into(),
+            r#"<styleSheet><numFmts><numFmt numFmtId="164" formatCode="000"/></numFmts><cellXfs><xf numFmtId="0"/>
+            <xf numFmtId="14"/><xf numFmtId="164"/><xf numFmtId="3"/></cellXfs></styleSheet>"#
+                .into(),
         ),
-        ("xl/worksheets/one.xml", format!("<worksheet><sheetData>{rows}</sheetData></worksheet>")),
+        ("xl/worksheets/_rels/one.xml.rels", relation("hyperlink", TARGET)),
+        ("xl/worksheets/one.xml", format!("<worksheet><sheetData>{rows}</sheetData>{after}</worksheet>")),
     ] {
         zip.start_file(name, zip::write::SimpleFileOptions::default()).unwrap();
         zip.write_all(xml.as_bytes()).unwrap();
@@ -59,6 +67,7 @@ fn workbook(rows: &str) -> Vec<u8> {
     zip.finish().unwrap().into_inner()
 }
 
+const TARGET: &str = "https://example.com/files/Brochure.pdf";
 const CLEAN: &str =
     "url,alias,title,clicks,expires\nhttps://example.com/a,spring-menu,\"Größe, Maß\",1234,2030-12-31\n";
 const WORKBOOK: &str = r#"<row r="2"><c r="B2" t="str"><v>URL</v></c><c r="C2" t="str"><v>Alias</v></c>
@@ -90,6 +99,86 @@ fn however_a_sheet_is_saved_it_reads_the_same() {
     }
 }
 
+/// Rows of cells between bars. One that begins with `<c` is written as it is.
+fn grid(rows: &[&str]) -> String {
+    let cell =
+        |cell: &str| if cell.starts_with("<c") { cell.to_owned() } else { format!(r#"<c t="str"><v>{cell}</v></c>"#) };
+    rows.iter().map(|row| format!("<row>{}</row>", row.split('|').map(cell).collect::<String>())).collect()
+}
+
+#[test]
+fn a_label_gives_way_to_its_hyperlink() {
+    let hyperlink = r#"<hyperlinks><hyperlink ref="A2" r:id="a"/></hyperlinks>"#;
+    let formula = |target: &str| format!(r#"<c t="str"><f>HYPERLINK({target},"x")</f><v>example.org</v></c>"#);
+    for (cell, after, read_as) in [
+        ("Brochure.pdf", hyperlink, Ok(TARGET)),
+        ("example.com", hyperlink, Ok(TARGET)),
+        ("https://example.com/fi…", hyperlink, Ok(TARGET)),
+        (TARGET, hyperlink, Ok(TARGET)),
+        ("https://example.com/new", hyperlink, Err("Keep one")),
+        (&formula(&format!("\"{TARGET}\"")), "", Ok(TARGET)),
+        (&formula("B1"), "", Err("A formula works out")),
+    ] {
+        let link = read(workbook_with(&grid(&["url", cell]), after)).unwrap().1.remove(0).1;
+        match read_as {
+            Ok(url) => assert_eq!(link.unwrap().input.long_url.unwrap(), url, "{cell}"),
+            Err(cause) => assert!(link.unwrap_err().contains(cause), "{cell}"),
+        }
+    }
+}
+
+#[test]
+fn a_code_is_what_the_sheet_shows_or_is_refused() {
+    for (cell, code) in [
+        ("<c><v>7</v></c>", Some("7")),
+        (r#"<c s="2"><v>7</v></c>"#, Some("007")),
+        (r#"<c s="3"><v>7000</v></c>"#, None),
+        (r#"<c s="1"><v>47848</v></c>"#, None),
+        ("<c><v>1234567890123456789</v></c>", None),
+        (r#"<c t="e"><v>#N/A</v></c>"#, None),
+    ] {
+        let link = read(workbook(&grid(&["url|code", &format!("a.example|{cell}")]))).unwrap().1.remove(0).1;
+        assert_eq!(link.ok().map(|link| link.codes[0].code.clone()).as_deref(), code, "{cell}");
+    }
+}
+
+#[test]
+fn a_merged_cell_counts_for_each_of_its_rows() {
+    let rows = grid(&["url|expires", "a.example|2091-03-31", "b.example", "<c/>", "c.example"]);
+    let merged = r#"<mergeCells><mergeCell ref="B2:B4"/><mergeCell ref="A3:A4"/></mergeCells>"#;
+    let expiring = links(workbook_with(&rows, merged)).into_iter().map(|link| link.state().expires_at.is_some());
+    assert_eq!(Vec::from_iter(expiring), [true, true, false]);
+}
+
+#[test]
+fn a_title_block_is_not_the_header() {
+    for block in ["Website,www.example.com", "Website,https://example.com\nShop:,example.org", "Website\nexample.com"] {
+        let read = links(format!("Spring links\n{block}\n\nURL,Alias\na.example,spring-one"));
+        assert_eq!((read.len(), read[0].codes[0].code.as_str()), (1, "spring-one"), "{block}");
+    }
+    assert_eq!(links("Name,Website\nShop,example.com\nBlog,example.org").len(), 2);
+}
+
+#[test]
+fn what_is_plainly_no_address_is_refused() {
+    for cell in ["12.50", "n.a.", "report.pdf", "photos.zip", "https://www,example.com/x", "example.com/fi…"] {
+        for header in ["url,code", "url,keyword"] {
+            assert!(read(format!("{header}\n\"{cell}\",x")).unwrap().1[0].1.is_err(), "{cell}");
+        }
+    }
+    assert_eq!(links("code,long_url,ignores_case\nx,\"https://www,example.com/\",false").len(), 1);
+}
+
+#[test]
+fn a_part_of_a_list_does_not_pass_as_the_whole() {
+    let page = |beside: &str| format!(r#"{{"data": [{{"url": "a.example"}}], {beside}}}"#);
+    let shortfall = |file: String| read(file).unwrap().0.shortfall();
+    assert!(shortfall(page(r#""total": 2"#)).unwrap().contains("has 1 of the 2 links"));
+    assert!(shortfall(page(r#""next_cursor": "x""#)).unwrap().contains("further page"));
+    assert_eq!(shortfall(page(r#""total": 2"#).repeat(2)), None);
+    assert_eq!(shortfall(page(r#""next_cursor": "x""#) + &page(r#""next_cursor": null"#)), None);
+}
+
 #[test]
 fn each_export_is_known_and_gives_its_codes() {
     for (kind, codes, content) in [
@@ -101,7 +190,7 @@ fn each_export_is_known_and_gives_its_codes() {
         ("Bitly", "Ab3dE9x", "Bitlink,Custom Bitlink,Long URL,Clicks,Status\nb.example/Ab3dE9x,,a.example,1,Active"),
         (
             "Shlink",
-            "v1.2/x",
+            "s/v1.2/x",
             "domain,shortCode,shortUrl,longUrl\ns.example,v1.2/x,https://s.example/s/v1.2/x,a.example",
         ),
         ("YOURLS", "7", "keyword,url,title,timestamp,ip,clicks\n7,a.example,,2019-01-01 10:00:00,,0"),
@@ -118,6 +207,7 @@ fn each_export_is_known_and_gives_its_codes() {
         assert_eq!(read(content).unwrap().0.kind(), format!("a {kind} export"));
         assert_eq!(link.codes.iter().map(|name| name.code.as_str()).collect::<Vec<_>>().join(" "), codes);
         assert_eq!((link.input.long_url.as_deref().unwrap(), link.state()), ("https://a.example", Default::default()));
+        assert_eq!(link.input.routing.forward_query.is_some(), ["Shlink", "Dub"].contains(&kind));
     }
 }
 
@@ -132,6 +222,12 @@ fn what_was_closed_there_is_not_open_here() {
     assert!(
         links("url,status,expires\na.example,expired,2999-01-01")[0].state().expires_at <= Some(jiff::Timestamp::now())
     );
+    for (targeting, is_lost) in
+        [(r#""geo": {"SE": "b.example"}"#, true), (r#""ios": "b.example""#, true), (r#""geo": {}"#, false)]
+    {
+        let dub = format!(r#"[{{"shortLink": "https://d.example/a", "key": "a", "url": "a.example", {targeting}}}]"#);
+        assert_eq!(links(dub)[0].state().disabled, is_lost, "{targeting}");
+    }
     assert!(read("url,active\na.example,perhaps").unwrap().1[0].1.is_err());
 }
 
@@ -140,7 +236,12 @@ fn no_row_vanishes_and_no_code_is_changed_in_silence() {
     let lines = |content: &str| {
         read(content).unwrap().1.into_iter().map(|(line, link)| (line, link.is_ok())).collect::<Vec<_>>()
     };
-    assert_eq!(lines("url,title\na.example,\"Big\nb.example,x\nc.example,27\""), [(2, false), (3, true), (4, true)]);
+    assert_eq!(
+        lines("url,title\na.example,\"Big\nb.example,x\nc.example,\"Small"),
+        [(2, false), (3, true), (4, false)]
+    );
+    let (sheet, rows) = read("url,title\na.example,\"Big\nb.example,x\nc.example,27\"").unwrap();
+    assert!(rows.len() == 1 && sheet.notes[0].contains("begins on line 2 has further lines"), "{:?}", sheet.notes);
     assert_eq!(lines("title,url\n\"Two\nlines\",a.example"), [(2, true)]);
     assert_eq!(lines("a.example\nb.example\nWebsite\nc.example").len(), 4);
     assert_eq!(lines("keyword,url,alias\nred shoes,a.example,red-shoes"), [(2, false)]);
@@ -158,11 +259,15 @@ fn no_row_vanishes_and_no_code_is_changed_in_silence() {
 
 #[test]
 fn a_list_keeps_its_commas_and_a_table_without_a_header_is_not_taken_for_one() {
-    let list = links("My links\n\nhttps://a.example/x,y;z\n# later\nb.example\n");
+    let list = links("My links\n\n\"https://a.example/x,y;z\"\n# later, maybe\nb.example\nc.example/@48.2,-16.3,12z");
     assert_eq!(
         list.iter().map(|link| link.input.long_url.as_deref().unwrap()).collect::<Vec<_>>(),
-        ["https://a.example/x,y;z", "https://b.example"]
+        ["https://a.example/x,y;z", "https://b.example", "https://c.example/@48.2,-16.3,12z"]
     );
+    for line in ["a.example/a,flyer", "a.example/?utm_id=1;flyer", "a.example/a,7", "a.example/a,menu,Our menu."] {
+        let rows = read(format!("{line}\nb.example")).unwrap().1;
+        assert!(rows[0].1.as_ref().unwrap_err().contains("URL and a keyword") && rows[1].1.is_ok(), "{line}");
+    }
     assert!(refusal("https://a.example/,one-alias\nhttps://b.example/,other-alias").contains("column names"));
     assert!(refusal("Ziel;Name\nhttps://a.example/;eins").contains("column names"));
     assert!(refusal("url,title,URL\na.example,x,b.example").contains("two columns"));

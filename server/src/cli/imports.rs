@@ -137,13 +137,16 @@ impl Import {
             bar.set_position(import.summary.rows_done);
         }
         bar.finish_and_clear();
-        import.summary.notes.iter().try_for_each(print_line)?;
+        import.summary.notes.iter().chain(&import.summary.shortfall).try_for_each(print_line)?;
         print_line(describe(&import.summary, self.dry_run))?;
         let advice = "Mend the refused rows in the sheet that --result writes, and import that. An edited original is a new \
                       file, whose rows without codes would be added again";
         let is_partly_in = !self.dry_run && import.summary.rows_refused < import.summary.rows;
         ensure!(import.summary.rows_refused == 0, "not every row is in. {}", if is_partly_in { advice } else { "" });
-        Ok(import.conclude().await?)
+        let is_whole = import.summary.shortfall.is_none();
+        import.conclude().await?;
+        ensure!(is_whole, "the file does not have every link");
+        Ok(())
     }
 }
 

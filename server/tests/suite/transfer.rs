@@ -45,9 +45,49 @@ fn a_code_of_any_shape_redirects_on_every_node_as_soon_as_the_import_returns() {
     owner.delete("aB").expect(204);
     owner.patch("Ab", json!({"long_url": URL})).expect(200);
     let (all_in, said) = import(&app, &owner, &file, &[]);
-    assert!(all_in, "{said}");
-    assert!(said.contains("0 links added, 10 here already"), "{said}");
+    assert!(!all_in, "{said}");
+    assert!(said.contains("line 4: The link with the code “aB” was deleted"), "{said}");
+    assert!(said.contains("0 links added, 9 here already, 1 row refused"), "{said}");
     assert_eq!(app.visit("aB").status, 410);
+    assert!(import(&app, &owner, &app.cli(&["export"]), &[]).1.contains("10 here already, 0 rows refused"));
+
+    let unnamed = "url\nhttps://example.com/unnamed\nftp://example.com/";
+    import(&app, &owner, unnamed, &[]);
+    owner.delete(&owner.codes("/v1/links?q=unnamed")[0]).expect(204);
+    assert!(import(&app, &owner, unnamed, &[]).1.contains("0 here already, 2 rows refused"));
+}
+
+#[test]
+fn a_link_answers_as_it_did_in_its_source_or_comes_in_disabled() {
+    let app = App::start();
+    let owner = app.creator();
+    let shlink = |code: &str, meta: Value| {
+        json!({"shortCode": code, "shortUrl": format!("https://s.example/go/{code}"), "longUrl": URL, "meta": meta,
+            "visitsSummary": {"total": 3, "nonBots": 1, "bots": 2}, "hasRedirectRules": code == "ruled"})
+    };
+    let data = [
+        shlink("early", json!({"validSince": "2090-01-01T00:00:00+00:00"})),
+        shlink("last", json!({"maxVisits": 4})),
+        shlink("ruled", json!({})),
+        shlink("plain", json!({"maxVisits": null})),
+    ];
+    let page = json!({"shortUrls": {"data": data, "pagination": {"totalItems": 400}}}).to_string();
+    let (all_in, said) = import(&app, &owner, &page, &["--result", "result.csv"]);
+    assert!(!all_in && said.contains("has 4 of the 400 links") && said.contains("4 links added"), "{said}");
+    assert!(std::fs::read_to_string(app.path("result.csv")).unwrap().contains("Added as disabled: its rules"));
+    assert_eq!(owner.link("go%2Fplain")["clicks"], 1);
+    assert_eq!(
+        ["early", "last", "last", "ruled"].map(|code| app.visit(&format!("go/{code}")).status),
+        [404, 302, 410, 410]
+    );
+    assert!(app.visit("go/plain?from=poster").location().ends_with("from=poster"));
+
+    let dub = "Short link,Destination URL\nhttps://d.example/SpringSale,a.example\nhttps://d.example/aB3dE9x,a.example";
+    assert!(import(&app, &owner, dub, &[]).0);
+    assert_eq!(
+        ["springsale", "aB3dE9x", "AB3DE9X", "SpringSale%E2%80%9D%20"].map(|code| app.visit(code).status),
+        [302; 4]
+    );
 }
 
 #[test]

@@ -37,6 +37,8 @@ fn it_shortens_expands_and_counts() {
     for (filter, first) in [("top", &short), ("bottom", &other), ("last", &other)] {
         assert_eq!(ask(&format!("action=stats&filter={filter}&limit=1"))["links"]["link_1"]["shorturl"], **first);
     }
+    assert_eq!(ask("action=stats&filter=top&start=1")["links"]["link_1"]["shorturl"], *other);
+    assert_eq!(ask("action=stats&filter=top&start=2")["links"], json!({}));
     assert_eq!(ask("action=stats&filter=rand")["links"].as_object().unwrap().len(), 2);
     assert!(call(&user, "action=expand&shorturl=my-menu").text().contains("<title>Fish &amp; &lt;chips&gt;</title>"));
 

@@ -115,7 +115,7 @@ fn stopped(Upload { id, report, .. }: Upload) -> impl IntoView {
 }
 
 fn ready(Upload { id, stage, report, .. }: Upload) -> impl IntoView {
-    let ImportSummary { kind, notes, rows, links_added, links_already, rows_refused, rows_already, .. } =
+    let ImportSummary { kind, notes, shortfall, rows, links_added, links_already, rows_refused, rows_already, .. } =
         report.summary;
     let is_preview = stage == Stage::Previewed;
     let figures = [
@@ -165,6 +165,7 @@ fn ready(Upload { id, stage, report, .. }: Upload) -> impl IntoView {
             <dl class="headlines">
                 {figures.map(|(name, number)| view! { <div><dt>{name}</dt><dd><strong>{grouped(number)}</strong></dd></div> })}
             </dl>
+            {shortfall.map(|note| view! { <p class="banner caution">{note}</p> })}
             {notes.into_iter().map(|note| view! { <p class="banner">{note}</p> }).collect_view()}
             <div class="buttons">{steps}</div>
             {settings}

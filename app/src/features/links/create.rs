@@ -89,7 +89,7 @@ pub async fn create_link(
 
     let context = crate::web::request_context()?.enter(&workspace).await;
     let (actor, services) = (context.actor()?, context.services);
-    linkwren_services::links::refuse_slips(&draft.long_url)?;
+    linkwren_domain::links::slips::refuse_slips(&draft.long_url)?;
     let (expires_at, lifetime_hours) = match draft.expiry.as_str() {
         "" => (None, None),
         "date" => (Some(parse_time("expires_at", &draft.expires_at, &services.config.zone_of(&actor))?), None),

@@ -1,8 +1,8 @@
 //! Form fields, as the services take them.
 
 use jiff::{Timestamp, civil::DateTime, tz::TimeZone};
+use linkwren_domain::links::slips::refuse_slips;
 use linkwren_domain::{Error, links::destination::with_scheme};
-use linkwren_services::links::refuse_slips;
 
 use crate::ui::local_time;
 

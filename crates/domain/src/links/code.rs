@@ -13,7 +13,16 @@ pub const LENGTH: usize = 7;
 pub const MAX_BYTES: usize = 1024;
 
 /// What a link picks up from the sentence around it.
-const TRAILING: [char; 11] = ['/', '.', ',', ';', ':', '!', ')', ']', '>', '\'', '"'];
+fn is_trailing(c: char) -> bool {
+    match c.is_ascii() {
+        true => matches!(c, '/' | '.' | ',' | ';' | ':' | '!' | ')' | ']' | '>' | '\'' | '"' | ' '),
+        false => c.is_whitespace() || TYPOGRAPHIC.contains(c),
+    }
+}
+
+/// The twins of those in typeset text and in other scripts, and the invisible marks that copying brings along.
+const TYPOGRAPHIC: &str =
+    "”“’‘»«›‹…。、，．；：！？）］」』】》〉،؛।\u{200b}\u{200e}\u{200f}\u{202c}\u{2060}\u{2069}\u{feff}";
 
 /// No spelling has a control character, so this cannot be typed into another domain's key.
 pub const KEY_SEPARATOR: char = '\x1f';
@@ -56,7 +65,7 @@ pub fn looks_generated(text: &str) -> bool {
 }
 
 pub fn without_trailing_punctuation(text: &str) -> &str {
-    text.trim_end_matches(TRAILING)
+    text.trim_end_matches(is_trailing)
 }
 
 /// The code whose preview is asked for, if what was typed ends in a plus.
@@ -107,6 +116,9 @@ mod tests {
     fn the_exact_spelling_comes_before_the_bare_one() {
         assert_eq!(spellings("abc).").collect::<Vec<_>>(), ["abc).", "abc"]);
         assert_eq!(spellings("abc").collect::<Vec<_>>(), ["abc"]);
+        for mark in [" ", "”", ".’", "\u{a0}»", "。", "…", "\u{200b}"] {
+            assert_eq!(spellings(&format!("café{mark}")).last(), Some("café"), "{mark}");
+        }
         assert_eq!(
             spellings("a\0b").count() + spellings("").count() + spellings(&"a".repeat(MAX_BYTES + 1)).count(),
             0

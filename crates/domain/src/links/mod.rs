@@ -13,6 +13,7 @@ mod model;
 mod query;
 pub mod replacement;
 pub mod routing;
+pub mod slips;
 mod state;
 pub mod utm;
 mod view;

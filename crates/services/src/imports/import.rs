@@ -21,6 +21,7 @@ pub struct Import<'a> {
     screened: VecDeque<Batch>,
     truncated: u64,
     lost_passwords: u64,
+    lost_rules: u64,
     pub header: Vec<String>,
     pub summary: ImportSummary,
 }
@@ -34,7 +35,7 @@ impl Imports {
         actor.workspace.require_open()?;
         let account =
             if let Some(id) = workspace.account() { self.store.read().await?.account(id).await? } else { None };
-        let (reader, Opened { kind, notes, header, rows, digest }) =
+        let (reader, Opened { kind, notes, shortfall, header, rows, digest }) =
             ReaderProcess::open(&self.config, file, options).await?;
         let default_domain = self.links.domains.current().await?.default_for(workspace).id;
         Ok(Import {
@@ -43,10 +44,12 @@ impl Imports {
             screened: VecDeque::new(),
             truncated: 0,
             lost_passwords: 0,
+            lost_rules: 0,
             header,
             summary: ImportSummary {
                 kind,
                 notes,
+                shortfall,
                 rows,
                 default_domain: Some(default_domain),
                 ..ImportSummary::default()
@@ -89,8 +92,11 @@ impl Import<'_> {
             self.summary.links_added += added;
             self.summary.links_already += among(|outcome| matches!(outcome, CodeOutcome::Already(_)));
             self.summary.rows_refused += among(|outcome| matches!(outcome, CodeOutcome::Refused(_))).min(1);
-            self.truncated += u64::from(added > 0 && outcome.link.as_ref().is_some_and(|link| link.truncated));
-            self.lost_passwords += u64::from(added > 0 && outcome.link.as_ref().is_some_and(|link| link.lost_password));
+            if let Some(link) = outcome.link.as_ref().filter(|_| added > 0) {
+                self.truncated += u64::from(link.truncated);
+                self.lost_passwords += u64::from(link.lost_password);
+                self.lost_rules += u64::from(link.lost_rules);
+            }
         }
         Ok(Some(outcomes))
     }
@@ -105,6 +111,11 @@ impl Import<'_> {
             count(self.lost_passwords, "row")
         );
         self.summary.notes.extend((self.lost_passwords > 0).then_some(note));
+        let note = format!(
+            "The rules of {} cannot be brought along. Such a link comes in disabled: give it its rules before you enable it.",
+            count(self.lost_rules, "row")
+        );
+        self.summary.notes.extend((self.lost_rules > 0).then_some(note));
         let note = "Some of the links that are here already belong to another workspace, and stay there.";
         self.summary.notes.extend(self.importer.has_met_elsewhere.then(|| note.to_owned()));
         let (rows, main) = (self.importer.rows_of_unknown_domains, self.importer.main_host());

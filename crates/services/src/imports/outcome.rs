@@ -49,7 +49,12 @@ impl RowOutcome {
         match self.refusal() {
             Some(cause) => format!("Refused: {cause}"),
             None if self.outcomes.iter().any(|outcome| matches!(outcome, CodeOutcome::Added(_))) => {
-                if dry_run { "Would be added" } else { "Added" }.to_owned()
+                let why = match &self.link {
+                    Some(link) if link.lost_rules => " as disabled: its rules are not in the file",
+                    Some(link) if link.lost_password => " as disabled: its password is not in the file",
+                    _ => "",
+                };
+                format!("{}{why}", if dry_run { "Would be added" } else { "Added" })
             }
             None => "Here already".to_owned(),
         }
@@ -62,6 +67,9 @@ pub struct ImportSummary {
     pub kind: String,
     /// What was assumed or left out.
     pub notes: Vec<String>,
+    /// Says so, if the file is only a part of its source's links.
+    #[serde(default)]
+    pub shortfall: Option<String>,
     pub rows: u64,
     /// For the rows that name none.
     pub default_domain: Option<linkwren_domain::ids::DomainId>,

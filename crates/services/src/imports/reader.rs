@@ -37,6 +37,7 @@ pub(super) struct Assignment {
 pub(super) struct Opened {
     pub kind: String,
     pub notes: Vec<String>,
+    pub shortfall: Option<String>,
     pub header: Vec<String>,
     pub rows: u64,
     pub digest: [u8; 32],
@@ -69,7 +70,11 @@ fn send_rows(file: File, assignment: &Assignment, output: &mut impl Write) -> Re
     let digest = digest_of(&file).map_err(failed)?;
     let sheet = Sheet::open(file, &assignment.options, TimeZone::get(&assignment.zone).map_err(failed)?)?;
     let (kind, notes, header) = (sheet.kind().to_owned(), sheet.notes.clone(), sheet.header().to_vec());
-    send(output, &Message::Opened(Opened { kind, notes, header, rows: sheet.rows, digest })).map_err(failed)?;
+    send(
+        output,
+        &Message::Opened(Opened { kind, notes, shortfall: sheet.shortfall(), header, rows: sheet.rows, digest }),
+    )
+    .map_err(failed)?;
     let (mut batch, mut bytes) = (Vec::new(), 0);
     sheet.each_row(|row| {
         // Each of its codes becomes a link of its own.

@@ -24,13 +24,15 @@ enum Key<'a> {
 /// The destinations under which a row counts as this very link: its first, and its present one.
 type Same = [u32; 2];
 const NONE: u32 = 0;
-const ANY: u32 = 1;
+const DELETED: u32 = 1;
 
 #[derive(Debug, PartialEq, Eq)]
 pub(super) enum Availability {
     Free,
     Already,
     Taken,
+    /// By a link of the same owner that was deleted.
+    Retired,
     /// Visitors who type this code reach another link today.
     Captures,
 }
@@ -58,19 +60,18 @@ pub(super) fn spellings_of(link: &Link) -> Vec<String> {
 
 impl TakenCodes {
     fn digest(&self, destination: Option<&str>) -> u32 {
-        (self.hasher.hash_one(destination) as u32).max(ANY + 1)
+        (self.hasher.hash_one(destination) as u32).max(DELETED + 1)
     }
 
     fn get(&self, key: Key<'_>) -> Option<&Same> {
         self.held.get(&self.hasher.hash_one(key))
     }
 
-    /// Only a link that the importer `may_know` can turn out to be one of the rows. Deletion erased what a link was,
-    /// so a deleted one of the same owner is taken to be any row with its code.
+    /// Only a link that the importer `may_know` can turn out to be one of the rows.
     pub fn hold(&mut self, link: &Link, may_know: bool, same_owner: bool) {
         let same = match link.state.deleted {
             _ if !may_know => [NONE; 2],
-            true if same_owner => [ANY; 2],
+            true if same_owner => [DELETED, self.digest(None)],
             _ => [self.digest(link.original.as_deref()), self.digest(link.destination())],
         };
         let (domain, folded) = (link.domain, fold(&link.code));
@@ -87,9 +88,8 @@ impl TakenCodes {
             self.get(Key::Exact(domain, spelling)).or_else(|| self.get(Key::Alias(domain, &fold(spelling))))
         };
         match holder(&link.code) {
-            Some(same) if same.contains(&ANY) || same.contains(&self.digest(link.destination())) => {
-                Availability::Already
-            }
+            Some(same) if same.contains(&self.digest(link.destination())) => Availability::Already,
+            Some([DELETED, _]) => Availability::Retired,
             Some(_) => Availability::Taken,
             None if link.is_alias && self.get(Key::Shadow(domain, &fold(&link.code))).is_some() => Availability::Taken,
             None if lookalikes(link).iter().any(|code| self.get(Key::Exact(domain, code)).is_some()) => {

@@ -15,7 +15,6 @@ mod replace;
 mod reuse;
 mod save;
 mod screen;
-mod slips;
 mod tags;
 
 use std::{sync::Arc, time::Duration};
@@ -37,7 +36,6 @@ pub use self::{
     read::{LinkDetail, LinkRow},
     replace::ReplacementRow,
     reuse::Reuse,
-    slips::refuse_slips,
     tags::{MOST_RETAGGED, Retagged},
 };
 use crate::{

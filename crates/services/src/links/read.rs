@@ -138,13 +138,13 @@ impl Links {
         Ok(page.map(|link| LinkRow { recent: counts.as_ref().map(|counts| recent(link.id, counts)), link }))
     }
 
-    pub async fn sample(&self, actor: &Actor, pick: Sample, limit: u32) -> Result<Vec<LinkView>> {
+    pub async fn sample(&self, actor: &Actor, pick: Sample, (start, limit): (u32, u32)) -> Result<Vec<LinkView>> {
         authorize(actor, Action::ListLinks, Resource::Workspace(actor.workspace.id))?;
         let links = self
             .slow_reads
             .for_account(actor.share())
             .await?
-            .sample_links(actor.workspace.id, pick, limit.min(MAX_PAGE) as usize)
+            .sample_links(actor.workspace.id, pick, start as usize, limit.min(MAX_PAGE) as usize)
             .await?;
         Ok(links.into_iter().map(|link| self.config.view(link)).collect())
     }

@@ -155,7 +155,13 @@ impl Conn {
     }
 
     /// The first of the workspace's links in an order that has no further pages.
-    pub async fn sample_links(&mut self, owner: WorkspaceId, sample: Sample, limit: usize) -> Result<Vec<Link>> {
+    pub async fn sample_links(
+        &mut self,
+        owner: WorkspaceId,
+        sample: Sample,
+        start: usize,
+        limit: usize,
+    ) -> Result<Vec<Link>> {
         let order = match sample {
             Sample::MostClicked => "clicks DESC, link_id DESC",
             Sample::LeastClicked => "clicks, link_id",
@@ -163,7 +169,7 @@ impl Conn {
             Sample::Random => "RANDOM()",
         };
         let mut query = sql!("SELECT link_id FROM listings i WHERE owner_id = $1 AND standing <> 'deleted'", owner);
-        query.push(" ORDER BY ").push(order).push(" LIMIT ").bind(limit);
+        query.push(" ORDER BY ").push(order).push(" LIMIT ").bind(limit).push(" OFFSET ").bind(start);
         let mut links = Vec::new();
         for id in query.scalars(self).await? {
             links.extend(self.link_by_id(id).await?);

@@ -24,8 +24,20 @@ use super::form;
 pub const PATH: &str = "/yourls-api.php";
 /// The release of YOURLS whose protocol this follows. Some tools refuse to talk to an older one.
 const PROTOCOL_VERSION: &str = "1.9.2";
-const NAMES: [&str; 11] =
-    ["action", "signature", "timestamp", "format", "url", "keyword", "domain", "title", "shorturl", "filter", "limit"];
+const NAMES: [&str; 12] = [
+    "action",
+    "signature",
+    "timestamp",
+    "format",
+    "url",
+    "keyword",
+    "domain",
+    "title",
+    "shorturl",
+    "filter",
+    "limit",
+    "start",
+];
 
 #[derive(Default)]
 struct Parameters(HashMap<&'static str, String>);
@@ -127,10 +139,12 @@ impl Call<'_> {
 
     async fn stats(&self) -> Result<Answer> {
         let pick = self.given.get("filter").map(|filter| filter.replace("random", "rand").parse()).transpose()?;
-        let limit = self.given.get("limit").map(str::parse).transpose();
-        let limit = limit.map_err(|_| Error::invalid("limit", "The limit is a whole number."))?;
-        let links =
-            self.services.links.sample(&self.actor, pick.unwrap_or(Sample::MostClicked), limit.unwrap_or(10)).await?;
+        let number = |name: &'static str| {
+            let number = self.given.get(name).map(str::parse::<u32>).transpose();
+            number.map_err(|_| Error::invalid(name, format!("The {name} is a whole number.")))
+        };
+        let page = (number("start")?.unwrap_or(0), number("limit")?.unwrap_or(10));
+        let links = self.services.links.sample(&self.actor, pick.unwrap_or(Sample::MostClicked), page).await?;
         let links: Map<String, Value> =
             (1..).zip(&links).map(|(n, link)| (format!("link_{n}"), self.describe(link))).collect();
         Ok(Answer::success(json!({"links": links, "stats": self.totals().await?}), "Use format=json or format=xml."))

@@ -2,6 +2,8 @@
 
 mod judge;
 
+use std::collections::HashSet;
+
 use linkwren_domain::{
     Error, Result,
     accounts::{Account, Actor},
@@ -62,6 +64,10 @@ pub(super) struct Importer<'a> {
 
 fn undecided(candidates: &mut [Candidate]) -> impl Iterator<Item = &mut Candidate> {
     candidates.iter_mut().filter(|candidate| candidate.outcome.is_none())
+}
+
+fn retired(code: &str) -> String {
+    format!("The link with the code “{code:.80}” was deleted, and a code is never used again.")
 }
 
 impl<'a> Importer<'a> {
@@ -130,9 +136,14 @@ impl<'a> Importer<'a> {
         let unnamed: Vec<&mut Candidate> = undecided(candidates).filter(|candidate| !candidate.is_named).collect();
         let (Some(first), Some(last)) = (unnamed.first(), unnamed.last()) else { return Ok(()) };
         let codes = conn.imported_rows(&self.file, first.row..=last.row).await?;
+        let made = unnamed.iter().filter_map(|it| Some((it.link.domain, codes.get(&it.row)?.clone())));
+        let links = conn.links_spelled_like(&Vec::from_iter(made)).await?;
+        let deleted: HashSet<&String> = links.iter().filter(|link| link.state.deleted).map(|link| &link.code).collect();
         for candidate in unnamed {
-            candidate.outcome =
-                codes.get(&candidate.row).map(|code| CodeOutcome::Already(self.short_url(&candidate.link, code)));
+            candidate.outcome = codes.get(&candidate.row).map(|code| match deleted.contains(code) {
+                true => CodeOutcome::Refused(retired(code)),
+                false => CodeOutcome::Already(self.short_url(&candidate.link, code)),
+            });
         }
         Ok(())
     }
@@ -234,6 +245,7 @@ impl<'a> Importer<'a> {
         let cause = match found.unwrap_or(Availability::Free) {
             Availability::Already => return Some(CodeOutcome::Already(self.short_url(&candidate.link, code))),
             _ if let Some(cause) = &candidate.barred => cause.clone(),
+            Availability::Retired => retired(code),
             Availability::Taken => format!("The code “{code:.80}” belongs to another link."),
             Availability::Captures => format!(
                 "The code “{code:.80}” would take the visitors of another link, whose code it ends differently."

@@ -1,5 +1,7 @@
 //! Streams the rows of an Excel workbook.
 
+mod overlay;
+
 use std::{
     borrow::Cow,
     fs::File,
@@ -9,7 +11,8 @@ use std::{
 use calamine::{DataRef, Reader, SheetType, SheetVisible, Xlsx};
 use linkwren_domain::Result;
 
-use crate::record::{Each, MAX_COLUMNS, MAX_RECORD, Record, TOO_LONG, unreadable};
+pub(crate) use self::overlay::Overlay;
+use crate::record::{Aside, Each, MAX_COLUMNS, MAX_RECORD, Record, TOO_LONG, unreadable};
 
 /// Unpacked. Sheets are streamed, but all else, the text of the cells above all, is held in memory.
 const MAX_SHEET_BYTES: usize = 1 << 30;
@@ -81,8 +84,26 @@ fn text<'a>(value: &'a DataRef<'_>) -> Cow<'a, str> {
     })
 }
 
-pub(crate) fn read(file: &File, sheet: &str, each: &mut Each<'_>) -> Result<()> {
-    let mut workbook = open(file)?;
+fn aside(value: &DataRef<'_>, formula: Option<&str>) -> Option<Aside> {
+    if let Some(formula) = formula.filter(|formula| formula.contains("HYPERLINK(")) {
+        let target = formula.strip_prefix("HYPERLINK(\"").and_then(|rest| rest.split_once('"'));
+        let literal = target.filter(|(_, rest)| rest.trim_start().starts_with([',', ')']));
+        return Some(literal.map_or(Aside::ComputedHyperlink, |(target, _)| Aside::Hyperlink(target.to_owned())));
+    }
+    match value {
+        // From twelve digits on, a number is shown with an exponent.
+        DataRef::Float(number) if number.fract() == 0.0 && number.abs() < 1e11 => None,
+        DataRef::Float(_) | DataRef::Bool(_) | DataRef::DateTime(_) | DataRef::DateTimeIso(_) => Some(Aside::Formatted),
+        _ => None,
+    }
+}
+
+pub(crate) fn read(file: &File, sheet: &str, overlay: &Overlay, each: &mut Each<'_>) -> Result<()> {
+    let (mut workbook, mut sweep) = (open(file)?, overlay.sweep());
+    let mut each = |mut record: Record| {
+        sweep.apply(&mut record);
+        each(record)
+    };
     let mut cells = workbook.worksheet_cells_reader(sheet).map_err(unreadable)?;
     let (mut record, mut bytes) = (Record::on_line(1, Vec::new(), None), 0);
     while let Some(cell) = cells.next_cell_with_formula().map_err(unreadable)? {
@@ -103,8 +124,8 @@ pub(crate) fn read(file: &File, sheet: &str, each: &mut Each<'_>) -> Result<()> 
         if bytes > MAX_RECORD {
             record.fault = Some(TOO_LONG);
         } else if column < MAX_COLUMNS {
-            record.cells.resize(record.cells.len().max(column + 1), String::new());
-            record.cells[column] = text.into_owned();
+            record.set(column, text.into_owned());
+            record.asides.extend(aside(&cell.value, cell.formula.as_deref()).map(|aside| (column, aside)));
         }
     }
     let _ = each(record);

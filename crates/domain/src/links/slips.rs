@@ -1,6 +1,6 @@
 //! What someone typed as a destination, where it is a valid URL and yet surely not the one that they meant.
 
-use linkwren_domain::{
+use crate::{
     Error, Result,
     links::{Destination, destination::with_scheme},
     urls::hostname,
@@ -10,7 +10,7 @@ use linkwren_domain::{
 const PRIVATE_ENDINGS: [&str; 9] =
     ["example", "test", "localhost", "local", "internal", "lan", "home", "corp", "intranet"];
 /// These are top-level domains too, but alone they are mostly a file's.
-const FILE_ENDINGS: [&str; 2] = ["zip", "mov"];
+const FILE_ENDINGS: [&str; 4] = ["zip", "mov", "md", "py"];
 const PUNCTUATION: [char; 7] = [',', ';', '!', ')', '>', '"', '\''];
 
 fn slip(typed: &str, url: &Destination) -> Option<String> {
@@ -25,6 +25,10 @@ fn slip(typed: &str, url: &Destination) -> Option<String> {
     let is_list = lower.split(['?', '#']).take(1).flat_map(|path| path.split([',', ';']).skip(1)).any(is_address);
     if is_list || lower.split_whitespace().skip(1).any(|word| is_address(word) || is_site(word)) {
         return Some("This looks like two addresses. Shorten one at a time, or write a space that belongs as %20 and a comma as %2C.".to_owned());
+    }
+    // To a browser, 12.50 is 12.0.0.50.
+    if matches!(url.url().host(), Some(url::Host::Ipv4(_))) && !typed.contains(host) {
+        return Some(format!("“{typed:.80}” is a number, and not a web address."));
     }
     url.url().domain()?;
     if host.contains(|c: char| !c.is_ascii_alphanumeric() && !".-_".contains(c)) || host.split('.').any(str::is_empty) {
@@ -51,7 +55,7 @@ fn has_known_ending(host: &str) -> bool {
     host.contains('.') && psl::suffix(host.as_bytes()).is_some_and(|suffix| suffix.is_known())
 }
 
-/// For the dashboard. Programs get what they ask for.
+/// For what people type. Programs get what they ask for.
 pub fn refuse_slips(typed: &str) -> Result<()> {
     let typed = typed.trim();
     let whole = Destination::parse(&with_scheme(typed));
@@ -73,6 +77,8 @@ mod tests {
             ("https://example..com", "Did you mean https://example.com/?"),
             ("example.com/a,", "%2C"),
             ("report.pdf", "A file must be online"),
+            ("12.50", "is a number"),
+            ("n.a.", "does not look like"),
             ("photos.zip", "A file must be online"),
             ("example.con/a", "does not look like"),
             ("https://a.example/x https://b.example/", "two addresses"),
