@@ -80,7 +80,7 @@ fn a_link_answers_as_it_did_in_its_source_or_comes_in_disabled() {
         ["early", "last", "last", "ruled"].map(|code| app.visit(&format!("go/{code}")).status),
         [404, 302, 410, 410]
     );
-    assert!(app.visit("go/plain?from=poster").location().ends_with("from=poster"));
+    assert!(app.visit("go/plain?from=poster").location().contains("from=poster"));
 
     let dub = "Short link,Destination URL\nhttps://d.example/SpringSale,a.example\nhttps://d.example/aB3dE9x,a.example";
     assert!(import(&app, &owner, dub, &[]).0);

@@ -49,7 +49,7 @@ fn row(at: usize, Tag { name, links, clicks }: Tag, edits: bool) -> impl IntoVie
     let forms = edits.then(|| {
         let [renamed, deleted, label] = [(); 3].map(|()| tag.clone());
         view! {
-            <Form action class="inline rename">
+            <Form action class="rename">
                 <Hidden name="tag" value=renamed />
                 <input name="name" value=typed placeholder="New name" aria-label=format!("New name for {label}") dir="auto" autocomplete="off" required />
                 <button class="button">"Rename"</button>
@@ -64,7 +64,7 @@ fn row(at: usize, Tag { name, links, clicks }: Tag, edits: bool) -> impl IntoVie
         }
     });
     view! {
-        <li class="row">
+        <li class="row tag-row">
             <div class="row-text">
                 <a class="clip strong" dir="auto" href=href(&scoped("/"), [("tag", name.as_str())])>{name.clone()}</a>
                 <span class="hint">{format!("{} · {}", count(links, "link"), count(clicks, "click"))}</span>

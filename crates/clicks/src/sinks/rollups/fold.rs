@@ -116,7 +116,7 @@ fn add_up(
 
 /// Returns false if another process has moved the fold on.
 async fn add_to_totals(store: &Store, fold: &mut Fold, increments: Vec<Increment>) -> Result<bool> {
-    let (added, rows): (Vec<(i64, i64)>, Vec<(LinkId, DailyRollup)>) =
+    let (added, rows): (Vec<_>, Vec<_>) =
         increments.into_iter().map(|increment| (increment.added, (increment.link, increment.rollup))).unzip();
     let traffic = if fold.replaces { Vec::new() } else { busiest(&rows) };
     for (added, rows) in std::iter::zip(added.chunks(LINKS_PER_TRANSACTION), rows.chunks(LINKS_PER_TRANSACTION)) {

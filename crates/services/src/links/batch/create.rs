@@ -28,7 +28,7 @@ type Request = (NewLink, Option<Reuse>);
 
 enum Judged {
     Found(Box<Link>),
-    New(Box<Draft>, ScreeningResult, Option<Reuse>),
+    New(Box<Draft>, Box<ScreeningResult>, Option<Reuse>),
 }
 
 /// The links that a batch's requests must reckon with: those that were there, and those that it has made so far.
@@ -165,6 +165,6 @@ impl Links {
         }
         self.charge_screening(actor)?;
         let screened = self.vet(actor, &mut draft).await?;
-        Ok(Judged::New(draft.into(), screened, *reuse))
+        Ok(Judged::New(draft.into(), screened.into(), *reuse))
     }
 }
