@@ -1,5 +1,7 @@
 //! Finds a thing and authorizes an action on it, in one step.
 
+use std::collections::{HashMap, hash_map::Entry};
+
 use linkwren_domain::{
     Error, ErrorKind, Result,
     accounts::{Account, Actor, ApiKey, MAX_EMAIL},
@@ -58,6 +60,33 @@ pub(crate) async fn find_link(
     };
     let link = link.ok_or_else(|| no_such_link(actor))?;
     authorize(actor, action, Resource::Link(&link)).map(|()| link)
+}
+
+/// In a few queries, the links that [`find_link`] would give for those of the names that spell a code exactly, on a
+/// domain that they name or on the main one. The other names are left to it.
+pub(crate) async fn find_exact_links(
+    conn: &mut Conn,
+    config: &Config,
+    actor: &Actor,
+    action: Action,
+    names: &[&str],
+) -> Result<HashMap<String, Link>> {
+    require_scope(actor, action)?;
+    let (mut domains, mut wanted) = (HashMap::new(), HashMap::new());
+    for name in names {
+        let (code, domain) = match name.rsplit_once('@') {
+            Some((code, host)) => match domains.entry(host) {
+                Entry::Occupied(known) => (code, *known.get()),
+                Entry::Vacant(new) => (code, *new.insert(domain_named(conn, config, host).await?)),
+            },
+            None => (*name, Some(DomainId::MAIN)),
+        };
+        let domain = domain.filter(|_| code::spellings(code).next() == Some(code));
+        wanted.extend(domain.map(|domain| ((domain, code.to_owned()), *name)));
+    }
+    let links = conn.links_spelled_like(&Vec::from_iter(wanted.keys().cloned())).await?;
+    let allowed = links.into_iter().filter(|link| can(actor, action, Resource::Link(link)));
+    Ok(allowed.filter_map(|link| Some(((*wanted.get(&(link.domain, link.code.clone()))?).to_owned(), link))).collect())
 }
 
 /// Under a lock, since the link may have moved while that was waited for.

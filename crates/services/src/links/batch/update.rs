@@ -13,7 +13,7 @@ use super::{
     ledger::{BatchKey, key_in_use},
 };
 use crate::{
-    access::{Action, Resource, authorize, find_link},
+    access::{Action, Resource, authorize, find_exact_links, find_link},
     links::save::{EditPlan, LinkEdit, save_edits},
 };
 
@@ -82,11 +82,17 @@ impl Links {
 
     async fn find_all(&self, actor: &Actor, requests: &[Result<Request>]) -> Result<Vec<Result<(Link, LinkFields)>>> {
         let (mut conn, mut found) = (self.store.read().await?, Vec::new());
+        let names = Vec::from_iter(requests.iter().flatten().map(|(name, _)| name.as_str()));
+        let mut exact = find_exact_links(&mut conn, &self.config, actor, Action::EditLink, &names).await?;
         for request in requests {
             let find = async {
                 let (name, input) = request.as_ref().map_err(Error::clone)?;
                 let fields = LinkFields::parse(input, &self.config.urls)?;
-                Ok((find_link(&mut conn, &self.config, actor, Action::EditLink, name).await?, fields))
+                let link = match exact.remove(name) {
+                    Some(link) => link,
+                    None => find_link(&mut conn, &self.config, actor, Action::EditLink, name).await?,
+                };
+                Ok((link, fields))
             };
             found.extend(judge_all(vec![find]).await?);
         }
