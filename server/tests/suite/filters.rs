@@ -123,6 +123,8 @@ fn a_workspace_s_rollups_follow_clicks_rebuilds_and_moves() {
         eventually("they are counted", || owner.get("/v1/stats")["clicks"] == total);
         assert_totals(&owner, total);
     }
+    // No link has clicks from before it was made, which a move relies on.
+    app.sql("UPDATE listings SET created_at = 0");
     click_on(&app, &days_ago(3), codes.iter().map(|code| (code.clone(), json!({"country": "SE"}))));
     click_on(&app, &days_ago(4), [(codes[0].clone(), json!({}))]);
     assert_totals(&owner, 127);
