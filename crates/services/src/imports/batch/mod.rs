@@ -136,14 +136,14 @@ impl<'a> Importer<'a> {
         let unnamed: Vec<&mut Candidate> = undecided(candidates).filter(|candidate| !candidate.is_named).collect();
         let (Some(first), Some(last)) = (unnamed.first(), unnamed.last()) else { return Ok(()) };
         let codes = conn.imported_rows(&self.file, first.row..=last.row).await?;
-        let made = unnamed.iter().filter_map(|it| Some((it.link.domain, codes.get(&it.row)?.clone())));
-        let links = conn.links_spelled_like(&Vec::from_iter(made)).await?;
-        let deleted: HashSet<&String> = links.iter().filter(|link| link.state.deleted).map(|link| &link.code).collect();
+        let made = unnamed.iter().filter_map(|it| Some((it.link.domain, codes.get(&it.row)?.as_str())));
+        let deleted: HashSet<(DomainId, &str)> = conn.deleted_among(&Vec::from_iter(made)).await?.into_iter().collect();
         for candidate in unnamed {
-            candidate.outcome = codes.get(&candidate.row).map(|code| match deleted.contains(code) {
-                true => CodeOutcome::Refused(retired(code)),
-                false => CodeOutcome::Already(self.short_url(&candidate.link, code)),
-            });
+            candidate.outcome =
+                codes.get(&candidate.row).map(|code| match deleted.contains(&(candidate.link.domain, code.as_str())) {
+                    true => CodeOutcome::Refused(retired(code)),
+                    false => CodeOutcome::Already(self.short_url(&candidate.link, code)),
+                });
         }
         Ok(())
     }
