@@ -128,8 +128,12 @@ impl Archive {
         Ok(files)
     }
 
+    /// Empty if retention has dropped it since it was listed.
     pub(crate) async fn fetch(&self, file: &ArchiveFile) -> Result<Bytes> {
-        Ok(self.objects.get(&file.path).await?.bytes().await?)
+        match self.objects.get(&file.path).await {
+            Err(object_store::Error::NotFound { .. }) => Ok(Bytes::new()),
+            found => Ok(found?.bytes().await?),
+        }
     }
 
     /// Drops the days before `first_kept`, whole.

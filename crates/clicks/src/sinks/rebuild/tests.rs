@@ -179,7 +179,10 @@ async fn retention_drops_whole_days_of_the_archive_and_no_rollups() {
     let batch = Batch::of(1, &[(1, NOON), (1, "2025-06-02T00:00:00Z")]);
     world.count(&[&batch]).await;
     world.archive(&batch).await;
+    let listed = world.rebuilder.archive.files(DAY).await.unwrap();
     world.rebuilder.archive.drop_days_before(date(2025, 6, 2)).await.unwrap();
+    // A repair may be in the middle of that day.
+    assert_eq!(world.rebuilder.read(&listed, LinkId(0), &mut |_, _| ()).await.unwrap().events, 0);
     assert_eq!(world.rebuilder.archive.days().await.unwrap(), [date(2025, 6, 2)]);
     assert_eq!(world.clicks(1).await, 1);
 }
