@@ -72,6 +72,7 @@ fn pages() -> Router<Arc<AppState>> {
         .route("/import/{upload}", get(imports::upload::show))
         .route("/import/{upload}/result.csv", get(imports::upload::result))
         .route("/export", get(imports::export::download))
+        .route("/export/everything", get(imports::export::everything))
         .route("/keys", get(accounts::api_keys::show))
         .route("/webhooks", get(webhooks::list::show))
         .route("/webhooks/{webhook}", get(webhooks::endpoint::show))

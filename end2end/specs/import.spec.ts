@@ -91,6 +91,34 @@ test("an export downloads as CSV and JSON, and adds nothing when imported", asyn
   await expect(headline(page, "Here already")).toHaveText("1");
 });
 
+test("an update is previewed change by change, and an import is undone and redone", async ({ member: page }) => {
+  const alias = unique("menu");
+  await upload(page, "menu.csv", `alias,url\n${alias},https://example.com/winter`);
+  await reach(page, "Not imported yet");
+  await submit(page, "Import 1 link");
+  await reach(page, "Imported");
+  const { text } = await download(page, "Download the sheet with its short links");
+  const shortLink = /http:\S+(?=,)/.exec(text)?.[0] ?? "";
+
+  await upload(page, "later.csv", `alias,url\n${alias},https://example.com/spring`);
+  await reach(page, "Not imported yet");
+  await page.getByLabel("Update the links that are here").check();
+  await submit(page, "Preview with these choices");
+  await expect(listed(page, "Changes to links that are here")).toContainText([/winter → .*spring/]);
+  await submit(page, "Update 1 link");
+  await reach(page, "Imported");
+  expect(await visit(shortLink)).toEqual({ status: 302, location: "https://example.com/spring" });
+
+  await open(page, "/import");
+  await button(page, "Undo").click();
+  await submit(page, "Disable its links");
+  await expect(listed(page, "Earlier imports")).toContainText([/menu\.csv.*Undone: 1 link disabled/]);
+  expect((await visit(shortLink)).status).toBe(410);
+  await submit(page, "Redo");
+  await expect(listed(page, "Earlier imports")).toContainText([/1 link added/]);
+  expect((await visit(shortLink)).status).toBe(302);
+});
+
 test("the ShareX configuration is JSON that shortens a URL, and is offered once", async ({ member: page, server }) => {
   await open(page, "/keys");
   await confirmPassword(page, "configure_sharex");

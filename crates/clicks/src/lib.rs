@@ -12,6 +12,7 @@ mod drops;
 mod error;
 mod event;
 mod ingest;
+mod old_visits;
 mod pipeline;
 mod query;
 mod rollup;
@@ -22,7 +23,11 @@ pub use self::{
     drops::{DropReason, Drops},
     error::{ClickError, Result},
     ingest::{Anonymiser, Buffer, Countries, CrawlerRanges, Origin, Profiler, RawClick, RequestHead},
+    old_visits::{OldVisit, OldVisits},
     pipeline::Pipeline,
     query::{LinkCounts, TopLinks, link_counts, report, top_links},
-    sinks::{Archive, ArchiveLocation, ClickLog, Rebuilder, Rebuilt, SingleClicks, drop_spent_batches, fold_batches},
+    sinks::{
+        Archive, ArchiveLocation, ClickLog, OldFigures, Rebuilder, Rebuilt, SingleClicks, drop_spent_batches,
+        fold_batches, import_figures,
+    },
 };

@@ -149,6 +149,14 @@ impl DomainTable {
         Self { version, main, others, by_host, defaults: defaults.into_iter().collect() }
     }
 
+    /// As it would be with these added.
+    pub fn with(&self, hosts: impl IntoIterator<Item = String>) -> Self {
+        let first = self.iter().map(|domain| domain.id.0).max().unwrap_or(0) + 1;
+        let new = (first..).zip(hosts).map(|(id, host)| Domain::new(DomainId(id), host));
+        let defaults = Vec::from_iter(self.defaults.clone());
+        Self::new(self.version.clone(), &self.main.host, self.iter().cloned().chain(new).collect(), defaults)
+    }
+
     pub fn main(&self) -> &Domain {
         &self.main
     }

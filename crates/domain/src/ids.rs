@@ -34,6 +34,7 @@ id!(CaseId);
 id!(DecisionId);
 id!(DeliveryId);
 id!(DomainId);
+id!(ImportId);
 id!(OneTimeLinkId);
 id!(ReplacementId);
 id!(ReportId);

@@ -9,6 +9,7 @@ pub mod countries;
 pub mod domains;
 mod error;
 pub mod ids;
+pub mod imports;
 pub mod links;
 pub mod moderation;
 mod named;

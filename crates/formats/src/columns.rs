@@ -45,9 +45,27 @@ pub(crate) enum Field {
     ClicksUsed,
     Locked,
     PasswordHash,
-    /// Says that the link has rules which the file does not bring along.
-    OtherRules,
+    /// Says that the link has rules, which the file may not bring along.
+    HasRules,
+    ShlinkRules,
+    DeviceUrls,
+    IosUrl,
+    AndroidUrl,
+    CountryUrls,
+    TestVariants,
+    Bots,
+    Workspace,
+    CreatedBy,
+    Maker,
+    /// A second part of the printed address.
+    SecretKey,
+    /// By its place in [`UTM`].
+    Utm(usize),
+    /// What a result sheet says of the row.
+    Result,
 }
+
+pub(crate) const UTM: [&str; 6] = ["utm_source", "utm_medium", "utm_campaign", "utm_term", "utm_content", "utm_id"];
 
 /// Names are in lower case, of letters and digits only. Where a file has several of a field's names, the first counts.
 const NAMES: &[(Field, &str)] = &[
@@ -62,6 +80,7 @@ const NAMES: &[(Field, &str)] = &[
     (Field::Link, "link"),
     (Field::CustomUrls, "customlink customlinks custombitlink custombitlinks"),
     (Field::ResultUrl, "linkwrenshortlink"),
+    (Field::Result, "linkwrenresult"),
     (Field::Title, "title description notes"),
     (Field::Tags, "tags tag labels"),
     (Field::Created, "createdat datecreated created createdon createddate creationdate timestamp date"),
@@ -79,7 +98,7 @@ const NAMES: &[(Field, &str)] = &[
     (Field::Banned, "banned"),
     (Field::Password, "password"),
     (Field::Password, "passwordprotected haspassword"),
-    (Field::Disabled, "disabled"),
+    (Field::Disabled, "disabled isdisabled"),
     (Field::Disabled, "disabledat"),
     (Field::Enabled, "enabled active"),
     (Field::IgnoresCase, "ignorescase"),
@@ -107,12 +126,33 @@ const PARTICULAR_NAMES: &[(Field, &str, &[&str])] = &[
     (Field::ClicksUsed, "visits", &[SHLINK]),
     (Field::Locked, "locked", &[OWN]),
     (Field::PasswordHash, "passwordhash", &[OWN]),
-    (Field::OtherRules, "hasredirectrules", &[SHLINK]),
-    (Field::OtherRules, "devicelongurls", &[SHLINK]),
-    (Field::OtherRules, "ios", &[DUB]),
-    (Field::OtherRules, "android", &[DUB]),
-    (Field::OtherRules, "geo", &[DUB]),
-    (Field::OtherRules, "testvariants", &[DUB]),
+    (Field::HasRules, "hasredirectrules", &[SHLINK]),
+    (Field::ShlinkRules, "redirectrules", &[SHLINK]),
+    (Field::DeviceUrls, "devicelongurls", &[SHLINK]),
+    (Field::IosUrl, "ios", &[DUB]),
+    (Field::AndroidUrl, "android", &[DUB]),
+    (Field::CountryUrls, "geo", &[DUB]),
+    (Field::TestVariants, "testvariants", &[DUB]),
+    (Field::Bots, "visitssummarybots", &[SHLINK]),
+    (Field::Bots, "importedbots", &[OWN]),
+    (Field::Workspace, "workspace", &[OWN, SHEET]),
+    (Field::Workspace, "owner", &[OWN, SHEET]),
+    (Field::Workspace, "email", &[KUTT]),
+    (Field::CreatedBy, "createdby", &[OWN]),
+    (Field::Maker, "maker", &[OWN]),
+    (Field::SecretKey, "secretkey", &[POLR]),
+    (Field::Utm(0), "utmsource", &[SHEET]),
+    (Field::Utm(0), "campaignsource", &[SHEET]),
+    (Field::Utm(1), "utmmedium", &[SHEET]),
+    (Field::Utm(1), "campaignmedium", &[SHEET]),
+    (Field::Utm(2), "utmcampaign", &[SHEET]),
+    (Field::Utm(2), "campaignname", &[SHEET]),
+    (Field::Utm(3), "utmterm", &[SHEET]),
+    (Field::Utm(3), "campaignterm", &[SHEET]),
+    (Field::Utm(4), "utmcontent", &[SHEET]),
+    (Field::Utm(4), "campaigncontent", &[SHEET]),
+    (Field::Utm(5), "utmid", &[SHEET]),
+    (Field::Utm(5), "campaignid", &[SHEET]),
 ];
 
 /// Each export with the columns that mark it, and any that holds its codes under a name that elsewhere means other things.
@@ -123,7 +163,9 @@ const EXPORTS: &[(&str, &str, Option<&str>)] = &[
     (SHLINK, "shortcode longurl", None),
     ("a YOURLS export", "keyword url", None),
     ("a YOURLS export", "source target hits", Some("source")),
-    ("a Kutt export", "address target", Some("address")),
+    (KUTT, "address target", Some("address")),
+    (POLR, "shorturl longurl secretkey", Some("shorturl")),
+    (POLR, "shorturl longurl isdisabled iscustom", Some("shorturl")),
     ("a Chhoto export", "shortlink longlink", None),
     (DUB, "shortlink destinationurl", Some("key")),
     (DUB, "shortlink key url", Some("key")),
@@ -131,6 +173,8 @@ const EXPORTS: &[(&str, &str, Option<&str>)] = &[
 const OWN: &str = "a Linkwren export";
 pub(crate) const SHLINK: &str = "a Shlink export";
 pub(crate) const DUB: &str = "a Dub export";
+const KUTT: &str = "a Kutt export";
+pub(crate) const POLR: &str = "a Polr export";
 pub(crate) const SHEET: &str = "a spreadsheet";
 
 fn normalise(name: &str) -> String {
@@ -198,7 +242,9 @@ impl Columns {
         if let Some((_, at)) = fields.iter().find(|(_, at)| names[at + 1..].contains(&names[*at])) {
             return Err(unreadable(format!("two columns are called {:?}. Rename or remove one", header[*at].trim())));
         }
-        let zones = fields.iter().filter_map(|(field, at)| Some((*field, zone_in(&header[*at])?))).collect();
+        // Polr keeps its times in UTC, and does not say so.
+        let zone = |at: usize| zone_in(&header[at]).or((kind == POLR).then_some(TimeZone::UTC));
+        let zones = fields.iter().filter_map(|(field, at)| Some((*field, zone(*at)?))).collect();
         Ok(Self { zones, fields, origin: export.map(|(origin, ..)| *origin), width: header.len() })
     }
 
@@ -208,6 +254,10 @@ impl Columns {
 
     pub fn is_own(&self) -> bool {
         self.origin == Some(OWN)
+    }
+
+    pub fn has(&self, field: Field) -> bool {
+        self.position(field).is_some()
     }
 
     pub fn is_used(&self, column: usize) -> bool {
@@ -220,7 +270,7 @@ impl Columns {
 
     /// Empty if there is no such column.
     pub fn cell<'a>(&'a self, cells: &'a [String], field: Field) -> &'a str {
-        self.all(cells, field).next().unwrap_or_default()
+        self.all(cells, field).find(|cell| !cell.is_empty()).unwrap_or_default()
     }
 
     pub fn all<'a>(&'a self, cells: &'a [String], field: Field) -> impl Iterator<Item = &'a str> {

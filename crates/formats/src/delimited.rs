@@ -115,8 +115,9 @@ pub(crate) fn read(text: impl BufRead, separator: Option<char>, each: &mut Each<
                 (Record { asides, ..Record::on_line(number, cells, None) }, used)
             }
             Err(fault) => {
-                let start = format!("{:.200}", text.lines().next().unwrap_or_default());
-                (Record::on_line(number, vec![start], Some(fault)), 1)
+                let line = text.lines().next().unwrap_or_default();
+                let cells = line.splitn(MAX_COLUMNS, |c: char| Some(c) == separator).map(str::to_owned).collect();
+                (Record::on_line(number, cells, Some(fault)), 1)
             }
         };
         lines.ahead.drain(..used);

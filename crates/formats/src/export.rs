@@ -56,6 +56,7 @@ const COLUMNS: &[Column] = &[
     ("fallback_url", |link| json!(link.state.routing().fallback_url)),
     ("locked", |link| json!(link.state.locked)),
     ("has_password", |link| json!(link.state.routing().password_hash.is_some())),
+    ("imported_bots", |link| json!(link.imported_bots)),
     // The last, so that it can be left off.
     ("password_hash", |link| json!(link.state.routing().password_hash)),
 ];
@@ -83,6 +84,10 @@ impl ExportWriter {
         Self { format, columns: &COLUMNS[..COLUMNS.len() - usize::from(!with_password_hashes)], begun: false }
     }
 
+    pub fn object(&self, link: &LinkView) -> Value {
+        self.columns.iter().map(|(name, value)| (*name, value(link))).collect()
+    }
+
     /// Only the last page may be empty.
     pub fn page(&mut self, links: Vec<LinkView>, is_last: bool) -> Vec<u8> {
         let (mut bytes, is_first) = (Vec::new(), !std::mem::replace(&mut self.begun, true));
@@ -94,8 +99,7 @@ impl ExportWriter {
         bytes.extend(is_first.then_some(b'['));
         for (index, link) in links.into_iter().enumerate() {
             bytes.extend(if is_first && index == 0 { &b"\n"[..] } else { b",\n" });
-            let object: Value = self.columns.iter().map(|(name, value)| (*name, value(&link))).collect();
-            bytes.extend(object.to_string().bytes());
+            bytes.extend(self.object(&link).to_string().bytes());
         }
         bytes.extend(b"\n]\n".iter().filter(|_| is_last));
         bytes

@@ -14,10 +14,8 @@ use serde_json::{Map, Value};
 use crate::record::{MAX_KEY, Place, unreadable};
 
 const LISTS: [&str; 6] = ["data", "items", "links", "results", "shortUrls", "urls"];
-/// Lists that stay JSON.
-const NESTED: [&str; 2] = ["rules", "split"];
-/// Objects of which it only matters whether they hold anything.
-const UNOPENED: [&str; 2] = ["geo", "deviceLongUrls"];
+/// Lists and objects that stay JSON.
+const NESTED: [&str; 5] = ["rules", "split", "redirectRules", "geo", "deviceLongUrls"];
 const MAX_ITEM: usize = 1 << 20;
 
 /// An item's values as text, by key. Those of an object inside it are named after both keys.
@@ -79,32 +77,35 @@ fn text(value: Value) -> String {
     }
 }
 
+pub(crate) fn fields(item: Value) -> Fields {
+    let Value::Object(object) = item else { return vec![("url".to_owned(), text(item))] };
+    let mut fields = Fields::new();
+    for (key, value) in object {
+        match value {
+            Value::Array(_) | Value::Object(_) if NESTED.contains(&key.as_str()) => {
+                fields.push((key, value.to_string()))
+            }
+            Value::Array(variants) if key == "testVariants" => fields.push((key, variants.len().to_string())),
+            Value::Object(inner) => {
+                // The key is repeated for each value, so a long one is cut.
+                let key = &key[..key.ceil_char_boundary(MAX_KEY)];
+                fields.extend(inner.into_iter().map(|(sub, value)| (format!("{key} {sub}"), text(value))))
+            }
+            value => fields.push((key, text(value))),
+        }
+    }
+    fields
+}
+
 impl Walk<'_> {
     fn line(&self) -> u64 {
         self.position.line_feeds.get() + 1
     }
 
     fn emit<E: Error>(&mut self, line: u64, item: Value) -> Result<(), E> {
-        let mut fields = Fields::new();
-        match item {
-            Value::Object(object) => object.into_iter().for_each(|(key, value)| match value {
-                Value::Object(inner) if UNOPENED.contains(&key.as_str()) => {
-                    fields.push((key, inner.values().any(|value| !value.is_null()).to_string()))
-                }
-                Value::Array(variants) if key == "testVariants" => fields.push((key, variants.len().to_string())),
-                Value::Object(inner) => {
-                    // The key is repeated for each value, so a long one is cut.
-                    let key = &key[..key.ceil_char_boundary(MAX_KEY)];
-                    fields.extend(inner.into_iter().map(|(sub, v)| (format!("{key} {sub}"), text(v))))
-                }
-                Value::Array(_) if NESTED.contains(&key.as_str()) => fields.push((key, value.to_string())),
-                value => fields.push((key, text(value))),
-            }),
-            value => fields.push(("url".to_owned(), text(value))),
-        }
         self.position.in_item.set(0);
         self.extent.items += 1;
-        self.stopped = (self.each)(Place { line, item: Some(self.extent.items) }, fields).is_break();
+        self.stopped = (self.each)(Place { line, item: Some(self.extent.items) }, fields(item)).is_break();
         if self.stopped { Err(E::custom("stopped")) } else { Ok(()) }
     }
 }

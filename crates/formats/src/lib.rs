@@ -1,22 +1,27 @@
 //! Files: reading the links that people bring, and writing exports, figures and QR codes.
 //!
 //! ```text
-//! delimited | json | xlsx -> table (header, records) -> columns -> row -> sheet
+//! bundle | delimited | json | xlsx -> table (header, records) -> columns -> row -> sheet
 //! ```
 
 pub mod audit;
+pub mod bundle;
 mod columns;
 mod csv;
 mod dates;
+mod day;
 mod delimited;
 mod encoding;
 mod export;
+mod header;
+mod imported;
 mod json;
 pub mod qr;
 mod record;
 mod result_sheet;
 mod row;
 mod sheet;
+pub mod shlink;
 mod shown;
 pub mod stats;
 mod table;
@@ -26,8 +31,8 @@ mod xlsx;
 pub use self::{
     dates::DateOrder,
     export::{ExportFormat, ExportWriter},
+    imported::{ImportedCode, ImportedLink, Row},
     record::Place,
     result_sheet::{ResultRow, ResultSheet},
-    row::{ImportedCode, ImportedLink, Row},
-    sheet::{ReadOptions, Sheet},
+    sheet::{Named, ReadOptions, Sheet},
 };

@@ -4,6 +4,8 @@ use std::{fmt, ops::ControlFlow};
 
 use linkwren_domain::{Error, ErrorKind};
 
+use crate::day::Day;
+
 /// No row is longer, in bytes.
 pub(crate) const MAX_RECORD: usize = 64 << 10;
 pub(crate) const MAX_COLUMNS: usize = 256;
@@ -46,11 +48,13 @@ pub(crate) struct Record {
     pub asides: Vec<(usize, Aside)>,
     /// Why it could not be split into cells.
     pub fault: Option<&'static str>,
+    /// Only a bundle has them.
+    pub days: Vec<Day>,
 }
 
 impl Record {
     pub fn on_line(line: u64, cells: Vec<String>, fault: Option<&'static str>) -> Self {
-        Self { place: Place { line, item: None }, cells, asides: Vec::new(), fault }
+        Self { place: Place { line, item: None }, cells, asides: Vec::new(), fault, days: Vec::new() }
     }
 
     pub fn set(&mut self, column: usize, cell: String) {

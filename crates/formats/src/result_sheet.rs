@@ -2,6 +2,14 @@
 
 use crate::csv::write_rows;
 
+/// Goes into a malformed row's result. Written as CSV the row is well formed, and only this shows whether its cell has
+/// been mended.
+pub(crate) fn flaw_in(cell: &str) -> String {
+    let mut checksum = flate2::Crc::new();
+    checksum.update(cell.trim().trim_start_matches('\'').as_bytes());
+    format!("[{:08x}]", checksum.sum())
+}
+
 /// An imported file again, as CSV for a spreadsheet, with two more columns.
 pub struct ResultSheet {
     /// Which of the file's columns are kept: all but those of an earlier result.

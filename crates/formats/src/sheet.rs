@@ -1,6 +1,6 @@
 //! A file that has been read through once, so that what is wrong with it as a whole is known before any row is used.
 
-use std::{fs::File, ops::ControlFlow};
+use std::{collections::BTreeSet, fs::File, ops::ControlFlow};
 
 use encoding_rs::Encoding;
 use jiff::tz::TimeZone;
@@ -8,16 +8,21 @@ use linkwren_domain::{
     Error, Result,
     text::{count, grouped},
 };
+use sha2::{Digest, Sha256};
 
 use crate::{
+    bundle::Setup,
     columns::{Columns, Field, SHEET, SHLINK},
     dates::{DateOrder, ParsedDate},
+    imported::Row,
     json::Extent,
-    record::{Place, SEPARATORS},
-    row::{Row, RowReader},
+    record::{Aside, Place, Record, SEPARATORS},
+    row::RowReader,
     table::Table,
-    values::{is_url, quoted},
+    values::{flag, is_url, quoted},
 };
+
+const MAX_NAME: usize = 260;
 
 /// What settles a file that could be read in two ways.
 #[derive(Clone, Debug, Default, serde::Serialize, serde::Deserialize)]
@@ -33,11 +38,55 @@ pub struct Sheet {
     pub rows: u64,
     /// What was assumed or left out, in sentences.
     pub notes: Vec<String>,
+    /// Of its cells, so that it stays the same however the file is saved.
+    pub digest: [u8; 32],
+    pub named: Named,
+}
+
+/// What a file's rows name.
+#[derive(Clone, Default, serde::Serialize, serde::Deserialize)]
+pub struct Named {
+    pub domains: BTreeSet<String>,
+    pub workspaces: BTreeSet<String>,
+    pub creators: BTreeSet<String>,
+}
+
+impl Named {
+    /// Of each kind. One more is kept, to show that there are too many.
+    pub const MOST: usize = 50_000;
+
+    fn note(&mut self, columns: &Columns, cells: &[String]) {
+        let cell = |field: Field| columns.cell(cells, field);
+        let domain = if flag(cell(Field::OnMainDomain)) == Ok(Some(true)) { "" } else { cell(Field::Domain) };
+        let note = |names: &mut BTreeSet<String>, name: &str| {
+            if (1..=MAX_NAME).contains(&name.len()) && names.len() <= Self::MOST && !names.contains(name) {
+                names.insert(name.to_owned());
+            }
+        };
+        note(&mut self.domains, domain);
+        note(&mut self.workspaces, cell(Field::Workspace));
+        note(&mut self.creators, cell(Field::CreatedBy));
+        note(&mut self.creators, cell(Field::Maker));
+    }
+}
+
+fn add_to_digest(digest: &mut Sha256, record: &Record) {
+    let targets = record
+        .asides
+        .iter()
+        .filter_map(|(at, it)| if let Aside::Hyperlink(url) = it { Some((*at, url)) } else { None });
+    for (column, cell) in record.cells.iter().enumerate().chain(targets).filter(|(_, cell)| !cell.trim().is_empty()) {
+        digest.update([column as u32, cell.trim().len() as u32].map(u32::to_le_bytes).as_flattened());
+        digest.update(cell.trim());
+    }
+    digest.update([0xff; 4]);
 }
 
 #[derive(Default)]
 struct Survey {
     rows: u64,
+    digest: Sha256,
+    named: Named,
     /// By [`DateOrder`], whether some date cannot be read that way.
     ruled_out: [bool; 3],
     /// Dates with dots have the day first, unless one of their own kind says otherwise.
@@ -61,8 +110,11 @@ const RIVALS: [[DateOrder; 2]; 3] = [
 impl Survey {
     fn of(table: &Table, columns: &Columns) -> Result<Self> {
         let mut survey = Self::default();
+        add_to_digest(&mut survey.digest, &Record::on_line(0, table.header.clone(), None));
         table.records(&mut |record| {
             survey.rows += 1;
+            add_to_digest(&mut survey.digest, &record);
+            survey.named.note(columns, &record.cells);
             if table.sheets().is_none() && !table.is_json() && record.filled().any(holds_a_row) {
                 survey.swallowing.get_or_insert(record.place);
             }
@@ -120,6 +172,8 @@ impl Sheet {
         Ok(Self {
             notes: notes(&table, &columns, &survey),
             rows: survey.rows,
+            digest: survey.digest.finalize().into(),
+            named: survey.named,
             reader: RowReader { columns, zone, orders, lossy, guarded: !table.is_json() },
             table,
         })
@@ -127,11 +181,31 @@ impl Sheet {
 
     /// What kind of file it is, such as "a Bitly export".
     pub fn kind(&self) -> &'static str {
-        self.reader.columns.origin.unwrap_or(if self.table.is_list { "a list of URLs" } else { SHEET })
+        match self.reader.columns.origin {
+            _ if self.setup().is_some_and(Setup::is_own) => "a whole Linkwren installation",
+            Some(origin) => origin,
+            None if self.setup().is_some() => "a server",
+            None if self.table.is_list => "a list of URLs",
+            None => SHEET,
+        }
+    }
+
+    /// Whether its clicks were counted by another shortener. Those in any other file may be ours.
+    pub fn is_foreign(&self) -> bool {
+        self.reader.columns.origin.is_some() && !self.reader.columns.is_own()
+    }
+
+    /// Only a bundle has one.
+    pub fn setup(&self) -> Option<&Setup> {
+        self.table.setup()
     }
 
     /// Says so, if the file is only a part of an API's answer.
     pub fn shortfall(&self) -> Option<String> {
+        if let Some(Setup { end, .. }) = self.setup().filter(|setup| setup.end.links > self.rows) {
+            let (rows, links) = (grouped(self.rows), grouped(end.links));
+            return Some(format!("Only {rows} of the {links} links that its source counts came. Import it again."));
+        }
         let Extent { items, total, goes_on } = self.table.extent()?;
         let part = match total.filter(|total| *total > items) {
             Some(total) => format!("has {} of the {} links that its source counts", grouped(items), grouped(total)),
@@ -156,7 +230,7 @@ impl Sheet {
 
 fn notes(table: &Table, columns: &Columns, survey: &Survey) -> Vec<String> {
     let list = |names: Vec<&String>| names.iter().take(20).map(|name| quoted(name)).collect::<Vec<String>>().join(", ");
-    let mut notes = Vec::new();
+    let mut notes = table.setup().map(|setup| setup.end.notes.clone()).unwrap_or_default();
     if let Some(charset) = table.charset().filter(|charset| charset.guessed) {
         let name = charset.encoding.name();
         notes.push(format!("The file is not UTF-8, and was read as {name}. If letters look wrong, name its encoding."));
@@ -172,7 +246,7 @@ fn notes(table: &Table, columns: &Columns, survey: &Survey) -> Vec<String> {
     }
     let unused = table.header.iter().enumerate().filter(|(at, name)| !columns.is_used(*at) && !name.trim().is_empty());
     let unused: Vec<&String> = unused.map(|(_, name)| name).collect();
-    if !unused.is_empty() {
+    if !unused.is_empty() && table.setup().is_none() {
         notes.push(format!("Left out {}: {}.", count(unused.len() as u64, "column"), list(unused)));
     }
     notes

@@ -7,17 +7,15 @@ use std::{
 };
 
 use encoding_rs::Encoding;
-use linkwren_domain::{
-    Result,
-    links::{destination::has_web_scheme, slips::refuse_slips},
-};
+use linkwren_domain::Result;
 
 use crate::{
-    columns::{self, HEADER_ADVICE},
-    delimited,
+    bundle::{self, Day, Setup},
+    columns, delimited,
     encoding::Charset,
-    json::{self, Extent},
-    record::{Aside, Each, MAX_COLUMNS, MAX_KEY, MAX_RECORD, Record, SEPARATORS, TOO_LONG, unreadable},
+    header::{Header, has_link, start_of_list},
+    json::{self, Extent, Fields},
+    record::{Aside, Each, MAX_COLUMNS, MAX_KEY, MAX_RECORD, Place, Record, SEPARATORS, TOO_LONG, unreadable},
     shown::may_have_columns,
     values::is_url,
     xlsx::{self, Overlay},
@@ -31,11 +29,9 @@ const MAY_HAVE_COLUMNS: &str =
 enum Layout {
     Delimited(Charset, Option<char>),
     Json(Charset, Extent),
+    Bundle(Charset, Box<Setup>),
     Workbook { sheet: String, others: Vec<String>, overlay: Overlay },
 }
-
-/// How many of its columns are understood, their names, and the line after it.
-type Header = (usize, Vec<String>, u64);
 
 pub(crate) struct Table {
     file: File,
@@ -78,30 +74,12 @@ impl Table {
         let mut readings = Vec::new();
         for mut layout in layouts {
             let sample = sample(&file, &mut layout)?;
-            let links_above = |record: &Record| {
-                let above = sample.iter().filter(|above| above.place.line < record.place.line);
-                above.filter(|above| above.filled().any(is_url) && !is_label_and_site(above)).count()
-            };
-            let named =
-                sample.iter().filter(|record| !is_label_and_site(record) && !record.filled().any(has_web_scheme));
-            let scored = named.map(|record| (columns::understood(&record.cells), record));
-            // A title can read like a header of one column, or name a site. So the best counts, and of equals the last.
-            let best = scored
-                .filter(|(score, record)| links_above(record) < (*score).min(2))
-                .max_by_key(|(score, record)| (!is_label(record), links_above(record) == 0, *score));
-            let header = best.map(|(score, record)| (score, record.cells.clone(), record.place.line + 1));
-            readings.push((layout, header, sample));
+            readings.push((layout, Header::among(&sample), sample));
         }
-        let rank = |(layout, header, sample): &(Layout, Option<Header>, Vec<Record>)| match layout {
-            Layout::Workbook { .. } => {
-                let is_sure = |(_, names, _): &Header| !columns::is_only_a_label(names);
-                let is_list = sample.iter().any(|record| record.filled().any(is_url) && !is_label_and_site(record));
-                (
-                    header.as_ref().map_or(0, |header| 1 + usize::from(is_sure(header))),
-                    usize::from(header.is_none() && is_list),
-                )
-            }
-            _ => header.as_ref().map_or((0, 0), |(score, cells, _)| (*score, cells.len())),
+        let rank = |(layout, header, sample): &(Layout, Option<Header>, Vec<Record>)| match (layout, header) {
+            (Layout::Workbook { .. }, Some(header)) => (1 + usize::from(!columns::is_only_a_label(&header.names)), 0),
+            (Layout::Workbook { .. }, None) => (0, usize::from(sample.iter().any(has_link))),
+            (_, header) => header.as_ref().map_or((0, 0), |header| (header.score, header.names.len())),
         };
         // Of equals, the first.
         let best = readings.into_iter().rev().max_by_key(rank);
@@ -110,9 +88,11 @@ impl Table {
             *overlay = Overlay::of(&file, sheet)?;
         }
         match best {
-            (layout, Some((_, header, first_line)), _) => Ok(Self { file, layout, header, is_list: false, first_line }),
+            (layout, Some(Header { names, next_line, .. }), _) => {
+                Ok(Self { file, layout, header: names, is_list: false, first_line: next_line })
+            }
             (layout, None, sample) => {
-                let first_line = start_of_list(&layout, &sample)?;
+                let first_line = start_of_list(matches!(layout, Layout::Delimited(..)), &sample)?;
                 Ok(Self { file, layout, header: vec!["url".to_owned()], is_list: true, first_line })
             }
         }
@@ -120,13 +100,17 @@ impl Table {
 
     pub fn charset(&self) -> Option<Charset> {
         match self.layout {
-            Layout::Delimited(charset, _) | Layout::Json(charset, _) => Some(charset),
+            Layout::Delimited(charset, _) | Layout::Json(charset, _) | Layout::Bundle(charset, _) => Some(charset),
             Layout::Workbook { .. } => None,
         }
     }
 
     pub fn is_json(&self) -> bool {
-        self.extent().is_some()
+        matches!(self.layout, Layout::Json(..) | Layout::Bundle(..))
+    }
+
+    pub fn setup(&self) -> Option<&Setup> {
+        if let Layout::Bundle(_, setup) = &self.layout { Some(setup) } else { None }
     }
 
     pub fn extent(&self) -> Option<Extent> {
@@ -163,6 +147,7 @@ fn text_layouts(file: &File, charset: Charset) -> std::io::Result<Vec<Layout>> {
     let start = start.trim_ascii_start();
     let opens_list = |rest: &[u8]| matches!(rest.trim_ascii_start(), [b'{' | b'"' | b']', ..]);
     Ok(match start.starts_with(b"{") || start.strip_prefix(b"[").is_some_and(opens_list) {
+        true if start.starts_with(bundle::START) => vec![Layout::Bundle(charset, Box::default())],
         true => vec![Layout::Json(charset, Extent::default())],
         // One column comes first, as its URLs may hold any separator.
         false => [None].into_iter().chain(SEPARATORS.map(Some)).map(|by| Layout::Delimited(charset, by)).collect(),
@@ -176,65 +161,49 @@ fn read(file: &File, layout: &Layout, keys: &[String], each: &mut Each<'_>) -> R
         Layout::Delimited(charset, separator) => {
             charset.decode(file).and_then(|text| delimited::read(text, *separator, each)).map_err(unreadable)
         }
-        Layout::Json(charset, _) => json::read(charset.decode(file).map_err(unreadable)?, &mut |place, mut fields| {
-            let too_long = fields.iter().map(|(_, value)| value.len()).sum::<usize>() > MAX_RECORD;
-            let mut take =
-                |key: &String| fields.iter_mut().find(|(name, _)| name == key).map(|f| std::mem::take(&mut f.1));
-            let cells = keys.iter().filter(|_| !too_long).map(|key| take(key).unwrap_or_default()).collect();
-            each(Record { place, cells, asides: Vec::new(), fault: too_long.then_some(TOO_LONG) })
-        })
-        .map(drop),
+        Layout::Json(charset, _) => {
+            let text = charset.decode(file).map_err(unreadable)?;
+            json::read(text, &mut |place, fields| each(by_keys(keys, place, fields, Vec::new()))).map(drop)
+        }
+        Layout::Bundle(charset, _) => {
+            let text = charset.decode(file).map_err(unreadable)?;
+            bundle::read(text, &mut |place, link, days| each(by_keys(keys, place, json::fields(link), days))).map(drop)
+        }
     }
 }
 
-/// The first rows. Of a JSON file, one row of all its keys, from before its first line; its extent is found too.
+fn by_keys(keys: &[String], place: Place, mut fields: Fields, days: Vec<Day>) -> Record {
+    let too_long = fields.iter().map(|(_, value)| value.len()).sum::<usize>() > MAX_RECORD;
+    let mut take = |key: &String| fields.iter_mut().find(|(name, _)| name == key).map(|f| std::mem::take(&mut f.1));
+    let cells = keys.iter().map(|key| take(key).unwrap_or_default()).collect();
+    Record { place, cells, asides: Vec::new(), fault: too_long.then_some(TOO_LONG), days }
+}
+
+/// The first rows. Of a JSON file, one row of all its keys, from before its first line; the layout gets the rest.
 fn sample(file: &File, layout: &mut Layout) -> Result<Vec<Record>> {
-    let mut sample = Vec::new();
-    if let Layout::Json(charset, extent) = layout {
-        let mut keys: Vec<String> = Vec::new();
-        *extent = json::read(charset.decode(file).map_err(unreadable)?, &mut |_, fields| {
-            for (key, _) in fields {
-                keys.extend((keys.len() < MAX_COLUMNS && key.len() < MAX_KEY && !keys.contains(&key)).then_some(key));
-            }
-            ControlFlow::Continue(())
-        })?;
-        return Ok(vec![Record::on_line(0, if keys.is_empty() { vec!["url".to_owned()] } else { keys }, None)]);
+    let mut keys: Vec<String> = Vec::new();
+    let mut note = |fields: Fields| {
+        for (key, _) in fields {
+            keys.extend((keys.len() < MAX_COLUMNS && key.len() < MAX_KEY && !keys.contains(&key)).then_some(key));
+        }
+        ControlFlow::Continue(())
+    };
+    let text = |charset: &Charset| charset.decode(file).map_err(unreadable);
+    match layout {
+        Layout::Json(charset, extent) => *extent = json::read(text(charset)?, &mut |_, fields| note(fields))?,
+        Layout::Bundle(charset, setup) => {
+            **setup = bundle::read(text(charset)?, &mut |_, link, _| note(json::fields(link)))?
+        }
+        _ => return first_rows(file, layout),
     }
+    Ok(vec![Record::on_line(0, if keys.is_empty() { vec!["url".to_owned()] } else { keys }, None)])
+}
+
+fn first_rows(file: &File, layout: &Layout) -> Result<Vec<Record>> {
+    let mut sample = Vec::new();
     read(file, layout, &[], &mut |record| {
         sample.extend((!record.is_blank()).then_some(record));
         if sample.len() < SAMPLE { ControlFlow::Continue(()) } else { ControlFlow::Break(()) }
     })?;
     Ok(sample)
-}
-
-fn is_label(record: &Record) -> bool {
-    columns::is_only_a_label(&record.cells)
-}
-
-/// Such as "Website, www.example.com" in a title block.
-fn is_label_and_site(record: &Record) -> bool {
-    let mut cells = record.filled();
-    let is_site = |cell: &str| is_url(cell) && refuse_slips(cell).is_ok();
-    cells.next().is_some_and(|label| columns::understood(&[label.to_owned()]) > 0 || label.ends_with(':'))
-        && cells.next().is_some_and(is_site)
-        && cells.next().is_none()
-}
-
-/// The first line of a file that has no header, if it can only be a list of URLs.
-fn start_of_list(layout: &Layout, sample: &[Record]) -> Result<u64> {
-    let links: Vec<&Record> = sample.iter().filter(|record| record.filled().any(is_url)).collect();
-    let has_columns = |separator: char| {
-        sample.len() > 1 && links.iter().all(|record| record.filled().any(|line| line.contains(separator)))
-    };
-    let is_table = links.iter().any(|record| record.filled().count() > 1)
-        || (matches!(layout, Layout::Delimited(..)) && SEPARATORS.into_iter().any(has_columns));
-    if sample.is_empty() {
-        return Err(unreadable("it is empty"));
-    }
-    if links.is_empty() || is_table {
-        return Err(unreadable(format!("it has no column of destinations. {HEADER_ADVICE}")));
-    }
-    // A title is passed over. What may be a mistyped URL is a row, to be refused by its line.
-    let is_row = |text: &str| is_url(text) || (text.contains(['.', ':']) && !text.contains(' '));
-    Ok(sample.iter().find(|record| record.filled().any(is_row)).map_or(1, |record| record.place.line))
 }

@@ -201,13 +201,15 @@ fn each_export_is_known_and_gives_its_codes() {
             "Kx7mPq",
             r#"{"total": 1, "data": [{"address": "Kx7mPq", "target": "a.example", "link": "k.example/Kx7mPq"}]}"#,
         ),
+        ("Polr", "1z", "id,short_url,long_url,secret_key,is_disabled,is_custom\n1,1z,a.example,NULL,0,0"),
+        ("Polr", "1z/f00d", "id,short_url,long_url,secret_key,is_disabled,is_custom\n1,1z,a.example,f00d,0,0"),
         ("Chhoto", "shy-owl", r#"  [  {"shortlink": "shy-owl", "longlink": "a.example", "expiry_time": 0}]"#),
     ] {
         let link = links(content).remove(0);
         assert_eq!(read(content).unwrap().0.kind(), format!("a {kind} export"));
         assert_eq!(link.codes.iter().map(|name| name.code.as_str()).collect::<Vec<_>>().join(" "), codes);
         assert_eq!((link.input.long_url.as_deref().unwrap(), link.state()), ("https://a.example", Default::default()));
-        assert_eq!(link.input.routing.forward_query.is_some(), ["Shlink", "Dub"].contains(&kind));
+        assert_eq!(link.forwards_query, ["Shlink", "Dub"].contains(&kind));
     }
 }
 
@@ -397,4 +399,22 @@ fn any_titles_that_are_written_properly_are_read_back() {
             assert_eq!(read, titles, "{file}");
         }
     }
+}
+
+#[test]
+fn utm_columns_go_into_the_url() {
+    let link =
+        links("url,utm_source,Campaign Name,UTM Term\na.example/?utm_source=old&x=%2f#top,a&b,Spring sale,").remove(0);
+    assert_eq!(link.input.long_url.unwrap(), "https://a.example/?x=%2f&utm_source=a%26b&utm_campaign=Spring+sale#top");
+}
+
+#[test]
+fn dub_s_targeting_becomes_rules_in_its_order() {
+    let targeting = r#""geo": {"SE": "https://se.example/"}, "android": null, "ios": "https://ios.example/""#;
+    let link =
+        links(format!(r#"[{{"shortLink": "https://d.example/a", "key": "a", "url": "a.example", {targeting}}}]"#))
+            .remove(0);
+    let urls = Vec::from_iter(link.input.routing.rules.iter().flatten().map(|rule| &rule.long_url));
+    assert_eq!(urls, ["https://ios.example/", "https://se.example/"]);
+    assert!(!link.state().disabled);
 }

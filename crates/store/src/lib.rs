@@ -32,7 +32,7 @@ pub use self::{
     dependencies::{Dependencies, Dependency, DependencyKind, DependencyStatus},
     domains::StoredFile,
     files::create_private_dir,
-    imports::{ImportFile, Lookalike, StoredUpload, UploadFile},
+    imports::{Hits, ImportFile, ImportedFigures, LinkRun, Lookalike, StoredUpload, UploadFile},
     journal::{JournalEntry, JournalEvent, read_journal},
     links::{
         BatchRecord, CheckPosition, CheckTier, Claim, Grant, IdempotencyRecord, ListVersions, ListingFilter,

@@ -76,6 +76,14 @@ impl Conn {
             .await
     }
 
+    /// People's addresses, each with the role that they have there without their groups at the provider.
+    pub async fn own_memberships_in(&mut self, team: WorkspaceId) -> Result<Vec<(String, MemberRole)>> {
+        let query = "SELECT a.email, CASE WHEN m.is_from_group THEN m.own_role ELSE m.role END AS role
+            FROM members m JOIN accounts a ON a.id = m.account_id
+            WHERE m.workspace_id = $1 AND NOT a.is_service AND (m.own_role IS NOT NULL OR NOT m.is_from_group) ORDER BY a.email";
+        sql!(query, team).all(self, |row| Ok((row.get("email")?, row.get("role")?))).await
+    }
+
     /// People, in the order of their addresses.
     pub async fn members(&mut self, team: WorkspaceId) -> Result<Vec<Member>> {
         let query = "SELECT a.id, a.email, m.role, m.since, NOT (a.deactivated OR a.suspended) AS is_active
@@ -102,6 +110,8 @@ impl Tx {
             "DELETE FROM members WHERE workspace_id = $1",
             "DELETE FROM uploads WHERE account_id = $1",
             "DELETE FROM imported_ranges WHERE account_id = $1",
+            "DELETE FROM imported_links WHERE import_id IN (SELECT id FROM imports WHERE owner_id = $1)",
+            "DELETE FROM imports WHERE owner_id = $1",
             "DELETE FROM hand_overs WHERE from_id = $1 OR to_id = $1",
             "DELETE FROM replaced_links WHERE replacement_id IN (SELECT id FROM replacements WHERE owner_id = $1)",
             "DELETE FROM replacements WHERE owner_id = $1",

@@ -3,9 +3,11 @@
 mod accounts;
 mod clicks;
 mod domains;
+mod export;
 mod imports;
 mod partition;
 mod recovery;
+mod whose;
 mod workspaces;
 
 use std::{path::PathBuf, sync::Arc};
@@ -99,10 +101,10 @@ enum Task {
     /// Manage workspaces, their members and their service keys
     #[command(subcommand)]
     Workspace(workspaces::Workspace),
-    /// Bring in links from a file, keeping their codes. Exits with 1 if any row is refused
+    /// Bring in links from a file or a running shortener, keeping their codes. Exits with 1 if any row is refused
     Import(imports::Import),
     /// Write links to standard output, in a form that `import` reads back whole
-    Export(imports::Export),
+    Export(export::Export),
     /// Copy this SQLite installation, whole, into an empty Postgres database. Stop the server first
     CopyToPostgres {
         /// postgres://USER:PASSWORD@HOST/DATABASE

@@ -17,7 +17,7 @@ use linkwren_services::{
     Services,
     accounts::Credentials,
     domains::DomainInput,
-    imports::ReadOptions,
+    imports::ImportRequest,
     moderation::{NewReport, RuleKind},
 };
 use linkwren_store::{MissedCode, Store};
@@ -202,7 +202,8 @@ async fn import(services: &Services, actor: &Actor, samples: &[Sample]) -> Resul
             Timestamp::now() - SignedDuration::from_hours(24 * days)
         )?;
     }
-    let mut import = services.imports.open(actor, file, ReadOptions::default(), false).await?;
+    let request = ImportRequest { name: "samples.csv".to_owned(), ..ImportRequest::default() };
+    let mut import = services.imports.open(actor, file, request).await?;
     while import.next_batch().await?.is_some() {}
     ensure!(import.summary.rows_refused == 0, "a sample link was refused");
     Ok(())

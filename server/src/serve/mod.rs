@@ -165,6 +165,9 @@ fn start_upkeep(settings: &Settings, monitor: &Arc<Monitor>, jobs: &Jobs) {
         jobs.scheduled("replacements", STORED_JOB_CHECK_EVERY, &monitor.services, |services| async move {
             services.links.finish_replacements().await
         });
+        jobs.scheduled("undoing imports", STORED_JOB_CHECK_EVERY, &monitor.services, |services| async move {
+            services.imports.finish_undoing().await
+        });
     }
     if settings.runs(NodeRole::Worker) && settings.check_destinations {
         let parts = (monitor.services.clone(), Arc::<tokio::sync::Mutex<Schedule>>::default());

@@ -7,9 +7,7 @@ use crate::support::{App, URL, User};
 
 /// Whether every row is in, and what was said.
 fn import(app: &App, owner: &User, content: &str, flags: &[&str]) -> (bool, String) {
-    std::fs::write(app.path("links"), content).unwrap();
-    let output = app.run(&[&["import", "links", "--owner", &owner.email], flags].concat());
-    (output.status.success(), String::from_utf8([output.stdout, output.stderr].concat()).unwrap())
+    app.import_file(content, &[&["--owner", &owner.email], flags].concat())
 }
 
 fn exported(app: &App) -> Vec<Value> {
@@ -75,7 +73,7 @@ fn a_link_answers_as_it_did_in_its_source_or_comes_in_disabled() {
     let (all_in, said) = import(&app, &owner, &page, &["--result", "result.csv"]);
     assert!(!all_in && said.contains("has 4 of the 400 links") && said.contains("4 links added"), "{said}");
     assert!(std::fs::read_to_string(app.path("result.csv")).unwrap().contains("Added as disabled: its rules"));
-    assert_eq!(owner.link("go%2Fplain")["clicks"], 1);
+    assert_eq!([&owner.link("go%2Fplain")["clicks"], &owner.link("go%2Fplain")["imported_bots"]], [1, 2]);
     assert_eq!(
         ["early", "last", "last", "ruled"].map(|code| app.visit(&format!("go/{code}")).status),
         [404, 302, 410, 410]

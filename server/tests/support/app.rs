@@ -215,6 +215,18 @@ impl App {
     }
 
     /// What `/health` complains of, if anything.
+    /// Whether every row is in, and what was said.
+    pub fn import_file(&self, content: &str, flags: &[&str]) -> (bool, String) {
+        std::fs::write(self.path("links"), content).unwrap();
+        self.outcome(&[&["import", "links"], flags].concat())
+    }
+
+    /// Whether the command succeeded, and all that it said.
+    pub fn outcome(&self, arguments: &[&str]) -> (bool, String) {
+        let output = self.run(arguments);
+        (output.status.success(), String::from_utf8([output.stdout, output.stderr].concat()).unwrap())
+    }
+
     pub fn ailment(&self) -> String {
         self.visit("health").json()["cause"].as_str().unwrap_or_default().to_owned()
     }

@@ -22,7 +22,7 @@ pub use self::{
     app::{App, PASSWORD, free_address, free_port},
     certificates::{https_client, self_signed, self_signed_for},
     client::{BROWSER, Browser, Reply, User, send},
-    mock::Mock,
+    mock::{Mock, Received},
     program::Program,
     second_factor::Authenticator,
     workbook::workbook,

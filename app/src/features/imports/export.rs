@@ -3,7 +3,7 @@
 use axum::{body::Body, response::Response};
 use linkwren_services::{
     files::{Download, for_spreadsheets},
-    imports::ExportFormat,
+    imports::{ExportFormat, bundle},
 };
 use serde::Deserialize;
 
@@ -22,6 +22,12 @@ pub async fn download(
     let file = services.imports.export(&actor, format).await?;
     let file = if format == ExportFormat::Csv { for_spreadsheets(file) } else { file };
     Ok(attachment(&format!("links-{}", services.config.today()), format, file))
+}
+
+pub async fn everything(CurrentUser(services, actor): CurrentUser) -> Result<Response, Problem> {
+    let (file, name) =
+        (services.imports.export_everything(&actor).await?, format!("linkwren-{}", services.config.today()));
+    Ok(web::attachment(&name, bundle::EXTENSION, bundle::MEDIA_TYPE, Body::from_stream(file)))
 }
 
 pub(super) fn attachment(name: &str, format: ExportFormat, file: Download) -> Response {

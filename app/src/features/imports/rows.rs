@@ -45,6 +45,7 @@ fn row(note: RowPreview) -> impl IntoView {
             <div class="row-text">
                 {lead}
                 <span class="hint clip">{note.long_url}</span>
+                {note.remarks.into_iter().map(|remark| view! { <span class="hint wrap" dir="auto">{remark}</span> }).collect_view()}
                 <span class="hint wrap">{facts.collect_view()}</span>
             </div>
         </li>

@@ -12,7 +12,12 @@ use linkwren_domain::{
 };
 use linkwren_services::imports::{DateOrder, ExportFormat, ImportSummary, ReadOptions, Stage, Upload};
 
-use super::{export::attachment, rows::Rows};
+use super::{
+    choices::{self, Offers},
+    export::attachment,
+    history::Undo,
+    rows::Rows,
+};
 use crate::{
     ui::{Form, FormAction, Hidden, Icon, IconKind, Panel, Select, scoped},
     web::{CurrentUser, FormOutcome, Page, PageResult, Problem, Section, Segment, current_user, path_in},
@@ -74,6 +79,7 @@ fn under_way(Upload { id, stage, report, .. }: Upload) -> impl IntoView {
     let ImportSummary { rows, rows_done, .. } = report.summary;
     let lead = match rows {
         0 => "Reading the file.".to_owned(),
+        _ if stage == Stage::Receiving => format!("{} of {} fetched.", grouped(rows_done), count(rows, "link")),
         _ => format!("{} of {}. You can leave this page; the work goes on.", grouped(rows_done), count(rows, "row")),
     };
     view! {
@@ -93,7 +99,7 @@ fn stopped(Upload { id, report, .. }: Upload) -> impl IntoView {
     let added = added.map(|added| {
         view! {
             <p>{format!("This run had added {}. ", count(added, "link"))}
-                "Until all its rows are in, importing the same file again goes on from there, and adds none of them twice."</p>
+                "Importing the same file again goes on from there, and adds none of them twice."</p>
             <div><SheetButton id=sheet label="Download the rows so far" /></div>
         }
     });
@@ -115,18 +121,30 @@ fn stopped(Upload { id, report, .. }: Upload) -> impl IntoView {
 }
 
 fn ready(Upload { id, stage, report, .. }: Upload) -> impl IntoView {
-    let ImportSummary { kind, notes, shortfall, rows, links_added, links_already, rows_refused, rows_already, .. } =
-        report.summary;
     let is_preview = stage == Stage::Previewed;
+    let offers = is_preview.then(|| (id.clone(), report.choices, report.summary.clone()));
+    let offers = offers.map(|(id, choices, summary)| view! { <Offers id choices summary /> });
+    let ImportSummary { kind, notes, shortfall, rows, rows_refused, rows_already, rows_updated, .. } = report.summary;
+    let ImportSummary { links_added, links_updated, links_already, has_additions, record, .. } = report.summary;
     let figures = [
         (if is_preview { "To add" } else { "Added" }, links_added),
+        (if is_preview { "To update" } else { "Updated" }, links_updated),
         ("Here already", links_already),
         ("Refused", rows_refused),
     ];
+    let shows_updates = report.choices.update || links_updated > 0;
+    let figures = figures.into_iter().enumerate().filter(move |(at, _)| *at != 1 || shows_updates);
+    let deed = match (links_added, links_updated) {
+        (0, 0) => has_additions.then(|| "Import".to_owned()),
+        (added, 0) => Some(format!("Import {}", count(added, "link"))),
+        (0, updated) => Some(format!("Update {}", count(updated, "link"))),
+        (added, updated) => Some(format!("Import {} and update {}", count(added, "link"), grouped(updated))),
+    };
     let lead = format!(
         "Read as {kind}, with {}.{}",
         count(rows, "row"),
         match is_preview {
+            true if links_updated > 0 => " Nothing has been changed yet.",
             true if links_already > 0 => " Nothing new has been added yet.",
             true => " Nothing has been added yet.",
             false if rows_refused > 0 && links_added > 0 => {
@@ -144,10 +162,11 @@ fn ready(Upload { id, stage, report, .. }: Upload) -> impl IntoView {
     let (import_id, sheet_id) = (id.clone(), id.clone());
     let steps = match is_preview {
         true => view! {
-            {(links_added > 0).then(|| view! {
+            {deed.map(|deed| view! {
                 <Form action={FormAction::of::<ImportUpload>()}>
                     <Hidden name="id" value=import_id />
-                    <button class="button primary">{format!("Import {}", count(links_added, "link"))}</button>
+                    <Hidden name="choices" value=choices::written(report.choices) />
+                    <button class="button primary">{deed}</button>
                 </Form>
             })}
             <SheetButton id=sheet_id label="Download the preview" />
@@ -157,21 +176,24 @@ fn ready(Upload { id, stage, report, .. }: Upload) -> impl IntoView {
         false => view! {
             <SheetButton id label="Download the sheet with its short links" primary=true />
             <a class="button" href=scoped("/")>"Go to your links"</a>
+            {record.filter(|_| links_added > 0).map(|id| view! { <Undo id is_undone=false /> })}
         }
         .into_any(),
     };
     view! {
         <Panel title=if is_preview { "Preview" } else { "Import finished" } lead>
             <dl class="headlines">
-                {figures.map(|(name, number)| view! { <div><dt>{name}</dt><dd><strong>{grouped(number)}</strong></dd></div> })}
+                {figures.map(|(_, (name, number))| view! { <div><dt>{name}</dt><dd><strong>{grouped(number)}</strong></dd></div> }).collect_view()}
             </dl>
             {shortfall.map(|note| view! { <p class="banner caution">{note}</p> })}
             {notes.into_iter().map(|note| view! { <p class="banner">{note}</p> }).collect_view()}
+            {offers}
             <div class="buttons">{steps}</div>
             {settings}
         </Panel>
         <Rows title="Refused rows" rows=report.refused total=rows_refused />
-        <Rows title="Accepted rows" rows=report.accepted total=rows - rows_refused - rows_already />
+        <Rows title="Changes to links that are here" rows=report.updated total=rows_updated />
+        <Rows title="Accepted rows" rows=report.accepted total=rows - rows_refused - rows_already - rows_updated />
         <Rows title="Here already, and left as they are" rows=report.already total=rows_already />
     }
 }
@@ -224,14 +246,14 @@ pub async fn preview_upload(
         date_order: chosen(date_order).map(|order| order.parse()).transpose()?,
         encoding: chosen(encoding),
     };
-    services.imports.preview_upload(&actor, &id, options).await?;
+    services.imports.preview_upload(&actor, &id, Some(options), None).await?;
     Ok(FormOutcome::redirect(path_in(&actor, &format!("/import/{id}"))))
 }
 
 #[server(prefix = "/fn", endpoint = "import_upload")]
-pub async fn import_upload(id: UploadId) -> Result<FormOutcome, Problem> {
+pub async fn import_upload(id: UploadId, #[server(default)] choices: String) -> Result<FormOutcome, Problem> {
     let (services, actor) = current_user()?;
-    services.imports.import_upload(&actor, &id).await?;
+    services.imports.import_upload(&actor, &id, choices::read(&choices)).await?;
     Ok(FormOutcome::redirect(path_in(&actor, &format!("/import/{id}"))))
 }
 

@@ -42,6 +42,9 @@ pub async fn show(
         view! {
             <LinkHeader link=link.clone() sanction actor tab="" />
             <Controls params=params.clone() address=address.clone() shown=stats.range() filters=stats.filters.clone() files=FILES />
+            {(link.imported_bots > 0).then(|| view! {
+                <p class="banner">{format!("Before it was imported, machines had made {}, which are in no figure here.", linkwren_domain::text::count(link.imported_bots, "request"))}</p>
+            })}
             {(link.imported_clicks > 0).then(|| view! {
                 <p class="banner">{format!("The link had {} before it was imported. They are in its total, but on no day.", linkwren_domain::text::count(link.imported_clicks, "click"))}</p>
             })}

@@ -11,5 +11,8 @@ pub use self::{
     archive::{Archive, ArchiveLocation, SingleClicks},
     log::ClickLog,
     rebuild::{Rebuilder, Rebuilt},
-    rollups::fold::{drop_spent_batches, fold_batches},
+    rollups::{
+        fold::{drop_spent_batches, fold_batches},
+        imported::{OldFigures, import_figures},
+    },
 };

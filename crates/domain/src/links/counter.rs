@@ -7,20 +7,20 @@ use std::ops::Range;
 
 /// How many codes there are: 62 to the 7th.
 pub const SPACE: i64 = 3_521_614_606_208;
-/// The speed limit: 20,000 a second.
-pub const PER_MS: i64 = 20;
+/// The speed limit: 30,000 a second. It may be raised, but never lowered.
+pub const PER_MS: i64 = 30;
 /// A counter that has not been tended for this long may have come out of a snapshot.
 pub const STALE_MS: i64 = 15_000;
 /// How long a reading of the counter may be used to turn scanners away.
 pub const READING_LASTS_MS: i64 = 1_000;
 
-/// The time it takes to earn a full block of 10,000, and the smallest block worth a write.
-const BLOCK_MS: Range<i64> = 50..500;
+/// The time it takes to earn the smallest block worth a write, and a full one of about 10,000.
+const BLOCK_MS: Range<i64> = 33..333;
 /// Headroom in the high-water mark, which absorbs small steps of the clock.
 const MARGIN: i64 = 1_000_000;
 const DAY_MS: i64 = 86_400_000;
 /// The longest gap that is paid for in full: 1.5% of the code space.
-const LONGEST_GAP_MS: i64 = 30 * DAY_MS;
+const LONGEST_GAP_MS: i64 = 20 * DAY_MS;
 
 /// Times are Unix milliseconds on the database's clock.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -63,7 +63,7 @@ impl Counter {
         self.alive_at = self.alive_at.max(now - BLOCK_MS.end);
     }
 
-    /// Takes a block: 10,000 values, or fewer if the speed limit has not allowed that many yet.
+    /// Takes a block: about 10,000 values, or fewer if the speed limit has not allowed that many yet.
     pub fn lease(&mut self, now: i64) -> Lease {
         let credit = (now - self.alive_at).min(BLOCK_MS.end);
         if credit < BLOCK_MS.start {
@@ -141,9 +141,9 @@ mod tests {
     #[test]
     fn a_lease_waits_for_the_speed_limit() {
         let mut counter = Counter { next: 0, alive_at: 0 };
-        assert_eq!(counter.lease(5_000), Lease::Granted(0..10_000));
-        assert_eq!(counter.lease(5_010), Lease::WaitMs(40));
-        assert_eq!(counter.lease(5_100), Lease::Granted(10_000..12_000));
+        assert_eq!(counter.lease(5_000), Lease::Granted(0..9_990));
+        assert_eq!(counter.lease(5_010), Lease::WaitMs(23));
+        assert_eq!(counter.lease(5_100), Lease::Granted(9_990..12_990));
     }
 
     #[test]

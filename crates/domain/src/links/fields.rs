@@ -104,6 +104,7 @@ impl LinkFields {
             tags: Vec::new(),
             clicks: 0,
             imported_clicks: 0,
+            imported_bots: 0,
             health: None,
             state: LinkState::default(),
         };
@@ -196,7 +197,7 @@ impl LinkInput {
             truncated |= line.trim().chars().count() > length;
             format!("{:.length$}", line.trim()).trim_end().to_owned()
         };
-        self.title = self.title.as_deref().map(|title| fit(title, MAX_TITLE)).filter(|title| !title.is_empty());
+        self.title = self.title.as_deref().map(|title| fit(title, MAX_TITLE));
         let Some(tags) = &mut self.tags else { return truncated };
         let mut seen = HashSet::new();
         *tags =

@@ -35,8 +35,10 @@ pub struct Link {
     pub title: Option<String>,
     pub tags: Vec<String>,
     pub clicks: i64,
-    /// The part of `clicks` that was counted before the link was imported.
+    /// The part of `clicks` that was counted before the link was imported, and is on no day.
     pub imported_clicks: i64,
+    /// Requests by machines, likewise.
+    pub imported_bots: i64,
     pub state: LinkState,
     /// `None` until its present destinations have been checked.
     pub health: Option<Health>,

@@ -32,7 +32,9 @@ impl Analytics {
     /// Of links that the actor has been given.
     pub async fn bots_of(&self, actor: &Actor, links: &[LinkView]) -> Result<HashMap<LinkId, i64>> {
         let mut conn = self.slow_reads.for_account(actor.share()).await?;
-        self.count_bots(&mut conn, &Vec::from_iter(links.iter().map(|link| link.id))).await
+        let mut bots = self.count_bots(&mut conn, &Vec::from_iter(links.iter().map(|link| link.id))).await?;
+        links.iter().for_each(|link| *bots.entry(link.id).or_default() += link.imported_bots);
+        Ok(bots)
     }
 
     /// By folded tag, in the actor's workspace.
@@ -46,10 +48,11 @@ impl Analytics {
                 "Too many links have tags and visits to count them for all tags at once.",
             ));
         }
-        let bots = self.count_bots(&mut conn, &Vec::from_iter(tagged.iter().map(|(link, _)| *link))).await?;
+        let bots = self.count_bots(&mut conn, &Vec::from_iter(tagged.iter().map(|(link, ..)| *link))).await?;
         let mut by_tag = HashMap::<String, i64>::new();
-        for (link, tags) in &tagged {
-            tags.lines().for_each(|tag| *by_tag.entry(tag.to_owned()).or_default() += bots.get(link).unwrap_or(&0));
+        for (link, tags, imported) in &tagged {
+            let bots = imported + bots.get(link).unwrap_or(&0);
+            tags.lines().for_each(|tag| *by_tag.entry(tag.to_owned()).or_default() += bots);
         }
         Ok(by_tag)
     }

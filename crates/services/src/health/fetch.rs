@@ -5,19 +5,19 @@ use std::{
     time::Duration,
 };
 
-use jiff::{SignedDuration, Timestamp, fmt::rfc2822};
+use jiff::Timestamp;
 use linkwren_domain::links::HealthState;
 use quick_cache::sync::Cache;
 use regex::bytes::Regex;
 use reqwest::{
     Method, Response, StatusCode,
-    header::{ACCEPT, CONTENT_TYPE, HeaderName, LOCATION, RETRY_AFTER},
+    header::{ACCEPT, CONTENT_TYPE, HeaderName, LOCATION},
 };
 use url::Url;
 
 use crate::{
     fair_share::FairShare,
-    outbound::{Outbound, OutboundError, Target},
+    outbound::{Outbound, OutboundError, Target, retry_after},
 };
 
 const MAX_REDIRECTS: usize = 8;
@@ -26,7 +26,6 @@ const MOST_READ: usize = 64 << 10;
 const LONGEST_WAIT: Duration = Duration::from_secs(30);
 /// After each request to a host.
 const PAUSE: Duration = Duration::from_millis(200);
-const LONGEST_RETRY_AFTER: SignedDuration = SignedDuration::from_hours(7 * 24);
 const HOSTS_REMEMBERED: usize = 10_000;
 
 static TITLE: LazyLock<Option<Regex>> = LazyLock::new(|| Regex::new(r"(?i-u)<title(?:\s[^>]*)?>([^<]*)</title").ok());
@@ -67,15 +66,6 @@ pub(super) struct Fetcher {
 
 fn header(response: &Response, name: HeaderName) -> Option<String> {
     response.headers().get(name).map(|value| String::from_utf8_lossy(value.as_bytes()).into_owned())
-}
-
-fn retry_after(response: &Response, now: Timestamp) -> Option<Timestamp> {
-    let value = header(response, RETRY_AFTER).filter(|_| matches!(response.status().as_u16(), 429 | 503))?;
-    let wait = match value.trim().parse::<i64>() {
-        Ok(seconds) => SignedDuration::from_secs(seconds),
-        Err(_) => now.duration_until(rfc2822::DateTimeParser::new().parse_timestamp(value.trim()).ok()?),
-    };
-    Some(now + wait.clamp(SignedDuration::ZERO, LONGEST_RETRY_AFTER))
 }
 
 /// One that is not in UTF-8 is left, rather than misread.

@@ -5,14 +5,16 @@ use linkwren_domain::{
     Result,
     accounts::Actor,
     domains::DomainTable,
-    ids::DomainId,
-    links::{Alias, Link, LinkFields, LinkInput, Verdict, code, routing::RoutingInput},
+    links::{
+        Alias, Link, LinkFields, LinkInput, Verdict, code,
+        routing::{Routing, RoutingInput},
+    },
     urls::BaseUrls,
 };
-use linkwren_formats::{ImportedCode, ImportedLink};
-use linkwren_store::{ImportFile, Tx};
+use linkwren_formats::{ImportedCode, ImportedLink, bundle::FOREIGN};
+use linkwren_store::{ImportedFigures, Tx};
 
-use super::{outcome::CodeOutcome, placement::domain_of, taken_codes::lookalikes};
+use super::{outcome::CodeOutcome, placement::domain_of, taken_codes::lookalikes, terms::Terms};
 use crate::{
     access::require_domain_open, audit::AuditContext, links::ScreeningResult, moderation::edit_for,
     passwords::is_own_hash,
@@ -26,6 +28,10 @@ pub(super) struct Candidate {
     /// Counted from the start of the file.
     pub row: usize,
     pub link: Link,
+    /// Of its row. Only that one has the row's figures.
+    pub is_first: bool,
+    /// Its workspace's link of that code, if the import may bring it up to date.
+    pub existing: Option<Box<Link>>,
     /// False if its code is to be generated.
     pub is_named: bool,
     /// These two are its domain's.
@@ -50,9 +56,18 @@ impl Candidate {
     }
 }
 
+pub(super) fn parse_fields(imported: &ImportedLink, input: &LinkInput, urls: &BaseUrls) -> Result<LinkFields, String> {
+    let mut fields = LinkFields::parse(input, urls).map_err(|error| error.message)?;
+    if let Some(hash) = imported.password_hash.as_ref().filter(|_| fields.destination().is_some()) {
+        is_own_hash(hash).then_some(()).ok_or("The password_hash is not one that Linkwren made.")?;
+        fields.set_password_hash(hash.clone());
+    }
+    Ok(fields)
+}
+
 /// A link that can never open comes in without a destination, only to keep its code.
 fn fields(imported: &ImportedLink, urls: &BaseUrls) -> Result<LinkFields, String> {
-    let parse = |input: &LinkInput| LinkFields::parse(input, urls).map_err(|error| error.message);
+    let parse = |input: &LinkInput| parse_fields(imported, input, urls);
     let code_only = || {
         parse(&LinkInput { long_url: None, routing: RoutingInput::default(), locked: None, ..imported.input.clone() })
     };
@@ -72,25 +87,30 @@ fn fields(imported: &ImportedLink, urls: &BaseUrls) -> Result<LinkFields, String
 pub(super) fn candidates_of(
     row: usize,
     imported: &ImportedLink,
-    (urls, domains, default): (&BaseUrls, &DomainTable, DomainId),
+    (urls, domains, terms): (&BaseUrls, &DomainTable, &Terms),
     (actor, owner): (&Actor, &Actor),
     is_trusted: bool,
 ) -> Result<Vec<Candidate>, String> {
-    let (mut fields, now) = (fields(imported, urls)?, Timestamp::now());
-    if let Some(hash) = imported.password_hash.as_ref().filter(|_| fields.destination().is_some()) {
-        is_own_hash(hash).then_some(()).ok_or("The password_hash is not one that Linkwren made.")?;
-        fields.set_password_hash(hash.clone());
-    }
+    let (fields, now) = (fields(imported, urls)?, Timestamp::now());
     let candidate = |(nth, given): (usize, Option<&ImportedCode>)| {
+        let mut link = fields.new_link(owner, imported.created_at.map_or(now, |created| created.min(now)));
+        let default = match &terms.owners {
+            Some(owners) => owners.assign(imported, &mut link).map(|()| domains.default_for(link.owner).id)?,
+            None => terms.default_domain,
+        };
         let domain = domain_of(domains, default, imported, (nth, given))?;
-        let mut link = fields.new_link(owner, imported.created_at.map_or(now, |created| created.min(now))).on(domain);
+        let mut link = link.on(domain);
+        if imported.forwards_query && imported.input.routing.forward_query.is_none() {
+            link.state.set_routing(Routing { forward_query: true, ..link.state.routing().clone() });
+        }
+        link.state.disabled |= imported.loss().is_some();
         link.state.routing().require_small().map_err(|error| error.message)?;
         link.state.clicks_used = link.state.routing().max_clicks.map_or(0, |_| imported.clicks_used);
         link.state.verdict = imported.verdict;
         link.state.deleted = fields.destination().is_none();
         // A row's clicks are not counted twice.
         if nth == 0 {
-            (link.clicks, link.imported_clicks) = (imported.clicks, imported.clicks);
+            (link.clicks, link.imported_clicks, link.imported_bots) = (imported.clicks, imported.clicks, imported.bots);
         }
         if let Some(given) = given {
             let is_free_alias = given.is_alias && domain.free_aliases && Alias::parse_free(&given.code).is_ok();
@@ -99,7 +119,13 @@ pub(super) fn candidates_of(
         Ok(Candidate {
             has_free_aliases: domain.free_aliases,
             falls_back: domain.fallback_to_main,
-            barred: require_domain_open(actor, domain, &owner.workspace).err().map(|error| error.message),
+            // An installation brings the links that a domain had before it was closed.
+            barred: require_domain_open(actor, domain, &owner.workspace)
+                .err()
+                .filter(|_| terms.source.as_deref().is_none_or(|source| source == FOREIGN))
+                .map(|error| error.message),
+            is_first: nth == 0,
+            existing: None,
             row,
             link,
             is_named: given.is_some(),
@@ -113,7 +139,7 @@ pub(super) fn candidates_of(
 }
 
 /// Returns false if the store would not have them all.
-pub(super) async fn insert(tx: &mut Tx, file: &ImportFile, candidates: &[&Candidate]) -> Result<bool> {
+pub(super) async fn insert(tx: &mut Tx, terms: &Terms, candidates: &[&Candidate]) -> Result<bool> {
     let mut links = Vec::with_capacity(candidates.len());
     for Candidate { link, screened, .. } in candidates {
         let mut link = link.clone();
@@ -129,9 +155,13 @@ pub(super) async fn insert(tx: &mut Tx, file: &ImportFile, candidates: &[&Candid
         .await?;
     let unnamed = candidates.iter().filter(|candidate| !candidate.is_named);
     tx.record_imported_rows(
-        file,
+        &terms.file,
         &unnamed.map(|candidate| (candidate.row, candidate.link.code.as_str())).collect::<Vec<_>>(),
     )
     .await?;
+    if terms.source.is_some() {
+        let figures = ImportedFigures { source: terms.source.clone(), ..ImportedFigures::default() };
+        tx.save_imported_days(&Vec::from_iter(links.iter().map(|link| (link.id, figures.clone())))).await?;
+    }
     Ok(tx.insert_links(&links.iter().collect::<Vec<_>>()).await?.len() == links.len())
 }

@@ -30,7 +30,7 @@ impl Imports {
     }
 
     pub(super) async fn redact_report(&self, report: &mut UploadReport) -> Result<()> {
-        for rows in [&mut report.accepted, &mut report.refused, &mut report.already] {
+        for rows in [&mut report.accepted, &mut report.refused, &mut report.already, &mut report.updated] {
             let deleted = self.are_deleted(rows.iter().map(|row| row.short_links.as_str()).collect()).await?;
             std::iter::zip(rows, deleted).filter(|(_, deleted)| *deleted).for_each(|(row, _)| row.redact());
         }

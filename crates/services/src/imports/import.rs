@@ -2,17 +2,40 @@
 
 use std::{collections::VecDeque, fs::File};
 
-use linkwren_domain::{Result, accounts::Actor, ids::UploadId, text::count};
-use linkwren_formats::ReadOptions;
+use linkwren_domain::{
+    Error, Result,
+    accounts::Actor,
+    ids::{UploadId, WorkspaceId},
+    imports::ImportStage,
+    text::{count, fold, grouped},
+};
+use linkwren_formats::{Named, ReadOptions, bundle::Setup};
+use linkwren_store::ImportFile;
 
 use super::{
     Imports,
+    additions::Additions,
     batch::{Batch, Importer},
-    outcome::{CodeOutcome, ImportSummary, RowOutcome},
+    outcome::{ImportSummary, RowOutcome},
+    owners::Owners,
     reader::Opened,
     reader_process::ReaderProcess,
+    terms::{Choices, Terms},
 };
-use crate::access::{Action, Resource, authorize};
+use crate::access::{Action, Resource, authorize, can};
+
+/// After so many, the database's statistics are out of date.
+const MANY_LINKS: u64 = 10_000;
+const MAX_NAME: usize = 200;
+
+#[derive(Clone, Default)]
+pub struct ImportRequest {
+    /// By which it is found again.
+    pub name: String,
+    pub options: ReadOptions,
+    pub choices: Choices,
+    pub dry_run: bool,
+}
 
 pub struct Import<'a> {
     importer: Importer<'a>,
@@ -26,35 +49,135 @@ pub struct Import<'a> {
     pub summary: ImportSummary,
 }
 
+pub(super) fn shown_name(name: &str) -> String {
+    name.chars().filter(|c| !c.is_control()).take(MAX_NAME).collect()
+}
+
 impl Imports {
-    /// Reads the file through, and refuses it if it cannot be used as a whole. No link is made yet. They are to go
-    /// into the actor's workspace.
-    pub async fn open(&self, actor: &Actor, file: File, options: ReadOptions, dry_run: bool) -> Result<Import<'_>> {
-        let workspace = actor.workspace.id;
+    /// Reads the file through, refuses it if it cannot be used as a whole, and adds the domains and owners that it is
+    /// to. No link is made yet. They go into the actor's workspace, unless they keep their owners.
+    pub async fn open(&self, actor: &Actor, file: File, request: ImportRequest) -> Result<Import<'_>> {
+        let (workspace, ImportRequest { name, options, mut choices, dry_run }) = (actor.workspace.id, request);
         authorize(actor, Action::ImportLinks, Resource::Workspace(workspace))?;
-        actor.workspace.require_open()?;
+        if workspace != WorkspaceId::ALL {
+            actor.workspace.require_open()?;
+        }
         let account =
             if let Some(id) = workspace.account() { self.store.read().await?.account(id).await? } else { None };
-        let (reader, Opened { kind, notes, shortfall, header, rows, digest }) =
+        let (reader, Opened { kind, is_foreign, notes, shortfall, header, rows, digest, named, setup }) =
             ReaderProcess::open(&self.config, file, options).await?;
+        choices.add_missing |= setup.is_some();
+        choices.keep_owners |= workspace == WorkspaceId::ALL || setup.as_ref().is_some_and(Setup::is_own);
+        let is_admin = can(actor, Action::ImportWithoutLimits, Resource::Site);
+        if (choices.add_missing || choices.keep_owners) && !is_admin {
+            return Err(Error::forbidden("Only an admin can import a whole installation, its domains or its owners."));
+        }
+        if workspace == WorkspaceId::ALL && named.workspaces.is_empty() && !setup.as_ref().is_some_and(Setup::is_own) {
+            return Err(Error::invalid("owner", "This file does not say whose its links are."));
+        }
         let default_domain = self.links.domains.current().await?.default_for(workspace).id;
+        let mut summary = ImportSummary {
+            kind,
+            notes,
+            shortfall,
+            rows,
+            default_domain: Some(default_domain),
+            ..ImportSummary::default()
+        };
+        summary.is_whole = setup.as_ref().is_some_and(Setup::is_own);
+        summary.names_other_owners = is_admin
+            && !choices.keep_owners
+            && named.workspaces.iter().any(|it| fold(it) != fold(&actor.workspace.name));
+        let mut terms = Terms {
+            file: ImportFile { owner: workspace, digest },
+            name: shown_name(&name),
+            choices,
+            dry_run,
+            default_domain,
+            new_hosts: Vec::new(),
+            owners: None,
+            source: setup.as_ref().map(|setup| setup.head.source.clone()),
+            is_foreign,
+            record: None,
+        };
+        if is_admin {
+            let founder = account.as_ref().map(|it| &it.email).or((actor.id.0 > 0).then_some(&actor.name));
+            self.make_room(actor, (&setup.unwrap_or_default(), &named), founder, &mut terms, &mut summary).await?;
+        }
+        self.recognise(&mut terms, &mut summary).await?;
         Ok(Import {
-            importer: Importer::new(self, actor, account.as_ref(), digest, default_domain, dry_run),
+            importer: Importer::new(self, actor, account.as_ref(), terms),
             reader: Some(reader),
             screened: VecDeque::new(),
             truncated: 0,
             lost_passwords: 0,
             lost_rules: 0,
             header,
-            summary: ImportSummary {
-                kind,
-                notes,
-                shortfall,
-                rows,
-                default_domain: Some(default_domain),
-                ..ImportSummary::default()
-            },
+            summary,
         })
+    }
+
+    /// Adds the domains and owners that are missing, or else says which they are.
+    async fn make_room(
+        &self,
+        actor: &Actor,
+        (setup, named): (&Setup, &Named),
+        founder: Option<&String>,
+        terms: &mut Terms,
+        summary: &mut ImportSummary,
+    ) -> Result<()> {
+        let (Choices { keep_owners, add_missing, .. }, mut additions) = (terms.choices, Additions::default());
+        additions.find_domains(&*self.links.domains.current().await?, setup, named);
+        if keep_owners {
+            if named.workspaces.len().max(named.creators.len()) > Named::MOST {
+                let most = grouped(Named::MOST as u64);
+                return Err(Error::conflict(format!("A file can name at most {most} owners. Split it.")));
+            }
+            additions.find_owners(&mut self.store.read().await?, (setup, named), founder.map(String::as_str)).await?;
+        }
+        let mut promised = Vec::new();
+        match add_missing {
+            true if terms.dry_run => (terms.new_hosts, promised) = (additions.hosts(), additions.workspaces()),
+            true => self.add_missing(actor, &additions, setup).await?,
+            false => summary.missing = additions.describe(),
+        }
+        if let Some(added) = additions.describe().filter(|_| add_missing) {
+            let ways_in = " Accounts come without passwords. Their people get in by single sign-on or a reset link.";
+            let verb = if terms.dry_run { "would add" } else { "has added" };
+            summary
+                .notes
+                .push(format!("The import {verb} {added}.{}", if additions.has_people() { ways_in } else { "" }));
+            summary.has_additions = true;
+        }
+        let zone = self.config.time_zone.iana_name().unwrap_or("UTC");
+        if setup.is_own() && setup.head.time_zone != zone {
+            let theirs = &setup.head.time_zone;
+            summary.notes.push(format!("Its days were cut in {theirs:.60}, and stay so. Here they are cut in {zone}."));
+        }
+        if keep_owners {
+            terms.owners = Some(Owners::load(&mut self.store.read().await?, named, promised).await?);
+        }
+        Ok(())
+    }
+
+    /// Another run of a file goes on under the first one's record, so that one undo covers both.
+    async fn recognise(&self, terms: &mut Terms, summary: &mut ImportSummary) -> Result<()> {
+        let Some(earlier) = self.store.read().await?.latest_import_of(&terms.file).await? else { return Ok(()) };
+        terms.choices.again &= earlier.stage != ImportStage::Adding;
+        if terms.choices.again {
+            return Ok(if terms.dry_run { Ok(()) } else { self.store.forget_imported_rows(&terms.file).await }?);
+        }
+        let (name, day) = (&earlier.name, self.config.time_zone.to_datetime(earlier.made_at).date());
+        summary.notes.push(match earlier.stage {
+            ImportStage::Adding => format!("An import of this file began on {day}. This one goes on from there."),
+            _ if earlier.is_undone() => format!(
+                "This file was imported on {day}, as {name}, and that was undone. Its links stay disabled until import {} is redone.",
+                earlier.id
+            ),
+            _ => format!("This file was imported on {day}, as {name}. None of its rows is added twice."),
+        });
+        terms.record = (!earlier.is_undone() && !earlier.is_switching()).then_some(earlier.id);
+        Ok(())
     }
 }
 
@@ -62,12 +185,6 @@ impl Import<'_> {
     /// Each transaction then counts its links on this upload, and the import ends if that is discarded.
     pub(super) fn count_on(&mut self, upload: &UploadId) {
         self.importer.upload = Some(upload.clone());
-    }
-
-    /// Call it once the result has been shown or saved. Until all of a file's rows are in, importing it again goes on
-    /// from where this run got to. After that it makes new links for the rows that have no code.
-    pub async fn conclude(self) -> Result<()> {
-        if self.summary.rows_refused > 0 { Ok(()) } else { self.importer.forget_progress().await }
     }
 
     /// The next rows, whose links are on disk. `None` once there are no more, and every node answers to them all.
@@ -79,31 +196,25 @@ impl Import<'_> {
             let Some(reader) = &mut self.reader else { return Ok(None) };
             match reader.next_rows().await? {
                 Some(rows) => self.screened.extend(self.importer.prepare(rows).await?),
-                None => self.finish().await,
+                None => self.finish().await?,
             }
         };
         let outcomes = self.importer.take(batch).await?;
         for outcome in &outcomes {
-            let among =
-                |wanted: fn(&CodeOutcome) -> bool| outcome.outcomes.iter().filter(|code| wanted(code)).count() as u64;
-            let added = among(|outcome| matches!(outcome, CodeOutcome::Added(_)));
-            self.summary.rows_done += 1;
-            self.summary.rows_already += u64::from(outcome.is_here_already());
-            self.summary.links_added += added;
-            self.summary.links_already += among(|outcome| matches!(outcome, CodeOutcome::Already(_)));
-            self.summary.rows_refused += among(|outcome| matches!(outcome, CodeOutcome::Refused(_))).min(1);
-            if let Some(link) = outcome.link.as_ref().filter(|_| added > 0) {
+            self.summary.count(outcome);
+            if let Some(link) = outcome.link.as_ref().filter(|_| outcome.adds()) {
                 self.truncated += u64::from(link.truncated);
                 self.lost_passwords += u64::from(link.lost_password);
-                self.lost_rules += u64::from(link.lost_rules);
+                self.lost_rules += u64::from(link.lost_rules.is_some());
             }
         }
+        self.summary.record = self.importer.terms.record.filter(|_| !self.importer.terms.dry_run);
         Ok(Some(outcomes))
     }
 
-    async fn finish(&mut self) {
+    async fn finish(&mut self) -> Result<()> {
         self.reader = None;
-        self.importer.enforce().await;
+        self.importer.conclude(self.summary.links_added >= MANY_LINKS).await?;
         let note = format!("The title or the tags of {} had to be cut to fit.", count(self.truncated, "row"));
         self.summary.notes.extend((self.truncated > 0).then_some(note));
         let note = format!(
@@ -121,5 +232,6 @@ impl Import<'_> {
         let (rows, main) = (self.importer.rows_of_unknown_domains, self.importer.main_host());
         let note = format!("The domain of {} is not one here, so {main} is used instead.", count(rows, "row"));
         self.summary.notes.extend((rows > 0).then_some(note));
+        Ok(())
     }
 }

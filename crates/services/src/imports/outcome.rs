@@ -1,5 +1,6 @@
 //! What became of the rows of an import.
 
+use linkwren_domain::ids::{DomainId, ImportId};
 use linkwren_formats::{ImportedLink, Place};
 use serde::{Deserialize, Serialize};
 
@@ -9,6 +10,8 @@ pub enum CodeOutcome {
     /// With its short link, which a dry run does not know of a generated code.
     Added(Option<String>),
     Already(String),
+    /// With each change, in words.
+    Updated(String, Vec<String>),
     Refused(String),
 }
 
@@ -18,13 +21,15 @@ pub struct RowOutcome {
     /// As it was read, if it could be.
     pub link: Option<ImportedLink>,
     pub outcomes: Vec<CodeOutcome>,
+    /// See [`linkwren_formats::Row::flaw`].
+    pub flaw: Option<String>,
 }
 
 impl RowOutcome {
     pub fn short_links(&self) -> String {
         let links = self.outcomes.iter().filter_map(|outcome| match outcome {
             CodeOutcome::Added(url) => url.as_deref(),
-            CodeOutcome::Already(url) => Some(url),
+            CodeOutcome::Already(url) | CodeOutcome::Updated(url, _) => Some(url),
             CodeOutcome::Refused(_) => None,
         });
         links.collect::<Vec<&str>>().join(" ")
@@ -44,40 +49,92 @@ impl RowOutcome {
         self.outcomes.iter().all(|outcome| matches!(outcome, CodeOutcome::Already(_)))
     }
 
+    /// Empty unless a link of the row is updated.
+    pub fn changes(&self) -> Vec<String> {
+        let updated = self
+            .outcomes
+            .iter()
+            .find_map(|it| if let CodeOutcome::Updated(_, changes) = it { Some(changes) } else { None });
+        updated.cloned().unwrap_or_default()
+    }
+
+    /// Why its link comes in disabled, if it does so and was not so before.
+    pub fn loss(&self) -> Option<&str> {
+        self.link.as_ref().filter(|_| self.adds())?.loss()
+    }
+
+    pub fn adds(&self) -> bool {
+        self.outcomes.iter().any(|outcome| matches!(outcome, CodeOutcome::Added(_)))
+    }
+
     /// For a result sheet.
     pub fn result(&self, dry_run: bool) -> String {
-        match self.refusal() {
-            Some(cause) => format!("Refused: {cause}"),
-            None if self.outcomes.iter().any(|outcome| matches!(outcome, CodeOutcome::Added(_))) => {
-                let why = match &self.link {
-                    Some(link) if link.lost_rules => " as disabled: its rules are not in the file",
-                    Some(link) if link.lost_password => " as disabled: its password is not in the file",
-                    _ => "",
-                };
-                format!("{}{why}", if dry_run { "Would be added" } else { "Added" })
+        let said = |done: &str| if dry_run { format!("Would be {}", done.to_lowercase()) } else { done.to_owned() };
+        match (self.refusal(), self.changes().join("; ")) {
+            (Some(cause), _) => {
+                format!("Refused: {cause}{}", self.flaw.as_ref().map_or(String::new(), |flaw| format!(" {flaw}")))
             }
-            None => "Here already".to_owned(),
+            _ if self.is_here_already() => "Here already".to_owned(),
+            (None, changes) if !changes.is_empty() => format!("{}: {changes}", said("Updated")),
+            (None, _) => match self.loss() {
+                Some(loss) => format!("{} as disabled: {loss}", said("Added")),
+                None => said("Added"),
+            },
         }
     }
 }
 
+/// An upload's is stored as JSON.
 #[derive(Clone, Debug, Default, Serialize, Deserialize)]
+#[serde(default)]
 pub struct ImportSummary {
     /// Such as "a Bitly export".
     pub kind: String,
     /// What was assumed or left out.
     pub notes: Vec<String>,
     /// Says so, if the file is only a part of its source's links.
-    #[serde(default)]
     pub shortfall: Option<String>,
     pub rows: u64,
     /// For the rows that name none.
-    pub default_domain: Option<linkwren_domain::ids::DomainId>,
+    pub default_domain: Option<DomainId>,
     pub rows_done: u64,
     pub rows_refused: u64,
     /// All of whose links were here already.
-    #[serde(default)]
     pub rows_already: u64,
     pub links_added: u64,
     pub links_already: u64,
+    pub links_updated: u64,
+    pub rows_updated: u64,
+    /// The domains and owners that an admin could have it add, in words.
+    pub missing: Option<String>,
+    /// It adds some.
+    pub has_additions: bool,
+    /// An admin could have it keep them.
+    pub names_other_owners: bool,
+    /// It is an installation of ours, and so keeps its owners unasked.
+    pub is_whole: bool,
+    /// The file has been imported, and rows of it have no code.
+    pub repeats_rows: bool,
+    /// By which it can be undone.
+    pub record: Option<ImportId>,
+}
+
+impl ImportSummary {
+    pub(super) fn count(&mut self, row: &RowOutcome) {
+        self.rows_done += 1;
+        self.repeats_rows |= row.link.as_ref().is_some_and(|it| it.codes.is_empty()) && row.is_here_already();
+        match row.refusal() {
+            Some(_) => self.rows_refused += 1,
+            None if row.is_here_already() => self.rows_already += 1,
+            None => self.rows_updated += u64::from(!row.changes().is_empty()),
+        }
+        for outcome in &row.outcomes {
+            match outcome {
+                CodeOutcome::Added(_) => self.links_added += 1,
+                CodeOutcome::Already(_) => self.links_already += 1,
+                CodeOutcome::Updated(..) => self.links_updated += 1,
+                CodeOutcome::Refused(_) => {}
+            }
+        }
+    }
 }

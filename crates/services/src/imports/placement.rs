@@ -7,7 +7,7 @@ use linkwren_domain::{
 use linkwren_formats::{ImportedCode, ImportedLink};
 
 /// What Shlink's export calls its main domain.
-const DEFAULT: &str = "default";
+pub(super) const DEFAULT: &str = "default";
 
 /// The row's domain cell, if it names one that is not here.
 pub(super) fn unknown_domain<'a>(table: &DomainTable, row: &'a ImportedLink) -> Option<&'a str> {

@@ -2,17 +2,16 @@
 
 use std::{
     fs::File,
-    io::{self, Read, Seek, Write},
+    io::{self, Write},
     ops::ControlFlow,
     os::fd::AsFd,
 };
 
 use jiff::tz::TimeZone;
 use linkwren_domain::{Error, Result};
-use linkwren_formats::{ReadOptions, Row, Sheet};
+use linkwren_formats::{Named, ReadOptions, Row, Sheet, bundle::Setup};
 use rustix::process::{Resource, Rlimit, getrlimit, setrlimit};
 use serde::{Deserialize, Serialize};
-use sha2::{Digest, Sha256};
 
 use crate::files::failed;
 
@@ -36,17 +35,20 @@ pub(super) struct Assignment {
 #[derive(Serialize, Deserialize)]
 pub(super) struct Opened {
     pub kind: String,
+    pub is_foreign: bool,
     pub notes: Vec<String>,
     pub shortfall: Option<String>,
     pub header: Vec<String>,
     pub rows: u64,
     pub digest: [u8; 32],
+    pub named: Named,
+    pub setup: Option<Setup>,
 }
 
 /// Each is sent as its length, in four bytes, and then its postcard encoding.
 #[derive(Serialize, Deserialize)]
 pub(super) enum Message {
-    Opened(Opened),
+    Opened(Box<Opened>),
     Rows(Vec<Row>),
     Ended(Result<()>),
 }
@@ -57,29 +59,31 @@ fn send(output: &mut impl Write, message: &Message) -> io::Result<()> {
     output.write_all(&bytes)
 }
 
-fn digest_of(mut file: &File) -> io::Result<[u8; 32]> {
-    let (mut hasher, mut piece) = (Sha256::new(), vec![0; 64 << 10]);
-    file.rewind()?;
-    while let length @ 1.. = file.read(&mut piece)? {
-        hasher.update(&piece[..length]);
-    }
-    Ok(hasher.finalize().into())
-}
-
 fn send_rows(file: File, assignment: &Assignment, output: &mut impl Write) -> Result<()> {
-    let digest = digest_of(&file).map_err(failed)?;
     let sheet = Sheet::open(file, &assignment.options, TimeZone::get(&assignment.zone).map_err(failed)?)?;
-    let (kind, notes, header) = (sheet.kind().to_owned(), sheet.notes.clone(), sheet.header().to_vec());
-    send(
-        output,
-        &Message::Opened(Opened { kind, notes, shortfall: sheet.shortfall(), header, rows: sheet.rows, digest }),
-    )
-    .map_err(failed)?;
+    let opened = Opened {
+        kind: sheet.kind().to_owned(),
+        is_foreign: sheet.is_foreign(),
+        notes: sheet.notes.clone(),
+        shortfall: sheet.shortfall(),
+        header: sheet.header().to_vec(),
+        rows: sheet.rows,
+        digest: sheet.digest,
+        named: sheet.named.clone(),
+        setup: sheet.setup().cloned(),
+    };
+    send(output, &Message::Opened(opened.into())).map_err(failed)?;
     let (mut batch, mut bytes) = (Vec::new(), 0);
     sheet.each_row(|row| {
         // Each of its codes becomes a link of its own.
         let copies = row.link.as_ref().map_or(1, |link| link.codes.len().max(1));
         bytes += copies * row.cells.iter().map(|cell| cell.len() + size_of::<String>()).sum::<usize>();
+        bytes += row
+            .link
+            .iter()
+            .flat_map(|link| &link.days)
+            .map(|day| 100 + day.visitors.len() + day.detail.len())
+            .sum::<usize>();
         batch.push(row);
         if batch.len() < BATCH_ROWS && bytes < BATCH_BYTES {
             return ControlFlow::Continue(());

@@ -50,7 +50,7 @@ impl ReaderProcess {
         };
         let mut process = Self { messages, child, cpu_seconds };
         match process.receive().await? {
-            Message::Opened(opened) => Ok((process, opened)),
+            Message::Opened(opened) => Ok((process, *opened)),
             Message::Ended(Err(refusal)) => Err(refusal),
             _ => Err(failed("its reader skipped the header")),
         }

@@ -11,8 +11,8 @@ use tokio::io::AsyncWriteExt;
 
 use super::{
     Imports,
-    import::Import,
-    upload_status::{Stage, UploadReport},
+    import::ImportRequest,
+    upload_status::{Stage, Upload, UploadReport},
 };
 use crate::files::failed;
 
@@ -20,30 +20,29 @@ const MAX_ROWS: u64 = 5_000_000;
 const SAVE_PROGRESS_EVERY: Duration = Duration::from_secs(1);
 
 impl Imports {
-    pub(super) async fn run_upload(self: Arc<Self>, actor: Actor, id: UploadId, stage: Stage, report: UploadReport) {
-        let report = Mutex::new(report);
-        let until_discarded = async {
-            while self.save_report(&id, stage, &report).await != Ok(false) {
-                tokio::time::sleep(SAVE_PROGRESS_EVERY).await;
-            }
-        };
+    pub(super) async fn run_upload(self: Arc<Self>, actor: Actor, upload: Upload) {
+        let (id, stage, report) = (&upload.id, upload.stage, Mutex::new(upload.report));
         let outcome = tokio::select! {
-            outcome = self.work_through(&actor, &id, &report) => outcome,
-            () = until_discarded => return,
+            outcome = self.work_through(&actor, (id, upload.name), &report) => outcome,
+            () = self.report_until_discarded(id, stage, &report) => return,
         };
         let ending = match (&outcome, stage) {
             (Err(_), _) => Stage::Stopped,
-            (Ok(_), Stage::Importing) => Stage::Imported,
-            (Ok(_), _) => Stage::Previewed,
+            (Ok(()), Stage::Importing) => Stage::Imported,
+            (Ok(()), _) => Stage::Previewed,
         };
-        report.lock().error = outcome.as_ref().err().cloned();
+        report.lock().error = outcome.err();
         // If this fails, the upload shows as interrupted.
-        if let (Ok(_), Ok(import)) = (self.save_report(&id, ending, &report).await, outcome) {
-            let _ = import.conclude().await;
+        let _ = self.save_report(id, ending, &report).await;
+    }
+
+    pub(super) async fn report_until_discarded(&self, id: &UploadId, stage: Stage, report: &Mutex<UploadReport>) {
+        while self.save_report(id, stage, report).await != Ok(false) {
+            tokio::time::sleep(SAVE_PROGRESS_EVERY).await;
         }
     }
 
-    async fn save_report(&self, id: &UploadId, stage: Stage, report: &Mutex<UploadReport>) -> Result<bool> {
+    pub(super) async fn save_report(&self, id: &UploadId, stage: Stage, report: &Mutex<UploadReport>) -> Result<bool> {
         let json = report.lock().to_json();
         let mut tx = self.store.begin().await?;
         let exists = tx.update_upload(id, stage.as_str(), json).await?;
@@ -54,16 +53,17 @@ impl Imports {
         Ok(exists)
     }
 
-    async fn work_through<'a>(
-        self: &'a Arc<Self>,
+    async fn work_through(
+        self: &Arc<Self>,
         actor: &Actor,
-        id: &UploadId,
+        (id, name): (&UploadId, String),
         report: &Mutex<UploadReport>,
-    ) -> Result<Import<'a>> {
+    ) -> Result<()> {
         let _own_turn = self.own_upload_turns.turn(actor.share()).await?;
         let _turn = self.upload_turns.acquire().await.map_err(failed)?;
-        let UploadReport { options, is_import, .. } = report.lock().clone();
-        let mut import = self.open(actor, self.unpack(id).await?, options, !is_import).await?;
+        let UploadReport { options, choices, is_import, .. } = report.lock().clone();
+        let request = ImportRequest { name, options, choices, dry_run: !is_import };
+        let mut import = self.open(actor, self.unpack(id).await?, request).await?;
         import.count_on(id);
         if import.summary.rows > MAX_ROWS {
             let limit =
@@ -84,7 +84,7 @@ impl Imports {
             }
         }
         report.lock().summary = import.summary.clone();
-        Ok(import)
+        Ok(())
     }
 
     /// Into a temporary file that has no name, so that nothing is left behind.

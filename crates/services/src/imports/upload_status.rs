@@ -10,7 +10,10 @@ use linkwren_formats::ReadOptions;
 use linkwren_store::StoredUpload;
 use serde::{Deserialize, Serialize};
 
-use super::outcome::{ImportSummary, RowOutcome};
+use super::{
+    outcome::{ImportSummary, RowOutcome},
+    terms::Choices,
+};
 
 const ROWS_SHOWN: usize = 10;
 const REFUSALS_SHOWN: usize = 50;
@@ -72,11 +75,15 @@ pub struct RowPreview {
     pub clicks: i64,
     pub status: Status,
     pub refusal: Option<String>,
+    /// What an update does to its link, or why a new one comes in disabled.
+    #[serde(default)]
+    pub remarks: Vec<String>,
 }
 
 impl RowPreview {
     pub(super) fn redact(&mut self) {
         (self.long_url, self.title, self.tags, self.status) = (String::new(), None, Vec::new(), Status::Deleted);
+        self.remarks.clear();
     }
 }
 
@@ -84,12 +91,14 @@ impl RowPreview {
 #[serde(default)]
 pub struct UploadReport {
     pub options: ReadOptions,
+    pub choices: Choices,
     pub summary: ImportSummary,
     /// The first rows that get in, and the first that do not.
     pub accepted: Vec<RowPreview>,
     pub refused: Vec<RowPreview>,
     /// The first whose links were here already. They hold none of the values, which were not applied.
     pub already: Vec<RowPreview>,
+    pub updated: Vec<RowPreview>,
     pub error: Option<Error>,
     /// Whether links have been written, or it was only a preview.
     pub is_import: bool,
@@ -104,25 +113,28 @@ impl UploadReport {
 
     pub(super) fn note(&mut self, outcome: RowOutcome) {
         let (refusal, short_links) = (outcome.refusal(), outcome.short_links());
-        let is_already = outcome.is_here_already();
+        let (is_already, mut remarks) = (outcome.is_here_already(), outcome.changes());
         let (list, most) = match refusal {
             Some(_) => (&mut self.refused, REFUSALS_SHOWN),
+            None if !remarks.is_empty() => (&mut self.updated, REFUSALS_SHOWN),
             None => (if is_already { &mut self.already } else { &mut self.accepted }, ROWS_SHOWN),
         };
         if list.len() < most {
-            let link = outcome.link.filter(|_| !is_already).unwrap_or_default();
+            let link = outcome.link.filter(|_| !is_already && remarks.is_empty()).unwrap_or_default();
+            remarks.extend(link.loss().filter(|_| refusal.is_none()).map(|loss| format!("Disabled, as {loss}.")));
             let state = link.state();
             list.push(RowPreview {
                 place: outcome.place.to_string(),
                 short_links,
                 long_url: format!("{:.300}", link.input.long_url.unwrap_or_default()),
-                title: link.input.title,
+                title: link.input.title.filter(|title| !title.is_empty()),
                 tags: link.input.tags.unwrap_or_default(),
                 created_at: link.created_at,
                 expires_at: state.expires_at,
                 clicks: link.clicks,
                 status: state.status(Timestamp::now()),
                 refusal,
+                remarks,
             });
         }
     }

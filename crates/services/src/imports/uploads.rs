@@ -13,6 +13,8 @@ use linkwren_store::{Lock, UploadFile};
 
 use super::{
     Imports,
+    import::shown_name,
+    terms::Choices,
     upload_status::{Stage, Upload, UploadReport},
 };
 use crate::{
@@ -28,7 +30,6 @@ const KEPT_PER_WORKSPACE: usize = 5;
 /// Of all accounts together, as stored. An admin's upload is taken even so.
 const MAX_KEPT_UPLOADS: i64 = 1000;
 const MAX_KEPT_BYTES: i64 = 4 << 30;
-const MAX_NAME: usize = 200;
 
 /// An upload that is arriving.
 pub struct UploadWriter {
@@ -61,7 +62,7 @@ impl UploadWriter {
     /// Starts the preview.
     pub async fn finish(&mut self) -> Result<()> {
         self.save().await?;
-        self.imports.start_run(&self.actor, &self.id, Stage::Previewing, |_| Ok(ReadOptions::default())).await
+        self.imports.start_run(&self.actor, &self.id, Stage::Previewing, |_| Ok(Default::default())).await
     }
 }
 
@@ -78,8 +79,7 @@ impl Imports {
             }
             tx.delete_upload(&old.id).await?;
         }
-        let name: String = name.chars().filter(|c| !c.is_control()).take(MAX_NAME).collect();
-        tx.insert_upload(actor.workspace.id, &id, &name, Stage::Receiving.as_str()).await?;
+        tx.insert_upload(actor.workspace.id, &id, &shown_name(name), Stage::Receiving.as_str()).await?;
         tx.commit().await?;
         Ok(UploadWriter { imports: self.clone(), actor: actor.clone(), id, pending: Vec::new(), received: 0 })
     }
@@ -112,18 +112,27 @@ impl Imports {
         (!can(actor, Action::ImportWithoutLimits, Resource::Site)).then_some(self.config.import_rows_per_day)
     }
 
-    pub async fn preview_upload(self: &Arc<Self>, actor: &Actor, id: &UploadId, options: ReadOptions) -> Result<()> {
+    /// What is left out stays as it was.
+    pub async fn preview_upload(
+        self: &Arc<Self>,
+        actor: &Actor,
+        id: &UploadId,
+        options: Option<ReadOptions>,
+        choices: Option<Choices>,
+    ) -> Result<()> {
         self.preview_limit.check_rate(&actor.share()).await?;
         self.start_run(actor, id, Stage::Previewing, |upload| match upload.stage {
             _ if upload.report.incomplete => Err(Error::conflict("The file did not arrive whole. Upload it again.")),
-            Stage::Previewed | Stage::Stopped => Ok(options),
+            Stage::Previewed | Stage::Stopped => {
+                Ok((options.unwrap_or(upload.report.options), choices.unwrap_or(upload.report.choices)))
+            }
             _ => Err(Error::conflict("This file is being worked on, or has been imported.")),
         })
         .await
     }
 
-    /// Imports it as it was previewed. It goes on after this returns.
-    pub async fn import_upload(self: &Arc<Self>, actor: &Actor, id: &UploadId) -> Result<()> {
+    /// Imports it as it was previewed, which must be with the choices that were `shown`. It goes on after this returns.
+    pub async fn import_upload(self: &Arc<Self>, actor: &Actor, id: &UploadId, shown: Choices) -> Result<()> {
         let owner = find_upload(&mut self.store.read().await?, actor, id).await?.owner;
         let default_domain = self.links.domains.current().await?.default_for(owner).id;
         self.start_run(actor, id, Stage::Importing, |upload| match upload.stage {
@@ -132,7 +141,10 @@ impl Imports {
                     "The default domain has changed since the preview. Discard this upload, and send the file again.",
                 ))
             }
-            Stage::Previewed => Ok(upload.report.options),
+            Stage::Previewed if upload.report.choices != shown => {
+                Err(Error::conflict("This file has been previewed with other choices since. Check this preview first."))
+            }
+            Stage::Previewed => Ok((upload.report.options, shown)),
             Stage::Importing | Stage::Imported => Err(Error::conflict("This import has been started already.")),
             _ => Err(Error::conflict("Preview this file first.")),
         })
@@ -145,23 +157,21 @@ impl Imports {
         actor: &Actor,
         id: &UploadId,
         stage: Stage,
-        options: impl FnOnce(Upload) -> Result<ReadOptions>,
+        settle: impl FnOnce(Upload) -> Result<(ReadOptions, Choices)>,
     ) -> Result<()> {
         find_upload(&mut self.store.read().await?, actor, id).await?;
         let mut tx = self.store.begin_with(Lock::Accounts).await?;
         let upload = tx.upload(id).await?.ok_or_else(no_such_upload)?;
         // Its links go where it was uploaded, from whichever workspace its page was opened.
         let actor = actor.within(tx.workspace(upload.owner).await?.ok_or_else(no_such_upload)?);
-        let report = UploadReport {
-            options: options(upload.into())?,
-            is_import: stage == Stage::Importing,
-            ..UploadReport::default()
-        };
+        let (owner, name, at) = (upload.owner, upload.name.clone(), upload.created_at);
+        let (options, choices) = settle(upload.into())?;
+        let report = UploadReport { options, choices, is_import: stage == Stage::Importing, ..UploadReport::default() };
         tx.update_upload(id, stage.as_str(), report.to_json()).await?;
         tx.set_upload_links(id, 0).await?;
         tx.delete_upload_file(id, UploadFile::Result).await?;
         tx.commit().await?;
-        tokio::spawn(self.clone().run_upload(actor, id.clone(), stage, report));
+        tokio::spawn(self.clone().run_upload(actor, Upload { id: id.clone(), owner, name, at, stage, report }));
         Ok(())
     }
 

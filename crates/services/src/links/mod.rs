@@ -27,7 +27,10 @@ use linkwren_domain::{
 use linkwren_store::{Batcher, ListVersions, Store};
 
 use self::id_allocator::IdAllocator;
-pub(crate) use self::screen::{ScreeningMode, ScreeningResult};
+pub(crate) use self::{
+    batch::ImportedEdit,
+    screen::{ScreeningMode, ScreeningResult},
+};
 pub use self::{
     batch::{BatchItem, MAX_BATCH},
     edit::{BulkAction, BulkOutcome},

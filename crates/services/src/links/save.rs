@@ -25,6 +25,8 @@ pub(super) struct EditPlan {
     pub only_moves: bool,
     /// A first limit begins with the clicks that the link has had.
     pub counts_earlier_clicks: bool,
+    /// An import tells what has happened elsewhere: an expiry that has passed, and so many clicks of a limit.
+    pub imported: Option<(ScreeningMode, i64)>,
     /// The destinations that are new, and what screening said of them.
     urls: Vec<String>,
     pub screened: Option<ScreeningResult>,
@@ -45,7 +47,14 @@ fn require_unlocked(actor: &Actor, old: &Link, new: &Link, sets_password: bool) 
 
 impl EditPlan {
     pub fn new(fields: LinkFields) -> Self {
-        Self { fields, only_moves: false, counts_earlier_clicks: false, urls: Vec::new(), screened: None }
+        Self {
+            fields,
+            only_moves: false,
+            counts_earlier_clicks: false,
+            imported: None,
+            urls: Vec::new(),
+            screened: None,
+        }
     }
 
     pub fn edited(&self, actor: &Actor, old: &Link) -> Result<Link> {
@@ -58,7 +67,14 @@ impl EditPlan {
             new.state.clicks_used = old.clicks;
         }
         require_unlocked(actor, old, &new, self.fields.password().is_some())?;
-        self.fields.require_future_expiry(old.state.expires_at, Timestamp::now())?;
+        match self.imported {
+            Some(_) if old.state.locked && new != *old => return Err(is_locked()),
+            Some((_, used)) if new.state.clicks_left().is_some() => {
+                new.state.clicks_used = new.state.clicks_used.max(used);
+            }
+            Some(_) => {}
+            None => self.fields.require_future_expiry(old.state.expires_at, Timestamp::now())?,
+        }
         self.fields.require_consistent(&new).map(|()| new)
     }
 
@@ -85,7 +101,8 @@ impl Links {
         self.passwords.hash_in(&mut plan.fields).await?;
         let urls = new_destinations(current, planned);
         if !urls.is_empty() {
-            plan.screened = Some(self.screen(actor, planned, &urls, ScreeningMode::Full).await?);
+            let mode = plan.imported.map_or(ScreeningMode::Full, |(mode, _)| mode);
+            plan.screened = Some(self.screen(actor, planned, &urls, mode).await?);
         }
         plan.urls = urls.into_iter().map(str::to_owned).collect();
         Ok(())

@@ -6,8 +6,11 @@ mod guard;
 use std::{net::IpAddr, sync::OnceLock, time::Duration};
 
 use ipnet::IpNet;
+use jiff::{SignedDuration, Timestamp, fmt::rfc2822};
 use linkwren_domain::USER_AGENT;
-use reqwest::{Certificate, Client, Method, RequestBuilder, Response, dns::Resolve, redirect::Policy};
+use reqwest::{
+    Certificate, Client, Method, RequestBuilder, Response, dns::Resolve, header::RETRY_AFTER, redirect::Policy,
+};
 use url::{Host, Url};
 use webpki_root_certs::TLS_SERVER_ROOT_CERTS;
 
@@ -18,6 +21,7 @@ const CONNECT_TIMEOUT: Duration = Duration::from_secs(10);
 const LONGEST_LOOK_UP: Duration = Duration::from_secs(3);
 /// For a whole request, unless it sets its own.
 const TIMEOUT: Duration = Duration::from_secs(10);
+const LONGEST_RETRY_AFTER: SignedDuration = SignedDuration::from_hours(7 * 24);
 
 /// Whose URL it is, which decides how far a request may go.
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -48,6 +52,14 @@ impl OutboundError {
     pub(crate) fn lasting_cause(&self) -> Option<&'static str> {
         let causes = [(NO_SUCH_HOST, NO_SUCH_HOST), ("invalid peer certificate", "its certificate is not valid")];
         causes.into_iter().find_map(|(words, cause)| self.0.contains(words).then_some(cause))
+    }
+
+    /// With what to do about the guard.
+    pub(crate) fn explained(&self) -> String {
+        match self.root_cause() {
+            REFUSED => format!("{REFUSED}. Add it to `outbound_allow`, or use the command"),
+            cause => cause.to_owned(),
+        }
     }
 
     /// Without the words of the layers that passed it on.
@@ -148,4 +160,19 @@ pub async fn read_any_body(mut response: Response, most_mib: usize) -> Result<Ve
         body.extend(chunk);
     }
     Ok(body)
+}
+
+/// Until when a 429 or a 503 asks to be left alone.
+pub(crate) fn retry_after(response: &Response, now: Timestamp) -> Option<Timestamp> {
+    let value = response
+        .headers()
+        .get(RETRY_AFTER)
+        .filter(|_| matches!(response.status().as_u16(), 429 | 503))?
+        .to_str()
+        .ok()?;
+    let wait = match value.trim().parse::<i64>() {
+        Ok(seconds) => SignedDuration::from_secs(seconds),
+        Err(_) => now.duration_until(rfc2822::DateTimeParser::new().parse_timestamp(value.trim()).ok()?),
+    };
+    Some(now + wait.clamp(SignedDuration::ZERO, LONGEST_RETRY_AFTER))
 }

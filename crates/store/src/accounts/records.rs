@@ -62,6 +62,11 @@ impl Conn {
         .await
     }
 
+    /// Those of service keys too, in the order of their ids.
+    pub async fn accounts_after(&mut self, after: AccountId, limit: usize) -> Result<Vec<Account>> {
+        sql!("SELECT * FROM accounts WHERE id > $1 ORDER BY id LIMIT $2", after, limit).all(self, account).await
+    }
+
     pub async fn has_accounts(&mut self) -> Result<bool> {
         Ok(sql!("SELECT id FROM accounts LIMIT 1").optional_scalar::<AccountId>(self).await?.is_some())
     }

@@ -146,7 +146,11 @@ impl Tx {
             SELECT DISTINCT $1, r.day, i.domain_id, $2 FROM listings i JOIN ";
         let mut values: Vec<Value> = vec![owner.into(), rand::random::<i64>().into()];
         if self.layout.clickhouse.get().is_some() {
-            let mut query = sql!("SELECT MIN(created_at) FROM listings WHERE link_id IN ");
+            // An imported link's days can be of any age.
+            let mut query = sql!(
+                "SELECT MIN(CASE WHEN EXISTS (SELECT 1 FROM imported_days d WHERE d.link_id = i.link_id) THEN 0 ELSE created_at END)
+                FROM listings i WHERE link_id IN "
+            );
             query.list(links.iter().copied());
             let made: Option<Timestamp> = query.scalar(self).await?;
             // Whichever zone cuts the days.

@@ -6,9 +6,10 @@ use linkwren_domain::{
     audit::Topic,
     domains::DomainFile,
     ids::{
-        AccountId, ApiKeyId, AuditEntryId, CaseId, DecisionId, DeliveryId, DomainId, LinkId, OneTimeLinkId,
+        AccountId, ApiKeyId, AuditEntryId, CaseId, DecisionId, DeliveryId, DomainId, ImportId, LinkId, OneTimeLinkId,
         ReplacementId, ReportId, UploadId, WebhookId, WorkspaceId,
     },
+    imports::ImportStage,
     links::{
         EditKind, HealthState, Status, Threat, Verdict,
         replacement::{Outcome, Stage, UrlChange},
@@ -76,8 +77,8 @@ columns! {
     String as String => Ok;
     Vec<u8> as Vec<u8> => Ok;
     i64 as AccountId, ApiKeyId, AuditEntryId, CaseId, DecisionId, LinkId, OneTimeLinkId, ReportId => |id| Ok(Self(id));
-    i64 as DeliveryId, DomainId, ReplacementId, WebhookId, WorkspaceId => |id| Ok(Self(id));
-    String as DomainFile, HealthState, KeyScope, MemberRole, Outcome, Stage, Topic => |name: String| name.parse().map_err(corrupt);
+    i64 as DeliveryId, DomainId, ImportId, ReplacementId, WebhookId, WorkspaceId => |id| Ok(Self(id));
+    String as DomainFile, HealthState, ImportStage, KeyScope, MemberRole, Outcome, Stage, Topic => |name: String| name.parse().map_err(corrupt);
     String as Box<Routing>, Vec<UrlChange> => |json: String| serde_json::from_str(&json).map_err(corrupt);
     String as UploadId => |id| Ok(Self(id));
     String as EditKind, Effect, Purpose, Role, Status, Threat, Verdict, WordKind => |name: String| name.parse().map_err(corrupt);

@@ -4,8 +4,8 @@ use std::{borrow::Cow, fmt::Write};
 
 use jiff::{Timestamp, civil::Date};
 use linkwren_domain::ids::{
-    AccountId, ApiKeyId, AuditEntryId, CaseId, DecisionId, DeliveryId, DomainId, LinkId, OneTimeLinkId, ReplacementId,
-    ReportId, UploadId, WebhookId, WorkspaceId,
+    AccountId, ApiKeyId, AuditEntryId, CaseId, DecisionId, DeliveryId, DomainId, ImportId, LinkId, OneTimeLinkId,
+    ReplacementId, ReportId, UploadId, WebhookId, WorkspaceId,
 };
 use sqlx::AssertSqlSafe;
 
@@ -64,6 +64,7 @@ values! {
     DecisionId => Int(|id| id.0),
     DeliveryId => Int(|id| id.0),
     DomainId => Int(|id| id.0),
+    ImportId => Int(|id| id.0),
     WebhookId => Int(|id| id.0),
     WorkspaceId => Int(|id| id.0),
     ReplacementId => Int(|id| id.0),

@@ -2,12 +2,16 @@
 
 mod codes;
 mod export;
+mod figures;
 mod progress;
 mod quota;
+mod records;
 mod uploads;
 
 pub use self::{
     codes::Lookalike,
+    figures::{Hits, ImportedFigures},
     progress::ImportFile,
+    records::LinkRun,
     uploads::{StoredUpload, UploadFile},
 };

@@ -1,5 +1,5 @@
-//! Which rows of a file are in, so that an import that was cut short goes on from there. A row that names its code
-//! needs no record: its link is found by that code.
+//! Which rows of a file are in, so that importing it again, or after it was cut short, adds none twice. A row that
+//! names its code needs no record: its link is found by that code.
 
 use std::{collections::HashMap, ops::RangeInclusive};
 

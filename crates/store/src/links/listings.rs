@@ -188,8 +188,8 @@ impl Conn {
 impl Tx {
     pub(crate) async fn save_listings(&mut self, links: &[&Link]) -> Result<()> {
         /// These count only for a link that is new.
-        const WRITTEN_ONCE: [&str; 6] =
-            ["owner_id", "domain_id", "maker_id", "created_at", "clicks", "imported_clicks"];
+        const WRITTEN_ONCE: [&str; 7] =
+            ["owner_id", "domain_id", "maker_id", "created_at", "clicks", "imported_clicks", "imported_bots"];
         if links.is_empty() {
             return Ok(());
         }
@@ -203,6 +203,7 @@ impl Tx {
                 ("created_at", link.created_at.into()),
                 ("clicks", link.clicks.into()),
                 ("imported_clicks", link.imported_clicks.into()),
+                ("imported_bots", link.imported_bots.into()),
                 ("standing", link.state.standing().as_str().into()),
                 ("expires_at", link.state.expires_at.into()),
                 ("title", link.title.as_deref().into()),

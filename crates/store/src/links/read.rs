@@ -35,7 +35,7 @@ pub(crate) const SELECT_LINK: &str = concat!(
         COALESCE((SELECT email FROM accounts a WHERE a.id = i.owner_id),
             (SELECT name FROM workspaces w WHERE w.id = i.owner_id), '') AS workspace,
         (SELECT email FROM accounts a WHERE a.id = l.creator_id) AS created_by,
-        i.imported_clicks, l.folded_alias IS NOT NULL AS is_alias,
+        i.imported_clicks, i.imported_bots, l.folded_alias IS NOT NULL AS is_alias,
         h.health, h.health_detail, h.health_checked_at, h.failing_since
     FROM listings i JOIN whole_links l ON l.id = i.link_id LEFT JOIN link_state s ON s.link_id = l.id
         LEFT JOIN link_health h ON h.link_id = l.id "
@@ -84,6 +84,7 @@ pub(crate) fn read_link(row: &Row) -> Result<Link> {
         tags: row.get::<String>("tags")?.lines().map(str::to_owned).collect(),
         clicks: row.get("clicks")?,
         imported_clicks: row.get("imported_clicks")?,
+        imported_bots: row.get("imported_bots")?,
         state: read_state(row)?.unwrap_or_default(),
         health: read_health(row)?,
     })

@@ -71,10 +71,16 @@ impl Conn {
     }
 
     /// The links that have ever been visited and are not deleted, each with its folded tags, one on a line.
-    pub async fn tags_of_visited_links(&mut self, owner: WorkspaceId, limit: usize) -> Result<Vec<(LinkId, String)>> {
-        let query = "SELECT link_id, tags FROM listings
-            WHERE owner_id = $1 AND active_on IS NOT NULL AND tags <> '' AND standing <> 'deleted' LIMIT $2";
-        sql!(query, owner, limit).all(self, |row| Ok((row.get("link_id")?, fold(&row.get::<String>("tags")?)))).await
+    pub async fn tags_of_visited_links(
+        &mut self,
+        owner: WorkspaceId,
+        limit: usize,
+    ) -> Result<Vec<(LinkId, String, i64)>> {
+        let query = "SELECT link_id, tags, imported_bots FROM listings
+            WHERE owner_id = $1 AND (active_on IS NOT NULL OR imported_bots > 0) AND tags <> '' AND standing <> 'deleted' LIMIT $2";
+        sql!(query, owner, limit)
+            .all(self, |row| Ok((row.get("link_id")?, fold(&row.get::<String>("tags")?), row.get("imported_bots")?)))
+            .await
     }
 }
 

@@ -27,7 +27,8 @@ fn events_between(old: &Link, new: &Link) -> impl Iterator<Item = EventType> + u
 
 impl Tx {
     /// Returns the ids of those that were written. One is not if its code belongs to another link, or its creator,
-    /// workspace or domain has just been suspended or removed; the database decides any race. Every link needs a share of
+    /// workspace or domain has just been suspended or removed; the database decides any race. One that is marked as
+    /// suspended gets in, to keep its code. Every link needs a share of
     /// [`crate::Lock::NewLinks`], and aliases and imported codes need [`crate::Lock::Codes`] too.
     pub async fn insert_links(&mut self, links: &[&Link]) -> Result<Vec<LinkId>> {
         let mut written = Vec::with_capacity(links.len());
@@ -102,7 +103,7 @@ impl Tx {
     }
 
     async fn insert_mappings(&mut self, links: &[&Link]) -> Result<Vec<LinkId>> {
-        let row = |link: &&Link| -> [Value; 10] {
+        let row = |link: &&Link| -> [Value; 11] {
             let folded = code::key(link.domain, &alias::fold(&link.code)).into_owned();
             // A generated code has no folded form of its own, and keeps clear of the aliases that are spelled like it.
             let [as_alias, as_import, avoided] = match (link.is_alias, code::looks_generated(&link.code)) {
@@ -121,16 +122,17 @@ impl Tx {
                 link.owner.into(),
                 link.domain.into(),
                 avoided.into(),
+                link.state.suspended.into(),
             ]
         };
         let mut insert = sql!(
-            "WITH new (id, code, folded_alias, folded_import, destination, creator_id, created_at, owner_id, domain_id, avoided)
+            "WITH new (id, code, folded_alias, folded_import, destination, creator_id, created_at, owner_id, domain_id, avoided, is_stopped)
             AS (VALUES "
         );
         insert.rows(links.iter().map(row)).push(
             ") INSERT INTO links (id, code, folded_alias, folded_import, destination, creator_id, created_at)
             SELECT id, code, folded_alias, folded_import, destination, creator_id, created_at FROM new
-            WHERE (EXISTS (SELECT 1 FROM accounts a WHERE a.id = new.owner_id AND NOT a.suspended)
+            WHERE (new.is_stopped OR EXISTS (SELECT 1 FROM accounts a WHERE a.id = new.owner_id AND NOT a.suspended)
                 OR (EXISTS (SELECT 1 FROM workspaces w WHERE w.id = new.owner_id AND w.suspension IS NULL)
                     AND NOT EXISTS (SELECT 1 FROM accounts a WHERE a.id = new.creator_id AND a.suspended)))
             AND (new.domain_id = 0 OR EXISTS (SELECT 1 FROM domains d WHERE d.id = new.domain_id))

@@ -46,6 +46,7 @@ migrations! {
     "0015_rate_limits",
     "0016_signing_in",
     "0017_integrations",
+    "0018_moving_in",
 }
 
 fn migrator(files: &[(&str, &'static str)]) -> Migrator {

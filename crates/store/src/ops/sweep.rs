@@ -19,7 +19,6 @@ const SWEEPS: &[(&str, &str, &str, i64)] = &[
     ("untold", "id", "at <= $1", DAY_MS),
     ("traffic", "link_id, at", "at <= $1", DAY_MS),
     ("uploads", "id", "updated_at <= $1", DAY_MS),
-    ("imported_ranges", "id", "at <= $1", 30 * DAY_MS),
     ("misprints", "domain_id, spelling", "last_at <= $1", 90 * DAY_MS),
     ("dependency_failures", "node", "seen_at <= $1", DAY_MS),
     ("nodes", "name", "seen_at <= $1", DAY_MS),

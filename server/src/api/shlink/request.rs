@@ -3,8 +3,9 @@
 use std::sync::Arc;
 
 use axum::body::Bytes;
-use jiff::{Timestamp, civil::DateTime, tz::TimeZone};
+use jiff::{Timestamp, tz::TimeZone};
 use linkwren_domain::{Error, ErrorKind, Result, accounts::Actor};
+pub use linkwren_formats::shlink::{time, written};
 use linkwren_services::Services;
 use serde_json::{Map, Value};
 use url::form_urlencoded;
@@ -18,18 +19,6 @@ pub struct Call {
     pub default_host: String,
     pub query: Query,
     pub fields: Fields,
-}
-
-/// One without an offset is in `zone`.
-pub fn time(field: &str, text: &str, zone: &TimeZone) -> Result<Timestamp> {
-    let local = || zone.to_timestamp(text.parse::<DateTime>().ok()?).ok();
-    let refusal = || Error::invalid(field, format!("Give {field} as a time, such as 2030-12-31T18:00:00+00:00."));
-    // A plus that was not escaped arrives as a space.
-    text.parse().ok().or_else(|| text.replace(' ', "+").parse().ok()).or_else(local).ok_or_else(refusal)
-}
-
-pub fn written(at: Timestamp) -> String {
-    TimeZone::UTC.to_datetime(at).strftime("%Y-%m-%dT%H:%M:%S+00:00").to_string()
 }
 
 /// The name of the list, if this is `NAME[]` or `NAME[3]`.
@@ -141,9 +130,5 @@ impl Fields {
         };
         let refusal = || Error::invalid(name, format!("{name} is not a list of the right kind."));
         self.0.get(name).map(|value| items(value).ok_or_else(refusal)).transpose()
-    }
-
-    pub fn objects(&self, name: &str) -> Result<Option<Vec<Self>>> {
-        self.list(name, |item| item.as_object().cloned().map(Self))
     }
 }

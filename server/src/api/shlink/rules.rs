@@ -1,176 +1,29 @@
-//! Redirect rules, to and from ours. A condition that only we have travels under a type of its own, so that a client
-//! which sends a list back loses nothing.
+//! Redirect rules.
 
-use jiff::tz::TimeZone;
 use linkwren_domain::{
     Error, Result,
     links::{
         LinkInput, LinkView,
-        routing::{Conditions, Network, RoutingInput, Rule},
+        routing::{RoutingInput, Rule},
     },
 };
+use linkwren_formats::shlink::{self, conditions, rule};
 use serde_json::{Value, json};
 
 use super::{
     problem::Reply,
-    request::{Call, Fields, time, written},
+    request::{Call, Fields},
 };
 
-/// Followed by our name of a list, whose values are then joined by commas.
-const OURS: &str = "linkwren-";
-
-type Names = &'static [(&'static str, &'static [&'static str])];
-
-const DEVICES: Names = &[
-    ("android", &["Android"]),
-    ("ios", &["iOS"]),
-    ("mobile", &["Android", "iOS"]),
-    ("windows", &["Windows"]),
-    ("macos", &["macOS"]),
-    ("linux", &["Linux"]),
-    ("chromeos", &["ChromeOS"]),
-    ("desktop", &["Windows", "macOS", "Linux", "ChromeOS"]),
-];
-const BROWSERS: Names = &[
-    ("chrome", &["Chrome"]),
-    ("firefox", &["Firefox"]),
-    ("edge", &["Edge"]),
-    ("safari", &["Safari"]),
-    ("opera", &["Opera"]),
-];
-
-fn refuse(cause: String) -> Error {
-    Error::invalid("redirectRules", cause)
-}
-
-fn ours(names: Names, kind: &str, theirs: &str) -> Result<Vec<String>> {
-    let found = names.iter().find(|(name, _)| name.eq_ignore_ascii_case(theirs));
-    let (_, ours) = found.ok_or_else(|| refuse(format!("Linkwren cannot tell the {kind} “{theirs:.40}”.")))?;
-    Ok(ours.iter().map(|name| (*name).to_owned()).collect())
-}
-
-/// `1.2.*.*` is `1.2.0.0/16`.
-fn network(pattern: &str) -> Result<Network> {
-    let fixed = pattern.split('.').take_while(|part| *part != "*").count();
-    let is_prefix = pattern.contains('*') && pattern.split('.').skip(fixed).all(|part| part == "*");
-    let range = if is_prefix { format!("{}/{}", pattern.replace('*', "0"), 8 * fixed) } else { pattern.to_owned() };
-    Network::try_from(range).map_err(|cause| refuse(cause + "."))
-}
-
-/// One IPv4 address has no length.
-fn as_they_write(network: &Network) -> String {
-    let range = network.to_string();
-    range.strip_suffix("/32").filter(|address| address.contains('.')).unwrap_or(&range).to_owned()
-}
-
-/// All of a rule's conditions must hold there, and any value of a list here.
-fn set_once<T: PartialEq>(place: &mut Option<T>, value: T, kind: &str) -> Result<()> {
-    match place.replace(value) {
-        Some(earlier) if Some(&earlier) != place.as_ref() => {
-            Err(refuse(format!("A rule can have only one {kind} condition here.")))
-        }
-        _ => Ok(()),
-    }
-}
-
-fn add(when: &mut Conditions, condition: &Fields, zone: &TimeZone) -> Result<()> {
-    let (kind, value) = (condition.required("type")?, || condition.required("matchValue"));
-    let list = || Ok::<Vec<String>, Error>(value()?.split(',').map(str::to_owned).collect());
-    let mut parameter = |value: Option<String>| {
-        let (name, query) = (condition.required("matchKey")?, when.query.get_or_insert_default());
-        match query.insert(name.clone(), value.clone()) {
-            Some(earlier) if earlier != value => {
-                Err(refuse(format!("A rule can ask for the parameter {name:.40} only once here.")))
-            }
-            _ => Ok(()),
-        }
-    };
-    match kind.as_str() {
-        "query-param" => parameter(Some(value()?)),
-        "any-value-query-param" => parameter(None),
-        "valueless-query-param" => parameter(Some(String::new())),
-        "device" => set_once(&mut when.system, ours(DEVICES, &kind, &value()?)?, &kind),
-        "browser" => set_once(&mut when.browser, ours(BROWSERS, &kind, &value()?)?, &kind),
-        "language" => set_once(&mut when.language, vec![value()?], &kind),
-        "geolocation-country-code" => set_once(&mut when.country, vec![value()?], &kind),
-        "ip-address" => set_once(&mut when.network, vec![network(&value()?)?], &kind),
-        "after-date" => set_once(&mut when.from, time("redirectRules", &value()?, zone)?, &kind),
-        "before-date" => set_once(&mut when.until, time("redirectRules", &value()?, zone)?, &kind),
-        "geolocation-city-name" => Err(refuse("Linkwren knows a visitor's country, and never their city.".to_owned())),
-        _ => match kind.strip_prefix(OURS) {
-            Some("device") => set_once(&mut when.device, list()?, &kind),
-            Some("system") => set_once(&mut when.system, list()?, &kind),
-            Some("browser") => set_once(&mut when.browser, list()?, &kind),
-            Some("language") => set_once(&mut when.language, list()?, &kind),
-            Some("country") => set_once(&mut when.country, list()?, &kind),
-            Some("network") => {
-                set_once(&mut when.network, list()?.iter().map(|it| network(it)).collect::<Result<_>>()?, &kind)
-            }
-            _ => Err(refuse(format!("There is no condition of the type “{kind:.40}”."))),
-        },
-    }
-}
-
-fn rule(given: &Fields, zone: &TimeZone) -> Result<Rule> {
-    let mut when = Conditions::default();
-    given.objects("conditions")?.iter().flatten().try_for_each(|condition| add(&mut when, condition, zone))?;
-    Ok(Rule { when, long_url: given.required("longUrl")? })
-}
-
-/// What Shlink 3 had before it had rules. `None` if it names no destination.
+/// `None` if `deviceLongUrls` names no destination.
 pub fn by_device(fields: &Fields) -> Result<Option<Vec<Rule>>> {
-    let urls = match fields.0.get("deviceLongUrls") {
-        Some(Value::Object(urls)) => Fields(urls.clone()),
+    match fields.0.get("deviceLongUrls") {
+        Some(Value::Object(urls)) => Ok(Some(shlink::by_device(urls)?).filter(|rules| !rules.is_empty())),
         Some(Value::Array(urls)) if !urls.is_empty() => {
-            return Err(Error::invalid("deviceLongUrls", "Give deviceLongUrls as a JSON object."));
+            Err(Error::invalid("deviceLongUrls", "Give deviceLongUrls as a JSON object."))
         }
-        _ => return Ok(None),
-    };
-    let mut rules = Vec::new();
-    for device in urls.0.keys() {
-        if let Some(long_url) = urls.text(device)?.flatten() {
-            let system = Some(ours(DEVICES, "device", device).map_err(|error| error.on("deviceLongUrls"))?);
-            rules.push(Rule { when: Conditions { system, ..Conditions::default() }, long_url });
-        }
+        _ => Ok(None),
     }
-    Ok(Some(rules).filter(|rules| !rules.is_empty()))
-}
-
-fn conditions(when: &Conditions) -> Vec<Value> {
-    let condition = |kind: &str, key: Option<&str>, value: Option<&str>| json!({"type": kind, "matchKey": key, "matchValue": value});
-    let networks = when.network.as_ref().map(|list| Vec::from_iter(list.iter().map(as_they_write)));
-    let named = |names: Names, list: &Option<Vec<String>>| {
-        let is_same = |ours: &[&str], list: &[String]| {
-            ours.len() == list.len() && list.iter().all(|it| ours.contains(&it.as_str()))
-        };
-        names
-            .iter()
-            .find(|(_, ours)| list.as_ref().is_some_and(|list| is_same(ours, list)))
-            .map(|(name, _)| (*name).to_owned())
-    };
-    let only = |list: &Option<Vec<String>>| list.as_ref().filter(|list| list.len() == 1).map(|list| list.concat());
-    let lists = [
-        ("device", &when.device, "", None),
-        ("system", &when.system, "device", named(DEVICES, &when.system)),
-        ("browser", &when.browser, "browser", named(BROWSERS, &when.browser)),
-        ("language", &when.language, "language", only(&when.language)),
-        ("country", &when.country, "geolocation-country-code", only(&when.country)),
-        ("network", &networks, "ip-address", only(&networks)),
-    ];
-    let lists = lists.into_iter().filter_map(|(own, list, kind, theirs)| match (theirs, list) {
-        (Some(value), _) => Some(condition(kind, None, Some(&value))),
-        (None, list) => Some(condition(&format!("{OURS}{own}"), None, Some(&list.as_ref()?.join(",")))),
-    });
-    let parameters = when.query.iter().flatten().map(|(name, value)| match value.as_deref() {
-        None => condition("any-value-query-param", Some(name), None),
-        Some("") => condition("valueless-query-param", Some(name), None),
-        value => condition("query-param", Some(name), value),
-    });
-    let times = [("after-date", when.from), ("before-date", when.until)].into_iter();
-    lists
-        .chain(parameters)
-        .chain(times.filter_map(|(kind, at)| Some(condition(kind, None, Some(&written(at?))))))
-        .collect()
 }
 
 pub fn describe(link: &LinkView) -> Value {
@@ -181,7 +34,8 @@ pub fn describe(link: &LinkView) -> Value {
 impl Call {
     pub async fn set_rules(&self, code: &str) -> Reply<Value> {
         let (link, zone) = (self.link(code).await?, &self.services.config.time_zone);
-        let given = self.fields.objects("redirectRules")?.ok_or_else(|| refuse("Give redirectRules.".to_owned()))?;
+        let given = self.fields.list("redirectRules", |rule| rule.is_object().then(|| rule.clone()))?;
+        let given = given.ok_or_else(|| Error::invalid("redirectRules", "Give redirectRules."))?;
         let rules = Some(given.iter().map(|given| rule(given, zone)).collect::<Result<_>>()?);
         let input = LinkInput { routing: RoutingInput { rules, ..RoutingInput::default() }, ..LinkInput::default() };
         Ok(describe(&self.services.links.update(&self.actor, &link.exact_name(), input).await?))

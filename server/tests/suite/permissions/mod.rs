@@ -116,6 +116,13 @@ impl Cast {
                 crate::support::eventually("the preview", || self.owner.page(&path).contains("Import 1 link"));
                 path.rsplit('/').next().unwrap().to_owned()
             }
+            "import" => {
+                let path = self.owner.upload(format!("{URL}{unique}")).expect(303).location().to_owned();
+                crate::support::eventually("the preview", || self.owner.page(&path).contains("Import 1 link"));
+                self.owner.call("import_upload", &[("id", path.rsplit('/').next().unwrap())]).expect(200);
+                crate::support::eventually("the import", || self.owner.page(&path).contains("Import finished"));
+                self.app.number("SELECT MAX(id) FROM imports").to_string()
+            }
             "decision" => {
                 self.users[3].decide(&self.users[2].shorten(URL), "warn").header("linkwren-decision").to_owned()
             }

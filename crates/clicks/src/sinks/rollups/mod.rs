@@ -4,6 +4,7 @@
 pub(super) mod append;
 mod backlog;
 pub(super) mod fold;
+pub(super) mod imported;
 pub(super) mod pending;
 pub(super) mod workspaces;
 
@@ -12,8 +13,9 @@ use std::{
     time::{Duration, Instant},
 };
 
+use jiff::civil::Date;
 use linkwren_domain::ids::LinkId;
-use linkwren_store::{ClickHouse, Lock, Store, StoreError};
+use linkwren_store::{ClickHouse, DailyRollup, Lock, Store, StoreError, Tx};
 
 use self::{backlog::Backlog, pending::Chunk, workspaces::LinkRollups};
 use crate::{
@@ -107,15 +109,19 @@ impl RollupWriter {
         // will turn out to hold more than the rollups, and the day is rebuilt again.
         let rebuilt = ledger.rebuilt_through.is_some_and(|mark| chunk.earliest.as_millisecond() <= mark);
         if tx.claim_batches(&[chunk.id]).await? && !rebuilt {
-            let links: Vec<LinkId> = chunk.rows.iter().map(|(link, _)| *link).collect();
-            let stored = tx.rollups_on(chunk.day, &links).await?;
-            let rows = chunk.rows.iter().map(|(link, new)| {
-                (*link, stored.get(link).map_or_else(|| new.clone(), |old| RollupSum::of(LINK_CAPS, [old, new])))
-            });
-            let members = tx.save_rollups(chunk.day, &stored, rows.collect()).await?;
-            workspaces::add(&mut tx, chunk.day, &members, &chunk.rows, LinkRollups::AtHand).await?;
+            add_to_rollups(&mut tx, chunk.day, &chunk.rows).await?;
             tx.add_traffic(chunk.earliest, &chunk.busiest).await?;
         }
         Ok(tx.commit().await?)
     }
+}
+
+/// Those of the links, which come in the order of their ids, and of their workspaces.
+async fn add_to_rollups(tx: &mut Tx, day: Date, added: &[(LinkId, DailyRollup)]) -> Result<()> {
+    let stored = tx.rollups_on(day, &Vec::from_iter(added.iter().map(|(link, _)| *link))).await?;
+    let rows = added.iter().map(|(link, new)| {
+        (*link, stored.get(link).map_or_else(|| new.clone(), |old| RollupSum::of(LINK_CAPS, [old, new])))
+    });
+    let members = tx.save_rollups(day, &stored, rows.collect()).await?;
+    Ok(workspaces::add(tx, day, &members, added, LinkRollups::AtHand).await?)
 }

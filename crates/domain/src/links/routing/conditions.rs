@@ -47,6 +47,12 @@ impl Serialize for Conditions {
 #[serde(try_from = "String", into = "String")]
 pub struct Network(IpNet);
 
+impl Network {
+    pub fn first_address(self) -> IpAddr {
+        self.0.network()
+    }
+}
+
 impl TryFrom<String> for Network {
     type Error = String;
 

@@ -34,7 +34,11 @@ impl Importer<'_> {
         let links = self.load_taken_codes(&mut conn, candidates, &mut taken).await?;
         let room = self.room(&mut conn).await?;
         drop(conn);
-        self.has_met_elsewhere |= self.is_trusted && self.meets_elsewhere(candidates, &links);
+        self.has_met_elsewhere |=
+            self.is_trusted && self.terms.owners.is_none() && self.meets_elsewhere(candidates, &links);
+        if self.revisits() {
+            self.find_existing(candidates, &links, &taken);
+        }
         let room = room - self.dry_run_state.as_ref().map_or(0, |(_, added)| *added);
         let mut aliases = Vec::new();
         for candidate in undecided(candidates) {
@@ -62,7 +66,10 @@ impl Importer<'_> {
     /// Whether one of the candidates is among these links, in another workspace.
     fn meets_elsewhere(&self, candidates: &[Candidate], links: &[Link]) -> bool {
         let mut elsewhere = TakenCodes::default();
-        links.iter().filter(|link| link.owner != self.file.owner).for_each(|link| elsewhere.hold(link, true, false));
+        links
+            .iter()
+            .filter(|link| link.owner != self.terms.file.owner)
+            .for_each(|link| elsewhere.hold(link, true, false));
         let mut named = candidates.iter().filter(|candidate| candidate.is_named);
         named.any(|Candidate { link, .. }| elsewhere.availability(link.domain, link) == Availability::Already)
     }
@@ -83,15 +90,19 @@ impl Importer<'_> {
         stream::iter(each).buffer_unordered(SCREENED_TOGETHER).collect::<Vec<Result<()>>>().await.into_iter().collect()
     }
 
+    pub(super) fn screening_mode(&self) -> ScreeningMode {
+        match (self.terms.dry_run, self.is_trusted) {
+            (true, _) => ScreeningMode::DryRun,
+            (false, true) => ScreeningMode::Trusted,
+            (false, false) => ScreeningMode::Full,
+        }
+    }
+
     async fn screen_one(&self, candidate: &mut Candidate) -> Result<()> {
         if !candidate.is_to_screen {
             return Ok(());
         }
-        let mode = match (&self.dry_run_state, self.is_trusted) {
-            (Some(_), _) => ScreeningMode::DryRun,
-            (None, true) => ScreeningMode::Trusted,
-            (None, false) => ScreeningMode::Full,
-        };
+        let mode = self.screening_mode();
         let screened =
             self.imports.links.screen(&self.owner, &candidate.link, &candidate.link.destinations(), mode).await;
         let is_closed = matches!(

@@ -1,31 +1,31 @@
 //! The rules of an import, applied to one batch of rows in one transaction.
 
 mod judge;
+mod update;
+mod write;
 
 use std::collections::HashSet;
 
 use linkwren_domain::{
-    Error, Result,
+    Result,
     accounts::{Account, Actor},
-    ids::{DomainId, UploadId},
+    ids::{DomainId, LinkId, UploadId},
     links::Link,
     text::grouped,
 };
 use linkwren_formats::Row;
-use linkwren_store::{Conn, ImportFile, Lock};
+use linkwren_store::Conn;
 
+use self::update::Rows;
 use super::{
     Imports,
-    candidate::{Candidate, candidates_of, insert},
+    candidate::{Candidate, candidates_of},
     outcome::{CodeOutcome, RowOutcome},
     placement::unknown_domain,
     taken_codes::{Availability, TakenCodes, spellings_of},
+    terms::Terms,
 };
-use crate::{
-    access::{Action, Resource, authorize, can, current_actor, no_such_upload},
-    disk_space::require_space,
-    links::CODE_ATTEMPTS,
-};
+use crate::access::{Action, Resource, authorize, can, current_actor};
 
 /// What one transaction, which other writers wait for, may cost: 2,000 plain links.
 const BATCH_COST: usize = 8000;
@@ -45,9 +45,9 @@ pub(super) struct Importer<'a> {
     owner: Actor,
     /// An admin may import for someone who has left.
     owner_was_deactivated: bool,
-    file: ImportFile,
-    /// As it was at the start, so that one file does not end up on two.
-    default_domain: DomainId,
+    pub terms: Terms,
+    /// The links that a row has added or met, if it [revisits](Self::revisits) any. No later row changes them.
+    settled: HashSet<LinkId>,
     /// Whether a link that is here already is another workspace's.
     pub has_met_elsewhere: bool,
     pub upload: Option<UploadId>,
@@ -71,29 +71,22 @@ fn retired(code: &str) -> String {
 }
 
 impl<'a> Importer<'a> {
-    pub fn new(
-        imports: &'a Imports,
-        actor: &Actor,
-        account: Option<&Account>,
-        digest: [u8; 32],
-        default_domain: DomainId,
-        dry_run: bool,
-    ) -> Self {
+    pub fn new(imports: &'a Imports, actor: &Actor, account: Option<&Account>, terms: Terms) -> Self {
         Self {
             imports,
             actor: actor.clone(),
             owner: account.map_or_else(|| actor.clone(), Account::actor),
             owner_was_deactivated: account.is_some_and(|account| account.deactivated),
-            file: ImportFile { owner: actor.workspace.id, digest },
-            default_domain,
+            settled: HashSet::new(),
             has_met_elsewhere: false,
             rows_of_unknown_domains: 0,
             upload: None,
             rows_read: 0,
             links_added: 0,
             is_trusted: can(actor, Action::ImportWithoutLimits, Resource::Site),
-            dry_run_state: dry_run.then(Default::default),
+            dry_run_state: terms.dry_run.then(Default::default),
             newest_change: None,
+            terms,
         }
     }
 
@@ -111,17 +104,10 @@ impl<'a> Importer<'a> {
             .chain((candidate.falls_back && !self.is_trusted).then_some(DomainId::MAIN))
     }
 
-    pub async fn forget_progress(&self) -> Result<()> {
-        if self.dry_run_state.is_none() {
-            self.imports.store.forget_imported_rows(&self.file).await?;
-        }
-        Ok(())
-    }
-
     /// An import can outlast the rights with which it began.
     async fn require_allowed(&self, conn: &mut Conn) -> Result<()> {
         let actor = current_actor(conn, self.actor.id).await?;
-        authorize(&actor, Action::ImportLinks, Resource::Workspace(self.file.owner))?;
+        authorize(&actor, Action::ImportLinks, Resource::Workspace(self.terms.file.owner))?;
         if self.is_trusted {
             authorize(&actor, Action::ImportWithoutLimits, Resource::Site)?;
         }
@@ -135,7 +121,10 @@ impl<'a> Importer<'a> {
     async fn skip_imported(&self, conn: &mut Conn, candidates: &mut [Candidate]) -> Result<()> {
         let unnamed: Vec<&mut Candidate> = undecided(candidates).filter(|candidate| !candidate.is_named).collect();
         let (Some(first), Some(last)) = (unnamed.first(), unnamed.last()) else { return Ok(()) };
-        let codes = conn.imported_rows(&self.file, first.row..=last.row).await?;
+        if self.terms.dry_run && self.terms.choices.again {
+            return Ok(());
+        }
+        let codes = conn.imported_rows(&self.terms.file, first.row..=last.row).await?;
         let made = unnamed.iter().filter_map(|it| Some((it.link.domain, codes.get(&it.row)?.as_str())));
         let deleted: HashSet<(DomainId, &str)> = conn.deleted_among(&Vec::from_iter(made)).await?.into_iter().collect();
         for candidate in unnamed {
@@ -148,16 +137,15 @@ impl<'a> Importer<'a> {
         Ok(())
     }
 
-    pub async fn enforce(&self) {
-        self.imports.store.enforce(self.newest_change).await;
-    }
-
     /// Screens the file's next rows, and divides them among transactions.
     pub async fn prepare(&mut self, rows: Vec<Row>) -> Result<Vec<Batch>> {
         let (mut results, mut candidates) = (Vec::with_capacity(rows.len()), Vec::with_capacity(rows.len()));
-        let domains = self.imports.links.domains.current().await?;
-        let (hosts, actors) = ((&self.imports.config.urls, &*domains, self.default_domain), (&self.actor, &self.owner));
-        for (row, Row { place, cells, link }) in (self.rows_read..).zip(rows) {
+        let mut domains = self.imports.links.domains.current().await?;
+        if !self.terms.new_hosts.is_empty() {
+            domains = domains.with(self.terms.new_hosts.clone()).into();
+        }
+        let (hosts, actors) = ((&self.imports.config.urls, &*domains, &self.terms), (&self.actor, &self.owner));
+        for (row, Row { place, cells, link, flaw }) in (self.rows_read..).zip(rows) {
             let mut outcomes = Vec::new();
             match link
                 .as_ref()
@@ -171,7 +159,7 @@ impl<'a> Importer<'a> {
                 }
                 Err(cause) => outcomes.push(CodeOutcome::Refused(cause)),
             }
-            results.push(RowOutcome { place, cells, link: link.ok(), outcomes });
+            results.push(RowOutcome { place, cells, link: link.ok(), outcomes, flaw });
         }
         self.precheck(&mut candidates).await?;
         self.screen(&mut candidates).await?;
@@ -195,10 +183,15 @@ impl<'a> Importer<'a> {
     }
 
     pub async fn take(&mut self, Batch { first_row, mut rows, mut candidates }: Batch) -> Result<Vec<RowOutcome>> {
-        let outcomes = match self.dry_run_state.take() {
+        let mut outcomes = match self.dry_run_state.take() {
             Some(dry_run_state) => self.simulate(&candidates, dry_run_state).await?,
             None => self.write(&mut candidates).await?,
         };
+        if self.revisits() {
+            let mut rows = Rows { first: first_row, rows: &mut rows };
+            self.update(&rows, &candidates, &mut outcomes).await?;
+            self.add_figures(&mut rows, &candidates, &mut outcomes).await?;
+        }
         std::iter::zip(candidates, outcomes)
             .for_each(|(candidate, outcome)| rows[candidate.row - first_row].outcomes.push(outcome));
         Ok(rows)
@@ -218,7 +211,7 @@ impl<'a> Importer<'a> {
         }
         let links = conn.links_spelled_like(&wanted).await?;
         for link in &links {
-            let is_own = link.owner == self.file.owner;
+            let is_own = link.owner == self.terms.file.owner || self.terms.owners.is_some();
             taken.hold(link, is_own || self.is_trusted, is_own);
         }
         Ok(links)
@@ -291,50 +284,5 @@ impl<'a> Importer<'a> {
         let outcomes = self.decide(candidates, &mut taken, &mut room);
         self.dry_run_state = Some((taken, added + (before - room)));
         Ok(outcomes)
-    }
-
-    async fn write(&mut self, candidates: &mut [Candidate]) -> Result<Vec<CodeOutcome>> {
-        if undecided(candidates).next().is_none() {
-            return Ok(self.decide(candidates, &mut TakenCodes::default(), &mut 0));
-        }
-        require_space(&self.imports.store)?;
-        // An earlier import may hold one of the generated codes.
-        for _ in 0..CODE_ATTEMPTS {
-            for Candidate { link, is_named, .. } in undecided(candidates) {
-                (link.id, link.code) = self.imports.links.next_code(is_named.then_some(&link.code)).await?;
-            }
-            let (mut tx, mut taken) = (self.imports.store.begin_with(Lock::Codes).await?, TakenCodes::default());
-            tx.share_lock(Lock::NewLinks).await?;
-            self.require_allowed(&mut tx).await?;
-            self.skip_imported(&mut tx, candidates).await?;
-            self.load_taken_codes(&mut tx, candidates, &mut taken).await?;
-            let mut room = self.room(&mut tx).await?;
-            let outcomes = self.decide(candidates, &mut taken, &mut room);
-            let added =
-                std::iter::zip(&*candidates, &outcomes).filter(|(_, outcome)| matches!(outcome, CodeOutcome::Added(_)));
-            let added: Vec<&Candidate> = added.map(|(candidate, _)| candidate).collect();
-            if !insert(&mut tx, &self.file, &added).await? {
-                continue;
-            }
-            if !self.is_trusted {
-                tx.set_imported_on(self.owner.id, self.imports.config.today(), self.quota() - room).await?;
-            }
-            let named: Vec<&Link> = added.iter().filter(|added| added.is_named).map(|added| &added.link).collect();
-            let mut change = tx.announce_codes(&named).await?;
-            if self.is_trusted && added.iter().any(|added| added.is_named && added.falls_back) {
-                // Nodes may have the main domain's link in their caches under one of these codes.
-                change = Some(tx.announce_domains().await?);
-            }
-            if let Some(upload) = &self.upload
-                && !tx.set_upload_links(upload, self.links_added + added.len()).await?
-            {
-                return Err(no_such_upload());
-            }
-            tx.commit().await?;
-            self.links_added += added.len();
-            self.newest_change = change.or(self.newest_change);
-            return Ok(outcomes);
-        }
-        Err(Error::conflict("The links could not be saved. Their owner may have been suspended."))
     }
 }

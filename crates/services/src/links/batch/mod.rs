@@ -1,6 +1,7 @@
 //! Many links in one request and one transaction, each with a result of its own.
 
 mod create;
+mod imported;
 mod ledger;
 mod update;
 
@@ -12,6 +13,7 @@ use linkwren_domain::{
     text::grouped,
 };
 
+pub(crate) use self::imported::ImportedEdit;
 use super::Links;
 use crate::access::{Action, Resource, authorize, can};
 

@@ -6,11 +6,11 @@ use linkwren_domain::{
     ids::LinkId,
     links::{Link, LinkFields, LinkInput},
 };
-use linkwren_store::Lock;
+use linkwren_store::{Lock, Tx};
 
 use super::{
     BatchItem, Links, judge_all,
-    ledger::{BatchKey, key_in_use},
+    ledger::{BatchKey, Quota, key_in_use},
 };
 use crate::{
     access::{Action, Resource, authorize, find_exact_links, find_link},
@@ -49,12 +49,27 @@ impl Links {
             drop(turn);
             return self.earlier_results(actor, key.as_ref(), &inputs).await?.ok_or_else(key_in_use);
         };
+        let (results, change) = self.write_plans(&mut tx, &mut quota, actor, &plans).await?;
+        let results = self.commit_batch((tx, quota), actor, key.as_ref(), results).await?;
+        drop(turn);
+        self.store.enforce(change).await;
+        Ok(results)
+    }
+
+    /// Returns each link as it now is, and the last place in the change feed.
+    pub(super) async fn write_plans(
+        &self,
+        tx: &mut Tx,
+        quota: &mut Quota,
+        actor: &Actor,
+        plans: &[Result<(LinkId, EditPlan)>],
+    ) -> Result<(Vec<Result<(Link, bool)>>, Option<i64>)> {
         tx.lock(Lock::Changes).await?;
         tx.lock(Lock::Rollups).await?;
         let links = tx.links_by_id(&Vec::from_iter(plans.iter().flatten().map(|(id, _)| *id))).await?;
         let mut links: HashMap<LinkId, Link> = links.into_iter().map(|link| (link.id, link)).collect();
         let (mut edits, mut results) = (Vec::new(), Vec::new());
-        for plan in &plans {
+        for plan in plans {
             results.push(plan.as_ref().map_err(Error::clone).and_then(|(id, plan)| {
                 let old =
                     links.remove(id).ok_or_else(|| Error::conflict("This link comes earlier in the batch too."))?;
@@ -68,16 +83,13 @@ impl Links {
                 Ok((new, false))
             }));
         }
-        let change = save_edits(&mut tx, actor, &mut edits).await?;
+        let change = save_edits(tx, actor, &mut edits).await?;
         // Screening may have had its say.
         let mut saved: HashMap<LinkId, Link> = edits.into_iter().map(|edit| (edit.new.id, edit.new)).collect();
         for (link, _) in results.iter_mut().flatten() {
             saved.remove(&link.id).into_iter().for_each(|saved| *link = saved);
         }
-        let results = self.commit_batch((tx, quota), actor, key.as_ref(), results).await?;
-        drop(turn);
-        self.store.enforce(change).await;
-        Ok(results)
+        Ok((results, change))
     }
 
     async fn find_all(&self, actor: &Actor, requests: &[Result<Request>]) -> Result<Vec<Result<(Link, LinkFields)>>> {

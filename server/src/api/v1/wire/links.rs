@@ -30,6 +30,8 @@ pub struct Link {
     clicks: i64,
     /// The part of `clicks` that was counted before the link was imported. It is in no day's figures.
     imported_clicks: i64,
+    /// Requests by machines, likewise. They are not in `clicks`.
+    imported_bots: i64,
     /// The workspace that owns it. A personal one is named by its account's address.
     workspace: String,
     /// An account's address, the name of a service key, or `command line`.
@@ -108,6 +110,7 @@ impl From<LinkView> for Link {
             expires_at: link.state.expires_at,
             clicks: link.clicks,
             imported_clicks: link.imported_clicks,
+            imported_bots: link.imported_bots,
             workspace: link.workspace.clone(),
             created_by: link.created_by.clone(),
         }

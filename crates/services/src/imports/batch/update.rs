@@ -1,0 +1,171 @@
+//! What an import does to links that are here: the changes that it is asked to make, and their figures.
+
+use std::collections::HashMap;
+
+use jiff::Timestamp;
+use linkwren_clicks::{ClickError, OldFigures, import_figures};
+use linkwren_domain::{
+    Error, Result,
+    ids::DomainId,
+    links::{Edit, Link, LinkInput, Status, Verdict, alias::fold},
+    text::{count, grouped},
+};
+use linkwren_formats::{ImportedLink, bundle::Day};
+use linkwren_store::DailyRollup;
+
+use super::{Importer, undecided};
+use crate::{
+    imports::{
+        candidate::{Candidate, parse_fields},
+        outcome::{CodeOutcome, RowOutcome},
+        taken_codes::{Availability, TakenCodes},
+    },
+    links::ImportedEdit,
+};
+
+pub(super) struct Rows<'a> {
+    pub first: usize,
+    pub rows: &'a mut [RowOutcome],
+}
+
+impl Rows<'_> {
+    fn of(&self, candidate: &Candidate) -> Option<&ImportedLink> {
+        self.rows.get(candidate.row - self.first)?.link.as_ref()
+    }
+
+    fn take_days(&mut self, candidate: &Candidate) -> Vec<Day> {
+        let link = self.rows.get_mut(candidate.row - self.first).and_then(|row| row.link.as_mut());
+        link.map(|link| std::mem::take(&mut link.days)).unwrap_or_default()
+    }
+}
+
+/// An update never deletes, unlocks or moderates. What has been closed where it came from is disabled.
+fn input_for(row: &ImportedLink, link: &Link) -> LinkInput {
+    let mut input = if row.deleted { LinkInput::default() } else { row.input.clone() };
+    let is_closed = row.deleted
+        || (row.verdict == Some(Verdict::TakenDown) && link.state.status(Timestamp::now()) != Status::TakenDown)
+        || (row.lost_password && link.state.routing().password_hash.is_none())
+        || (row.lost_rules.is_some() && link.state.routing().rules.is_empty());
+    input.disabled = if is_closed { Some(true) } else { input.disabled };
+    input.locked = input.locked.filter(|locked| *locked);
+    input
+}
+
+fn in_words(Edit { what, before, after }: &Edit) -> String {
+    let what = what.as_str().replace('_', " ");
+    let [from, to] =
+        [before, after].map(|text| format!("{:.500}", text.as_deref().unwrap_or("none").replace('\n', ", ")));
+    if before.is_none() && after.is_none() { what } else { format!("{what}: {from} → {to}") }
+}
+
+impl CodeOutcome {
+    fn add_changes(&mut self, new: impl Iterator<Item = String>) {
+        for change in new {
+            match self {
+                Self::Already(url) => *self = Self::Updated(std::mem::take(url), vec![change]),
+                Self::Updated(_, changes) => changes.push(change),
+                Self::Added(_) | Self::Refused(_) => {}
+            }
+        }
+    }
+}
+
+impl Importer<'_> {
+    /// Whether a link that is here already may have something to gain from its row.
+    pub(super) fn revisits(&self) -> bool {
+        self.terms.choices.update || self.terms.source.is_some()
+    }
+
+    /// `links` are those that bear on the candidates' codes.
+    pub(super) fn find_existing(&mut self, candidates: &mut [Candidate], links: &[Link], taken: &TakenCodes) {
+        let key = |link: &Link, is_alias: bool| {
+            (link.domain, is_alias, if is_alias { fold(&link.code) } else { link.code.clone() })
+        };
+        let held: HashMap<(DomainId, bool, String), &Link> =
+            links.iter().map(|it| (key(it, it.is_alias), it)).collect();
+        for candidate in undecided(candidates).filter(|candidate| candidate.is_named) {
+            let wanted = &candidate.link;
+            let Some(link) = held.get(&key(wanted, false)).or_else(|| held.get(&key(wanted, true))) else { continue };
+            let is_meant =
+                self.terms.choices.update || taken.availability(wanted.domain, wanted) == Availability::Already;
+            if is_meant && link.owner == wanted.owner && !link.state.deleted && self.settled.insert(link.id) {
+                candidate.outcome = Some(CodeOutcome::Already(self.short_url(link, &link.code)));
+                candidate.existing = Some(Box::new((*link).clone()));
+            }
+        }
+    }
+
+    pub(super) async fn update(
+        &self,
+        rows: &Rows<'_>,
+        candidates: &[Candidate],
+        outcomes: &mut [CodeOutcome],
+    ) -> Result<()> {
+        let (mut places, mut edits) = (Vec::new(), Vec::new());
+        for (at, candidate) in candidates.iter().enumerate().filter(|_| self.terms.choices.update) {
+            let (Some(link), Some(row)) = (&candidate.existing, rows.of(candidate)) else { continue };
+            match parse_fields(row, &input_for(row, link), &self.imports.config.urls) {
+                Ok(fields) => {
+                    places.push(at);
+                    edits.push(ImportedEdit { link: Link::clone(link), fields, clicks_used: row.clicks_used });
+                }
+                Err(cause) => outcomes[at] = CodeOutcome::Refused(cause),
+            }
+        }
+        let updated = self.imports.links.update_imported(&self.actor, &edits, self.screening_mode()).await?;
+        for (at, changes) in std::iter::zip(places, updated) {
+            match changes {
+                Ok(changes) => outcomes[at].add_changes(changes.iter().map(in_words)),
+                Err(refusal) => outcomes[at] = CodeOutcome::Refused(refusal.message),
+            }
+        }
+        Ok(())
+    }
+
+    /// A link takes figures from the source of its earlier ones, and in an update from another shortener. Any other
+    /// file may hold clicks that were counted here.
+    pub(super) async fn add_figures(
+        &self,
+        rows: &mut Rows<'_>,
+        candidates: &[Candidate],
+        outcomes: &mut [CodeOutcome],
+    ) -> Result<()> {
+        let (terms, store) = (&self.terms, &self.imports.store);
+        let link_at = |(at, candidate): (usize, &Candidate)| match (&outcomes[at], &candidate.existing) {
+            (CodeOutcome::Refused(_), _) => None,
+            (CodeOutcome::Added(_), _) => {
+                (!terms.dry_run && !rows.of(candidate)?.days.is_empty()).then_some((at, candidate.link.id))
+            }
+            (_, existing) => Some((at, existing.as_ref()?.id)),
+        };
+        let links = Vec::from_iter(candidates.iter().enumerate().filter(|(_, it)| it.is_first).filter_map(link_at));
+        let mut known = store.read().await?.imported_figures(&Vec::from_iter(links.iter().map(|(_, id)| *id))).await?;
+        let mut due = Vec::new();
+        for (at, link) in links {
+            let (Some(known), Some(row)) = (known.remove(&link), rows.of(&candidates[at])) else { continue };
+            let is_same_source = known.source.is_some() && known.source == terms.source;
+            if !is_same_source && !(terms.choices.update && terms.is_foreign) {
+                continue;
+            }
+            let total = [row.clicks, row.bots];
+            let rollup =
+                |Day { day, clicks, bots, visitors, detail }| (day, DailyRollup { clicks, bots, visitors, detail });
+            let days = rows.take_days(&candidates[at]).into_iter().map(rollup).collect();
+            let mut figures = OldFigures { link, known, source: terms.source.clone(), total, days };
+            figures.keep_new_days();
+            let gained = ["clicks", "bots"].into_iter().zip(total).zip(figures.gain()).filter(|(_, gain)| *gain > 0);
+            let gained = gained
+                .map(|((what, total), gain)| format!("old {what}: {} → {}", grouped(total - gain), grouped(total)));
+            let days = figures.days.len() as u64;
+            outcomes[at].add_changes(gained.chain((days > 0).then(|| format!("figures of {}", count(days, "day")))));
+            due.push(figures);
+        }
+        if terms.dry_run {
+            return Ok(());
+        }
+        import_figures(store, due).await.map_err(|error| match error {
+            ClickError::Store(error) => error.into(),
+            other => Error::conflict(format!("The figures could not be added: {other}.")),
+        })
+    }
+}
