@@ -56,8 +56,8 @@ pub async fn import(node: &Node, count: usize, board: &mut Board) -> Result<Link
     std::fs::write(node.path("links.txt"), (0..count).map(|n| destination(n) + "\n").collect::<String>())?;
     let began = Instant::now();
     let memory = node.spawn(&["import", "links.txt", "--owner", OWNER])?.finish().await?;
-    board.add(&format!("Import of {count} rows"), began.elapsed().as_secs_f64(), "s", Goal::AtMost(90.0));
-    board.add("  its peak memory", memory, "MiB", Goal::AtMost(200.0));
+    board.add(&format!("Import of {count} rows"), began.elapsed().as_secs_f64(), "s", Goal::AtMost(45.0));
+    board.add("  its peak memory", memory, "MiB", Goal::AtMost(150.0));
     let (began, export) = (Instant::now(), process::output(&mut node.command(&["export"]))?);
     board.add("Export of them", began.elapsed().as_secs_f64(), "s", Goal::None);
     let mut codes: Vec<String> =

@@ -42,6 +42,16 @@ impl ImportRecord {
         matches!(self.stage, ImportStage::Undoing | ImportStage::Redoing)
     }
 
+    /// After an undo or a redo was asked for.
+    pub fn outcome(&self) -> String {
+        match (self.stage, self.disabled) {
+            (ImportStage::Adding | ImportStage::Imported, 0) => {
+                format!("Import {} stands, with the {} that it added.", self.id, crate::text::count(self.links, "link"))
+            }
+            _ => format!("{}.", self.describe()),
+        }
+    }
+
     pub fn describe(&self) -> String {
         let (links, disabled) = (crate::text::count(self.links, "link"), crate::text::grouped(self.disabled));
         match self.stage {

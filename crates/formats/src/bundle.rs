@@ -14,6 +14,8 @@ pub use crate::day::Day;
 use crate::record::{Place, unreadable};
 
 pub const VERSION: u32 = 1;
+/// Of a day.
+pub const LAST_YEAR: i16 = 2100;
 pub const MEDIA_TYPE: &str = "application/jsonl";
 pub const EXTENSION: &str = "jsonl";
 /// As [`Head::source`], any other shortener.
@@ -121,7 +123,8 @@ pub(crate) type EachLink<'a> = dyn FnMut(Place, Value, Vec<Day>) -> ControlFlow<
 
 pub(crate) fn read(mut text: impl BufRead, each: &mut EachLink<'_>) -> Result<Setup> {
     let (mut setup, mut has_ended, mut bytes) = (Setup::default(), false, Vec::new());
-    let (mut link, mut day_bytes, mut setup_bytes): (Option<(Place, Value, Vec<Day>)>, usize, usize) = (None, 0, 0);
+    let mut link: Option<(Place, Value, Vec<Day>)> = None;
+    let (mut day_bytes, mut setup_bytes) = (0, 0);
     for line in 1.. {
         bytes.clear();
         if text.by_ref().take(MAX_LINE).read_until(b'\n', &mut bytes).map_err(unreadable)? == 0 {
@@ -144,7 +147,7 @@ pub(crate) fn read(mut text: impl BufRead, each: &mut EachLink<'_>) -> Result<Se
             Entry::Day(day) => {
                 let (.., days) = link.as_mut().ok_or_else(|| damaged("its day follows no link"))?;
                 let is_sound = [day.clicks, day.bots].iter().all(|hits| (0..=MAX_HITS).contains(hits))
-                    && day.day.year() >= 1970
+                    && (1970..=LAST_YEAR).contains(&day.day.year())
                     && days.last().is_none_or(|last| last.day < day.day);
                 is_sound
                     .then_some(())

@@ -16,10 +16,10 @@ use crate::{
     dates::{DateOrder, ParsedDate},
     imported::Row,
     json::Extent,
-    record::{Aside, Place, Record, SEPARATORS},
+    record::{Aside, Place, Record, SEPARATORS, unreadable},
     row::RowReader,
     table::Table,
-    values::{flag, is_url, quoted},
+    values::{flag, is_url, quoted, unguarded},
 };
 
 const MAX_NAME: usize = 260;
@@ -56,7 +56,7 @@ impl Named {
     pub const MOST: usize = 50_000;
 
     fn note(&mut self, columns: &Columns, cells: &[String]) {
-        let cell = |field: Field| columns.cell(cells, field);
+        let cell = |field: Field| unguarded(columns.cell(cells, field));
         let domain = if flag(cell(Field::OnMainDomain)) == Ok(Some(true)) { "" } else { cell(Field::Domain) };
         let note = |names: &mut BTreeSet<String>, name: &str| {
             if (1..=MAX_NAME).contains(&name.len()) && names.len() <= Self::MOST && !names.contains(name) {
@@ -166,6 +166,11 @@ impl Sheet {
         let table = Table::open(file, options.encoding.as_deref().map(named).transpose()?)?;
         let columns = Columns::new(&table.header)?;
         let survey = Survey::of(&table, &columns)?;
+        if table.setup().is_some_and(|setup| setup.is_own() && setup.end.links != survey.rows) {
+            return Err(unreadable(
+                "links have been taken out of it or put in, so their figures could go to other links",
+            ));
+        }
         let order = if options.date_order.is_some() { options.date_order } else { survey.order()? };
         let orders = [order, options.date_order.or(survey.dotted_order)];
         let lossy = table.charset().is_some_and(|charset| charset.lossy);

@@ -230,6 +230,10 @@ fn what_was_closed_there_is_not_open_here() {
         let dub = format!(r#"[{{"shortLink": "https://d.example/a", "key": "a", "url": "a.example", {targeting}}}]"#);
         assert_eq!(links(dub)[0].state().disabled, is_lost, "{targeting}");
     }
+    assert_eq!(
+        links(r#"[{"shortCode": "a", "longUrl": "a.example", "meta": {"maxVisits": 0}}]"#)[0].state().clicks_left(),
+        Some(0)
+    );
     assert!(read("url,active\na.example,perhaps").unwrap().1[0].1.is_err());
 }
 

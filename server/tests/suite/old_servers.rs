@@ -63,7 +63,7 @@ fn shlink(visits: Arc<Mutex<Vec<Value>>>) -> Mock {
         };
         Json(match path.strip_prefix("/rest/v3/").unwrap() {
             "domains" => json!({"domains": {"defaultRedirects": {"baseUrlRedirect": URL}, "data": [
-                {"domain": "s.test", "isDefault": true, "redirects": {}},
+                {"domain": "s.test", "isDefault": true, "redirects": {"regular404Redirect": "https://go.test/promo"}},
                 {"domain": "go.test", "isDefault": false, "redirects": {"invalidShortUrlRedirect": "https://a.example/{DOMAIN}"}},
             ]}}),
             "short-urls" if query["page"] == "2" && !has_refused.swap(true, Ordering::SeqCst) => {
@@ -100,6 +100,7 @@ fn shlink_s_domains_rules_and_visits_come_in_and_a_second_run_adds_what_is_new()
         "4 links added",
         "1 domain (go.test)",
         "has a placeholder",
+        "to https://go.test/promo is left out",
         "/city comes in disabled: its rules cannot be kept",
     ] {
         assert!(said.contains(part), "{part}: {said}");

@@ -118,7 +118,9 @@ fn what_has_been_closed_at_the_source_since_is_closed_by_an_update() {
         json!([{"shortCode": "few", "longUrl": URL, "meta": {"maxVisits": 3}, "visitsCount": visits}]).to_string()
     };
     assert!(import(&app, &owner, &kutt(false, ""), &[]).0 && import(&app, &owner, &shlink(1), &[]).0);
-    assert!(import(&app, &owner, &kutt(true, "2020-01-01"), &["--update"]).0);
+    assert!(
+        import(&app, &owner, &kutt(true, "2020-01-01"), &["--update"]).1.contains("disabled, as it is banned there")
+    );
     assert!(import(&app, &owner, &shlink(3), &["--update"]).1.contains("limit: 1 used → 3 used"));
     assert_eq!(["ban", "end", "few"].map(|code| app.visit(code).status), [410; 3]);
 }
@@ -142,11 +144,40 @@ fn an_undo_disables_what_the_import_made_and_a_redo_enables_only_that() {
         assert_eq!(statuses(), [410, 302, 410, 410, 302]);
     }
     assert!(import(&app, &owner, &file, &[]).1.contains("and that was undone"));
+    let banned = json!([{"address": "k599", "target": "a.example/599", "banned": true}, {"address": "k3", "target": "a.example/3"}]);
+    assert!(
+        import(&app, &owner, &banned.to_string(), &["--update"])
+            .1
+            .contains("For 1 row the link that is here already is disabled")
+    );
     assert!(app.cli(&["import", "list"]).contains("links\tcommand line\tUndone"));
 
     // As a kill leaves it.
     app.sql("UPDATE imports SET stage = 'redoing', after_link = 0");
     eventually("a worker finishes it", || owner.browser().page("/import").contains("600 links added"));
-    eventually("it is in force", || statuses() == [302, 302, 410, 302, 302]);
+    eventually("it is in force", || statuses() == [302, 302, 410, 410, 302]);
     assert!(app.refusal(&["import", "undo", "9"]).contains("no such import"));
+}
+
+#[test]
+fn an_update_takes_no_rival_s_place_and_counts_no_bot_twice() {
+    let app = App::start();
+    let owner = app.creator();
+    owner.create(json!({"long_url": URL, "alias": "made-here"}));
+    assert!(import(&app, &owner, &format!("shortCode,longUrl,visits\nold,{URL},100"), &[]).0);
+    let link = |code: &str, url: &str| json!({"shortCode": code, "longUrl": url, "dateCreated": "2020-01-01", "visitsSummary": {"total": 105, "nonBots": 85, "bots": 20}});
+    let said =
+        import(&app, &owner, &json!([link("old", URL), link("made-here", "b.example")]).to_string(), &["--update"]).1;
+    assert!(said.contains("“made-here” belongs to another link") && said.contains("old clicks: 100 → 85"), "{said}");
+    assert!(
+        import(&app, &owner, &format!("shortCode,longUrl,visits\nold,{URL},105"), &["--update"])
+            .1
+            .contains("1 here already")
+    );
+    assert_eq!([&owner.link("old")["clicks"], &owner.link("old")["imported_bots"]], [85, 20]);
+
+    owner.create(json!({"long_url": URL, "alias": "in-print", "max_clicks": 5, "locked": true}));
+    let used_up =
+        json!([{"code": "in-print", "long_url": URL, "ignores_case": true, "max_clicks": 5, "clicks_used": 5}]);
+    assert!(import(&app, &owner, &used_up.to_string(), &["--update"]).1.contains("This link is locked"));
 }

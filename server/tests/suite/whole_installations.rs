@@ -88,6 +88,8 @@ fn an_export_of_everything_makes_the_same_installation_and_counts_nothing_twice(
     let mut copy = App::stopped(&[("short_url", &format!("http://127.0.0.1:{}", app.port))]);
     let said = copy.import_file(&file[..file.len() - 30], &[]).1;
     assert!(said.contains("it was cut short"), "{said}");
+    let edited: String = file.split_inclusive('\n').filter(|line| !line.contains(r#""code":"old""#)).collect();
+    assert!(copy.import_file(&edited, &[]).1.contains("links have been taken out"));
     let (all_in, said) = copy.import_file(&file, &["--dry-run"]);
     assert!(
         all_in && said.contains("7 links would be added") && said.contains("1 admin (admin@example.com)"),
@@ -111,9 +113,18 @@ fn an_export_of_everything_makes_the_same_installation_and_counts_nothing_twice(
         [302, 200, 410, 410]
     );
 
+    let forgiving = App::start();
+    forgiving.user("rogue", "creator");
+    assert!(forgiving.import_file(&file, &[]).1.contains("such as rogue@example.com, come in taken down"));
+    assert_eq!([forgiving.visit("rogue-own").status, forgiving.visit_on("go.test", "by-rogue").status], [410; 2]);
+
     click_on(&app, &days_ago(1), [("old".to_owned(), json!({}))]);
     let later = app.cli(&["export", "--everything"]);
-    assert!(app.import_file(&later, &["--update"]).1.contains("0 links added, 7 here already"));
+    let said = app.import_file(&later, &["--update"]).1;
+    assert!(
+        said.contains("figures of 1 row were passed over") && said.contains("0 links added, 7 here already"),
+        "{said}"
+    );
     assert!(copy.import_file(&later, &[]).1.contains("old clicks: 11 → 12"));
     assert!(copy.import_file(&later, &["--update"]).1.contains("0 links added, 7 here already"));
     for user in [&admin, &key] {

@@ -26,7 +26,7 @@ pub fn Offers(id: UploadId, choices: Choices, summary: ImportSummary) -> impl In
         .missing
         .as_ref()
         .map_or("Add the domains and owners that are missing".to_owned(), |it| format!("Add {it}"));
-    let meets_links = summary.links_already + summary.links_updated + summary.rows_refused > 0;
+    let meets_links = summary.links_already + summary.links_updated + summary.could_update > 0;
     let offers = [
         ("update", choices.update, meets_links, "Update the links that are here to what their rows say".to_owned()),
         ("again", choices.again, summary.repeats_rows, "Make new links for the rows that have no code".to_owned()),

@@ -58,6 +58,5 @@ pub fn Undo(id: ImportId, is_undone: bool) -> impl IntoView {
 pub async fn undo_import(id: ImportId, undone: bool) -> Result<FormOutcome, Problem> {
     let (services, actor) = current_user()?;
     let record = services.imports.set_undone(&actor, id, undone).await?;
-    let redone = if record.is_undone() || record.is_switching() { "" } else { "Redone: " };
-    Ok(FormOutcome::redirect_with_notice(path_in(&actor, "/import"), format!("{redone}{}.", record.describe())))
+    Ok(FormOutcome::redirect_with_notice(path_in(&actor, "/import"), record.outcome()))
 }

@@ -47,7 +47,8 @@ impl RowReader {
         let Some((fault, column)) = fault else {
             return Row { place, link: followed.and_then(|()| self.link(&cells, days)), cells, flaw: None };
         };
-        let link = Err(format!("{fault} It begins {}.", quoted(&cells.join(" "))));
+        let own_cells = &cells[..self.columns.position(Field::ResultUrl).unwrap_or(usize::MAX).min(cells.len())];
+        let link = Err(format!("{fault} It begins {}.", quoted(&own_cells.join(" "))));
         if cells.len() > self.columns.width {
             let rest = cells.split_off(self.columns.width - 1).join(",");
             cells.push(rest);
@@ -103,6 +104,9 @@ impl RowReader {
             locked: flag(cell(Field::Locked))?,
             routing: self.routing(cells)?,
         };
+        // In Shlink, a limit of none has been reached.
+        let is_shut = self.columns.origin == Some(SHLINK) && input.routing.max_clicks == Some(Some(0));
+        input.routing.max_clicks = if is_shut { Some(Some(1)) } else { input.routing.max_clicks };
         let rules = self.foreign_rules(cells);
         input.routing.rules = input.routing.rules.or(rules.clone().unwrap_or_default());
         let (on_days, bots_on_days) = days.iter().fold((0, 0), |sum, day| (sum.0 + day.clicks, sum.1 + day.bots));
@@ -121,7 +125,7 @@ impl RowReader {
             // Our own column has only those that are on no day.
             bots: if self.columns.is_own() { bots + bots_on_days } else { bots.max(bots_on_days) },
             days,
-            clicks_used: number(cell(Field::ClicksUsed))?,
+            clicks_used: number(cell(Field::ClicksUsed))?.max(is_shut.into()),
             password_hash: filled(Field::PasswordHash),
             lost_password: cell(Field::PasswordHash).is_empty() && self.columns.all(cells, Field::Password).any(is_set),
             lost_rules: rules.err(),

@@ -5,7 +5,7 @@ use linkwren_domain::{
     accounts::Actor,
     canonical::Canonical,
     domains::{Domain, DomainRedirect, DomainTable},
-    links::{Destination, leads_back_here},
+    links::{Destination, leads_back_here, parse_destination},
     urls::{BaseUrls, hostname},
 };
 use linkwren_store::Lock;
@@ -36,6 +36,15 @@ pub(super) fn require_no_loop(table: &DomainTable, domain: &Domain, urls: &BaseU
 }
 
 impl Domains {
+    /// For one that is yet to be set.
+    pub(crate) async fn require_usable_redirect(&self, actor: &Actor, table: &DomainTable, url: &str) -> Result<()> {
+        let destination = parse_destination(url, &self.config.urls)?;
+        if table.has_other_host_of(destination.url()) {
+            return Err(leads_back_here());
+        }
+        self.screened(actor, "long_url", Some(url)).await.map(drop)
+    }
+
     /// `None` if it was not given, and `Some(None)` if it is blank.
     pub(super) async fn screened(
         &self,

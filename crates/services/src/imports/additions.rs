@@ -3,7 +3,7 @@
 use std::collections::HashSet;
 
 use linkwren_domain::{
-    Error, Result,
+    Error, ErrorKind, Result,
     accounts::{Account, Actor, Email, MAX_EMAIL, Role},
     audit::Topic,
     domains::{Domain, DomainTable, parse_host},
@@ -173,6 +173,31 @@ impl Imports {
     async fn begin_adding(&self) -> Result<Tx> {
         let mut tx = self.store.begin_with(Lock::Accounts).await?;
         Ok(tx.lock(Lock::Changes).await.map(|()| tx)?)
+    }
+
+    /// Returns a note for each, as they are no reason to stop.
+    pub(super) async fn drop_unusable_redirects(
+        &self,
+        actor: &Actor,
+        additions: &mut Additions,
+    ) -> Result<Vec<String>> {
+        let hosts = Vec::from_iter(additions.domains.iter().flat_map(|it| it.host.iter().chain(&it.also)).cloned());
+        let (table, mut notes) = (self.links.domains.current().await?.with(hosts), Vec::new());
+        for bundle::Domain { host, root_redirect, not_found_redirect, .. } in &mut additions.domains {
+            for redirect in [root_redirect, not_found_redirect] {
+                let Some(url) = redirect.as_deref() else { continue };
+                match self.domains.require_usable_redirect(actor, &table, url).await {
+                    Err(error) if error.kind == ErrorKind::Invalid => {
+                        let host = host.as_deref().unwrap_or(&table.main().host);
+                        notes.push(format!("The redirect of {host:.80} to {url:.200} is left out. {}", error.message));
+                        *redirect = None;
+                    }
+                    outcome => outcome?,
+                }
+            }
+        }
+        notes.truncate(NAMES_SHOWN);
+        Ok(notes)
     }
 
     /// It can be cut short, and done again.

@@ -30,6 +30,8 @@ pub(super) struct Candidate {
     pub link: Link,
     /// Of its row. Only that one has the row's figures.
     pub is_first: bool,
+    /// Its row says when it was made.
+    pub is_dated: bool,
     /// Its workspace's link of that code, if the import may bring it up to date.
     pub existing: Option<Box<Link>>,
     /// False if its code is to be generated.
@@ -106,7 +108,7 @@ pub(super) fn candidates_of(
         link.state.disabled |= imported.loss().is_some();
         link.state.routing().require_small().map_err(|error| error.message)?;
         link.state.clicks_used = link.state.routing().max_clicks.map_or(0, |_| imported.clicks_used);
-        link.state.verdict = imported.verdict;
+        link.state.verdict = link.state.verdict.max(imported.verdict);
         link.state.deleted = fields.destination().is_none();
         // A row's clicks are not counted twice.
         if nth == 0 {
@@ -125,6 +127,7 @@ pub(super) fn candidates_of(
                 .filter(|_| terms.source.as_deref().is_none_or(|source| source == FOREIGN))
                 .map(|error| error.message),
             is_first: nth == 0,
+            is_dated: imported.created_at.is_some(),
             existing: None,
             row,
             link,
@@ -156,7 +159,9 @@ pub(super) async fn insert(tx: &mut Tx, terms: &Terms, candidates: &[&Candidate]
     let unnamed = candidates.iter().filter(|candidate| !candidate.is_named);
     tx.record_imported_rows(
         &terms.file,
-        &unnamed.map(|candidate| (candidate.row, candidate.link.code.as_str())).collect::<Vec<_>>(),
+        &unnamed
+            .map(|candidate| (candidate.row, code::key(candidate.link.domain, &candidate.link.code)))
+            .collect::<Vec<_>>(),
     )
     .await?;
     if terms.source.is_some() {

@@ -34,7 +34,7 @@ use crate::{
 
 const PAGE: usize = 500;
 const DAYS_AT_ONCE: usize = 1000;
-const ALL_DAYS: DayRange = DayRange { from: date(1970, 1, 1), to: date(9000, 1, 1) };
+const ALL_DAYS: DayRange = DayRange { from: date(1970, 1, 1), to: date(bundle::LAST_YEAR, 12, 31) };
 
 pub(super) fn day_entry(day: Date, DailyRollup { clicks, bots, visitors, detail }: DailyRollup) -> Entry {
     Entry::Day(Day { day, clicks, bots, visitors, detail })

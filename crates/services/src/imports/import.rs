@@ -7,7 +7,7 @@ use linkwren_domain::{
     accounts::Actor,
     ids::{UploadId, WorkspaceId},
     imports::ImportStage,
-    text::{count, fold, grouped},
+    text::{fold, grouped},
 };
 use linkwren_formats::{Named, ReadOptions, bundle::Setup};
 use linkwren_store::ImportFile;
@@ -42,9 +42,8 @@ pub struct Import<'a> {
     /// `None` once the file has ended.
     reader: Option<ReaderProcess>,
     screened: VecDeque<Batch>,
-    truncated: u64,
-    lost_passwords: u64,
-    lost_rules: u64,
+    /// What was read while the last batch was written.
+    ahead: Option<Result<Option<Vec<Batch>>>>,
     pub header: Vec<String>,
     pub summary: ImportSummary,
 }
@@ -84,7 +83,6 @@ impl Imports {
             default_domain: Some(default_domain),
             ..ImportSummary::default()
         };
-        summary.is_whole = setup.as_ref().is_some_and(Setup::is_own);
         summary.names_other_owners = is_admin
             && !choices.keep_owners
             && named.workspaces.iter().any(|it| fold(it) != fold(&actor.workspace.name));
@@ -98,7 +96,7 @@ impl Imports {
             owners: None,
             source: setup.as_ref().map(|setup| setup.head.source.clone()),
             is_foreign,
-            record: None,
+            earlier: None,
         };
         if is_admin {
             let founder = account.as_ref().map(|it| &it.email).or((actor.id.0 > 0).then_some(&actor.name));
@@ -109,9 +107,7 @@ impl Imports {
             importer: Importer::new(self, actor, account.as_ref(), terms),
             reader: Some(reader),
             screened: VecDeque::new(),
-            truncated: 0,
-            lost_passwords: 0,
-            lost_rules: 0,
+            ahead: None,
             header,
             summary,
         })
@@ -128,6 +124,7 @@ impl Imports {
     ) -> Result<()> {
         let (Choices { keep_owners, add_missing, .. }, mut additions) = (terms.choices, Additions::default());
         additions.find_domains(&*self.links.domains.current().await?, setup, named);
+        summary.notes.extend(self.drop_unusable_redirects(actor, &mut additions).await?);
         if keep_owners {
             if named.workspaces.len().max(named.creators.len()) > Named::MOST {
                 let most = grouped(Named::MOST as u64);
@@ -155,7 +152,12 @@ impl Imports {
             summary.notes.push(format!("Its days were cut in {theirs:.60}, and stay so. Here they are cut in {zone}."));
         }
         if keep_owners {
-            terms.owners = Some(Owners::load(&mut self.store.read().await?, named, promised).await?);
+            let owners = Owners::load(&mut self.store.read().await?, (setup, named), promised).await?;
+            let note = |name| {
+                format!("The links of those who are suspended there and not here, such as {name}, come in taken down.")
+            };
+            summary.notes.extend(owners.reinstated().map(note));
+            terms.owners = Some(owners);
         }
         Ok(())
     }
@@ -170,13 +172,13 @@ impl Imports {
         let (name, day) = (&earlier.name, self.config.time_zone.to_datetime(earlier.made_at).date());
         summary.notes.push(match earlier.stage {
             ImportStage::Adding => format!("An import of this file began on {day}. This one goes on from there."),
-            _ if earlier.is_undone() => format!(
+            _ if earlier.is_undone() && !terms.choices.update => format!(
                 "This file was imported on {day}, as {name}, and that was undone. Its links stay disabled until import {} is redone.",
                 earlier.id
             ),
             _ => format!("This file was imported on {day}, as {name}. None of its rows is added twice."),
         });
-        terms.record = (!earlier.is_undone() && !earlier.is_switching()).then_some(earlier.id);
+        terms.earlier = (!earlier.is_undone() && !earlier.is_switching()).then_some(earlier.id);
         Ok(())
     }
 }
@@ -194,44 +196,40 @@ impl Import<'_> {
                 break batch;
             }
             let Some(reader) = &mut self.reader else { return Ok(None) };
-            match reader.next_rows().await? {
-                Some(rows) => self.screened.extend(self.importer.prepare(rows).await?),
+            let next = match self.ahead.take() {
+                Some(next) => next,
+                None => prepare_next(reader, &self.importer).await,
+            };
+            match next? {
+                Some(batches) => self.screened.extend(batches),
                 None => self.finish().await?,
             }
         };
-        let outcomes = self.importer.take(batch).await?;
+        let importer = &self.importer;
+        let reader = self.reader.as_mut().filter(|_| self.screened.is_empty() && importer.can_work_ahead());
+        let work_ahead = async { Some(prepare_next(reader?, importer).await) };
+        let outcomes;
+        (outcomes, self.ahead) = tokio::join!(importer.take(batch), work_ahead);
+        let (outcomes, mut progress) = (outcomes?, importer.progress.lock());
         for outcome in &outcomes {
             self.summary.count(outcome);
-            if let Some(link) = outcome.link.as_ref().filter(|_| outcome.adds()) {
-                self.truncated += u64::from(link.truncated);
-                self.lost_passwords += u64::from(link.lost_password);
-                self.lost_rules += u64::from(link.lost_rules.is_some());
-            }
+            progress.oddities.count(outcome);
         }
-        self.summary.record = self.importer.terms.record.filter(|_| !self.importer.terms.dry_run);
+        (self.summary.record, self.summary.could_update) =
+            (progress.record.filter(|_| !importer.terms.dry_run), progress.could_update);
         Ok(Some(outcomes))
     }
 
     async fn finish(&mut self) -> Result<()> {
         self.reader = None;
         self.importer.conclude(self.summary.links_added >= MANY_LINKS).await?;
-        let note = format!("The title or the tags of {} had to be cut to fit.", count(self.truncated, "row"));
-        self.summary.notes.extend((self.truncated > 0).then_some(note));
-        let note = format!(
-            "The password of {} cannot be brought along. Such a link comes in disabled: give it a password before you enable it.",
-            count(self.lost_passwords, "row")
-        );
-        self.summary.notes.extend((self.lost_passwords > 0).then_some(note));
-        let note = format!(
-            "The rules of {} cannot be brought along. Such a link comes in disabled: give it its rules before you enable it.",
-            count(self.lost_rules, "row")
-        );
-        self.summary.notes.extend((self.lost_rules > 0).then_some(note));
-        let note = "Some of the links that are here already belong to another workspace, and stay there.";
-        self.summary.notes.extend(self.importer.has_met_elsewhere.then(|| note.to_owned()));
-        let (rows, main) = (self.importer.rows_of_unknown_domains, self.importer.main_host());
-        let note = format!("The domain of {} is not one here, so {main} is used instead.", count(rows, "row"));
-        self.summary.notes.extend((rows > 0).then_some(note));
+        self.summary.notes.extend(self.importer.notes());
         Ok(())
     }
+}
+
+/// `None` at the end of the file.
+async fn prepare_next(reader: &mut ReaderProcess, importer: &Importer<'_>) -> Result<Option<Vec<Batch>>> {
+    let Some(rows) = reader.next_rows().await? else { return Ok(None) };
+    importer.prepare(rows).await.map(Some)
 }

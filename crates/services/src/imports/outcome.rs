@@ -109,10 +109,11 @@ pub struct ImportSummary {
     pub missing: Option<String>,
     /// It adds some.
     pub has_additions: bool,
+    /// Refused rows that an update would take.
+    pub could_update: u64,
+    pub has_rows_without_codes: bool,
     /// An admin could have it keep them.
     pub names_other_owners: bool,
-    /// It is an installation of ours, and so keeps its owners unasked.
-    pub is_whole: bool,
     /// The file has been imported, and rows of it have no code.
     pub repeats_rows: bool,
     /// By which it can be undone.
@@ -122,7 +123,9 @@ pub struct ImportSummary {
 impl ImportSummary {
     pub(super) fn count(&mut self, row: &RowOutcome) {
         self.rows_done += 1;
-        self.repeats_rows |= row.link.as_ref().is_some_and(|it| it.codes.is_empty()) && row.is_here_already();
+        let has_no_code = row.link.as_ref().is_some_and(|it| it.codes.is_empty());
+        self.has_rows_without_codes |= has_no_code;
+        self.repeats_rows |= has_no_code && row.is_here_already();
         match row.refusal() {
             Some(_) => self.rows_refused += 1,
             None if row.is_here_already() => self.rows_already += 1,

@@ -1,16 +1,16 @@
 //! Whose links a file's rows are, when it keeps its owners.
 
-use std::collections::HashMap;
+use std::collections::{HashMap, HashSet};
 
 use linkwren_domain::{
     Result,
     accounts::{Account, Actor},
     ids::WorkspaceId,
-    links::Link,
+    links::{Link, Verdict},
     text::fold,
     workspaces::Workspace,
 };
-use linkwren_formats::{ImportedLink, Named};
+use linkwren_formats::{ImportedLink, Named, bundle::Setup};
 use linkwren_store::Conn;
 
 /// By folded name.
@@ -18,6 +18,8 @@ use linkwren_store::Conn;
 pub(super) struct Owners {
     workspaces: HashMap<String, Workspace>,
     accounts: HashMap<String, Account>,
+    /// Where the file came from.
+    suspended: HashSet<String>,
 }
 
 pub(super) async fn workspace_named(conn: &mut Conn, name: &str) -> Result<Option<Workspace>> {
@@ -30,8 +32,11 @@ pub(super) async fn workspace_named(conn: &mut Conn, name: &str) -> Result<Optio
 
 impl Owners {
     /// `promised` are those that a dry run would have added.
-    pub async fn load(conn: &mut Conn, named: &Named, promised: Vec<String>) -> Result<Self> {
-        let mut owners = Self::default();
+    pub async fn load(conn: &mut Conn, (setup, named): (&Setup, &Named), promised: Vec<String>) -> Result<Self> {
+        let accounts = setup.accounts.iter().filter(|it| it.suspended).map(|it| fold(&it.email));
+        let teams = setup.teams.iter().filter(|it| it.suspension.is_some()).map(|it| fold(&it.name));
+        let mut owners = Self { suspended: accounts.chain(teams).collect(), ..Self::default() };
+        promised.iter().for_each(|name| _ = owners.suspended.remove(&fold(name)));
         for (id, name) in (i64::MIN..).zip(promised) {
             owners.workspaces.insert(fold(&name), Workspace { id: WorkspaceId(id), name, suspension: None });
         }
@@ -63,6 +68,18 @@ impl Owners {
         link.maker = maker.map(|maker| maker.id);
         link.state.suspended = workspace.suspension.is_some()
             || maker.into_iter().chain(creator.filter(|_| workspace.id.is_team())).any(|it| it.suspended);
+        let was_stopped =
+            [Some(name), row.maker.as_ref()].into_iter().flatten().any(|it| self.suspended.contains(&fold(it)));
+        link.state.verdict = (was_stopped && !link.state.suspended).then_some(Verdict::TakenDown);
         Ok(())
+    }
+
+    /// One who was suspended where the file came from, and is here and is not.
+    pub fn reinstated(&self) -> Option<&String> {
+        let is_free = |name: &&String| {
+            self.workspaces.get(*name).is_some_and(|it| it.suspension.is_none())
+                || self.accounts.get(*name).is_some_and(|it| !it.suspended)
+        };
+        self.suspended.iter().find(is_free)
     }
 }

@@ -35,6 +35,6 @@ pub(super) struct Terms {
     pub source: Option<String>,
     /// Its clicks were counted by another shortener.
     pub is_foreign: bool,
-    /// That of an earlier run of this file, or of this one once it has added a link.
-    pub record: Option<ImportId>,
+    /// The record of another run of this file, which this one adds to.
+    pub earlier: Option<ImportId>,
 }

@@ -66,12 +66,12 @@ impl EditPlan {
         if self.counts_earlier_clicks && old.state.clicks_left().is_none() && new.state.clicks_left().is_some() {
             new.state.clicks_used = old.clicks;
         }
+        if let Some((_, used)) = self.imported.filter(|_| new.state.clicks_left().is_some()) {
+            new.state.clicks_used = new.state.clicks_used.max(used);
+        }
         require_unlocked(actor, old, &new, self.fields.password().is_some())?;
         match self.imported {
             Some(_) if old.state.locked && new != *old => return Err(is_locked()),
-            Some((_, used)) if new.state.clicks_left().is_some() => {
-                new.state.clicks_used = new.state.clicks_used.max(used);
-            }
             Some(_) => {}
             None => self.fields.require_future_expiry(old.state.expires_at, Timestamp::now())?,
         }

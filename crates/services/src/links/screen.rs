@@ -127,7 +127,7 @@ impl Links {
                 }
                 Screened::Refused(finding) => {
                     if mode != ScreeningMode::DryRun {
-                        self.log_refusal(actor, destination, &finding).await?;
+                        Box::pin(self.log_refusal(actor, destination, &finding)).await?;
                     }
                     return Err(blame(destination.as_str(), unusable(&finding)));
                 }

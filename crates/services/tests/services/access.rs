@@ -49,7 +49,7 @@ async fn a_refusal_waits_for_no_lock() {
         site.links.update_many(&stranger, std::slice::from_ref(&code), BulkAction::Disable).await.map(drop),
         site.moderation.appeal(&stranger, &code, "Please").await,
         site.accounts.revoke_api_key(&stranger, key).await,
-        site.imports.import_upload(&stranger, &upload).await,
+        site.imports.import_upload(&stranger, &upload, Default::default()).await,
         site.imports.discard_upload(&stranger, &upload).await,
     ] {
         assert_eq!(refusal.unwrap_err().kind, ErrorKind::NotFound);

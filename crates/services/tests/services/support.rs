@@ -9,7 +9,7 @@ use linkwren_domain::{
 };
 use linkwren_services::{
     Config, Services,
-    imports::{ReadOptions, RowOutcome},
+    imports::{ImportRequest, RowOutcome},
     screening::ScreeningConfig,
 };
 use linkwren_store::{Location, Store};
@@ -84,7 +84,7 @@ impl Site {
     pub async fn import(&self, actor: &Actor, content: &str) -> Vec<RowOutcome> {
         let (mut file, mut rows) = (tempfile::tempfile().unwrap(), Vec::new());
         file.write_all(content.as_bytes()).unwrap();
-        let mut import = self.imports.open(actor, file, ReadOptions::default(), false).await.unwrap();
+        let mut import = self.imports.open(actor, file, ImportRequest::default()).await.unwrap();
         while let Some(batch) = import.next_batch().await.unwrap() {
             rows.extend(batch);
         }

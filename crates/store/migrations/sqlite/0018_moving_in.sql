@@ -26,6 +26,7 @@ CREATE TABLE imported_links (
     marks TEXT NOT NULL,
     PRIMARY KEY (import_id, first_link)
 );
+CREATE INDEX imported_links_by_link ON imported_links (first_link);
 
 -- What imports from `source` have put into a link's rollups: in all, and on the last of their days.
 CREATE TABLE imported_days (

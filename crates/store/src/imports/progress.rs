@@ -1,7 +1,7 @@
 //! Which rows of a file are in, so that importing it again, or after it was cut short, adds none twice. A row that
 //! names its code needs no record: its link is found by that code.
 
-use std::{collections::HashMap, ops::RangeInclusive};
+use std::{borrow::Cow, collections::HashMap, ops::RangeInclusive};
 
 use jiff::Timestamp;
 use linkwren_domain::ids::WorkspaceId;
@@ -18,7 +18,7 @@ pub struct ImportFile {
 }
 
 impl Conn {
-    /// The code that was generated for each of these rows that is in, and perhaps for some beside them.
+    /// The key of the code that was generated for each of these rows that is in, and perhaps for some beside them.
     pub async fn imported_rows(
         &mut self,
         file: &ImportFile,
@@ -34,7 +34,7 @@ impl Conn {
 
 impl Tx {
     /// The rows come in order.
-    pub async fn record_imported_rows(&mut self, file: &ImportFile, rows: &[(usize, &str)]) -> Result<()> {
+    pub async fn record_imported_rows(&mut self, file: &ImportFile, rows: &[(usize, Cow<'_, str>)]) -> Result<()> {
         let (Some((first, _)), Some((last, _))) = (rows.first(), rows.last()) else { return Ok(()) };
         let codes = rows.iter().map(|(row, code)| format!("{row}:{code}")).collect::<Vec<String>>().join(" ");
         let insert = "INSERT INTO imported_ranges (account_id, file, first_row, last_row, codes, at) VALUES ($1, $2, $3, $4, $5, $6)";

@@ -28,6 +28,11 @@ impl LinkRun {
     }
 }
 
+fn link_run(row: &Row) -> Result<LinkRun> {
+    let marks = row.get::<String>("marks")?.bytes().map(|mark| mark == b'1').collect();
+    Ok(LinkRun { first: row.get("first_link")?, marks })
+}
+
 fn record(row: &Row) -> Result<ImportRecord> {
     Ok(ImportRecord {
         id: row.get("id")?,
@@ -70,11 +75,7 @@ impl Conn {
 
     pub async fn next_run(&mut self, import: ImportId, after: LinkId) -> Result<Option<LinkRun>> {
         let query = "SELECT * FROM imported_links WHERE import_id = $1 AND first_link > $2 ORDER BY first_link LIMIT 1";
-        let read = |row: &Row| {
-            let marks = row.get::<String>("marks")?.bytes().map(|mark| mark == b'1').collect();
-            Ok(LinkRun { first: row.get("first_link")?, marks })
-        };
-        sql!(query, import, after).optional(self, read).await
+        sql!(query, import, after).optional(self, link_run).await
     }
 }
 
@@ -109,6 +110,25 @@ impl Tx {
     pub async fn save_import(&mut self, it: &ImportRecord) -> Result<()> {
         let update = "UPDATE imports SET stage = $2, disabled = $3, actor_id = $4, after_link = $5 WHERE id = $1";
         sql!(update, it.id, it.stage.as_str(), it.disabled, it.actor, it.after).run(self).await.map(drop)
+    }
+
+    /// These links are disabled for a cause of their own now, whatever an undo did. Under [`crate::Lock::Changes`].
+    pub async fn keep_from_redo(&mut self, links: &[LinkId]) -> Result<()> {
+        let undone = "SELECT id FROM imports WHERE disabled > 0 LIMIT 1";
+        if sql!(undone).optional_scalar::<ImportId>(self).await?.is_none() {
+            return Ok(());
+        }
+        for link in links {
+            let query =
+                sql!("SELECT * FROM imported_links WHERE first_link <= $1 ORDER BY first_link DESC LIMIT 1", *link);
+            let found = query.optional(self, |row| Ok((row.get::<ImportId>("import_id")?, link_run(row)?))).await?;
+            let Some((import, mut run)) = found else { continue };
+            if run.marks.get_mut((link.0 - run.first.0) as usize).is_some_and(std::mem::take) {
+                self.save_run(import, &run).await?;
+                sql!("UPDATE imports SET disabled = disabled - 1 WHERE id = $1", import).run(self).await?;
+            }
+        }
+        Ok(())
     }
 
     pub async fn save_run(&mut self, import: ImportId, run: &LinkRun) -> Result<()> {

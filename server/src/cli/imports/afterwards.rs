@@ -56,7 +56,7 @@ impl Afterwards {
             Self::Undo { number } | Self::Redo { number } => {
                 imports.set_undone(&operator, number, matches!(self, Self::Undo { .. })).await?;
                 imports.finish_undoing().await?;
-                print_line(format!("{}.", imports.record(&operator, number).await?.describe()))
+                print_line(imports.record(&operator, number).await?.outcome())
             }
         }
     }

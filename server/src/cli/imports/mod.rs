@@ -105,6 +105,9 @@ fn describe(summary: &ImportSummary, dry_run: bool) -> Vec<String> {
         summary.names_other_owners.then(|| "The file names other owners, which --keep-owners keeps.".to_owned()),
     );
     lines.extend(summary.repeats_rows.then(|| "--again makes new links for the rows that have no code.".to_owned()));
+    let rows_of =
+        |rows: &u64| format!("--update would take {} whose code is that of a link here.", count(*rows, "row"));
+    lines.extend(Some(&summary.could_update).filter(|rows| **rows > 0).map(rows_of));
     let record = summary.record.filter(|_| *links_added > 0);
     lines.extend(record.map(|id| format!("`linkwren import undo {id}` disables the links that this file has added.")));
     lines.push(format!(
@@ -136,11 +139,15 @@ impl Import {
             Some(kind) => {
                 ensure!(
                     keep_owners || operator.workspace.id != WorkspaceId::ALL,
-                    "whose are the links to be? {NAME_AN_OWNER}"
+                    "whose are the links to be? Give --owner, --workspace or, for Kutt, --keep-owners"
                 );
                 fetch(services, &operator, kind, path.display().to_string()).await?
             }
             None => {
+                ensure!(
+                    !path.starts_with("http:") && !path.starts_with("https:"),
+                    "for a running server, say which it is with --from"
+                );
                 let file = open(&path).with_context(|| format!("cannot read {}", path.display()))?;
                 (path.file_name().unwrap_or_default().display().to_string(), file)
             }
@@ -195,10 +202,10 @@ impl Import {
         }
         let summary = &import.summary;
         describe(summary, dry_run).iter().try_for_each(|line| progress.say(line))?;
-        let advice = "Mend the refused rows in the sheet that --result writes, and import that. An edited original is a new \
+        let advice = ". Mend the refused rows in the sheet that --result writes, and import that. An edited original is a new \
                       file, whose rows without codes would be added again";
-        let is_partly_in = !dry_run && from.is_none() && !summary.is_whole && summary.rows_refused < summary.rows;
-        ensure!(summary.rows_refused == 0, "not every row is in. {}", if is_partly_in { advice } else { "" });
+        let is_partly_in = !dry_run && summary.has_rows_without_codes && summary.rows_refused < summary.rows;
+        ensure!(summary.rows_refused == 0, "not every row is in{}", if is_partly_in { advice } else { "" });
         ensure!(summary.shortfall.is_none(), "the file does not have every link");
         Ok(())
     }

@@ -25,9 +25,17 @@ pub struct OldFigures {
 }
 
 impl OldFigures {
-    /// How far the file's totals are ahead.
+    /// By earlier imports.
+    pub fn counted(&self) -> Hits {
+        [0, 1].map(|at| self.known.undated[at] + self.known.dated[at])
+    }
+
+    /// How far the file's totals are ahead. Not every file tells bots from people, so old clicks may turn out to be bots.
     pub fn gain(&self) -> Hits {
-        [0, 1].map(|at| (self.total[at] - self.known.undated[at] - self.known.dated[at]).max(0))
+        let ([clicks, bots], [had_clicks, had_bots]) = (self.total, self.counted());
+        let more_bots = (bots - had_bots).max(0);
+        let more_clicks = (clicks + bots - had_clicks - had_bots).max(0) - more_bots;
+        [more_clicks.max(-self.known.undated[0]), more_bots]
     }
 
     /// Keeps the days that are not in yet. Of the last one that is, only the counts of its later visits are known.

@@ -4,16 +4,12 @@ use futures_util::{FutureExt, StreamExt, stream};
 use jiff::Timestamp;
 use linkwren_domain::{
     Error, ErrorKind, Result,
-    links::{Alias, Link, Status, Verdict},
+    links::{Alias, Status, Verdict},
 };
 
-use super::{Importer, undecided};
+use super::{BETWEEN_TURNS, Importer, undecided};
 use crate::{
-    imports::{
-        candidate::Candidate,
-        outcome::CodeOutcome,
-        taken_codes::{Availability, TakenCodes},
-    },
+    imports::{candidate::Candidate, outcome::CodeOutcome, taken_codes::TakenCodes},
     links::ScreeningMode,
 };
 
@@ -27,19 +23,15 @@ fn refused(error: Error) -> Result<Option<CodeOutcome>> {
 
 impl Importer<'_> {
     /// Settles what can be settled before screening, which may cost a question to an outside service.
-    pub(super) async fn precheck(&mut self, candidates: &mut [Candidate]) -> Result<()> {
+    pub(super) async fn precheck(&self, candidates: &mut [Candidate]) -> Result<()> {
         let (mut conn, mut taken) = (self.imports.store.read().await?, TakenCodes::default());
         self.require_allowed(&mut conn).await?;
         self.skip_imported(&mut conn, candidates).await?;
         let links = self.load_taken_codes(&mut conn, candidates, &mut taken).await?;
         let room = self.room(&mut conn).await?;
         drop(conn);
-        self.has_met_elsewhere |=
-            self.is_trusted && self.terms.owners.is_none() && self.meets_elsewhere(candidates, &links);
-        if self.revisits() {
-            self.find_existing(candidates, &links, &taken);
-        }
-        let room = room - self.dry_run_state.as_ref().map_or(0, |(_, added)| *added);
+        self.find_existing(candidates, &links, &taken);
+        let room = room - self.progress.lock().would_add.1;
         let mut aliases = Vec::new();
         for candidate in undecided(candidates) {
             candidate.outcome = self.obstacle(candidate, &taken, &mut room.clone());
@@ -63,17 +55,6 @@ impl Importer<'_> {
         Ok(())
     }
 
-    /// Whether one of the candidates is among these links, in another workspace.
-    fn meets_elsewhere(&self, candidates: &[Candidate], links: &[Link]) -> bool {
-        let mut elsewhere = TakenCodes::default();
-        links
-            .iter()
-            .filter(|link| link.owner != self.terms.file.owner)
-            .for_each(|link| elsewhere.hold(link, true, false));
-        let mut named = candidates.iter().filter(|candidate| candidate.is_named);
-        named.any(|Candidate { link, .. }| elsewhere.availability(link.domain, link) == Availability::Already)
-    }
-
     async fn judge_alias(&self, code: &str, is_free: bool) -> Result<()> {
         let alias = if is_free { Alias::parse_free(code) } else { Alias::parse(code, self.owner.role) };
         let alias = alias.map_err(|error| {
@@ -86,8 +67,13 @@ impl Importer<'_> {
     }
 
     pub(super) async fn screen(&self, candidates: &mut [Candidate]) -> Result<()> {
-        let each = undecided(candidates).map(|candidate| self.screen_one(candidate).boxed()).collect::<Vec<_>>();
-        stream::iter(each).buffer_unordered(SCREENED_TOGETHER).collect::<Vec<Result<()>>>().await.into_iter().collect()
+        for candidates in candidates.chunks_mut(BETWEEN_TURNS) {
+            let each = undecided(candidates).map(|candidate| self.screen_one(candidate).boxed()).collect::<Vec<_>>();
+            let outcomes: Vec<Result<()>> = stream::iter(each).buffer_unordered(SCREENED_TOGETHER).collect().await;
+            outcomes.into_iter().collect::<Result<()>>()?;
+            tokio::task::yield_now().await;
+        }
+        Ok(())
     }
 
     pub(super) fn screening_mode(&self) -> ScreeningMode {

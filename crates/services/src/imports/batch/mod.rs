@@ -1,6 +1,7 @@
 //! The rules of an import, applied to one batch of rows in one transaction.
 
 mod judge;
+mod progress;
 mod update;
 mod write;
 
@@ -9,14 +10,15 @@ use std::collections::HashSet;
 use linkwren_domain::{
     Result,
     accounts::{Account, Actor},
-    ids::{DomainId, LinkId, UploadId},
-    links::Link,
+    ids::{DomainId, UploadId},
+    links::{Link, code::split_key},
     text::grouped,
 };
 use linkwren_formats::Row;
 use linkwren_store::Conn;
+use parking_lot::Mutex;
 
-use self::update::Rows;
+use self::{progress::Progress, update::Rows};
 use super::{
     Imports,
     candidate::{Candidate, candidates_of},
@@ -29,6 +31,7 @@ use crate::access::{Action, Resource, authorize, can, current_actor};
 
 /// What one transaction, which other writers wait for, may cost: 2,000 plain links.
 const BATCH_COST: usize = 8000;
+const BETWEEN_TURNS: usize = 64;
 
 /// Rows that have been screened, and are written together.
 #[derive(Default)]
@@ -46,24 +49,22 @@ pub(super) struct Importer<'a> {
     /// An admin may import for someone who has left.
     owner_was_deactivated: bool,
     pub terms: Terms,
-    /// The links that a row has added or met, if it [revisits](Self::revisits) any. No later row changes them.
-    settled: HashSet<LinkId>,
-    /// Whether a link that is here already is another workspace's.
-    pub has_met_elsewhere: bool,
     pub upload: Option<UploadId>,
-    rows_read: usize,
-    links_added: usize,
-    /// Those that went on the main domain, for want of another.
-    pub rows_of_unknown_domains: u64,
     /// The operator or an admin, for whom there is no quota and no rule for aliases.
     is_trusted: bool,
-    /// In a dry run, the codes and the number of the links that earlier batches would have added.
-    dry_run_state: Option<(TakenCodes, i64)>,
-    newest_change: Option<i64>,
+    /// One batch can be prepared while another is written.
+    pub progress: Mutex<Progress>,
 }
 
 fn undecided(candidates: &mut [Candidate]) -> impl Iterator<Item = &mut Candidate> {
     candidates.iter_mut().filter(|candidate| candidate.outcome.is_none())
+}
+
+/// Now and then, so that the batch before can send its next statement.
+async fn take_turns(step: usize) {
+    if step.is_multiple_of(BETWEEN_TURNS) {
+        tokio::task::yield_now().await;
+    }
 }
 
 fn retired(code: &str) -> String {
@@ -77,21 +78,20 @@ impl<'a> Importer<'a> {
             actor: actor.clone(),
             owner: account.map_or_else(|| actor.clone(), Account::actor),
             owner_was_deactivated: account.is_some_and(|account| account.deactivated),
-            settled: HashSet::new(),
-            has_met_elsewhere: false,
-            rows_of_unknown_domains: 0,
             upload: None,
-            rows_read: 0,
-            links_added: 0,
             is_trusted: can(actor, Action::ImportWithoutLimits, Resource::Site),
-            dry_run_state: terms.dry_run.then(Default::default),
-            newest_change: None,
+            progress: Mutex::new(Progress { record: terms.earlier, ..Progress::default() }),
             terms,
         }
     }
 
-    pub fn main_host(&self) -> &str {
-        self.imports.config.urls.main_host()
+    pub fn notes(&self) -> Vec<String> {
+        self.progress.lock().oddities.notes(self.imports.config.urls.main_host())
+    }
+
+    /// Otherwise a batch must know what the one before it has done.
+    pub fn can_work_ahead(&self) -> bool {
+        !self.terms.dry_run && !self.revisits()
     }
 
     fn short_url(&self, link: &Link, code: &str) -> String {
@@ -124,28 +124,33 @@ impl<'a> Importer<'a> {
         if self.terms.dry_run && self.terms.choices.again {
             return Ok(());
         }
-        let codes = conn.imported_rows(&self.terms.file, first.row..=last.row).await?;
-        let made = unnamed.iter().filter_map(|it| Some((it.link.domain, codes.get(&it.row)?.as_str())));
+        let keys = conn.imported_rows(&self.terms.file, first.row..=last.row).await?;
+        let made = unnamed.iter().filter_map(|it| Some(split_key(keys.get(&it.row)?)));
         let deleted: HashSet<(DomainId, &str)> = conn.deleted_among(&Vec::from_iter(made)).await?.into_iter().collect();
+        let domains = self.imports.links.domains.last_known();
         for candidate in unnamed {
-            candidate.outcome =
-                codes.get(&candidate.row).map(|code| match deleted.contains(&(candidate.link.domain, code.as_str())) {
-                    true => CodeOutcome::Refused(retired(code)),
-                    false => CodeOutcome::Already(self.short_url(&candidate.link, code)),
-                });
+            let Some(made @ (domain, code)) = keys.get(&candidate.row).map(|key| split_key(key)) else { continue };
+            let host = domains.get(domain).filter(|it| !it.is_main()).map(|it| it.host.as_str());
+            candidate.outcome = Some(match deleted.contains(&made) {
+                true => CodeOutcome::Refused(retired(code)),
+                false => CodeOutcome::Already(self.imports.config.urls.short_url(host, code)),
+            });
         }
         Ok(())
     }
 
     /// Screens the file's next rows, and divides them among transactions.
-    pub async fn prepare(&mut self, rows: Vec<Row>) -> Result<Vec<Batch>> {
+    pub async fn prepare(&self, rows: Vec<Row>) -> Result<Vec<Batch>> {
         let (mut results, mut candidates) = (Vec::with_capacity(rows.len()), Vec::with_capacity(rows.len()));
+        let mut next_row = self.progress.lock().rows_read;
+        self.progress.lock().rows_read += rows.len();
         let mut domains = self.imports.links.domains.current().await?;
         if !self.terms.new_hosts.is_empty() {
             domains = domains.with(self.terms.new_hosts.clone()).into();
         }
         let (hosts, actors) = ((&self.imports.config.urls, &*domains, &self.terms), (&self.actor, &self.owner));
-        for (row, Row { place, cells, link, flaw }) in (self.rows_read..).zip(rows) {
+        for (row, Row { place, cells, link, flaw }) in (next_row..).zip(rows) {
+            take_turns(row).await;
             let mut outcomes = Vec::new();
             match link
                 .as_ref()
@@ -153,7 +158,7 @@ impl<'a> Importer<'a> {
                 .and_then(|link| candidates_of(row, link, hosts, actors, self.is_trusted))
             {
                 Ok(asked) => {
-                    self.rows_of_unknown_domains +=
+                    self.progress.lock().oddities.unknown_domains +=
                         u64::from(link.iter().any(|it| unknown_domain(&domains, it).is_some()));
                     candidates.extend(asked);
                 }
@@ -165,28 +170,26 @@ impl<'a> Importer<'a> {
         self.screen(&mut candidates).await?;
 
         let (mut batches, mut candidates, mut cost) = (Vec::new(), candidates.into_iter().peekable(), 0);
-        let mut batch = Batch { first_row: self.rows_read, ..Batch::default() };
+        let mut batch = Batch { first_row: next_row, ..Batch::default() };
         for result in results {
             if cost >= BATCH_COST {
-                batches.push(std::mem::replace(&mut batch, Batch { first_row: self.rows_read, ..Batch::default() }));
+                batches.push(std::mem::replace(&mut batch, Batch { first_row: next_row, ..Batch::default() }));
                 cost = 0;
             }
-            while let Some(candidate) = candidates.next_if(|candidate| candidate.row == self.rows_read) {
+            while let Some(candidate) = candidates.next_if(|candidate| candidate.row == next_row) {
                 cost += candidate.cost();
                 batch.candidates.push(candidate);
             }
             batch.rows.push(result);
-            self.rows_read += 1;
+            next_row += 1;
         }
         batches.push(batch);
         Ok(batches)
     }
 
-    pub async fn take(&mut self, Batch { first_row, mut rows, mut candidates }: Batch) -> Result<Vec<RowOutcome>> {
-        let mut outcomes = match self.dry_run_state.take() {
-            Some(dry_run_state) => self.simulate(&candidates, dry_run_state).await?,
-            None => self.write(&mut candidates).await?,
-        };
+    pub async fn take(&self, Batch { first_row, mut rows, mut candidates }: Batch) -> Result<Vec<RowOutcome>> {
+        let mut outcomes =
+            if self.terms.dry_run { self.simulate(&candidates).await? } else { self.write(&mut candidates).await? };
         if self.revisits() {
             let mut rows = Rows { first: first_row, rows: &mut rows };
             self.update(&rows, &candidates, &mut outcomes).await?;
@@ -271,18 +274,15 @@ impl<'a> Importer<'a> {
         candidates.iter().map(outcome).collect()
     }
 
-    async fn simulate(
-        &mut self,
-        candidates: &[Candidate],
-        (mut taken, added): (TakenCodes, i64),
-    ) -> Result<Vec<CodeOutcome>> {
+    async fn simulate(&self, candidates: &[Candidate]) -> Result<Vec<CodeOutcome>> {
+        let (mut taken, added) = std::mem::take(&mut self.progress.lock().would_add);
         taken.keep_within_bounds();
         let mut conn = self.imports.store.read().await?;
         self.load_taken_codes(&mut conn, candidates, &mut taken).await?;
         let before = self.room(&mut conn).await? - added;
         let mut room = before;
         let outcomes = self.decide(candidates, &mut taken, &mut room);
-        self.dry_run_state = Some((taken, added + (before - room)));
+        self.progress.lock().would_add = (taken, added + (before - room));
         Ok(outcomes)
     }
 }

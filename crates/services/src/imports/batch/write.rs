@@ -16,11 +16,17 @@ use crate::{
 };
 
 impl Importer<'_> {
+    /// By which it can be undone.
+    pub fn record(&self) -> Option<ImportId> {
+        self.progress.lock().record.filter(|_| !self.terms.dry_run)
+    }
+
     /// `has_many` if it has added very many links.
     pub async fn conclude(&self, has_many: bool) -> Result<()> {
         let store = &self.imports.store;
-        store.enforce(self.newest_change).await;
-        let Some(record) = self.terms.record.filter(|_| !self.terms.dry_run) else { return Ok(()) };
+        let newest_change = self.progress.lock().newest_change;
+        store.enforce(newest_change).await;
+        let Some(record) = self.record() else { return Ok(()) };
         let mut tx = store.begin().await?;
         tx.conclude_import(record).await?;
         tx.commit().await?;
@@ -31,8 +37,8 @@ impl Importer<'_> {
     }
 
     /// Last in its transaction, as an undo takes its locks before this row.
-    async fn record(&self, tx: &mut Tx, added: &[&Candidate]) -> Result<Option<ImportId>> {
-        let record = match self.terms.record {
+    async fn add_to_record(&self, tx: &mut Tx, added: &[&Candidate]) -> Result<Option<ImportId>> {
+        let record = match self.record() {
             known if added.is_empty() => return Ok(known),
             Some(record) => record,
             None => tx.insert_import(&self.terms.file, &self.terms.name, &self.actor.name).await?,
@@ -43,7 +49,7 @@ impl Importer<'_> {
         }
     }
 
-    pub(super) async fn write(&mut self, candidates: &mut [Candidate]) -> Result<Vec<CodeOutcome>> {
+    pub(super) async fn write(&self, candidates: &mut [Candidate]) -> Result<Vec<CodeOutcome>> {
         if undecided(candidates).next().is_none() {
             return Ok(self.decide(candidates, &mut TakenCodes::default(), &mut 0));
         }
@@ -75,19 +81,18 @@ impl Importer<'_> {
                 // Nodes may have the main domain's link in their caches under one of these codes.
                 change = Some(tx.announce_domains().await?);
             }
+            let links_added = self.progress.lock().links_added + added.len();
             if let Some(upload) = &self.upload
-                && !tx.set_upload_links(upload, self.links_added + added.len()).await?
+                && !tx.set_upload_links(upload, links_added).await?
             {
                 return Err(no_such_upload());
             }
-            let record = self.record(&mut tx, &added).await?;
+            let record = self.add_to_record(&mut tx, &added).await?;
             tx.commit().await?;
-            self.terms.record = record;
-            if self.revisits() {
-                self.settled.extend(added.iter().map(|added| added.link.id));
-            }
-            self.links_added += added.len();
-            self.newest_change = change.or(self.newest_change);
+            let mut progress = self.progress.lock();
+            progress.settled.extend(added.iter().filter(|_| self.revisits()).map(|added| added.link.id));
+            (progress.record, progress.links_added) = (record, links_added);
+            progress.newest_change = change.or(progress.newest_change);
             return Ok(outcomes);
         }
         Err(Error::conflict("The links could not be saved. Their owner may have been suspended."))

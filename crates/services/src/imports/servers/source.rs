@@ -23,6 +23,8 @@ use crate::{
 const MAX_ANSWER_MIB: usize = 16;
 const MAX_LINKS: usize = 5_000_000;
 const MAX_NOTES: usize = 20;
+/// Stands for a page, or a redirect to one.
+const NOT_JSON: StatusCode = StatusCode::NOT_ACCEPTABLE;
 
 /// A piece of the bundle, with how many of how many links have come.
 pub struct Fetched {
@@ -85,7 +87,7 @@ impl Source {
     pub fn refusal(&self, status: StatusCode) -> Error {
         match status {
             StatusCode::UNAUTHORIZED | StatusCode::FORBIDDEN => self.fault("it does not accept the key"),
-            StatusCode::NOT_FOUND => self.unexpected(),
+            StatusCode::NOT_FOUND | NOT_JSON => self.unexpected(),
             _ => self.fault(format!("it answered {status}")),
         }
     }
@@ -107,13 +109,13 @@ impl Source {
                     self.fault(format!("it redirects to {}. Check the address", to.origin().ascii_serialization()))
                 );
             }
-            _ if status.is_redirection() => return Ok(Err(StatusCode::NOT_FOUND)),
+            _ if status.is_redirection() => return Ok(Err(NOT_JSON)),
             _ if !status.is_success() => return Ok(Err(status)),
             _ => {}
         }
         let body = read_any_body(answer, MAX_ANSWER_MIB).await.map_err(|error| self.fault(error))?;
         let json = run_blocking(move || Ok(serde_json::from_slice(&body).ok())).await?;
-        Ok(json.ok_or(StatusCode::NOT_FOUND))
+        Ok(json.ok_or(NOT_JSON))
     }
 
     /// Those of a page that have not come before, by these of their fields. `total` is of all pages.
@@ -124,7 +126,8 @@ impl Source {
         }
         let (seen, hasher) = &mut self.seen;
         page.retain(|link| seen.insert(hasher.hash_one(Vec::from_iter(identity.iter().map(|field| &link[field])))));
-        self.end.links = total;
+        // If one is deleted there meanwhile, another may slip between two pages.
+        self.end.links = self.end.links.max(total);
         match self.seen.0.len() > MAX_LINKS {
             true => Err(self.fault(format!("it has more than {} links", grouped(MAX_LINKS as u64)))),
             false => Ok(page),

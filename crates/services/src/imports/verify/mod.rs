@@ -116,7 +116,8 @@ impl OldServer {
             let is_same = match (&obstacle, &to) {
                 (None, to) => to.as_ref().is_some_and(|to| ours.iter().any(|ours| is_same_url(to, ours))),
                 (Some(_), Some(to)) => is_page(to),
-                (Some(_), None) => !status.is_server_error(),
+                // A page there is most likely one that asks for a password.
+                (Some(_), None) => status.is_client_error() || (status.is_success() && !ours.is_empty()),
             };
             if !is_same {
                 let there = to.map_or_else(

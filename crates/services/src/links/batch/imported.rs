@@ -76,7 +76,7 @@ impl Links {
         let mut plan = EditPlan::new(fields.clone());
         plan.imported = Some((mode, *clicks_used));
         let planned = plan.edited(actor, link)?;
-        if !planned.urls().eq(link.urls()) {
+        if mode != ScreeningMode::DryRun && !planned.urls().eq(link.urls()) {
             self.charge_screening(actor)?;
         }
         self.vet_edit(actor, &mut plan, link, &planned).await?;
