@@ -25,7 +25,7 @@ bench:
 	scripts/install wasm bench
 	scripts/bench
 
-# An archive with the release binary, in target/dist.
+# An archive and a Debian package of the release binary, in target/dist.
 dist:
 	scripts/install wasm
 	scripts/dist

@@ -15,6 +15,7 @@ mod load;
 mod machine_lost;
 mod mail;
 mod openapi;
+mod package;
 mod partitions;
 mod postgres;
 mod postgres_setups;
