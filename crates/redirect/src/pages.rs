@@ -89,6 +89,14 @@ pub(crate) fn method_not_allowed() -> Response<Bytes> {
     response
 }
 
+/// A browser asks again by itself, once its handshake has ended.
+pub(crate) fn too_early() -> Response<Bytes> {
+    respond(
+        StatusCode::TOO_EARLY,
+        message(None, "Please try again", "This link cannot be opened before the connection is set up."),
+    )
+}
+
 pub(crate) fn closed(domain: &Domain, status: Status) -> Response<Bytes> {
     let (title, cause) = match status {
         Status::Expired => ("This link has expired", "It was made to work for a limited time, which is over."),

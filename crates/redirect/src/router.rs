@@ -177,6 +177,10 @@ impl Router {
     }
 
     async fn decide(&self, arrival: Arrival<'_>, posted: Option<PostedForm<'_>>) -> Response<Bytes> {
+        // Someone may have held it back until its sender tried again, and it would then use a second click.
+        if arrival.state.routing().max_clicks.is_some() && arrival.request.is_early() {
+            return pages::too_early();
+        }
         let (response, choice) = match self.decider.answer(arrival) {
             ControlFlow::Break(decided) => decided,
             ControlFlow::Continue(answer) => Box::pin(self.decider.admit(arrival, answer, posted)).await,

@@ -10,14 +10,16 @@ use std::{
 };
 
 use axum::{
-    http::{StatusCode, header::CONNECTION},
+    http::{HeaderValue, Request, StatusCode, header::CONNECTION},
     response::IntoResponse,
 };
 use hyper::{
+    body::Incoming,
     server::conn::{http1, http2},
     service::service_fn,
 };
 use hyper_util::rt::{TokioExecutor, TokioIo};
+use linkwren_clicks::RequestHead;
 use tokio::{
     io::{AsyncRead, AsyncReadExt, AsyncWrite, AsyncWriteExt},
     time::timeout,
@@ -26,6 +28,7 @@ use tokio_util::sync::CancellationToken;
 
 use super::{
     activity::{Activity, IDLE, UnderWay},
+    early::Early,
     fast_path,
     handler::Handler,
     host_header,
@@ -41,27 +44,41 @@ const LINGER_PAUSE: Duration = Duration::from_secs(2);
 const SILENT_GRACE: Duration = Duration::from_secs(1);
 const UNUSED_GRACE: Duration = Duration::from_millis(100);
 
-pub async fn serve<I>(mut io: I, is_http2: bool, site: Arc<impl Handler>, peer: IpAddr, stop: CancellationToken)
+/// Whether it speaks HTTP/2, and whether its requests are early.
+type Mode = (bool, Early);
+
+pub async fn serve<I>(mut io: I, mode: Mode, site: Arc<impl Handler>, peer: IpAddr, stop: CancellationToken)
 where
     I: AsyncRead + AsyncWrite + Unpin + Send + 'static,
 {
     let activity = Activity::default();
-    let unread =
-        if is_http2 { Some(Vec::new()) } else { fast_path::serve(&mut io, &*site, peer, &activity, &stop).await };
+    let unread = if mode.0 {
+        Some(Vec::new())
+    } else {
+        fast_path::serve(&mut io, &*site, (peer, &mode.1), &activity, &stop).await
+    };
     if let Some(unread) = unread {
         let (reading, writing) = tokio::io::split(io);
         let io = tokio::io::join(Cursor::new(unread).chain(reading), writing);
-        Box::pin(serve_with_hyper(io, is_http2, site, peer, stop)).await;
+        Box::pin(serve_with_hyper(io, mode, site, peer, stop)).await;
     }
 }
 
-async fn serve_with_hyper<I>(mut io: I, is_http2: bool, site: Arc<impl Handler>, peer: IpAddr, stop: CancellationToken)
-where
+async fn serve_with_hyper<I>(
+    mut io: I,
+    (is_http2, early): Mode,
+    site: Arc<impl Handler>,
+    peer: IpAddr,
+    stop: CancellationToken,
+) where
     I: AsyncRead + AsyncWrite + Unpin + Send + 'static,
 {
     let activity = Arc::new(Activity::default());
     let counted = activity.clone();
-    let service = service_fn(move |request| {
+    let service = service_fn(move |mut request: Request<Incoming>| {
+        if early.is_so() {
+            request.headers_mut().insert(RequestHead::EARLY_DATA, HeaderValue::from_static("1"));
+        }
         let (site, under_way) = (site.clone(), UnderWay::begin(&counted));
         async move {
             if !host_header::is_acceptable(&request) {

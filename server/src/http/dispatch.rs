@@ -4,7 +4,7 @@ use std::{net::IpAddr, sync::Arc, time::Duration};
 
 use axum::{
     body::{Body, Bytes, to_bytes},
-    http::{HeaderValue, Request, header, request::Parts},
+    http::{HeaderValue, Request, StatusCode, header, request::Parts},
     response::{IntoResponse, Response},
 };
 use futures_util::FutureExt;
@@ -84,6 +84,9 @@ impl Handler for Dispatcher {
         // All but redirects are boxed, to keep the future that every redirect moves around small.
         self.with_hsts(match (web, &self.redirects) {
             _ if head.path == "/health" && request.method.is_safe() => Box::pin(self.monitor.health()).await,
+            _ if (web.is_some() || !matches!(head.method, "GET" | "HEAD")) && head.is_early() => {
+                StatusCode::TOO_EARLY.into_response()
+            }
             (Some((web, router)), _) => {
                 request.extensions.insert(ClientAddress(origin.address));
                 Box::pin(web.call(router, request, body)).await

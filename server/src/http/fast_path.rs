@@ -13,7 +13,7 @@ use linkwren_clicks::RequestHead;
 use tokio::io::{AsyncRead, AsyncReadExt, AsyncWrite, AsyncWriteExt};
 use tokio_util::sync::CancellationToken;
 
-use super::{activity::Activity, handler::Handler, host_header};
+use super::{activity::Activity, early::Early, handler::Handler, host_header};
 
 const MAX_HEAD_BYTES: usize = 8 << 10;
 const MAX_HEADERS: usize = 32;
@@ -32,7 +32,7 @@ fn is_plain_in_target(byte: u8) -> bool {
     matches!(byte, b'!' | b'$'..=b';' | b'=' | b'?'..=b'Z' | b'_' | b'a'..=b'z' | b'~')
 }
 
-fn parse<'a>(input: &'a [u8], headers: &'a mut [(&'a str, &'a [u8]); MAX_HEADERS]) -> Parsed<'a> {
+fn parse<'a>(input: &'a [u8], is_early: bool, headers: &'a mut [(&'a str, &'a [u8]); MAX_HEADERS + 1]) -> Parsed<'a> {
     let mut parsed = [httparse::EMPTY_HEADER; MAX_HEADERS];
     let mut request = httparse::Request::new(&mut parsed);
     let length = match request.parse(input) {
@@ -45,12 +45,13 @@ fn parse<'a>(input: &'a [u8], headers: &'a mut [(&'a str, &'a [u8]); MAX_HEADERS
         return Parsed::Other;
     };
     std::iter::zip(&mut *headers, &*request.headers).for_each(|(slot, header)| *slot = (header.name, header.value));
+    headers[request.headers.len()] = (RequestHead::EARLY_DATA, b"1");
     let (path, query) = target.split_at(target.bytes().position(|byte| byte == b'?').unwrap_or(target.len()));
     let head = RequestHead {
         method,
         path,
         query: query.get(1..).unwrap_or_default(),
-        headers: &headers[..request.headers.len()],
+        headers: &headers[..request.headers.len() + usize::from(is_early)],
     };
     let is_last = head.values("connection").any(|value| value.eq_ignore_ascii_case(b"close"));
     let is_plain = path.starts_with('/')
@@ -103,15 +104,15 @@ fn encode(response: &Response<Bytes>, with_body: bool, is_last: bool, output: &m
 pub(super) async fn serve<I: AsyncRead + AsyncWrite + Unpin>(
     io: &mut I,
     site: &impl Handler,
-    peer: IpAddr,
+    (peer, early): (IpAddr, &Early),
     activity: &Activity,
     stop: &CancellationToken,
 ) -> Option<Vec<u8>> {
     let (mut input, mut output) = (Vec::with_capacity(1024), Vec::with_capacity(512));
     let (mut silence, mut stopping) = (std::pin::pin!(activity.falls_silent()), std::pin::pin!(stop.cancelled()));
     loop {
-        let mut headers = [("", &[][..]); MAX_HEADERS];
-        match if input.is_empty() { Parsed::Partial } else { parse(&input, &mut headers) } {
+        let mut headers = [("", &[][..]); MAX_HEADERS + 1];
+        match if input.is_empty() { Parsed::Partial } else { parse(&input, early.is_so(), &mut headers) } {
             Parsed::Other => return Some(input),
             Parsed::Partial => tokio::select! {
                 biased;

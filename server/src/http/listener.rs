@@ -11,7 +11,7 @@ use tokio::{
 };
 use tokio_util::{sync::CancellationToken, task::TaskTracker};
 
-use super::{connection, handler::Handler, tls::Tls};
+use super::{connection, early::Early, handler::Handler, tls::Tls};
 
 const HANDSHAKE_TIMEOUT: Duration = Duration::from_secs(10);
 const LONGEST_DRAIN: Duration = Duration::from_secs(10);
@@ -65,12 +65,14 @@ impl Listener {
             let (tls, site, stop) = (self.tls.clone(), site.clone(), stop.clone());
             open.spawn(async move {
                 let _slot = slot;
-                let Some(tls) = tls else { return connection::serve(stream, false, site, peer, stop).await };
+                let Some(tls) = tls else {
+                    return connection::serve(stream, (false, Early::default()), site, peer, stop).await;
+                };
                 if let Some(Ok(Ok(Some(stream)))) =
                     stop.run_until_cancelled(timeout(HANDSHAKE_TIMEOUT, Box::pin(tls.accept(stream)))).await
                 {
-                    let is_http2 = stream.get_ref().1.alpn_protocol() == Some(b"h2");
-                    Box::pin(connection::serve(stream, is_http2, site, peer, stop)).await;
+                    let mode = (stream.protocol() == Some(b"h2"), stream.early.clone());
+                    Box::pin(connection::serve(stream, mode, site, peer, stop)).await;
                 }
             });
         }

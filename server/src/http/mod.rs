@@ -5,6 +5,7 @@ pub mod assets;
 mod client;
 mod connection;
 mod dispatch;
+mod early;
 mod fast_path;
 mod handler;
 mod host_header;
@@ -20,6 +21,6 @@ pub use self::{
     dispatch::Dispatcher,
     listener::Listener,
     side_ports::{MetricsPort, PlainPort},
-    tls::Tls,
+    tls::{Tls, load as load_certificate},
     web::Web,
 };

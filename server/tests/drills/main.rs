@@ -10,6 +10,7 @@ mod click_log;
 mod clickhouse;
 mod cluster;
 mod disks;
+mod early_data;
 mod edge;
 mod load;
 mod machine_lost;

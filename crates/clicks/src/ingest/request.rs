@@ -13,6 +13,13 @@ pub struct RequestHead<'a> {
 pub(super) const MAX_HEADER: usize = 512;
 
 impl<'a> RequestHead<'a> {
+    /// The header of a request that came before its TLS handshake had ended.
+    pub const EARLY_DATA: &'static str = "early-data";
+
+    pub fn is_early(self) -> bool {
+        self.values(Self::EARLY_DATA).next().is_some()
+    }
+
     pub(super) fn cut_value(self, name: &str) -> &'a [u8] {
         let value = self.value(name);
         value.get(..MAX_HEADER).unwrap_or(value)

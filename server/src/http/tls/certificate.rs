@@ -12,7 +12,7 @@ use rustls::{
 use x509_parser::extensions::GeneralName;
 
 #[derive(Clone, Debug)]
-pub(super) struct Certificate {
+pub struct Certificate {
     pub key: Arc<CertifiedKey>,
     pub valid: Range<Timestamp>,
     /// Those that it is for, in lower case. One may be a wildcard.

@@ -26,7 +26,7 @@ struct Reloading {
     watch: Arc<CertificateWatch>,
 }
 
-fn load(chain: &Path, key: &Path) -> Result<Certificate> {
+pub fn load(chain: &Path, key: &Path) -> Result<Certificate> {
     let certificates = CertificateDer::pem_file_iter(chain).and_then(Iterator::collect);
     let certificates = certificates.with_context(|| format!("`tls_cert`: cannot read {}", chain.display()))?;
     let private =
