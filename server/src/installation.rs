@@ -38,15 +38,20 @@ fn refuse<T>(settings: &Settings, sign: &std::path::Path) -> Result<T> {
     )
 }
 
-pub async fn open(settings: &Settings) -> Result<Store> {
-    let (sign, backup_dir) = (sign_of_use(settings), &settings.operations.backup_dir);
-    // Before it is opened, which would make a new one. Backups count only here: one that was never set up has them too.
-    let own_backup = backups::newest(backup_dir).filter(|_| matches!(settings.database, Location::Sqlite(_)));
-    if let Some(sign) = sign.as_ref().or(own_backup.as_ref())
-        && settings.database.is_blank().await?
-    {
-        return refuse(settings, sign);
+/// Before it is opened, which would make a new one.
+pub async fn require_not_lost(settings: &Settings) -> Result<()> {
+    // Backups count only here: one that was never set up has them too.
+    let own_backup =
+        backups::newest(&settings.operations.backup_dir).filter(|_| matches!(settings.database, Location::Sqlite(_)));
+    match sign_of_use(settings).or(own_backup) {
+        Some(sign) if settings.database.is_blank().await? => refuse(settings, &sign),
+        _ => Ok(()),
     }
+}
+
+pub async fn open(settings: &Settings) -> Result<Store> {
+    require_not_lost(settings).await?;
+    let (sign, backup_dir) = (sign_of_use(settings), &settings.operations.backup_dir);
     let store = Store::open(&settings.database, backup_dir).await?;
     if let Some(sign) = &sign
         && !store.read().await?.has_accounts().await?

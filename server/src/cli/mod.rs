@@ -2,6 +2,7 @@
 
 mod accounts;
 mod clicks;
+mod doctor;
 mod domains;
 mod export;
 mod imports;
@@ -78,6 +79,8 @@ enum Command {
     Demo,
     /// Print a script that completes these commands in a shell
     Completions { shell: clap_complete::Shell },
+    /// Check the settings, DNS, certificates, databases and outside services, and say what to mend
+    Doctor,
     /// Write a consistent, verified copy of the SQLite database to a new file
     Backup { file: PathBuf },
     /// Verify a backup, put it where the database is missing, and repeat later takedowns and deletions
@@ -166,6 +169,7 @@ pub async fn run(Arguments { command, flags }: Arguments) -> Result<()> {
             clap_complete::generate(shell, &mut Arguments::command(), "linkwren", &mut script);
             print_line(String::from_utf8_lossy(&script))
         }
+        Command::Doctor => doctor::run(&Settings::read(flags.source()?)?).await,
         Command::Backup { file } => recovery::back_up(&flags.settings()?, &file).await,
         Command::Restore { file } => recovery::restore(&flags.settings()?, &file).await,
         Command::Task(task) => {

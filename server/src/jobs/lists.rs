@@ -79,6 +79,11 @@ impl List {
         async { self.adopt(tokio::fs::read(&self.last_good).await?).await }.await.is_ok()
     }
 
+    /// It keeps no copy.
+    pub async fn try_source(&self) -> Result<()> {
+        self.adopt(read(&self.source, &self.outbound).await?).await.map(drop)
+    }
+
     /// For a command that does not stay: the list as it is now, or else its last good copy.
     pub async fn load_once(&self) -> Result<()> {
         let Err(error) = self.refresh().await else { return Ok(()) };

@@ -19,6 +19,7 @@ mod codes;
 mod dashboard;
 mod decisions;
 mod dependencies;
+mod doctor;
 mod domains;
 mod fair_shares;
 mod filters;

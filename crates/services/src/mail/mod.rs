@@ -17,7 +17,7 @@ pub(crate) use self::{
 };
 use crate::{
     access::{Action, Resource, authorize},
-    config::Config,
+    config::{Config, MailConfig},
     secret,
 };
 
@@ -97,19 +97,28 @@ impl Mail {
         Ok(Some(letter))
     }
 
-    async fn send(&self, recipient: &str, letter: &Letter) -> Result<(), Failure> {
+    fn transport(&self) -> Result<(AsyncSmtpTransport<Tokio1Executor>, &MailConfig), Failure> {
         let config = self.config.mail.as_ref().ok_or_else(|| unanswered("`smtp_url` is not set"))?;
-        let host = hostname(&self.config.urls.dashboard);
+        let transport = AsyncSmtpTransport::<Tokio1Executor>::from_url(config.smtp_url.as_str()).map_err(unanswered)?;
+        Ok((transport.hello_name(ClientId::Domain(hostname(&self.config.urls.dashboard).to_owned())).build(), config))
+    }
+
+    async fn send(&self, recipient: &str, letter: &Letter) -> Result<(), Failure> {
+        let ((transport, config), host) = (self.transport()?, hostname(&self.config.urls.dashboard));
         let message =
             letter.message(config.from.clone(), recipient.parse().map_err(unanswered)?, host).map_err(unanswered)?;
-        let transport = AsyncSmtpTransport::<Tokio1Executor>::from_url(config.smtp_url.as_str()).map_err(unanswered)?;
-        let transport = transport.hello_name(ClientId::Domain(host.to_owned())).build::<Tokio1Executor>();
         let sent = tokio::time::timeout(LONGEST_SEND, transport.send(message)).await;
         let refused = |error: lettre::transport::smtp::Error| Failure {
             reply: error.status().map(u16::from),
             cause: error.to_string(),
         };
         sent.map_err(|_| unanswered("the server did not answer"))?.map(drop).map_err(refused)
+    }
+
+    /// Connects and signs in, and sends nothing.
+    pub async fn try_server(&self) -> Result<()> {
+        let (transport, _) = self.transport().map_err(|failure| Error::conflict(failure.cause))?;
+        transport.test_connection().await.map(drop).map_err(|error| Error::conflict(error.to_string()))
     }
 
     /// To the admin's own address, at once.

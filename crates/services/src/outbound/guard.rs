@@ -57,21 +57,23 @@ impl Guard {
     }
 }
 
+pub async fn addresses_of(host: &str) -> Result<Vec<SocketAddr>, Box<dyn std::error::Error + Send + Sync>> {
+    // RFC 6761 has resolvers answer this themselves.
+    if host.trim_end_matches('.').ends_with(".invalid") {
+        return Err(NO_SUCH_HOST.into());
+    }
+    match tokio::net::lookup_host((host, 0)).await {
+        Ok(found) => Ok(found.collect()),
+        Err(error) if NOT_FOUND.iter().any(|words| error.to_string().contains(words)) => Err(NO_SUCH_HOST.into()),
+        Err(error) => Err(error.into()),
+    }
+}
+
 impl Resolve for Guard {
     fn resolve(&self, name: Name) -> Resolving {
         let guard = self.clone();
         Box::pin(async move {
-            // RFC 6761 has resolvers answer this themselves.
-            if name.as_str().trim_end_matches('.').ends_with(".invalid") {
-                return Err(NO_SUCH_HOST.into());
-            }
-            let found: Vec<SocketAddr> = match tokio::net::lookup_host((name.as_str(), 0)).await {
-                Ok(found) => found.collect(),
-                Err(error) if NOT_FOUND.iter().any(|words| error.to_string().contains(words)) => {
-                    return Err(NO_SUCH_HOST.into());
-                }
-                Err(error) => return Err(error.into()),
-            };
+            let found = addresses_of(name.as_str()).await?;
             let allowed: Vec<SocketAddr> = found.into_iter().filter(|address| guard.allows(address.ip())).collect();
             if allowed.is_empty() { Err(REFUSED.into()) } else { Ok(Box::new(allowed.into_iter()) as Addrs) }
         })

@@ -14,8 +14,8 @@ use reqwest::{
 use url::{Host, Url};
 use webpki_root_certs::TLS_SERVER_ROOT_CERTS;
 
-pub use self::clickhouse::clickhouse_at;
 use self::guard::{Guard, NO_SUCH_HOST, REFUSED};
+pub use self::{clickhouse::clickhouse_at, guard::addresses_of};
 
 const CONNECT_TIMEOUT: Duration = Duration::from_secs(10);
 const LONGEST_LOOK_UP: Duration = Duration::from_secs(3);

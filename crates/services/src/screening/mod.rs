@@ -123,6 +123,11 @@ impl Screening {
         }
     }
 
+    /// Asks each outside service about a harmless URL. How it went is among the store's dependencies.
+    pub async fn try_services(&self) {
+        let _ = self.google.check("https://example.com/").await;
+    }
+
     pub fn status(&self) -> ScreeningStatus {
         let services = self.config.google.iter().map(|service| service.kind.name()).collect();
         ScreeningStatus { feeds: self.feeds.statuses(), services }

@@ -6,7 +6,7 @@ use std::{
     sync::Arc,
 };
 
-use super::{backup::is_empty_file, postgres, sqlite};
+use super::{backup::is_empty_file, migrations::SQLITE_MIGRATIONS, postgres, sqlite};
 use crate::{
     db::{Result, Store},
     dependencies::Dependencies,
@@ -27,6 +27,16 @@ impl Location {
             Self::Sqlite(path) => Ok(is_empty_file(path)),
             Self::Postgres(url) => postgres::is_blank(url).await,
         }
+    }
+
+    /// How many opening it would apply, or `None` if it is blank. Asking changes nothing.
+    pub async fn migrations_due(&self) -> Result<Option<usize>> {
+        let applied = match self {
+            _ if self.is_blank().await? => return Ok(None),
+            Self::Sqlite(path) => sqlite::last_migration(path).await?,
+            Self::Postgres(url) => postgres::last_migration(url).await?,
+        };
+        Ok(Some(SQLITE_MIGRATIONS.iter().filter(|migration| Some(migration.version) > applied).count()))
     }
 }
 

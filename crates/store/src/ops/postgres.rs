@@ -50,6 +50,12 @@ pub(super) async fn is_blank(url: &str) -> Result<bool> {
     Ok(is_blank)
 }
 
+pub(super) async fn last_migration(url: &str) -> Result<Option<i64>> {
+    let mut connection = connect(&options("database_url", url)?).await?;
+    let applied = sqlx::query_scalar(LAST_APPLIED).fetch_one(&mut connection).await?;
+    Ok(connection.close().await.map(|()| applied)?)
+}
+
 /// One that holds links already is let through, or an upgrade would stop them all.
 async fn require_utf8(connection: &mut PgConnection) -> Result<()> {
     let encoding: String =

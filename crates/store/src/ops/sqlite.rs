@@ -104,3 +104,13 @@ pub(super) async fn open(path: &Path, backup_dir: &Path) -> Result<Pools> {
         feed: readers(1, 256, LONGEST_ACQUIRE),
     })
 }
+
+pub(super) async fn last_migration(path: &Path) -> Result<Option<i64>> {
+    tuning::stop_counting_memory();
+    let read = async {
+        let mut connection = SqliteConnectOptions::new().filename(path).busy_timeout(BUSY_TIMEOUT).connect().await?;
+        let applied = sqlx::query_scalar(LAST_APPLIED).fetch_one(&mut connection).await?;
+        sqlx::Connection::close(connection).await.map(|()| applied)
+    };
+    read.await.map_err(|error| StoreError::Open(format!("cannot read {}: {error}", path.display())))
+}

@@ -110,7 +110,7 @@ impl Archive {
     }
 
     /// In order.
-    pub(crate) async fn days(&self) -> Result<Vec<Date>> {
+    pub async fn days(&self) -> Result<Vec<Date>> {
         let folders = self.objects.list_with_delimiter(None).await?.common_prefixes;
         let mut days: Vec<Date> =
             folders.iter().filter_map(|folder| folder.filename()?.strip_prefix("day=")?.parse().ok()).collect();
