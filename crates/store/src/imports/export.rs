@@ -15,20 +15,18 @@ impl Conn {
         last: Option<&Link>,
         limit: usize,
     ) -> Result<Vec<Link>> {
-        let (made, id) = last.map_or((i64::MIN, i64::MIN), |link| (link.created_at.as_millisecond(), link.id.0));
-        let mut query = sql!(SELECT_LINK);
-        match owner {
-            None => query.push("WHERE i.link_id > ").bind(id).push(" AND l.id > ").bind(id).push(" ORDER BY i.link_id"),
-            Some(owner) => {
-                query
-                    .push("WHERE i.owner_id = ")
-                    .bind(owner)
-                    .push(" AND (i.created_at, i.link_id) > ")
-                    .list([made, id]);
-                query.push(" ORDER BY i.created_at, i.link_id")
-            }
+        let Some(owner) = owner else {
+            let mut query = sql!(SELECT_LINK, last.map_or(i64::MIN, |link| link.id.0), limit);
+            query.push("WHERE i.link_id > $1 AND l.id > $1 ORDER BY i.link_id LIMIT $2");
+            return query.all(self, read_link).await;
         };
-        query.push(" LIMIT ").bind(limit);
-        query.all(self, read_link).await
+        self.page_of_links(last.map(|link| (link.created_at, link.id)), limit, |_, rest, limit| {
+            let mut query = sql!(SELECT_LINK);
+            query.push("WHERE i.owner_id = ").bind(owner);
+            rest.inspect(|rest| rest.narrow(&mut query, ["i.created_at", "i.link_id"], " > "));
+            query.push(" ORDER BY i.created_at, i.link_id LIMIT ").bind(limit);
+            query
+        })
+        .await
     }
 }

@@ -108,23 +108,23 @@ impl Conn {
     }
 
     pub async fn list_links(&mut self, filter: &ListingFilter, now: Timestamp) -> Result<Vec<Link>> {
-        let (mut query, is_of_all) = (sql!(SELECT_LINK, filter.owner), filter.owner == WorkspaceId::ALL);
-        // The inner query finds the page in `listings` alone; only its rows are joined.
-        self.filtered(query.push("WHERE i.link_id IN (SELECT link_id"), filter, now);
         let key = match filter.sort {
             // No index has all links by age, and their ids are the order in which they came.
-            Sort::Newest if is_of_all => "link_id",
+            Sort::Newest if filter.owner == WorkspaceId::ALL => "link_id",
             Sort::Newest => "created_at",
             Sort::Clicks => "clicks",
         };
-        match filter.after {
-            Some((_, id)) if key == "link_id" => query.push(" AND link_id < ").bind(id),
-            Some((value, id)) => query.push(" AND (").push(key).push(", link_id) < ").list([value, id.0]),
-            None => &mut query,
-        };
-        query.push(" ORDER BY ").push(key).push(" DESC, link_id DESC LIMIT ").bind(filter.limit);
-        query.push(") ORDER BY i.").push(key).push(" DESC, i.link_id DESC");
-        query.all(self, read_link).await
+        let after = filter.after.map(|(value, id)| (if key == "link_id" { id.0 } else { value }, id));
+        self.page_of_links(after, filter.limit, |conn, rest, limit| {
+            let mut query = sql!(SELECT_LINK, filter.owner);
+            // The inner query finds the page in `listings` alone; only its rows are joined.
+            conn.filtered(query.push("WHERE i.link_id IN (SELECT link_id"), filter, now);
+            rest.inspect(|rest| rest.narrow(&mut query, [key, "link_id"], " < "));
+            query.push(" ORDER BY ").push(key).push(" DESC, link_id DESC LIMIT ").bind(limit);
+            query.push(") ORDER BY i.").push(key).push(" DESC, i.link_id DESC");
+            query
+        })
+        .await
     }
 
     /// Those that the account's suspension stops, and nothing else does.

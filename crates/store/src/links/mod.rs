@@ -9,6 +9,7 @@ mod idempotency;
 mod listings;
 mod misprints;
 mod numbered;
+mod paging;
 mod probe;
 mod read;
 mod replacements;

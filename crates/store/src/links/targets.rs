@@ -63,9 +63,14 @@ impl Conn {
         limit: usize,
     ) -> Result<Vec<Link>> {
         let (from, id) = after.map_or((keys.start.clone(), LinkId::NONE), |link| position(link, keys));
-        let mut query = sql!(SELECT_LINK, from.as_str(), id, keys.end.as_str(), limit);
-        query.push("WHERE (i.target, i.link_id) > ($1, $2) AND i.target < $3 ORDER BY i.target, i.link_id LIMIT $4");
-        let mut links = query.all(self, read_link).await?;
+        let plain = self.page_of_links(Some((from.clone(), id)), limit, |_, rest, limit| {
+            let mut query = sql!(SELECT_LINK);
+            query.push("WHERE i.target < ").bind(keys.end.as_str());
+            rest.inspect(|rest| rest.narrow(&mut query, ["i.target", "i.link_id"], " > "));
+            query.push(" ORDER BY i.target, i.link_id LIMIT ").bind(limit);
+            query
+        });
+        let mut links = plain.await?;
 
         let mut query = sql!(SELECT_LINK, from, id, keys.end.as_str(), limit, keys.start.as_str());
         query.push(
