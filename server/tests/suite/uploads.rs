@@ -93,3 +93,19 @@ fn a_deleted_link_s_destination_leaves_its_upload() {
         assert!(text.contains("open.example"));
     }
 }
+
+#[test]
+fn a_choice_that_was_not_previewed_is_previewed_first() {
+    let app = App::start();
+    let admin = app.user("admin", "admin");
+    let browser = admin.browser();
+    let path = browser.upload("code,url,domain\nx,a.example,go.test").location().to_owned();
+    page_when(&browser, &path, "Add 1 domain (go.test)");
+    let fields = [("id", path.trim_start_matches("/import/")), ("add_missing", "true")];
+    browser.call("import_upload", &fields).expect(200);
+    page_when(&browser, &path, "would add 1 domain");
+    assert!(admin.codes("/v1/links").is_empty());
+    browser.call("import_upload", &fields).expect(200);
+    page_when(&browser, &path, "Import finished");
+    assert_eq!([app.visit_on("go.test", "x").status, app.visit("x").status], [302, 404]);
+}

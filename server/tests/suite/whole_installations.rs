@@ -50,7 +50,7 @@ fn only_an_admin_s_upload_brings_domains_or_owners() {
     eventually("it is previewed", || browser.page(&path).contains("Import 1 link"));
     assert!(!browser.page(&path).contains("keep_owners"));
     let id = path.trim_start_matches("/import/");
-    browser.call("choose_for_upload", &[("id", id), ("keep_owners", "true"), ("add_missing", "true")]).expect(200);
+    browser.call("import_upload", &[("id", id), ("keep_owners", "true"), ("add_missing", "true")]).expect(200);
     eventually("it is refused", || browser.page(&path).contains("Only an admin"));
     assert!(!app.cli(&["workspace", "list"]).contains("Press"));
 }

@@ -12,7 +12,7 @@ use crate::{
 pub fn History(records: Vec<ImportRecord>) -> impl IntoView {
     (!records.is_empty()).then(|| {
         view! {
-            <section class="card import-rows" aria-label="Earlier imports">
+            <section class="card import-rows earlier" aria-label="Earlier imports">
                 <header class="padded"><h2>"Earlier imports"</h2></header>
                 <ul class="rows">{records.into_iter().map(row).collect_view()}</ul>
             </section>

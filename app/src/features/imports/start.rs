@@ -1,7 +1,10 @@
-//! What an import does only when it is asked to. Each is offered where the file gives cause.
+//! The form that starts an import, with the choices for which its file gives cause.
 
 use leptos::prelude::*;
-use linkwren_domain::ids::UploadId;
+use linkwren_domain::{
+    ids::UploadId,
+    text::{count, grouped},
+};
 use linkwren_services::imports::{Choices, ImportSummary};
 
 use crate::{
@@ -9,19 +12,14 @@ use crate::{
     web::{FormOutcome, Problem, current_user, path_in},
 };
 
-/// As a form carries them.
-pub fn written(choices: Choices) -> String {
-    let Choices { update, again, keep_owners, add_missing } = choices;
-    [update, again, keep_owners, add_missing].map(|is_on| if is_on { '1' } else { '0' }).iter().collect()
-}
-
-pub fn read(written: &str) -> Choices {
-    let [update, again, keep_owners, add_missing] = [0, 1, 2, 3].map(|at| written.as_bytes().get(at) == Some(&b'1'));
-    Choices { update, again, keep_owners, add_missing }
-}
-
 #[component]
-pub fn Offers(id: UploadId, choices: Choices, summary: ImportSummary) -> impl IntoView {
+pub fn Start(id: UploadId, choices: Choices, summary: ImportSummary) -> impl IntoView {
+    let deed = match (summary.links_added, summary.links_updated) {
+        (0, 0) => summary.has_additions.then(|| "Import".to_owned()),
+        (added, 0) => Some(format!("Import {}", count(added, "link"))),
+        (0, updated) => Some(format!("Update {}", count(updated, "link"))),
+        (added, updated) => Some(format!("Import {} and update {}", count(added, "link"), grouped(updated))),
+    };
     let add = summary
         .missing
         .as_ref()
@@ -42,29 +40,35 @@ pub fn Offers(id: UploadId, choices: Choices, summary: ImportSummary) -> impl In
     let ticks = Vec::from_iter(offers.map(|(name, is_on, _, label)| {
         view! { <label class="check"><input type="checkbox" name=name value="true" checked=is_on /><span class="wrap">{label}</span></label> }
     }));
-    (!ticks.is_empty()).then(|| {
+    let has_choices = !ticks.is_empty();
+    (has_choices || deed.is_some()).then(|| {
         view! {
-            <Form action={FormAction::of::<ChooseForUpload>()} class="stack offers">
+            <Form action={FormAction::of::<ImportUpload>()} class=if has_choices { "stack offers" } else { "stack" }>
                 <Hidden name="id" value=id />
-                {ticks}
-                <div><button class="button">"Preview with these choices"</button></div>
+                {has_choices.then(|| view! { <div>{ticks}</div> })}
+                <div class="buttons">
+                    {deed.map(|deed| view! { <button class="button primary">{deed}</button> })}
+                    {has_choices.then(|| view! { <button class="button" name="previews" value="true">"Preview with these choices"</button> })}
+                </div>
             </Form>
         }
     })
 }
 
-#[server(prefix = "/fn", endpoint = "choose_for_upload")]
-pub async fn choose_for_upload(
+#[server(prefix = "/fn", endpoint = "import_upload")]
+pub async fn import_upload(
     id: UploadId,
     #[server(default)] update: bool,
     #[server(default)] again: bool,
     #[server(default)] keep_owners: bool,
     #[server(default)] add_missing: bool,
+    #[server(default)] previews: bool,
 ) -> Result<FormOutcome, Problem> {
-    let (services, actor) = current_user()?;
-    services
-        .imports
-        .preview_upload(&actor, &id, None, Some(Choices { update, again, keep_owners, add_missing }))
-        .await?;
+    let ((services, actor), choices) = (current_user()?, Choices { update, again, keep_owners, add_missing });
+    // Nothing is imported but as it was previewed.
+    match previews || services.imports.upload(&actor, &id).await?.report.choices != choices {
+        true => services.imports.preview_upload(&actor, &id, None, Some(choices)).await?,
+        false => services.imports.import_upload(&actor, &id, choices).await?,
+    }
     Ok(FormOutcome::redirect(path_in(&actor, &format!("/import/{id}"))))
 }

@@ -12,12 +12,7 @@ use linkwren_domain::{
 };
 use linkwren_services::imports::{DateOrder, ExportFormat, ImportSummary, ReadOptions, Stage, Upload};
 
-use super::{
-    choices::{self, Offers},
-    export::attachment,
-    history::Undo,
-    rows::Rows,
-};
+use super::{export::attachment, history::Undo, rows::Rows, start::Start};
 use crate::{
     ui::{Form, FormAction, Hidden, Icon, IconKind, Panel, Select, scoped},
     web::{CurrentUser, FormOutcome, Page, PageResult, Problem, Section, Segment, current_user, path_in},
@@ -122,10 +117,9 @@ fn stopped(Upload { id, report, .. }: Upload) -> impl IntoView {
 
 fn ready(Upload { id, stage, report, .. }: Upload) -> impl IntoView {
     let is_preview = stage == Stage::Previewed;
-    let offers = is_preview.then(|| (id.clone(), report.choices, report.summary.clone()));
-    let offers = offers.map(|(id, choices, summary)| view! { <Offers id choices summary /> });
+    let (choices, summary, import_id) = (report.choices, report.summary.clone(), id.clone());
     let ImportSummary { kind, notes, shortfall, rows, rows_refused, rows_already, rows_updated, .. } = report.summary;
-    let ImportSummary { links_added, links_updated, links_already, has_additions, record, .. } = report.summary;
+    let ImportSummary { links_added, links_updated, links_already, record, .. } = report.summary;
     let figures = [
         (if is_preview { "To add" } else { "Added" }, links_added),
         (if is_preview { "To update" } else { "Updated" }, links_updated),
@@ -134,12 +128,6 @@ fn ready(Upload { id, stage, report, .. }: Upload) -> impl IntoView {
     ];
     let shows_updates = report.choices.update || links_updated > 0;
     let figures = figures.into_iter().enumerate().filter(move |(at, _)| *at != 1 || shows_updates);
-    let deed = match (links_added, links_updated) {
-        (0, 0) => has_additions.then(|| "Import".to_owned()),
-        (added, 0) => Some(format!("Import {}", count(added, "link"))),
-        (0, updated) => Some(format!("Update {}", count(updated, "link"))),
-        (added, updated) => Some(format!("Import {} and update {}", count(added, "link"), grouped(updated))),
-    };
     let lead = format!(
         "Read as {kind}, with {}.{}",
         count(rows, "row"),
@@ -159,16 +147,10 @@ fn ready(Upload { id, stage, report, .. }: Upload) -> impl IntoView {
             <details class="fold"><summary>"Dates or letters look wrong?"</summary><ReadSettings id options /></details>
         }
     });
-    let (import_id, sheet_id) = (id.clone(), id.clone());
+    let sheet_id = id.clone();
     let steps = match is_preview {
         true => view! {
-            {deed.map(|deed| view! {
-                <Form action={FormAction::of::<ImportUpload>()}>
-                    <Hidden name="id" value=import_id />
-                    <Hidden name="choices" value=choices::written(report.choices) />
-                    <button class="button primary">{deed}</button>
-                </Form>
-            })}
+            <Start id=import_id choices summary />
             <SheetButton id=sheet_id label="Download the preview" />
             <Discard id label="Discard" />
         }
@@ -187,7 +169,6 @@ fn ready(Upload { id, stage, report, .. }: Upload) -> impl IntoView {
             </dl>
             {shortfall.map(|note| view! { <p class="banner caution">{note}</p> })}
             {notes.into_iter().map(|note| view! { <p class="banner">{note}</p> }).collect_view()}
-            {offers}
             <div class="buttons">{steps}</div>
             {settings}
         </Panel>
@@ -247,13 +228,6 @@ pub async fn preview_upload(
         encoding: chosen(encoding),
     };
     services.imports.preview_upload(&actor, &id, Some(options), None).await?;
-    Ok(FormOutcome::redirect(path_in(&actor, &format!("/import/{id}"))))
-}
-
-#[server(prefix = "/fn", endpoint = "import_upload")]
-pub async fn import_upload(id: UploadId, #[server(default)] choices: String) -> Result<FormOutcome, Problem> {
-    let (services, actor) = current_user()?;
-    services.imports.import_upload(&actor, &id, choices::read(&choices)).await?;
     Ok(FormOutcome::redirect(path_in(&actor, &format!("/import/{id}"))))
 }
 

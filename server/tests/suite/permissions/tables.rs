@@ -301,7 +301,6 @@ pub const FUNCTIONS: &[(&str, &str, Open)] = &[
     ("unlist_word", "word=acme", Admins),
     ("grant_name", "name=acme-sale&email=spare@example.com&granted=true", Admins),
     ("preview_upload", "id={upload}", Owner),
-    ("choose_for_upload", "id={upload}&update=true", Owner),
     ("fetch_upload", "kind=kutt&url=http://kutt.invalid&key=k", Admins),
     ("undo_import", "id={import}&undone=true", Colleagues),
     ("import_upload", "id={upload}", Owner),
