@@ -27,5 +27,7 @@ fn run() -> anyhow::Result<()> {
         return Ok(read_file(&words.next().unwrap_or_default().to_string_lossy())?);
     }
     let arguments = cli::Arguments::parse();
-    tokio::runtime::Builder::new_multi_thread().enable_all().build()?.block_on(cli::run(arguments))
+    let runtime = tokio::runtime::Builder::new_multi_thread().enable_all().build()?;
+    // On a worker, which reads its own sockets. This thread would wait for one to wake it after each statement.
+    runtime.block_on(runtime.spawn(cli::run(arguments)))?
 }

@@ -49,7 +49,7 @@ pub async fn check(settings: &Settings, services: &Services, report: &mut Report
         let answer = if found.is_ok() { Some(in_time(ask_health(&services.outbound, site)).await) } else { None };
         (site, found, answer)
     });
-    let mut visits = stream::iter(visits).buffered(AT_ONCE);
+    let mut visits = stream::iter(Vec::from_iter(visits)).buffered(AT_ONCE);
     while let Some((site, found, answer)) = visits.next().await {
         let remedy = "Give it an A or AAAA record that points at this server.";
         let found = report.record(&format!("DNS of {}", hostname(site)), found, remedy).unwrap_or_default();

@@ -168,6 +168,9 @@ impl<'a> Importer<'a> {
         }
         self.precheck(&mut candidates).await?;
         self.screen(&mut candidates).await?;
+        if !self.terms.dry_run {
+            self.give_codes(&mut candidates).await?;
+        }
 
         let (mut batches, mut candidates, mut cost) = (Vec::new(), candidates.into_iter().peekable(), 0);
         let mut batch = Batch { first_row: next_row, ..Batch::default() };

@@ -3,7 +3,7 @@
 use linkwren_domain::{Error, Result, ids::ImportId, links::Link};
 use linkwren_store::{Lock, Tx};
 
-use super::{Importer, undecided};
+use super::{Importer, take_turns, undecided};
 use crate::{
     access::no_such_upload,
     disk_space::require_space,
@@ -49,15 +49,24 @@ impl Importer<'_> {
         }
     }
 
+    /// And ids.
+    pub(super) async fn give_codes(&self, candidates: &mut [Candidate]) -> Result<()> {
+        for (step, Candidate { link, is_named, .. }) in undecided(candidates).enumerate() {
+            take_turns(step).await;
+            (link.id, link.code) = self.imports.links.next_code(is_named.then_some(&link.code)).await?;
+        }
+        Ok(())
+    }
+
     pub(super) async fn write(&self, candidates: &mut [Candidate]) -> Result<Vec<CodeOutcome>> {
         if undecided(candidates).next().is_none() {
             return Ok(self.decide(candidates, &mut TakenCodes::default(), &mut 0));
         }
         require_space(&self.imports.store)?;
         // An earlier import may hold one of the generated codes.
-        for _ in 0..CODE_ATTEMPTS {
-            for Candidate { link, is_named, .. } in undecided(candidates) {
-                (link.id, link.code) = self.imports.links.next_code(is_named.then_some(&link.code)).await?;
+        for attempt in 0..CODE_ATTEMPTS {
+            if attempt > 0 {
+                self.give_codes(candidates).await?;
             }
             let (mut tx, mut taken) = (self.imports.store.begin_with(Lock::Codes).await?, TakenCodes::default());
             tx.share_lock(Lock::NewLinks).await?;
