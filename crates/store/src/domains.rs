@@ -7,10 +7,7 @@ use linkwren_domain::{
     ids::{DomainId, WorkspaceId},
 };
 
-use crate::db::{
-    Conn, Result, Row, Tx,
-    sql::{Sql, sql},
-};
+use crate::db::{Conn, Result, Row, Tx, sql::sql};
 
 const VERSION: &str = "domains_version";
 
@@ -118,7 +115,7 @@ impl Tx {
             ("free_aliases", domain.free_aliases.into()),
             ("closed", domain.closed.into()),
         ];
-        Sql::upsert("domains", "id", &[], [row]).run(self).await?;
+        self.upsert("domains", "id", &[], [row]).run(self).await?;
         // The main domain's own name is not among its others, and must be there when `short_url` changes.
         let others = "DELETE FROM domain_hosts WHERE domain_id = $1 AND host <> $2";
         sql!(others, domain.id, domain.host.as_str()).run(self).await?;

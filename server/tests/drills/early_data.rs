@@ -38,14 +38,13 @@ fn recorded(app: &App, name: &str, request: &str) -> Vec<u8> {
     let tap = TcpListener::bind("127.0.0.1:0").unwrap();
     std::thread::scope(|scope| {
         scope.spawn(|| ask(app, tap.local_addr().unwrap().port(), name, request, true));
-        let mut client = tap.accept().unwrap().0;
-        client.peek(&mut [0]).unwrap();
-        until_silence(&mut client)
+        until_silence(&mut tap.accept().unwrap().0)
     })
 }
 
 fn until_silence(socket: &mut TcpStream) -> Vec<u8> {
     let mut bytes = Vec::new();
+    socket.peek(&mut [0]).unwrap();
     socket.set_read_timeout(Some(Duration::from_secs(1))).unwrap();
     let _ = socket.read_to_end(&mut bytes);
     bytes

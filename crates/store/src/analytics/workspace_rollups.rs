@@ -135,7 +135,7 @@ impl Tx {
         };
         for rollups in rollups.chunks(MOST_ROWS) {
             let kept = ["owner_id", "day", "domain_id"];
-            Sql::upsert("workspace_rollups", KEY, &kept, rollups.iter().map(row)).run(self).await?;
+            self.upsert("workspace_rollups", KEY, &kept, rollups.iter().map(row)).run(self).await?;
         }
         Ok(())
     }

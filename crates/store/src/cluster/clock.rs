@@ -3,10 +3,7 @@
 use jiff::{SignedDuration, Timestamp};
 use linkwren_domain::clock::ClockRecord;
 
-use crate::db::{
-    Conn, Lock, Result, Row, Store, Tx,
-    sql::{Sql, sql},
-};
+use crate::db::{Conn, Lock, Result, Row, Store, Tx, sql::sql};
 
 fn record(row: &Row) -> Result<ClockRecord> {
     Ok(ClockRecord { seen_at: row.get("seen_at")?, skew: SignedDuration::from_millis(row.get("skew")?) })
@@ -28,7 +25,7 @@ impl Tx {
         let ClockRecord { seen_at, skew } = self.clock().await?;
         let skew = if confirmed { 0 } else { skew.as_millis() as i64 };
         let row = [("id", 1_i64.into()), ("seen_at", seen_at.into()), ("skew", skew.into())];
-        Sql::upsert("clock", "id", &[], [row]).run(self).await.map(drop)
+        self.upsert("clock", "id", &[], [row]).run(self).await.map(drop)
     }
 }
 

@@ -33,6 +33,35 @@ pub(crate) enum Value {
     Bytes(Option<Vec<u8>>),
 }
 
+/// One column of many rows. Only Postgres takes it.
+enum Array {
+    Int(Vec<Option<i64>>),
+    Bool(Vec<Option<bool>>),
+    Text(Vec<Option<String>>),
+    Bytes(Vec<Option<Vec<u8>>>),
+}
+
+impl Array {
+    fn of(value: Value) -> Self {
+        match value {
+            Value::Int(value) => Self::Int(vec![value]),
+            Value::Bool(value) => Self::Bool(vec![value]),
+            Value::Text(value) => Self::Text(vec![value]),
+            Value::Bytes(value) => Self::Bytes(vec![value]),
+        }
+    }
+
+    fn push(&mut self, value: Value) {
+        match (self, value) {
+            (Self::Int(all), Value::Int(value)) => all.push(value),
+            (Self::Bool(all), Value::Bool(value)) => all.push(value),
+            (Self::Text(all), Value::Text(value)) => all.push(value),
+            (Self::Bytes(all), Value::Bytes(value)) => all.push(value),
+            _ => debug_assert!(false, "a column has one type"),
+        }
+    }
+}
+
 macro_rules! values {
     ($($type:ty => $variant:ident($convert:expr),)+) => {$(
         impl From<$type> for Value {
@@ -94,6 +123,8 @@ pub(crate) struct Sql {
     text: Cow<'static, str>,
     values: Vec<Value>,
     numbered: usize,
+    /// Bound after the values.
+    arrays: Vec<Array>,
 }
 
 /// A server that has vanished without closing its connections is given up after this.
@@ -106,57 +137,64 @@ macro_rules! run {
                 // SQLite takes quadratic time over `$N`, so a long statement should hold nothing but `?`.
                 let $sql = if $sql.numbered == 0 { $sql } else { $sql.with_numbers() };
                 let $row = Row::Sqlite;
-                run!(@bind $sql, $bound, $body).await?
+                let $bound = run!(@bind $sql);
+                $body.await?
             }
             Native::Postgres($native, awaiting_reply) => {
                 let ($sql, $row) = ($sql.with_numbers(), Row::Postgres);
                 *awaiting_reply = true;
-                let reply = tokio::time::timeout(LONGEST_STATEMENT, run!(@bind $sql, $bound, $body)).await;
+                let $bound = $sql.arrays.into_iter().fold(run!(@bind $sql), |query, array| match array {
+                    Array::Int(values) => query.bind(values),
+                    Array::Bool(values) => query.bind(values),
+                    Array::Text(values) => query.bind(values),
+                    Array::Bytes(values) => query.bind(values),
+                });
+                let reply = tokio::time::timeout(LONGEST_STATEMENT, $body).await;
                 let reply = reply.map_err(|_| StoreError::Silent)?;
                 *awaiting_reply = false;
                 reply?
             }
         }
     };
-    (@bind $sql:ident, $bound:ident, $body:expr) => {{
-        let $bound = $sql.values.into_iter().fold(sqlx::query(AssertSqlSafe($sql.text)), |query, value| match value {
+    (@bind $sql:ident) => {
+        $sql.values.into_iter().fold(sqlx::query(AssertSqlSafe($sql.text)), |query, value| match value {
             Value::Int(value) => query.bind(value),
             Value::Bool(value) => query.bind(value),
             Value::Text(value) => query.bind(value),
             Value::Bytes(value) => query.bind(value),
-        });
-        $body
-    }};
+        })
+    };
 }
 
-impl Sql {
-    pub fn new(text: impl Into<Cow<'static, str>>, values: Vec<Value>) -> Self {
-        Self { text: text.into(), numbered: values.len(), values }
-    }
-
+impl Conn {
     /// Inserts rows of named values. Where `key` is there already, it updates all the other columns but those `kept`.
     /// There must be at least one row.
-    pub fn upsert(
+    pub(crate) fn upsert(
+        &self,
         table: &'static str,
         key: &'static str,
         kept: &[&str],
         rows: impl IntoIterator<Item = impl AsRef<[(&'static str, Value)]> + IntoIterator<Item = (&'static str, Value)>>,
-    ) -> Self {
+    ) -> Sql {
         let mut rows = rows.into_iter().peekable();
         let names: Vec<&str> = rows.peek().into_iter().flat_map(AsRef::as_ref).map(|(name, _)| *name).collect();
         let updated = names.iter().filter(|name| **name != key && !kept.contains(name));
         let updates: Vec<String> = updated.map(|name| format!("{name} = excluded.{name}")).collect();
 
-        let mut upsert = Self::new(format!("INSERT INTO {table} ({}) VALUES ", names.join(", ")), Vec::new());
-        for (index, row) in rows.enumerate() {
-            upsert.push(if index == 0 { "" } else { ", " }).list(row.into_iter().map(|(_, value)| value));
-        }
+        let mut upsert = Sql::new(format!("INSERT INTO {table} ({}) ", names.join(", ")), Vec::new());
+        upsert.table(self, rows.map(|row| row.into_iter().map(|(_, value)| value)));
         upsert.text.to_mut().push_str(&format!(" ON CONFLICT ({key}) DO UPDATE SET {}", updates.join(", ")));
         upsert
     }
+}
+
+impl Sql {
+    pub fn new(text: impl Into<Cow<'static, str>>, values: Vec<Value>) -> Self {
+        Self { text: text.into(), numbered: values.len(), values, arrays: Vec::new() }
+    }
 
     fn with_numbers(mut self) -> Self {
-        if self.numbered < self.values.len() {
+        if self.numbered < self.values.len() + self.arrays.len() {
             let mut text = String::with_capacity(self.text.len() * 2);
             for (number, piece) in (self.numbered + 1..).zip(self.text.split_inclusive('?')) {
                 // Writing to memory does not fail.
@@ -195,6 +233,22 @@ impl Sql {
             self.push(if index == 0 { "" } else { ", " }).list(row);
         }
         self
+    }
+
+    /// Appends a query that gives these rows, of which there must be one. No value may be bound after it. Postgres gets
+    /// an array for each column, as it would set up an expression for each value of a `VALUES`.
+    pub fn table(&mut self, conn: &Conn, rows: impl IntoIterator<Item = impl IntoIterator<Item = Value>>) -> &mut Self {
+        let mut rows = rows.into_iter();
+        if !conn.is_postgres() {
+            rows.enumerate()
+                .for_each(|(index, row)| _ = self.push(if index == 0 { "VALUES " } else { ", " }).list(row));
+            return self;
+        }
+        self.arrays = rows.next().into_iter().flatten().map(Array::of).collect();
+        rows.for_each(|row| std::iter::zip(&mut self.arrays, row).for_each(|(array, value)| array.push(value)));
+        (0..self.arrays.len())
+            .for_each(|index| _ = self.push(if index == 0 { "SELECT * FROM UNNEST(?" } else { ", ?" }));
+        self.push(")")
     }
 
     /// Returns how many rows were touched.

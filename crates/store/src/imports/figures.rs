@@ -7,7 +7,7 @@ use linkwren_domain::ids::LinkId;
 
 use crate::db::{
     Conn, Result, Row, Tx,
-    sql::{MOST_ROWS, Sql, sql},
+    sql::{MOST_ROWS, sql},
 };
 
 /// Clicks and bots.
@@ -83,7 +83,7 @@ impl Tx {
             ]
         };
         for links in Vec::from_iter(links.iter().filter(|(_, it)| it.source.is_some())).chunks(MOST_ROWS) {
-            Sql::upsert("imported_days", "link_id", &[], links.iter().map(row)).run(self).await?;
+            self.upsert("imported_days", "link_id", &[], links.iter().map(row)).run(self).await?;
         }
         Ok(())
     }

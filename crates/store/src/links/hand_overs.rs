@@ -122,7 +122,7 @@ impl Tx {
             ("finished", hand_over.finished.into()),
             ("stopped", hand_over.stopped.as_deref().into()),
         ];
-        Sql::upsert("hand_overs", "from_id", &[], [row]).run(self).await.map(drop)
+        self.upsert("hand_overs", "from_id", &[], [row]).run(self).await.map(drop)
     }
 
     /// There must be at least one. Into or out of a team, the move enters their history as by `by`.

@@ -6,10 +6,7 @@ use linkwren_domain::{
     links::Health,
 };
 
-use crate::db::{
-    Conn, Result, Row, Tx,
-    sql::{Sql, sql},
-};
+use crate::db::{Conn, Result, Row, Tx, sql::sql};
 
 const DAY: SignedDuration = SignedDuration::from_hours(24);
 const WEEK: SignedDuration = SignedDuration::from_hours(7 * 24);
@@ -99,7 +96,7 @@ impl Tx {
             ("health_checked_at", health.checked_at.into()),
             ("failing_since", health.failing_since.into()),
         ];
-        Sql::upsert("link_health", "link_id", &[], [row]).run(self).await?;
+        self.upsert("link_health", "link_id", &[], [row]).run(self).await?;
         let mended = "UPDATE link_health SET is_told = FALSE WHERE link_id = $1 AND is_told AND failing_since IS NULL";
         sql!(mended, link).run(self).await.map(drop)
     }

@@ -1,10 +1,7 @@
 use jiff::Timestamp;
 use linkwren_domain::ids::{AccountId, LinkId};
 
-use crate::db::{
-    Conn, Result, Tx,
-    sql::{Sql, sql},
-};
+use crate::db::{Conn, Result, Tx, sql::sql};
 
 /// What an idempotency key was first used for.
 pub struct IdempotencyRecord {
@@ -73,7 +70,7 @@ impl Tx {
             ("bytes", (record.results.len() + key.len()).into()),
             ("results", record.results.as_str().into()),
         ];
-        Sql::upsert("batch_keys", "account_id, name", &["account_id", "name"], [row]).run(self).await.map(drop)
+        self.upsert("batch_keys", "account_id, name", &["account_id", "name"], [row]).run(self).await.map(drop)
     }
 
     /// Returns false if the key is in use. A concurrent first use is waited for.

@@ -220,7 +220,7 @@ impl Tx {
             }
             row
         };
-        Sql::upsert("listings", "link_id", &WRITTEN_ONCE, links.iter().map(row)).run(self).await.map(drop)
+        self.upsert("listings", "link_id", &WRITTEN_ONCE, links.iter().map(row)).run(self).await.map(drop)
     }
 }
 

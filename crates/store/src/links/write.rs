@@ -10,10 +10,12 @@ use linkwren_domain::{
 use crate::{
     db::{
         Result, Tx,
-        sql::{MOST_ROWS, Sql, Value, sql},
+        sql::{MOST_ROWS, Value, sql},
     },
     journal::{JournalEntry, JournalEvent},
 };
+
+const MOST_IN_ARRAYS: usize = 500;
 
 fn events_between(old: &Link, new: &Link) -> impl Iterator<Item = EventType> + use<> {
     let is_gone = new.state.deleted;
@@ -32,7 +34,9 @@ impl Tx {
     /// [`crate::Lock::NewLinks`], and aliases and imported codes need [`crate::Lock::Codes`] too.
     pub async fn insert_links(&mut self, links: &[&Link]) -> Result<Vec<LinkId>> {
         let mut written = Vec::with_capacity(links.len());
-        for links in links.chunks(MOST_ROWS) {
+        for links in
+            links.chunks(if self.is_postgres() && self.partitions().is_none() { MOST_IN_ARRAYS } else { MOST_ROWS })
+        {
             let mut ids = self.insert_mappings(links).await?;
             self.take_back_clashes(links, &mut ids).await?;
             let links: Vec<&Link> = links.iter().copied().filter(|link| ids.contains(&link.id)).collect();
@@ -127,9 +131,9 @@ impl Tx {
         };
         let mut insert = sql!(
             "WITH new (id, code, folded_alias, folded_import, destination, creator_id, created_at, owner_id, domain_id, avoided, is_stopped)
-            AS (VALUES "
+            AS ("
         );
-        insert.rows(links.iter().map(row)).push(
+        insert.table(self, links.iter().map(row)).push(
             ") INSERT INTO links (id, code, folded_alias, folded_import, destination, creator_id, created_at)
             SELECT id, code, folded_alias, folded_import, destination, creator_id, created_at FROM new
             WHERE (new.is_stopped OR EXISTS (SELECT 1 FROM accounts a WHERE a.id = new.owner_id AND NOT a.suspended)
@@ -181,6 +185,6 @@ impl Tx {
             ]
         };
         // Only visitors move the count on.
-        Sql::upsert("link_state", "link_id", &["clicks_used"], links.iter().map(row)).run(self).await.map(drop)
+        self.upsert("link_state", "link_id", &["clicks_used"], links.iter().map(row)).run(self).await.map(drop)
     }
 }
