@@ -29,6 +29,8 @@ mod system;
 pub mod webhooks;
 pub mod workspaces;
 
+pub use linkwren_formats::shlink;
+
 pub use self::{
     config::Config,
     rate_limit::{Allowance, VisitLimit, noting_allowances},

@@ -5,8 +5,8 @@ use std::sync::Arc;
 use axum::body::Bytes;
 use jiff::{Timestamp, tz::TimeZone};
 use linkwren_domain::{Error, ErrorKind, Result, accounts::Actor};
-pub use linkwren_formats::shlink::{time, written};
 use linkwren_services::Services;
+pub use linkwren_services::shlink::{time, written};
 use serde_json::{Map, Value};
 use url::form_urlencoded;
 

@@ -7,7 +7,7 @@ use linkwren_domain::{
         routing::{RoutingInput, Rule},
     },
 };
-use linkwren_formats::shlink::{self, conditions, rule};
+use linkwren_services::shlink::{self, conditions, rule};
 use serde_json::{Value, json};
 
 use super::{
