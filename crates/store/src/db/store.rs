@@ -85,6 +85,10 @@ impl Store {
         self.file.as_deref().is_some_and(|(path, inode)| !path.metadata().is_ok_and(|file| file.ino() == *inode))
     }
 
+    pub fn has_one_writer(&self) -> bool {
+        matches!(self.pools, Pools::Sqlite { .. })
+    }
+
     pub fn has_replica(&self) -> bool {
         self.replica.is_some()
     }

@@ -168,7 +168,7 @@ impl<'a> Importer<'a> {
         }
         self.precheck(&mut candidates).await?;
         self.screen(&mut candidates).await?;
-        if !self.terms.dry_run {
+        if self.gives_codes_ahead() {
             self.give_codes(&mut candidates).await?;
         }
 

@@ -49,6 +49,11 @@ impl Importer<'_> {
         }
     }
 
+    /// On SQLite the counter would queue behind the batch before, and a writer with a queue makes many short checkpoints.
+    pub(super) fn gives_codes_ahead(&self) -> bool {
+        !self.terms.dry_run && !self.imports.store.has_one_writer()
+    }
+
     /// And ids.
     pub(super) async fn give_codes(&self, candidates: &mut [Candidate]) -> Result<()> {
         for (step, Candidate { link, is_named, .. }) in undecided(candidates).enumerate() {
@@ -65,7 +70,7 @@ impl Importer<'_> {
         require_space(&self.imports.store)?;
         // An earlier import may hold one of the generated codes.
         for attempt in 0..CODE_ATTEMPTS {
-            if attempt > 0 {
+            if attempt > 0 || !self.gives_codes_ahead() {
                 self.give_codes(candidates).await?;
             }
             let (mut tx, mut taken) = (self.imports.store.begin_with(Lock::Codes).await?, TakenCodes::default());
