@@ -210,13 +210,14 @@ impl Import<'_> {
         let work_ahead = async { Some(prepare_next(reader?, importer).await) };
         let outcomes;
         (outcomes, self.ahead) = tokio::join!(importer.take(batch), work_ahead);
-        let (outcomes, mut progress) = (outcomes?, importer.progress.lock());
+        let outcomes = outcomes?;
+        self.summary.record = importer.record();
+        let mut progress = importer.progress.lock();
         for outcome in &outcomes {
             self.summary.count(outcome);
             progress.oddities.count(outcome);
         }
-        (self.summary.record, self.summary.could_update) =
-            (progress.record.filter(|_| !importer.terms.dry_run), progress.could_update);
+        self.summary.could_update = progress.could_update;
         Ok(Some(outcomes))
     }
 
