@@ -77,12 +77,17 @@ fn a_full_disk_stops_creation_first_and_recovers() {
     let mut app = disk.app();
     let admin = app.user("admin", "admin");
     let [kept, doomed] = [(); 2].map(|()| admin.shorten(URL));
+    let reserve = disk.path("data/reserve");
+    eventually("space is held back", || reserve.metadata().is_ok_and(|file| file.len() == 8 << 20));
+    // A filler that was still writing when the server gave that up would take it too.
+    app.signal("STOP");
     let mut filler = std::fs::File::create(disk.path("filler")).unwrap();
     let is_full =
         |written: std::io::Result<()>| written.is_err_and(|error| error.kind() == std::io::ErrorKind::StorageFull);
     assert!((0..4000).any(|_| is_full(filler.write_all(&[1; 64 << 10]))));
     drop(filler);
-    eventually("it is noticed", || app.visit("health").text().contains("disk is nearly full"));
+    app.signal("CONT");
+    eventually("it is noticed", || app.visit("health").text().contains("disk is nearly full") && !reserve.exists());
 
     assert!(admin.post_link(json!({"long_url": URL})).expect(503).text().contains("disk is nearly full"));
     assert!(app.refusal(&["backup", disk.path("copy.db").to_str().unwrap()]).contains("too little disk space"));
