@@ -3,6 +3,7 @@
 
 use std::{collections::HashMap, sync::Arc};
 
+use compact_str::CompactString;
 use jiff::Timestamp;
 use linkwren_domain::{analytics::Source, ids::LinkId};
 use serde::{Deserialize, Deserializer, Serialize, Serializer, de::Error};
@@ -12,7 +13,7 @@ pub(crate) struct Event {
     pub id: EventId,
     pub time: Timestamp,
     pub link_id: LinkId,
-    pub code: Arc<str>,
+    pub code: CompactString,
     /// A keyed hash of the link, the address and the user agent. It cannot follow anyone from one link to another.
     pub visitor: i64,
     pub country: Option<Arc<str>>,

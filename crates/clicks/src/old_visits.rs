@@ -34,15 +34,15 @@ impl OldVisits {
 
     pub fn add(&mut self, visit: &OldVisit<'_>) {
         let (person, referrer) = (read_agent(visit.user_agent).0, Url::parse(visit.referrer).ok());
-        self.days.entry(self.calendar.day(visit.at)).or_default().add(&Click {
+        let click = Click {
             visitor: if visit.is_bot { Visitor::Machine(Machine::Crawler) } else { Visitor::Person(person) },
-            visitor_id: 0,
             hour: self.calendar.hour(visit.at),
             country: visit.country.filter(|code| code.len() == 2),
             referrer: referrer.as_ref().and_then(Url::domain).filter(|host| host.len() <= 253),
             source: Source::Link,
             route: None,
-        });
+        };
+        self.days.entry(self.calendar.day(visit.at)).or_default().add(&click, [0]);
     }
 
     /// Roughly, of memory.

@@ -21,6 +21,9 @@ use crate::{
 };
 
 const BATCH_EVERY: Duration = Duration::from_millis(250);
+/// Under load batches come sooner, to stay about this large. They then fit the processor's cache, and memory is reused.
+const BATCH_CLICKS: usize = 3000;
+const SOONEST_BATCH: Duration = Duration::from_millis(25);
 const ROLLUP_EVERY: Duration = Duration::from_secs(2);
 const ARCHIVE_EVERY: Duration = Duration::from_secs(15);
 /// Under load, flushes are spaced so that they take a twenty-fifth of the time, within the longest pause.
@@ -86,8 +89,10 @@ impl Pipeline {
     pub async fn run(self: Arc<Self>, stop: CancellationToken) {
         let target = if matches!(self.sink, Sink::Log(_)) { "broker" } else { "database" };
         let collecting = async {
-            while stop.run_until_cancelled(sleep(BATCH_EVERY)).await.is_some() {
-                self.collect().await;
+            let mut pause = BATCH_EVERY;
+            while stop.run_until_cancelled(sleep(pause)).await.is_some() {
+                let share = BATCH_CLICKS as f64 / self.collect().await.max(1) as f64;
+                pause = pause.mul_f64(share).clamp(SOONEST_BATCH, BATCH_EVERY);
             }
             self.collect().await;
         };
@@ -144,10 +149,10 @@ impl Pipeline {
         }
     }
 
-    /// Makes a batch of what the buffer holds, on a thread that serves no requests.
-    async fn collect(self: &Arc<Self>) {
-        let Some(clicks) = self.buffer.drain() else { return };
-        let pipeline = self.clone();
+    /// Makes a batch of what the buffer holds, on a thread that serves no requests. Returns its size.
+    async fn collect(self: &Arc<Self>) -> usize {
+        let Some(clicks) = self.buffer.drain() else { return 0 };
+        let (pipeline, size) = (self.clone(), clicks.iter().len());
         let work = tokio::task::spawn_blocking(move || {
             let batch = pipeline.anonymiser.lock().batch(&clicks);
             match &pipeline.sink {
@@ -162,6 +167,7 @@ impl Pipeline {
         if let Err(error) = work.await {
             tracing::error!(%error, "a batch of clicks was lost");
         }
+        size
     }
 }
 

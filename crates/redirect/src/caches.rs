@@ -8,6 +8,7 @@ use std::{
     time::{Duration, Instant},
 };
 
+use compact_str::CompactString;
 use fastbloom::AtomicBloomFilter;
 use jiff::Timestamp;
 use linkwren_domain::{
@@ -36,7 +37,7 @@ const ROUTING_REFRESH: Duration = Duration::from_secs(60);
 pub(crate) struct Mapping {
     pub id: LinkId,
     pub domain: DomainId,
-    pub code: Box<str>,
+    pub code: CompactString,
     pub original: Option<Box<str>>,
     pub created_at: Timestamp,
     loaded_with_state: bool,
@@ -84,8 +85,8 @@ struct CachedState {
 #[derive(Clone)]
 struct Bytes;
 
-impl Weighter<Box<str>, Arc<Mapping>> for Bytes {
-    fn weight(&self, typed: &Box<str>, mapping: &Arc<Mapping>) -> u64 {
+impl Weighter<CompactString, Arc<Mapping>> for Bytes {
+    fn weight(&self, typed: &CompactString, mapping: &Arc<Mapping>) -> u64 {
         (ENTRY_OVERHEAD + typed.len() + mapping.code.len() + mapping.original.as_deref().map_or(0, str::len)) as u64
     }
 }
@@ -109,7 +110,7 @@ pub(crate) enum Cached {
 
 /// The three parts only make sense together, so they are cleared by replacing the whole.
 pub(crate) struct Caches {
-    mappings: Cache<Box<str>, Arc<Mapping>, Bytes>,
+    mappings: Cache<CompactString, Arc<Mapping>, Bytes>,
     /// The links that have changed since these caches were made. It only grows.
     changed_links: AtomicBloomFilter,
     changed_count: AtomicUsize,
@@ -159,8 +160,8 @@ impl Caches {
     }
 
     /// The spellings that have been asked for most, in that order.
-    pub fn most_requested(&self, most: usize) -> Vec<Box<str>> {
-        let mut all: Vec<(u32, Box<str>)> =
+    pub fn most_requested(&self, most: usize) -> Vec<CompactString> {
+        let mut all: Vec<(u32, CompactString)> =
             self.mappings.iter().map(|(typed, mapping)| (mapping.hits.load(Ordering::Relaxed), typed)).collect();
         all.sort_unstable_by_key(|(hits, _)| std::cmp::Reverse(*hits));
         all.into_iter().take(most).map(|(_, typed)| typed).collect()

@@ -51,10 +51,11 @@ impl FeedHealth {
 
     /// After a gap, such as a frozen process, waits until the feed has been read again. If it cannot be, the caches
     /// are all there is, and nobody is kept waiting.
-    pub async fn catch_up(&self) {
-        let settled = |attempts: &Attempts| attempts.is_fresh() || attempts.is_down();
-        if !settled(&self.0.borrow()) {
-            let _ = tokio::time::timeout(TRUSTED_FOR, self.0.subscribe().wait_for(settled)).await;
+    pub async fn catch_up(&self, now: Instant) {
+        if now.duration_since(self.0.borrow().read) >= TRUSTED_FOR {
+            let settled = |attempts: &Attempts| attempts.is_fresh() || attempts.is_down();
+            let mut attempts = self.0.subscribe();
+            let _ = Box::pin(tokio::time::timeout(TRUSTED_FOR, attempts.wait_for(settled))).await;
         }
     }
 }

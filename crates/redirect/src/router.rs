@@ -72,7 +72,7 @@ impl Router {
         posted: Option<PostedForm<'_>>,
     ) -> Response<Bytes> {
         let began = std::time::Instant::now();
-        self.resolver.feed_health.catch_up().await;
+        self.resolver.feed_health.catch_up(began).await;
         let domains = self.resolver.domains.load();
         let response = self.route(&domains, domains.table.reached_by(host), request, origin, posted).await;
         self.resolver.metrics.answered(response.status(), began.elapsed());

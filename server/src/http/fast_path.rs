@@ -4,6 +4,7 @@
 use std::{
     cell::RefCell,
     io::Write,
+    mem::MaybeUninit,
     net::IpAddr,
     time::{Duration, UNIX_EPOCH},
 };
@@ -33,9 +34,8 @@ fn is_plain_in_target(byte: u8) -> bool {
 }
 
 fn parse<'a>(input: &'a [u8], is_early: bool, headers: &'a mut [(&'a str, &'a [u8]); MAX_HEADERS + 1]) -> Parsed<'a> {
-    let mut parsed = [httparse::EMPTY_HEADER; MAX_HEADERS];
-    let mut request = httparse::Request::new(&mut parsed);
-    let length = match request.parse(input) {
+    let (mut parsed, mut request) = ([MaybeUninit::uninit(); MAX_HEADERS], httparse::Request::new(&mut []));
+    let length = match request.parse_with_uninit_headers(input, &mut parsed) {
         Ok(httparse::Status::Complete(length)) => length,
         Ok(httparse::Status::Partial) if input.len() < MAX_HEAD_BYTES => return Parsed::Partial,
         _ => return Parsed::Other,
@@ -58,7 +58,7 @@ fn parse<'a>(input: &'a [u8], is_early: bool, headers: &'a mut [(&'a str, &'a [u
         && target.bytes().all(is_plain_in_target)
         && head.values("host").count() == 1
         && host_header::is_valid(head.value("host"))
-        && NOT_PLAIN.iter().all(|name| head.values(name).next().is_none())
+        && !head.headers.iter().any(|(name, _)| NOT_PLAIN.iter().any(|other| name.eq_ignore_ascii_case(other)))
         && (is_last || head.values("connection").all(|value| value.eq_ignore_ascii_case(b"keep-alive")));
     if is_plain { Parsed::Plain(head, length, is_last) } else { Parsed::Other }
 }
@@ -90,7 +90,9 @@ fn encode(response: &Response<Bytes>, with_body: bool, is_last: bool, output: &m
     if is_last {
         output.extend_from_slice(b"connection: close\r\n");
     }
-    if with_body || !body.is_empty() {
+    if with_body && body.is_empty() {
+        output.extend_from_slice(b"content-length: 0\r\n");
+    } else if !body.is_empty() {
         // Writing to memory does not fail.
         let _ = write!(output, "content-length: {}\r\n", body.len());
     }
@@ -110,32 +112,43 @@ pub(super) async fn serve<I: AsyncRead + AsyncWrite + Unpin>(
 ) -> Option<Vec<u8>> {
     let (mut input, mut output) = (Vec::with_capacity(1024), Vec::with_capacity(512));
     let (mut silence, mut stopping) = (std::pin::pin!(activity.falls_silent()), std::pin::pin!(stop.cancelled()));
+    let mut is_partial = true;
     loop {
-        let mut headers = [("", &[][..]); MAX_HEADERS + 1];
-        match if input.is_empty() { Parsed::Partial } else { parse(&input, early.is_so(), &mut headers) } {
-            Parsed::Other => return Some(input),
-            Parsed::Partial => tokio::select! {
+        if is_partial || input.is_empty() {
+            tokio::select! {
                 biased;
                 read = io.read_buf(&mut input) => read.is_ok_and(|length| length > 0).then_some(())?,
                 () = &mut silence => return None,
                 () = &mut stopping => return Some(input),
-            },
-            Parsed::Plain(head, length, is_last) => {
-                let Some(response) = site.answer_short_host(head, peer).await else { return Some(input) };
-                activity.note_progress();
-                output.clear();
-                encode(&response, head.method == "GET", is_last, &mut output);
-                let send = async {
-                    io.write_all(&output).await?;
-                    if is_last { io.shutdown().await } else { io.flush().await }
-                };
-                tokio::select! {
-                    biased;
-                    sent = send => sent.ok().filter(|()| !is_last)?,
-                    () = &mut silence => return None,
-                }
-                input.drain(..length);
             }
         }
+        let mut headers = [("", &[][..]); MAX_HEADERS + 1];
+        let parsed = parse(&input, early.is_so(), &mut headers);
+        is_partial = matches!(parsed, Parsed::Partial);
+        let (head, length, is_last) = match parsed {
+            Parsed::Plain(head, length, is_last) => (head, length, is_last),
+            Parsed::Partial => continue,
+            Parsed::Other => return Some(input),
+        };
+        let Some(response) = site.answer_short_host(head, peer).await else { return Some(input) };
+        let is_kept_alive = activity.has_had_a_request();
+        activity.note_progress();
+        output.clear();
+        encode(&response, head.method == "GET", is_last, &mut output);
+        let send = async {
+            // The other connections that are ready get their turn first, and the answers then go out together. One by
+            // one, each would have to wake a proxy on this machine.
+            if is_kept_alive && input.len() == length {
+                tokio::task::yield_now().await;
+            }
+            io.write_all(&output).await?;
+            if is_last { io.shutdown().await } else { io.flush().await }
+        };
+        tokio::select! {
+            biased;
+            sent = send => sent.ok().filter(|()| !is_last)?,
+            () = &mut silence => return None,
+        }
+        input.drain(..length);
     }
 }

@@ -1,6 +1,6 @@
 //! Accepting connections, up to a cap, and letting them finish at shutdown.
 
-use std::{net::SocketAddr, sync::Arc, time::Duration};
+use std::{net::SocketAddr, os::fd::AsRawFd, sync::Arc, time::Duration};
 
 use anyhow::{Context, Result};
 use tokio::{
@@ -44,6 +44,9 @@ impl Listener {
     /// Returns once `stop` is cancelled and the requests under way have been answered.
     pub async fn serve(self, site: Arc<impl Handler>, stop: CancellationToken) {
         let (open, slots) = (TaskTracker::new(), Arc::new(Semaphore::new(self.max_connections)));
+        if self.tls.is_some() {
+            defer_accept(&self.socket);
+        }
         let turning_away = Arc::new(Semaphore::new(256));
         while let Some(accepted) = stop.run_until_cancelled(self.socket.accept()).await {
             let (stream, peer) = match accepted {
@@ -89,4 +92,20 @@ async fn turn_away(mut stream: TcpStream) {
         stream.write_all(OVERLOADED).await
     };
     let _ = timeout(REFUSAL_TIMEOUT, exchange).await;
+}
+
+/// Has the kernel hold a connection back for up to a second, until its first bytes come. That saves a wake-up.
+#[expect(unsafe_code, reason = "no crate of ours wraps this option")]
+fn defer_accept(socket: &TcpListener) {
+    let (seconds, length) = (1 as libc::c_int, size_of::<libc::c_int>() as libc::socklen_t);
+    // SAFETY: the socket is open, and the pointer and length are those of the int that the option takes.
+    unsafe {
+        libc::setsockopt(
+            socket.as_raw_fd(),
+            libc::IPPROTO_TCP,
+            libc::TCP_DEFER_ACCEPT,
+            (&raw const seconds).cast(),
+            length,
+        )
+    };
 }

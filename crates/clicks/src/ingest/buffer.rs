@@ -115,7 +115,8 @@ impl Buffer {
 
     pub(crate) fn drain(&self) -> Option<BufferedClicks> {
         let mut buffered = self.clicks.lock();
-        let (clicks, text) = (buffered.clicks.len(), buffered.text.len());
+        // With room to spare, as outgrowing it would double it.
+        let [clicks, text] = [buffered.clicks.len(), buffered.text.len()].map(|length| length + length / 4);
         (clicks > 0).then(|| {
             std::mem::replace(
                 &mut *buffered,

@@ -35,6 +35,8 @@ pub(super) struct Detail {
     /// The same.
     cells: Vec<(Cell, u64)>,
     index_of_cell: HashMap<Cell, usize>,
+    /// Kept only for its memory.
+    places: Option<Box<[Vec<u16>; DIMENSIONS]>>,
 }
 
 /// Whether each is among the `cap` that stay.
@@ -52,15 +54,15 @@ fn keep<T>(items: &mut Vec<T>, stays: &[bool]) {
 }
 
 impl Detail {
-    pub fn add_bot(&mut self, hour: i64, kind: Machine) {
-        self.machines[kind as usize] += 1;
-        self.add_to_hour((hour, 0, 1));
+    pub fn add_bots(&mut self, hour: i64, kind: Machine, count: u64) {
+        self.machines[kind as usize] += count;
+        self.add_to_hour((hour, 0, count));
     }
 
-    pub fn add_click(&mut self, hour: i64, names: [&str; DIMENSIONS], caps: Caps) {
-        self.add_to_hour((hour, 1, 0));
-        let cell = std::array::from_fn(|dimension| self.add_to_name(dimension, names[dimension], 1));
-        self.add_to_cell(cell, 1);
+    pub fn add_clicks(&mut self, hour: i64, names: [&str; DIMENSIONS], count: u64, caps: Caps) {
+        self.add_to_hour((hour, count, 0));
+        let cell = std::array::from_fn(|dimension| self.add_to_name(dimension, names[dimension], count));
+        self.add_to_cell(cell, count);
         self.trim(caps, 2);
     }
 
@@ -70,15 +72,19 @@ impl Detail {
         self.unjoined += stored.unjoined;
         if self.names.iter().all(Vec::is_empty) {
             // Nothing has to be looked for, and every place stays what it is.
-            self.names =
-                stored.names.each_ref().map(|names| names.iter().map(|(name, n)| ((*name).into(), *n)).collect());
+            for (ours, names) in std::iter::zip(&mut self.names, &stored.names) {
+                ours.extend(names.iter().map(|(name, clicks)| ((*name).into(), *clicks)));
+            }
             return stored.cells().for_each(|(cell, clicks)| self.add_to_cell(cell, clicks));
         }
-        let places: [Vec<u16>; DIMENSIONS] = std::array::from_fn(|dimension| {
+        let mut places = self.places.take().unwrap_or_default();
+        for (dimension, places) in places.iter_mut().enumerate() {
             let named = stored.names[dimension].iter().map(|(name, clicks)| self.add_to_name(dimension, name, *clicks));
-            [UNNAMED].into_iter().chain(named).collect()
-        });
+            places.clear();
+            places.extend([UNNAMED].into_iter().chain(named));
+        }
         stored.cells().for_each(|(cell, clicks)| self.add_to_cell(moved(cell, &places), clicks));
+        self.places = Some(places);
         self.trim(caps, 2);
     }
 

@@ -20,10 +20,9 @@ pub(crate) use self::{
 };
 use crate::{classify::Visitor, event::Event};
 
-/// What counting needs of an event.
+/// What counting needs of an event, but for who it was.
 pub(crate) struct Click<'a> {
     pub visitor: Visitor,
-    pub visitor_id: i64,
     pub hour: i64,
     pub country: Option<&'a str>,
     pub referrer: Option<&'a str>,
@@ -34,7 +33,7 @@ pub(crate) struct Click<'a> {
 impl<'a> Click<'a> {
     pub fn of(event: &'a Event, visitor: Visitor, hour: i64) -> Self {
         let (country, referrer, route) = (event.country.as_deref(), event.referrer.as_deref(), event.route.as_deref());
-        Self { visitor, visitor_id: event.visitor, hour, country, referrer, source: event.source, route }
+        Self { visitor, hour, country, referrer, source: event.source, route }
     }
 
     /// By [`linkwren_domain::analytics::Dimension`].
@@ -65,19 +64,24 @@ impl RollupBuilder {
         self.clicks + self.bots
     }
 
-    pub fn add(&mut self, click: &Click<'_>) {
+    /// One such click for each of the visitors.
+    pub fn add(&mut self, click: &Click<'_>, visitors: impl IntoIterator<Item = i64, IntoIter: ExactSizeIterator>) {
+        let visitors = visitors.into_iter();
+        let count = visitors.len() as u64;
         match click.visitor {
             Visitor::Machine(kind) => {
-                self.bots += 1;
-                self.detail.add_bot(click.hour, kind);
+                self.bots += count.cast_signed();
+                self.detail.add_bots(click.hour, kind, count);
             }
             Visitor::Person(person) => {
-                self.clicks += 1;
-                self.detail.add_click(click.hour, click.names(person), LINK_CAPS);
+                self.clicks += count.cast_signed();
+                self.detail.add_clicks(click.hour, click.names(person), count, LINK_CAPS);
                 if self.visitors.is_none() {
                     self.visitors = HllSketch::new(SKETCH_PRECISION, HllType::Hll4).ok();
                 }
-                self.visitors.iter_mut().for_each(|sketch| sketch.update(click.visitor_id));
+                if let Some(sketch) = &mut self.visitors {
+                    visitors.for_each(|visitor| sketch.update(visitor));
+                }
             }
         }
     }
@@ -114,9 +118,15 @@ impl RollupSum {
     }
 
     pub fn of<'a>(caps: Caps, rollups: impl IntoIterator<Item = &'a DailyRollup>) -> DailyRollup {
-        let mut sum = Self::new(caps);
-        rollups.into_iter().for_each(|rollup| sum.add(rollup));
-        sum.build()
+        Self::new(caps).only(rollups)
+    }
+
+    /// The sum of these alone. It keeps its memory, for the next.
+    pub fn only<'a>(&mut self, rollups: impl IntoIterator<Item = &'a DailyRollup>) -> DailyRollup {
+        self.detail.clear();
+        (self.clicks, self.bots, self.visitors) = (0, 0, VisitorUnion::new());
+        rollups.into_iter().for_each(|rollup| self.add(rollup));
+        self.build()
     }
 
     pub fn add(&mut self, rollup: &DailyRollup) {
@@ -125,7 +135,7 @@ impl RollupSum {
         self.visitors.add(&rollup.visitors);
     }
 
-    pub fn build(mut self) -> DailyRollup {
+    pub fn build(&mut self) -> DailyRollup {
         let (visitors, detail) = (self.visitors.stored(), self.detail.encode(self.caps));
         DailyRollup { clicks: self.clicks, bots: self.bots, visitors, detail }
     }
@@ -142,7 +152,7 @@ mod tests {
         let visitor = Classifier::new().classify(event);
         for (visitor_id, country, referrer) in visits {
             let (country, referrer) = (Some(&*country), Some(&*referrer));
-            builder.add(&Click { visitor_id, country, referrer, ..Click::of(event, visitor, 60) });
+            builder.add(&Click { country, referrer, ..Click::of(event, visitor, 60) }, [visitor_id]);
         }
         builder.build()
     }

@@ -5,8 +5,10 @@ mod crawler_ranges;
 mod profiler;
 mod scanning;
 
-use std::{collections::HashMap, hash::Hasher, sync::Arc};
+use std::{hash::Hasher, sync::Arc};
 
+use compact_str::CompactString;
+use foldhash::{HashMap, HashMapExt};
 use linkwren_domain::{links::routing::Choice, urls::client_network};
 use siphasher::sip::SipHasher13;
 
@@ -59,7 +61,7 @@ impl Anonymiser {
             id: EventId { batch: id, index: index as u32 },
             time: click.at,
             link_id: click.link,
-            code: text(code),
+            code: CompactString::from_utf8_lossy(code),
             visitor: self.visitor(click, agent),
             country: self.countries.of(click.address, click.country),
             referrer: referrers.get(referrer),

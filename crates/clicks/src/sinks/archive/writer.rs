@@ -6,7 +6,7 @@ use std::{
 use bytes::Bytes;
 use jiff::{Timestamp, civil::Date};
 use linkwren_store::{Space, Store};
-use object_store::{ObjectStoreExt, path::Path};
+use object_store::{ObjectStoreExt, PutPayload, path::Path};
 use parking_lot::Mutex;
 
 use super::files::{Archive, SUFFIX, folder};
@@ -21,18 +21,19 @@ use crate::{
 const MAX_BYTES: usize = 32 << 20;
 const FILE_BYTES: usize = 8 << 20;
 /// Events compressed together. A file is a series of zstd frames, which reads as one.
-const FRAME_EVENTS: usize = 4096;
+const FRAME_EVENTS: usize = 2048;
 
 #[derive(Default)]
 struct OpenFile {
-    frames: Vec<u8>,
+    frames: Vec<Bytes>,
+    bytes: usize,
     events: u64,
 }
 
 /// It keeps its name across attempts, so a write that only seemed to fail leaves no second copy.
 struct SealedFile {
     path: Path,
-    content: Bytes,
+    content: PutPayload,
     events: u64,
 }
 
@@ -61,7 +62,7 @@ impl ArchiveWriter {
     }
 
     fn bytes(&self) -> usize {
-        self.filling.lock().values().map(|file| file.frames.len()).sum()
+        self.filling.lock().values().map(|file| file.bytes).sum()
     }
 
     pub fn accept(&self, batch: &Batch) {
@@ -85,7 +86,8 @@ impl ArchiveWriter {
         }
         let mut filling = self.filling.lock();
         let file = filling.entry(day).or_default();
-        file.frames.extend(frame);
+        file.frames.push(Bytes::copy_from_slice(frame));
+        file.bytes += frame.len();
         file.events += events;
     }
 
@@ -115,11 +117,11 @@ impl ArchiveWriter {
     }
 
     fn seal(&self, unwritten: &mut VecDeque<SealedFile>) {
-        for (day, OpenFile { frames, events }) in std::mem::take(&mut *self.filling.lock()) {
+        for (day, OpenFile { frames, events, .. }) in std::mem::take(&mut *self.filling.lock()) {
             let name = format!("{}-{:08x}-{events}{SUFFIX}", Timestamp::now().as_millisecond(), rand::random::<u32>());
             unwritten.push_back(SealedFile {
                 path: format!("{}/{name}", folder(day)).into(),
-                content: frames.into(),
+                content: frames.into_iter().collect(),
                 events,
             });
         }
@@ -127,7 +129,7 @@ impl ArchiveWriter {
 
     async fn write_all(&self, unwritten: &mut VecDeque<SealedFile>) -> Result<()> {
         while let Some(file) = unwritten.front() {
-            let written = self.archive.objects.put(&file.path, file.content.clone().into()).await;
+            let written = self.archive.objects.put(&file.path, file.content.clone()).await;
             self.archive.dependency.iter().fold(written, |written, dependency| dependency.record(written))?;
             unwritten.pop_front();
         }

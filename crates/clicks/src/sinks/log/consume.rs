@@ -48,7 +48,7 @@ fn id_of(payload: &[u8]) -> Option<i64> {
 fn add_up(payloads: &[Bytes], calendar: &Calendar) -> Vec<Chunk> {
     let (mut pending, mut classifier) = (PendingClicks::default(), Classifier::new());
     payloads.iter().for_each(|payload| pending.add(&batch_of(payload), &mut classifier, calendar));
-    pending.add_up()
+    pending.into_chunks().collect()
 }
 
 /// Counts many messages in one batch, leaving out any that has been counted.

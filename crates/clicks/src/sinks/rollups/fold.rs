@@ -118,7 +118,8 @@ fn add_up(
 async fn add_to_totals(store: &Store, fold: &mut Fold, increments: Vec<Increment>) -> Result<bool> {
     let (added, rows): (Vec<_>, Vec<_>) =
         increments.into_iter().map(|increment| (increment.added, (increment.link, increment.rollup))).unzip();
-    let traffic = if fold.replaces { Vec::new() } else { busiest(&rows) };
+    let traffic =
+        if fold.replaces { Vec::new() } else { busiest(rows.iter().map(|(link, rollup)| (*link, rollup.clicks))) };
     for (added, rows) in std::iter::zip(added.chunks(LINKS_PER_TRANSACTION), rows.chunks(LINKS_PER_TRANSACTION)) {
         let mut tx = store.begin_with(Lock::Rollups).await?;
         if !tx.advance_fold(fold, rows.last().map(|(link, _)| *link)).await? {

@@ -125,7 +125,7 @@ async fn save(store: &Store, stale: &[(WorkspaceDay, WorkspaceRollup)], sums: &m
         if let (WorkspaceRollup::Stale(then), Some(WorkspaceRollup::Stale(now))) = (then, now.get(key))
             && then == now
             && !being_folded.contains(&key.day)
-            && let Some((links, sum)) = sums.remove(key)
+            && let Some((links, mut sum)) = sums.remove(key)
         {
             let is_few = links.len() <= FEW;
             fresh.push((*key, if is_few { WorkspaceRollup::Few(links) } else { WorkspaceRollup::Summed(sum.build()) }));
