@@ -32,6 +32,7 @@ const DISK_CHECK_EVERY: Duration = Duration::from_millis(500);
 const SWEEP_EVERY: Duration = Duration::from_secs(600);
 const MISPRINTS_EVERY: Duration = Duration::from_secs(3);
 const DESTINATIONS_EVERY: Duration = Duration::from_secs(2);
+const INDEX_EVERY: Duration = Duration::from_secs(5);
 const STORED_JOB_CHECK_EVERY: Duration = Duration::from_secs(1);
 
 /// Serves until `shutdown`, and returns once requests have been answered and clicks flushed.
@@ -159,6 +160,7 @@ fn start_upkeep(settings: &Settings, monitor: &Arc<Monitor>, jobs: &Jobs) {
     });
     if settings.runs(NodeRole::Worker) {
         jobs.scheduled("sweep", SWEEP_EVERY, &monitor.store, |store| async move { store.sweep().await });
+        jobs.scheduled("search index", INDEX_EVERY, &monitor.store, |store| async move { store.index_links().await });
         jobs.scheduled("hand-overs", STORED_JOB_CHECK_EVERY, &monitor.services, |services| async move {
             services.workspaces.finish_hand_overs().await
         });

@@ -50,6 +50,7 @@ mod resumed_work;
 mod routing;
 mod screening;
 mod scripting;
+mod search;
 mod second_factor;
 mod shlink;
 mod short_host;

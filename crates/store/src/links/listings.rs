@@ -5,16 +5,17 @@ use linkwren_domain::{
     ids::{AccountId, DomainId, LinkId, WorkspaceId},
     links::{HealthState, Link, Sample, Sort, Status, code},
     text::fold,
-    urls::{decode_path, with_ascii_host},
+    urls::decode_path,
 };
 
 use super::{
     read::{SELECT_LINK, read_link},
+    search::Plan,
     targets::only_target,
 };
 use crate::db::{
     Conn, Result, Tx,
-    sql::{self, Sql, Value, sql},
+    sql::{Sql, Value, sql},
 };
 
 pub struct ListingFilter {
@@ -61,10 +62,14 @@ fn with_status(query: &mut Sql, status: Option<Status>, now: Timestamp) {
 
 impl Conn {
     /// Appends `FROM` and `WHERE` to a query whose `$1` is the filter's owner.
-    pub(super) fn filtered(&self, query: &mut Sql, filter: &ListingFilter, now: Timestamp) {
+    pub(super) fn filtered(&self, query: &mut Sql, filter: &ListingFilter, plan: &Plan, now: Timestamp) {
         let is_of_all = filter.owner == WorkspaceId::ALL;
-        query.push(" FROM listings WHERE owner_id ");
-        query.push(if is_of_all { "<> $1" } else { "= $1" });
+        // The sum keeps the planner from walking the owner's links.
+        query.push(" FROM listings WHERE owner_id").push(if *plan == Plan::InOrder { "" } else { " + 0" });
+        query.push(if is_of_all { " <> $1" } else { " = $1" });
+        if let Plan::ByIndex(terms) = plan {
+            self.with_candidates(query, terms);
+        }
         if let Some(domain) = filter.domain {
             // Said again in the words of its index, which SQLite would not otherwise see that it can use.
             query.push(" AND domain_id = ").bind(domain).push(if is_of_all && domain.0 != 0 {
@@ -85,21 +90,9 @@ impl Conn {
             None => &mut *query,
         };
         // Before the tag, whose links are then not gathered for a search that finds nothing.
-        for word in &filter.words {
-            query.push(" AND (FALSE");
-            for spelling in [Some(word.clone()), with_ascii_host(word)].into_iter().flatten() {
-                let pattern = sql::containing(&fold(&spelling));
-                query.push(" OR search LIKE ").bind(pattern.as_str()).push(" ESCAPE '\\'");
-                if self.partitions().is_some() {
-                    query.push(" OR (lower(destination COLLATE \"C\") LIKE ").bind(pattern).push(
-                        " AND (SELECT replacement FROM link_state x WHERE x.link_id = listings.link_id) IS NULL)",
-                    );
-                }
-            }
-            query.push(")");
-        }
+        self.with_words(query, &filter.words);
         if let Some(tag) = &filter.tag {
-            query.push(match is_of_all {
+            query.push(match is_of_all || *plan != Plan::InOrder {
                 true => " AND EXISTS (SELECT 1 FROM link_tags t WHERE t.owner_id = listings.owner_id AND t.link_id = listings.link_id",
                 false => " AND link_id IN (SELECT link_id FROM link_tags WHERE owner_id = $1",
             });
@@ -115,10 +108,11 @@ impl Conn {
             Sort::Clicks => "clicks",
         };
         let after = filter.after.map(|(value, id)| (if key == "link_id" { id.0 } else { value }, id));
+        let plan = self.plan_search(filter, (key, after.map(|(value, _)| value)), filter.limit).await?;
         self.page_of_links(after, filter.limit, |conn, rest, limit| {
             let mut query = sql!(SELECT_LINK, filter.owner);
             // The inner query finds the page in `listings` alone; only its rows are joined.
-            conn.filtered(query.push("WHERE i.link_id IN (SELECT link_id"), filter, now);
+            conn.filtered(query.push("WHERE i.link_id IN (SELECT link_id"), filter, &plan, now);
             rest.inspect(|rest| rest.narrow(&mut query, [key, "link_id"], " < "));
             query.push(" ORDER BY ").push(key).push(" DESC, link_id DESC LIMIT ").bind(limit);
             query.push(") ORDER BY i.").push(key).push(" DESC, i.link_id DESC");

@@ -15,6 +15,8 @@ mod read;
 mod replacements;
 mod rescreens;
 mod routes;
+mod search;
+mod search_index;
 mod tags;
 mod targets;
 mod write;

@@ -9,7 +9,7 @@ use linkwren_domain::{
     text::fold,
 };
 
-use super::listings::ListingFilter;
+use super::{listings::ListingFilter, search::Plan, search_index::FEW_LINKS};
 use crate::db::{
     Conn, Result,
     sql::{Sql, sql},
@@ -25,9 +25,9 @@ fn with_tags(query: &mut Sql, operator: &'static str, set: &TagSet) {
 }
 
 impl Conn {
-    fn matching(&self, select: &'static str, filter: &ListingFilter, asked: &NumberedQuery) -> Sql {
+    fn matching(&self, select: &'static str, filter: &ListingFilter, plan: &Plan, asked: &NumberedQuery) -> Sql {
         let (mut query, now) = (sql!(select, filter.owner), Timestamp::now());
-        self.filtered(&mut query, filter, now);
+        self.filtered(&mut query, filter, plan, now);
         with_tags(&mut query, " AND link_id IN ", &asked.with);
         // As a test, which Postgres can hash at any size, unlike NOT IN.
         if !asked.without.tags.is_empty() {
@@ -52,7 +52,9 @@ impl Conn {
 
     /// With how many there are on all pages.
     pub async fn numbered_links(&mut self, filter: &ListingFilter, asked: &NumberedQuery) -> Result<(Vec<Link>, i64)> {
-        let total = self.matching("SELECT COUNT(*)", filter, asked).number(self).await?;
+        // Every match is counted, so the index is better unless most links have the words.
+        let plan = self.plan_search(filter, ("created_at", None), FEW_LINKS / 2).await?;
+        let total = self.matching("SELECT COUNT(*)", filter, &plan, asked).number(self).await?;
         let key = match asked.order {
             LinkOrder::Age => "created_at",
             LinkOrder::Clicks => "clicks",
@@ -64,7 +66,7 @@ impl Conn {
             }
         };
         let (mut page, direction) =
-            (self.matching("SELECT link_id", filter, asked), if asked.is_ascending { " ASC" } else { " DESC" });
+            (self.matching("SELECT link_id", filter, &plan, asked), if asked.is_ascending { " ASC" } else { " DESC" });
         page.push(" ORDER BY ").push(key).push(direction).push(", link_id").push(direction);
         page.push(" LIMIT ").bind(asked.limit).push(" OFFSET ").bind(asked.offset);
         let ids: Vec<LinkId> = page.scalars(self).await?;

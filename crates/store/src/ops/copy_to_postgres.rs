@@ -9,9 +9,11 @@ use crate::db::{
 };
 
 const ROWS_PER_INSERT: usize = 500;
-/// Accounts come first, as other tables refer to them. Uploads, and what describes running processes, stay behind.
+/// Accounts come first, as other tables refer to them. Uploads, the text index, and what describes running
+/// processes stay behind.
 const TABLES: &str = "SELECT name FROM sqlite_master WHERE type = 'table' AND substr(name, 1, 1) <> '_'
-                      AND name NOT LIKE 'sqlite%' AND name NOT IN ('nodes', 'leases', 'dependency_failures', 'uploads', 'upload_parts')
+                      AND name NOT LIKE 'sqlite%' AND substr(name, 1, 7) <> 'search_'
+                      AND name NOT IN ('nodes', 'leases', 'dependency_failures', 'uploads', 'upload_parts')
                       ORDER BY name <> 'accounts', name";
 
 struct Column {

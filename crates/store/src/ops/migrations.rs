@@ -47,6 +47,7 @@ migrations! {
     "0016_signing_in",
     "0017_integrations",
     "0018_moving_in",
+    "0019_search_index",
 }
 
 fn migrator(files: &[(&str, &'static str)]) -> Migrator {

@@ -1,0 +1,154 @@
+//! Finding links by words. Where many have them, reading links in order soon fills a page. Where few do, the text index
+//! names those that are worth reading.
+
+use std::collections::HashSet;
+
+use linkwren_domain::{ids::WorkspaceId, text::fold, urls::with_ascii_host};
+
+use super::{
+    listings::ListingFilter,
+    search_index::{ABOVE_MARK, FEW_LINKS},
+};
+use crate::db::{
+    Conn, Result,
+    sql::{Sql, containing, sql},
+};
+
+/// Of a longer text, only as many are looked up, spread along it.
+const MOST_TRIGRAMS: usize = 24;
+const MOST_TERMS: usize = 16;
+/// The links, and the characters of each, that show what most links have.
+const SAMPLE: (usize, usize) = (32, 500);
+
+/// A link may match if it has any text of each.
+type Terms = Vec<Vec<String>>;
+
+/// How the links of a filter are found.
+#[derive(PartialEq, Eq)]
+pub(super) enum Plan {
+    InOrder,
+    ByIndex(Terms),
+}
+
+/// Folded. A link has the word if it has any of them.
+fn spellings(word: &str) -> Vec<String> {
+    [Some(word.to_owned()), with_ascii_host(word)].into_iter().flatten().map(|spelling| fold(&spelling)).collect()
+}
+
+/// A query of FTS5 for the links that may have this.
+fn trigrams(spelling: &str) -> String {
+    let letters: Vec<char> = spelling.chars().collect();
+    let runs = letters.windows(3).step_by(letters.len().div_ceil(MOST_TRIGRAMS));
+    let quoted = runs.map(|run| format!("\"{}\"", String::from_iter(run).replace('"', "\"\"")));
+    format!("({})", Vec::from_iter(quoted).join(" AND "))
+}
+
+/// Without the runs of three characters that most of the sample has, as the index is slow to go through those.
+fn rare_parts(terms: &Terms, sample: &[String]) -> Terms {
+    let letters = |text: &str| Vec::from_iter(text.chars());
+    let texts = Vec::from_iter(sample.iter().map(|text| letters(text)));
+    let runs: Vec<HashSet<&[char]>> = texts.iter().map(|text| text.windows(3).collect()).collect();
+    let is_rare = |run: &[char]| runs.iter().filter(|runs| runs.contains(run)).count() * 2 < runs.len();
+    let parts = |term: &Vec<String>| -> Terms {
+        let [text] = &term[..] else { return vec![term.clone()] };
+        let text = letters(text);
+        let rare = Vec::from_iter((0..).zip(text.windows(3)).filter(|(_, run)| is_rare(run)).map(|(at, _)| at));
+        rare.chunk_by(|a, b| a + 1 == *b)
+            .map(|at| vec![String::from_iter(&text[at[0]..at[0] + at.len() + 2])])
+            .collect()
+    };
+    terms.iter().flat_map(parts).collect()
+}
+
+impl Conn {
+    /// Those that the index knows something of. That of Postgres leaves out punctuation.
+    fn indexed(&self, terms: impl IntoIterator<Item = Vec<String>>) -> Terms {
+        let is_indexed = |spelling: &String| match self.is_postgres() {
+            true => spelling.split(|c: char| !c.is_alphanumeric()).any(|part| part.chars().count() >= 3),
+            false => spelling.chars().count() >= 3 && !spelling.contains('\0'),
+        };
+        terms.into_iter().filter(|texts| texts.iter().all(is_indexed)).take(MOST_TERMS).collect()
+    }
+
+    /// Tries the words on the next few links by `key`, from the value `from` down. If `enough` have them, they are common.
+    pub(super) async fn plan_search(
+        &mut self,
+        filter: &ListingFilter,
+        (key, from): (&'static str, Option<i64>),
+        enough: usize,
+    ) -> Result<Plan> {
+        let terms = self.indexed(filter.words.iter().map(|word| spellings(word)));
+        if terms.is_empty() || !self.has_search_index().await? {
+            return Ok(Plan::InOrder);
+        }
+        let next = |select: &'static str, links: usize| {
+            let mut query = sql!(select, filter.owner, from.unwrap_or(i64::MAX), links);
+            query.push(" FROM listings WHERE owner_id ").push(if filter.owner == WorkspaceId::ALL {
+                "<>"
+            } else {
+                "="
+            });
+            query.push(" $1 AND ").push(key).push(" <= $2 ORDER BY ").push(key).push(" DESC LIMIT $3) AS listings");
+            query
+        };
+        let mut found = next("SELECT COUNT(*) FROM (SELECT 1 FROM (SELECT *", FEW_LINKS);
+        self.with_words(found.push(" WHERE TRUE"), &filter.words);
+        found.push(" LIMIT ").bind(enough).push(") AS found");
+        let is_quick = found.number(self).await? >= enough as i64
+            || next("SELECT COUNT(*) FROM (SELECT 1", FEW_LINKS).number(self).await? < FEW_LINKS as i64;
+        if is_quick {
+            return Ok(Plan::InOrder);
+        }
+        let sample: Vec<String> = next("SELECT search FROM (SELECT search", SAMPLE.0).scalars(self).await?;
+        let sample = Vec::from_iter(sample.iter().map(|text| text.chars().take(SAMPLE.1).collect()));
+        let rare = self.indexed(rare_parts(&terms, &sample));
+        Ok(Plan::ByIndex(if rare.is_empty() { terms } else { rare }))
+    }
+
+    /// Narrows a query of `listings` to the links that have all the words.
+    pub(super) fn with_words(&self, query: &mut Sql, words: &[String]) {
+        for word in words {
+            query.push(" AND (FALSE");
+            for pattern in spellings(word).iter().map(|spelling| containing(spelling)) {
+                query.push(" OR search LIKE ").bind(pattern.as_str()).push(" ESCAPE '\\'");
+                if self.partitions().is_some() {
+                    query.push(" OR (lower(destination COLLATE \"C\") LIKE ").bind(pattern).push(
+                        " AND (SELECT replacement FROM link_state x WHERE x.link_id = listings.link_id) IS NULL)",
+                    );
+                }
+            }
+            query.push(")");
+        }
+    }
+
+    /// Narrows it to those that may have them.
+    pub(super) fn with_candidates(&self, query: &mut Sql, terms: &Terms) {
+        if self.is_postgres() {
+            // As an array, so that the planner starts from them however many it expects.
+            query.push(" AND link_id = ANY (ARRAY(SELECT link_id FROM search_index WHERE TRUE");
+            for spellings in terms {
+                query.push(" AND (FALSE");
+                spellings.iter().for_each(|spelling| _ = query.push(" OR search LIKE ").bind(containing(spelling)));
+                query.push(")");
+            }
+        } else {
+            let any = |spellings: &Vec<String>| {
+                format!("({})", Vec::from_iter(spellings.iter().map(|spelling| trigrams(spelling))).join(" OR "))
+            };
+            query.push(" AND link_id IN (SELECT rowid FROM search_index WHERE search_index MATCH ");
+            query.bind(Vec::from_iter(terms.iter().map(any)).join(" AND "));
+        }
+        query.push(" UNION ALL SELECT link_id FROM search_queue UNION ALL SELECT link_id").push(ABOVE_MARK);
+        query.push(if self.is_postgres() { "))" } else { ")" });
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    #[test]
+    fn what_most_links_have_is_not_looked_up() {
+        let sample = [10, 20, 30].map(|n| format!("shop.example/item-{n}?from=mail"));
+        let terms = vec![vec!["example/item-4711?from".to_owned()], vec!["mail".to_owned()]];
+        assert_eq!(super::rare_parts(&terms, &sample), [["m-4711?f"]]);
+    }
+}
