@@ -7,10 +7,15 @@ use std::{
     io::{self, BufRead},
 };
 
-use crate::record::{Aside, Each, MAX_COLUMNS, MAX_RECORD, Record, TOO_LONG};
+use crate::record::{Aside, Each, MAX_COLUMNS, MAX_RECORD, Record, TOO_LONG, TOO_WIDE};
 
 /// Of one record, in a quoted cell.
 const MAX_LINES: usize = 1000;
+/// So far a closing quote is looked for, in bytes. No spreadsheet has a cell as long.
+const LOOK_AHEAD: usize = 4 * MAX_RECORD;
+const NEVER_CLOSED: &str = "A cell opens a quote (\") and never closes it.";
+const TOO_MANY_LINES: &str = "A quoted cell goes on for over 1,000 lines or 64 KiB, and none of them was read as a row. \
+    Shorten it, or remove its first quote (\") if that is a stray one.";
 
 struct Lines<R> {
     text: R,
@@ -40,13 +45,13 @@ impl<R: BufRead> Lines<R> {
 
     /// Adds the lines after the `used` ones to a record, up to one that may close its quote. False if none does.
     fn join_to_next_quote(&mut self, record: &mut String, used: &mut usize) -> io::Result<bool> {
-        while *used < MAX_LINES
+        while record.len() < LOOK_AHEAD
             && let Some(line) = self.peek(*used)?
         {
             record.extend(["\n", line]);
             *used += 1;
-            if record.len() > MAX_RECORD || line.contains('"') {
-                return Ok(record.len() <= MAX_RECORD);
+            if line.split("\"\"").any(|part| part.contains('"')) {
+                return Ok(true);
             }
         }
         Ok(false)
@@ -55,6 +60,7 @@ impl<R: BufRead> Lines<R> {
 
 enum Split {
     Cells(Vec<String>),
+    TooWide,
     /// A quoted cell goes on in the next line.
     Open,
     Broken,
@@ -91,6 +97,9 @@ fn split(mut rest: &str, separator: Option<char>) -> Split {
         };
         match after.strip_prefix(is_separator) {
             Some(next) if cells.len() < MAX_COLUMNS => rest = next,
+            Some(next) if next.contains(|c: char| !is_separator(c) && !c.is_whitespace() && c != '"') => {
+                return Split::TooWide;
+            }
             _ => return Split::Cells(cells),
         }
     }
@@ -103,10 +112,12 @@ pub(crate) fn read(text: impl BufRead, separator: Option<char>, each: &mut Each<
         let (mut text, mut used) = (first.to_owned(), 1);
         let outcome = loop {
             match split(&text, separator) {
-                _ if text.len() > MAX_RECORD && used == 1 => break Err(TOO_LONG),
+                _ if text.len() > MAX_RECORD && used == 1 => break Err((TOO_LONG, 1)),
+                Split::Cells(_) if text.len() > MAX_RECORD || used > MAX_LINES => break Err((TOO_MANY_LINES, used)),
                 Split::Cells(cells) => break Ok(cells),
+                Split::TooWide => break Err((TOO_WIDE, used)),
                 Split::Open if lines.join_to_next_quote(&mut text, &mut used)? => {}
-                Split::Open | Split::Broken => break Err("A cell opens a quote (\") and never closes it."),
+                Split::Open | Split::Broken => break Err((NEVER_CLOSED, 1)),
             }
         };
         let (record, used) = match outcome {
@@ -114,10 +125,10 @@ pub(crate) fn read(text: impl BufRead, separator: Option<char>, each: &mut Each<
                 let asides = Vec::from_iter(text.starts_with('"').then_some((0, Aside::Quoted)));
                 (Record { asides, ..Record::on_line(number, cells, None) }, used)
             }
-            Err(fault) => {
+            Err((fault, used)) => {
                 let line = text.lines().next().unwrap_or_default();
                 let cells = line.splitn(MAX_COLUMNS, |c: char| Some(c) == separator).map(str::to_owned).collect();
-                (Record::on_line(number, cells, Some(fault)), 1)
+                (Record::on_line(number, cells, Some(fault)), used)
             }
         };
         lines.ahead.drain(..used);

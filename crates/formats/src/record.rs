@@ -12,6 +12,7 @@ pub(crate) const MAX_COLUMNS: usize = 256;
 /// A JSON key that is longer than this names no column.
 pub(crate) const MAX_KEY: usize = 200;
 pub(crate) const SEPARATORS: [char; 4] = [',', ';', '\t', '|'];
+pub(crate) const TOO_WIDE: &str = "The row has more than 256 columns.";
 pub(crate) const TOO_LONG: &str = "The row is longer than 64 KiB.";
 
 /// Where a row is in its file.

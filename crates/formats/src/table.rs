@@ -15,7 +15,9 @@ use crate::{
     encoding::Charset,
     header::{Header, has_link, start_of_list},
     json::{self, Extent, Fields},
-    record::{Aside, Each, MAX_COLUMNS, MAX_KEY, MAX_RECORD, Place, Record, SEPARATORS, TOO_LONG, unreadable},
+    record::{
+        Aside, Each, MAX_COLUMNS, MAX_KEY, MAX_RECORD, Place, Record, SEPARATORS, TOO_LONG, TOO_WIDE, unreadable,
+    },
     shown::may_have_columns,
     values::is_url,
     xlsx::{self, Overlay},
@@ -75,6 +77,12 @@ impl Table {
         for mut layout in layouts {
             let sample = sample(&file, &mut layout)?;
             readings.push((layout, Header::among(&sample), sample));
+        }
+        let is_wide_header = |record: &Record| record.fault == Some(TOO_WIDE) && columns::understood(&record.cells) > 0;
+        if readings.iter().all(|(_, header, _)| header.is_none())
+            && readings.iter().any(|(.., sample)| sample.iter().any(is_wide_header))
+        {
+            return Err(unreadable("it has more than 256 columns. Delete those that Linkwren does not need"));
         }
         let rank = |(layout, header, sample): &(Layout, Option<Header>, Vec<Record>)| match (layout, header) {
             (Layout::Workbook { .. }, Some(header)) => (1 + usize::from(!columns::is_only_a_label(&header.names)), 0),
@@ -174,9 +182,17 @@ fn read(file: &File, layout: &Layout, keys: &[String], each: &mut Each<'_>) -> R
 
 fn by_keys(keys: &[String], place: Place, mut fields: Fields, days: Vec<Day>) -> Record {
     let too_long = fields.iter().map(|(_, value)| value.len()).sum::<usize>() > MAX_RECORD;
+    let too_wide =
+        keys.len() == MAX_COLUMNS && fields.iter().any(|(key, value)| !value.is_empty() && !keys.contains(key));
     let mut take = |key: &String| fields.iter_mut().find(|(name, _)| name == key).map(|f| std::mem::take(&mut f.1));
     let cells = keys.iter().map(|key| take(key).unwrap_or_default()).collect();
-    Record { place, cells, asides: Vec::new(), fault: too_long.then_some(TOO_LONG), days }
+    Record {
+        place,
+        cells,
+        asides: Vec::new(),
+        fault: too_long.then_some(TOO_LONG).or(too_wide.then_some(TOO_WIDE)),
+        days,
+    }
 }
 
 /// The first rows. Of a JSON file, one row of all its keys, from before its first line; the layout gets the rest.

@@ -297,6 +297,38 @@ fn a_bad_row_is_refused_alone_under_the_line_that_an_editor_shows() {
 }
 
 #[test]
+fn no_line_of_a_cell_that_is_too_long_becomes_a_row() {
+    for note in
+        ["https://example.com/x\n".repeat(1001), format!("https://example.com/{}\n", "x".repeat(200)).repeat(400)]
+    {
+        let (_, rows) = read(format!("url,notes\nhttps://example.com/a,\"{note}\"\nhttps://example.com/b,\n")).unwrap();
+        assert!(matches!(&rows[..], [(2, Err(cause)), (_, Ok(_))] if cause.contains("1,000 lines")), "{}", rows.len());
+    }
+    let stray = format!("url,notes\nhttps://example.com/a,\"open\n{}", "https://example.com/b,\n".repeat(1500));
+    assert_eq!(read(stray).unwrap().1.iter().filter(|(_, link)| link.is_ok()).count(), 1500);
+}
+
+#[test]
+fn no_column_is_dropped_in_silence() {
+    let (names, gap) = (String::from_iter((0..255).map(|n| format!(",c{n}"))), ",".repeat(256));
+    let keys = String::from_iter((0..255).map(|n| format!(r#""c{n}": 1, "#)));
+    let far = r#"<row r="1"><c r="A1" t="str"><v>URL</v></c></row>
+        <row r="2"><c r="A2" t="str"><v>example.com/a</v></c><c r="JA2" t="str"><v>far-off</v></c></row>"#;
+    for file in [
+        format!("url{names},alias\nhttps://example.com/a{gap}far-off\n").into_bytes(),
+        format!(r#"[{{"url": "https://example.com/a", {keys}"alias": "far-off"}}]"#).into_bytes(),
+        workbook(far),
+    ] {
+        let causes = match read(file) {
+            Ok((_, rows)) => rows.into_iter().map(|(_, link)| link.unwrap_err()).collect(),
+            Err(error) => vec![error.message],
+        };
+        assert!(!causes.is_empty() && causes.iter().all(|cause| cause.contains("256 columns")), "{causes:?}");
+    }
+    assert_eq!(links(format!("url{gap}{gap}\nhttps://example.com/a{gap}{gap}\n")).len(), 1);
+}
+
+#[test]
 fn a_date_that_could_be_two_is_settled_by_the_file_or_by_the_caller() {
     let (doubtful, expiry) = ("url,expires\na.example,03/04/2031\n", |links: Vec<ImportedLink>| {
         links[0].state().expires_at.unwrap().to_string()

@@ -12,7 +12,7 @@ use calamine::{DataRef, Reader, SheetType, SheetVisible, Xlsx};
 use linkwren_domain::Result;
 
 pub(crate) use self::overlay::Overlay;
-use crate::record::{Aside, Each, MAX_COLUMNS, MAX_RECORD, Record, TOO_LONG, unreadable};
+use crate::record::{Aside, Each, MAX_COLUMNS, MAX_RECORD, Record, TOO_LONG, TOO_WIDE, unreadable};
 
 /// Unpacked. Sheets are streamed, but all else, the text of the cells above all, is held in memory.
 const MAX_SHEET_BYTES: usize = 1 << 30;
@@ -126,6 +126,8 @@ pub(crate) fn read(file: &File, sheet: &str, overlay: &Overlay, each: &mut Each<
         } else if column < MAX_COLUMNS {
             record.set(column, text.into_owned());
             record.asides.extend(aside(&cell.value, cell.formula.as_deref()).map(|aside| (column, aside)));
+        } else if !text.trim().is_empty() {
+            record.fault = Some(TOO_WIDE);
         }
     }
     let _ = each(record);
