@@ -116,6 +116,21 @@ fn an_invitation_waits_for_a_server_that_can_be_trusted() {
 }
 
 #[test]
+fn a_mistyped_address_is_no_fault_of_the_server() {
+    let smtp = free_port();
+    let app = App::with(&[("smtp_url", &format!("smtp://127.0.0.1:{smtp}")), ("mail_from", "links@example.com")]);
+    let mailpit = Mailpit::start(smtp, &app.path(""), "--smtp-allowed-recipients @example.com$");
+    let admin = app.user("admin", "admin").browser();
+    let invite = |email: &str| admin.call("invite", &[("email", email), ("role", "creator")]).text();
+    assert!(invite("typo@example.con").contains("on its way"));
+    settle(&app);
+    assert!(app.log().contains("a mail was not sent") && mailpit.to("").is_empty());
+    assert_eq!(app.number("SELECT COUNT(*) FROM dependency_failures"), 0);
+    assert!(!app.ailment().contains("mail"));
+    assert!(invite("josé@example.com").contains("token="));
+}
+
+#[test]
 fn strangers_learn_nothing_and_flood_nobody() {
     let (app, mailpit) = start(&[]);
     let (admin, creator) = (app.user("admin", "admin").browser(), app.creator());

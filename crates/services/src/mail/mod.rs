@@ -28,6 +28,8 @@ const LONGEST_RETRY: SignedDuration = SignedDuration::from_mins(30);
 const TRIED_FOR: SignedDuration = SignedDuration::from_hours(24);
 /// The server will never take this recipient, or this message.
 const FINAL_REPLIES: std::ops::RangeInclusive<u16> = 550..=553;
+/// Enhanced status codes that blame the sender's address or rights.
+const OF_THE_SENDER: [&str; 3] = ["5.7.", "5.1.7", "5.1.8"];
 
 pub struct Mail {
     store: Store,
@@ -36,12 +38,35 @@ pub struct Mail {
 
 struct Failure {
     cause: String,
-    /// The server's reply code, if it gave one.
-    reply: Option<u16>,
+    reach: Reach,
+}
+
+#[derive(Clone, Copy, PartialEq, Eq)]
+enum Reach {
+    /// The server works, and will never take mail for this address.
+    Recipient,
+    /// It will never take this message, and may refuse others for the same reason.
+    Message,
+    /// It may take this one later.
+    ForNow,
+    /// It was not reached, and the rest would fare no better.
+    Server,
 }
 
 fn unanswered(cause: impl ToString) -> Failure {
-    Failure { cause: cause.to_string(), reply: None }
+    Failure { cause: cause.to_string(), reach: Reach::Server }
+}
+
+fn refused(error: lettre::transport::smtp::Error, recipient: &str) -> Failure {
+    let cause = error.to_string();
+    let reach = match error.status().map(u16::from) {
+        Some(code) if !FINAL_REPLIES.contains(&code) => Reach::ForNow,
+        Some(_) if OF_THE_SENDER.iter().any(|status| cause.contains(status)) => Reach::Message,
+        Some(_) => Reach::Recipient,
+        None if cause.contains("SMTPUTF8") && !recipient.is_ascii() => Reach::Recipient,
+        None => Reach::Server,
+    };
+    Failure { cause, reach }
 }
 
 impl Mail {
@@ -57,13 +82,13 @@ impl Mail {
                 None => None,
             };
             let failure = sent.as_ref().and_then(|sent| sent.as_ref().err());
-            if let Some(sent) = &sent {
-                let _ = dependency.record(sent.as_ref().map_err(|failure| &failure.cause));
+            if sent.is_some() {
+                let ailment = failure.filter(|failure| failure.reach != Reach::Recipient);
+                let _ = dependency.record(ailment.map_or(Ok(()), |failure| Err(&failure.cause)));
             }
             let (mut tx, now) = (self.store.begin().await?, Timestamp::now());
-            let is_final =
-                failure.is_some_and(|failure| failure.reply.is_some_and(|code| FINAL_REPLIES.contains(&code)));
-            let retries = failure.is_some() && !is_final && now < mail.queued_at + TRIED_FOR;
+            let may_pass = failure.is_some_and(|failure| matches!(failure.reach, Reach::ForNow | Reach::Server));
+            let retries = may_pass && now < mail.queued_at + TRIED_FOR;
             match retries {
                 true => {
                     tx.retry_mail(mail.id, now + (FIRST_RETRY * (1 << mail.attempts.min(10))).min(LONGEST_RETRY))
@@ -72,10 +97,9 @@ impl Mail {
                 false => tx.finish_mail(mail.id).await?,
             }
             tx.commit().await?;
-            if let Some(Failure { cause, reply }) = failure {
+            if let Some(Failure { cause, reach }) = failure {
                 tracing::warn!(to = mail.recipient, cause, retries, "a mail was not sent");
-                // The rest would fare no better.
-                if reply.is_none() {
+                if *reach == Reach::Server {
                     break;
                 }
             }
@@ -108,11 +132,7 @@ impl Mail {
         let message =
             letter.message(config.from.clone(), recipient.parse().map_err(unanswered)?, host).map_err(unanswered)?;
         let sent = tokio::time::timeout(LONGEST_SEND, transport.send(message)).await;
-        let refused = |error: lettre::transport::smtp::Error| Failure {
-            reply: error.status().map(u16::from),
-            cause: error.to_string(),
-        };
-        sent.map_err(|_| unanswered("the server did not answer"))?.map(drop).map_err(refused)
+        sent.map_err(|_| unanswered("the server did not answer"))?.map(drop).map_err(|error| refused(error, recipient))
     }
 
     /// Connects and signs in, and sends nothing.

@@ -52,6 +52,10 @@ pub(crate) async fn may_queue(conn: &mut Conn, config: &Config, kind: Kind<'_>, 
     if config.mail.is_none() || recipient.contains('"') || recipient.parse::<lettre::Address>().is_err() {
         return Ok(false);
     }
+    // Not every server can deliver it, and the inviter would have no link to pass on.
+    if matches!(kind, Kind::Invitation(_)) && !recipient.is_ascii() {
+        return Ok(false);
+    }
     let ((name, hourly, daily), mailbox, now) = (kind.limits(), mailbox(recipient), Timestamp::now());
     if let Kind::Invitation(actor) = kind
         && actor.role != Role::Admin

@@ -6,6 +6,7 @@ use linkwren_domain::{
     audit::Topic,
     ids::{OneTimeLinkId, WorkspaceId},
     links::LinkView,
+    text::is_word_character,
     workspaces::{Member, MemberRole},
 };
 use linkwren_store::{Lock, Tx};
@@ -46,6 +47,13 @@ pub enum Added {
     Expected,
 }
 
+/// What an address picks up from the text around it.
+fn without_surroundings(word: &str) -> &str {
+    let word = word.rsplit('<').next().unwrap_or(word).trim_end_matches(|c: char| !is_word_character(c));
+    let word = word.trim_start_matches(|c: char| !is_word_character(c) && (!c.is_ascii() || "([\"'".contains(c)));
+    word.strip_prefix("mailto:").unwrap_or(word)
+}
+
 /// As people paste them: apart by commas, spaces or lines, and perhaps as `Name <address>`.
 fn parse_addresses(typed: &str) -> Result<Vec<Email>> {
     let refuse = |cause: String| Error::invalid("emails", cause);
@@ -55,9 +63,12 @@ fn parse_addresses(typed: &str) -> Result<Vec<Email>> {
         // The surname in `Doe, Jane <jane@example.com>`.
         let is_name = !piece.contains('@') && pieces.get(at + 1).is_some_and(|next| next.contains('<'));
         let words = piece.split_whitespace().filter(|word| !is_name && (!piece.contains('<') || word.contains('@')));
-        for word in words.map(|word| word.rsplit('<').next().unwrap_or(word).trim_matches(['>', '"'])) {
-            let email = Email::parse(word)
-                .map_err(|_| refuse(format!("“{:.80}” is not an email address.", word.escape_debug().to_string())))?;
+        for typed in words {
+            let word = without_surroundings(typed);
+            let is_plain = word.chars().all(|c| is_word_character(c) || "@.!#$%&'*+-/=?^_`{|}~".contains(c));
+            let email = Email::parse(word).ok().filter(|_| is_plain).ok_or_else(|| {
+                refuse(format!("“{:.80}” is not an email address.", typed.escape_debug().to_string()))
+            })?;
             addresses.extend((!addresses.contains(&email)).then_some(email));
             if addresses.len() > MAX_AT_ONCE {
                 return Err(refuse(format!("Give at most {MAX_AT_ONCE} addresses at a time.")));
@@ -223,5 +234,16 @@ mod tests {
         }
         assert_eq!(read("a@x.example, b.x.example").unwrap_err().message, "“b.x.example” is not an email address.");
         assert!(read(" , ").is_err());
+    }
+
+    #[test]
+    fn an_address_is_read_out_of_what_was_pasted_around_it_or_refused() {
+        let pasted = "Eve <a@example.com>., mailto:a@example.com (a@example.com) a@example.com. “a@example.com” \
+                      \u{202a}a@example.com\u{200e} 'a@example.com' _o'b+c@example.com";
+        let read = parse_addresses(pasted).unwrap();
+        assert_eq!(Vec::from_iter(read.iter().map(|it| it.as_str())), ["a@example.com", "_o'b+c@example.com"]);
+        for odd in ["a\u{202e}b@example.com", "a@example.com>x", "sip:a@example.com"] {
+            assert!(parse_addresses(odd).unwrap_err().message.contains("is not an email address"), "{odd}");
+        }
     }
 }
