@@ -181,3 +181,26 @@ fn an_update_takes_no_rival_s_place_and_counts_no_bot_twice() {
         json!([{"code": "in-print", "long_url": URL, "ignores_case": true, "max_clicks": 5, "clicks_used": 5}]);
     assert!(import(&app, &owner, &used_up.to_string(), &["--update"]).1.contains("This link is locked"));
 }
+
+#[test]
+fn what_an_import_leaves_as_it_is_it_names() {
+    let app = App::start();
+    let (owner, admin) = (app.creator(), app.user("admin", "admin"));
+    let file = |title: &str| format!("alias,url,title\nmoved-one,a.example,{title}\n");
+    assert!(import(&app, &admin, &file("Old"), &[]).0);
+    let (all_in, said) = import(&app, &owner, &file("New"), &["--update"]);
+    assert!(!all_in && said.contains("another workspace, so it was not updated"), "{said}");
+    assert_eq!(admin.link("moved-one")["title"], "Old");
+
+    admin.call("POST", "/v1/domains", json!({"host": "a.test", "fallback_to_main": true})).expect(201);
+    let said = import(&app, &owner, "alias,url,domain\nmoved-one,tel:123,a.test\n", &[]).1;
+    assert!(said.contains("For 1 row refused, the domain falls back"), "{said}");
+
+    let set_root = |url: &str| admin.call("PATCH", "/v1/domains/a.test", json!({"root_redirect": url})).expect(200);
+    set_root("https://example.com/old");
+    let everything = app.cli(&["export", "--everything"]);
+    assert!(!app.import_file(&everything, &["--keep-owners"]).1.contains("other redirects"));
+    set_root("https://example.com/new");
+    let said = app.import_file(&everything, &["--keep-owners"]).1;
+    assert!(said.contains("The source has other redirects for a.test"), "{said}");
+}

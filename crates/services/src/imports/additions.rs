@@ -67,6 +67,27 @@ impl Additions {
         self.domains = setup.domains.iter().cloned().chain(plain).filter(is_new).collect();
     }
 
+    /// A note for each domain that is here already, and whose redirects are not those of the source.
+    pub fn redirects_passed_over(&self, table: &DomainTable, setup: &Setup) -> Vec<String> {
+        let known = setup.domains.iter().filter(|given| !self.domains.contains(given)).filter_map(|given| {
+            Some((given, given.host.as_deref().map_or(Some(table.main()), |host| table.named(host))?))
+        });
+        let differs = |(given, ours): &(&bundle::Domain, &Domain)| {
+            [(&given.root_redirect, &ours.root_redirect), (&given.not_found_redirect, &ours.not_found_redirect)]
+                .iter()
+                .any(|(given, ours)| {
+                    let parse = |url: &str| url::Url::parse(url).ok();
+                    given
+                        .as_deref()
+                        .is_some_and(|given| parse(given) != ours.as_ref().and_then(|ours| parse(&ours.url)))
+                })
+        };
+        let note = |(_, ours): (&bundle::Domain, &Domain)| {
+            format!("The source has other redirects for {}. Those here stay; change them under Domains.", ours.host)
+        };
+        known.filter(differs).map(note).take(NAMES_SHOWN).collect()
+    }
+
     /// A team that the file only names gets `founder` as its owner.
     pub async fn find_owners(
         &mut self,

@@ -123,7 +123,9 @@ impl Imports {
         summary: &mut ImportSummary,
     ) -> Result<()> {
         let (Choices { keep_owners, add_missing, .. }, mut additions) = (terms.choices, Additions::default());
-        additions.find_domains(&*self.links.domains.current().await?, setup, named);
+        let domains = self.links.domains.current().await?;
+        additions.find_domains(&domains, setup, named);
+        summary.notes.extend(additions.redirects_passed_over(&domains, setup));
         summary.notes.extend(self.drop_unusable_redirects(actor, &mut additions).await?);
         if keep_owners {
             if named.workspaces.len().max(named.creators.len()) > Named::MOST {
@@ -212,10 +214,11 @@ impl Import<'_> {
         (outcomes, self.ahead) = tokio::join!(importer.take(batch), work_ahead);
         let outcomes = outcomes?;
         self.summary.record = importer.record();
+        let domains = importer.domains().await?;
         let mut progress = importer.progress.lock();
         for outcome in &outcomes {
             self.summary.count(outcome);
-            progress.oddities.count(outcome);
+            progress.oddities.count(outcome, &domains);
         }
         self.summary.could_update = progress.could_update;
         Ok(Some(outcomes))

@@ -88,6 +88,7 @@ impl Verify {
                 "Some rules of {links} were not tried, as they name a place, a time or a rare browser."
             ))?;
         }
+        print_line("Rows that an import refused were not asked about. Its `--result` file lists them.")?;
         let (all, [same, differs, skipped]) = (same + differing + skipped, [same, differing, skipped].map(grouped));
         print_line(format!(
             "Of {}: {same} the same, {differs} different, {skipped} skipped for a click limit.",

@@ -5,11 +5,14 @@ mod progress;
 mod update;
 mod write;
 
+use std::sync::Arc;
+
 use std::collections::HashSet;
 
 use linkwren_domain::{
     Result,
     accounts::{Account, Actor},
+    domains::DomainTable,
     ids::{DomainId, UploadId},
     links::{Link, code::split_key},
     text::grouped,
@@ -139,15 +142,18 @@ impl<'a> Importer<'a> {
         Ok(())
     }
 
+    /// With those that a dry run would have added.
+    pub async fn domains(&self) -> Result<Arc<DomainTable>> {
+        let domains = self.imports.links.domains.current().await?;
+        Ok(if self.terms.new_hosts.is_empty() { domains } else { domains.with(self.terms.new_hosts.clone()).into() })
+    }
+
     /// Screens the file's next rows, and divides them among transactions.
     pub async fn prepare(&self, rows: Vec<Row>) -> Result<Vec<Batch>> {
         let (mut results, mut candidates) = (Vec::with_capacity(rows.len()), Vec::with_capacity(rows.len()));
         let mut next_row = self.progress.lock().rows_read;
         self.progress.lock().rows_read += rows.len();
-        let mut domains = self.imports.links.domains.current().await?;
-        if !self.terms.new_hosts.is_empty() {
-            domains = domains.with(self.terms.new_hosts.clone()).into();
-        }
+        let domains = self.domains().await?;
         let (hosts, actors) = ((&self.imports.config.urls, &*domains, &self.terms), (&self.actor, &self.owner));
         for (row, Row { place, cells, link, flaw }) in (next_row..).zip(rows) {
             take_turns(row).await;

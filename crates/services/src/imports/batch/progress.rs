@@ -3,11 +3,13 @@
 use std::collections::HashSet;
 
 use linkwren_domain::{
-    ids::{ImportId, LinkId},
+    domains::DomainTable,
+    ids::{DomainId, ImportId, LinkId},
     text::count,
 };
+use linkwren_formats::ImportedCode;
 
-use crate::imports::{outcome::RowOutcome, taken_codes::TakenCodes};
+use crate::imports::{outcome::RowOutcome, placement::domain_of, taken_codes::TakenCodes};
 
 #[derive(Default)]
 pub(in crate::imports) struct Progress {
@@ -31,6 +33,7 @@ pub(in crate::imports) struct Oddities {
     truncated: u64,
     lost_passwords: u64,
     lost_rules: u64,
+    may_fall_back: u64,
     pub elsewhere: u64,
     pub disabled_here: u64,
     pub days_passed_over: u64,
@@ -38,7 +41,13 @@ pub(in crate::imports) struct Oddities {
 }
 
 impl Oddities {
-    pub fn count(&mut self, row: &RowOutcome) {
+    pub fn count(&mut self, row: &RowOutcome, domains: &DomainTable) {
+        if let Some(link) = row.link.as_ref().filter(|_| row.refusal().is_some()) {
+            let falls_back = |code: &ImportedCode| {
+                domain_of(domains, DomainId::MAIN, link, (0, Some(code))).is_ok_and(|domain| domain.fallback_to_main)
+            };
+            self.may_fall_back += u64::from(link.codes.iter().any(falls_back));
+        }
         if let Some(link) = row.link.as_ref().filter(|_| row.adds()) {
             self.truncated += u64::from(link.truncated);
             self.lost_passwords += u64::from(link.lost_password);
@@ -69,6 +78,14 @@ impl Oddities {
                 self.days_passed_over,
                 "The daily figures of",
                 "were passed over, as their links did not come from this source, and may have them already".to_owned(),
+            ),
+            (
+                self.may_fall_back,
+                "For",
+                format!(
+                    "refused, the domain falls back to {main_host}. If the code is left without a link there, \
+                     its visitors get any link of that code on {main_host}"
+                ),
             ),
             (self.unknown_domains, "The domain of", format!("is not one here, so {main_host} is used instead")),
         ];

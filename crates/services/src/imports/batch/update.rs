@@ -105,7 +105,12 @@ impl Importer<'_> {
             let wanted = &candidate.link;
             let Some(link) = held.get(&key(wanted, false)).or_else(|| held.get(&key(wanted, true))) else { continue };
             let is_already = taken.availability(wanted.domain, wanted) == Availability::Already;
-            progress.oddities.elsewhere += u64::from(is_already && link.owner != wanted.owner);
+            let is_elsewhere = is_already && link.owner != wanted.owner;
+            progress.oddities.elsewhere += u64::from(is_elsewhere && !update);
+            if is_elsewhere && update {
+                let cause = "The link belongs to another workspace, so it was not updated. Update it there.";
+                candidate.outcome = Some(CodeOutcome::Refused(cause.to_owned()));
+            }
             // Another shortener's link of that code, made at another time, is another link.
             let is_rival = self.terms.is_foreign
                 && candidate.is_dated
