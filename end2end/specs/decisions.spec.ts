@@ -115,7 +115,7 @@ test("undoing a block brings back a warning and a feed's hold, with their reason
   await expect(notice(page, "Undone: you blocked bad.example.")).toBeVisible();
   expect(await answers([warned, listed])).toEqual([200, 410]);
   await expectReason(page, warned, "A misleading download");
-  await expectReason(page, listed, "A threat feed lists bad.example/1");
+  await expectReason(page, listed, "A threat feed has listed bad.example/1");
 });
 
 test("reports outlast a suspension, and its links say that they still answer 410 @script", async ({

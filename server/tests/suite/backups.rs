@@ -199,6 +199,7 @@ fn a_restore_repeats_later_takedowns_and_deletions() {
     assert_eq!(admin.link(&deleted)["long_url"], json!(null));
     app.cli(&["recovery", "end"]);
     assert!(admin.post_link(late).expect(422).text().contains("reserved"));
-    assert!(admin.browser().page("/moderation/audit").contains("repeated from the journal"));
+    let audit = admin.browser().page("/moderation/audit");
+    assert!(audit.contains("Restore") && audit.contains("suspended") && !audit.contains("repeated from the journal"));
     assert!(admin.browser().page(&format!("/links/{taken_down}")).contains("<bdi>phishing"));
 }

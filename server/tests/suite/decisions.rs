@@ -67,7 +67,7 @@ fn decisions_on_a_wide_entry_are_counted_truly_and_undone_in_turn() {
 
     let warning = decide(&desk, &case(), "warn");
     assert_eq!(statuses(), [200].into());
-    assert!(desk.page(&format!("/links/{}", codes[1])).contains("against the rules · A threat feed lists"));
+    assert!(desk.page(&format!("/links/{}", codes[1])).contains("against the rules · A threat feed has listed"));
     let dismissal = decide(&desk, &case(), "dismiss");
     assert_eq!(statuses(), [302].into());
     let on_one = decide(&desk, &[seen(&app, &codes[1])], "take_down");

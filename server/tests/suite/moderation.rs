@@ -203,7 +203,7 @@ fn a_hold_is_shown_searched_and_not_released_unasked_and_its_reason_goes_with_it
     std::fs::write(app.path("feed.txt"), "shop.example").unwrap();
     eventually("it is stopped", || app.visit(&held).status == 410);
     let (desk, page) = (moderator.browser(), creator.browser().page(&format!("/links/{held}/settings")));
-    assert!(page.contains("A threat feed lists shop.example"));
+    assert!(page.contains("A threat feed has listed shop.example"));
     assert!(!page.contains("feed.txt"));
     creator.browser().call("appeal", &[("code", &held), ("details", "It is my shop")]).expect(200);
 
@@ -211,7 +211,7 @@ fn a_hold_is_shown_searched_and_not_released_unasked_and_its_reason_goes_with_it
         let page = desk.page(&format!("/moderation?q={words}"));
         [&held, &other].map(|code| page.contains(code))
     };
-    assert_eq!(["SHOP.example", "appeal", "lists+shop"].map(found), [[true, false]; 3]);
+    assert_eq!(["SHOP.example", "appeal", "listed+shop"].map(found), [[true, false]; 3]);
     assert_eq!(["live", "phishing", "%25"].map(found), [[false, true]; 3]);
     assert_eq!(found(&format!("http://127.0.0.1:{}/{held}.", app.port)), [true, false]);
     assert_eq!(found("shop+live"), [false, false]);

@@ -159,6 +159,14 @@ fn a_hit_on_any_destination_stops_the_whole_link_and_deletion_erases_them_all() 
         decide(&moderator, &[seen(&app, &codes[0])], "block_domain").expect(409).text().contains("several domains")
     );
 
+    report(&app, &codes[0], "phishing", "192.0.2.1");
+    assert!(moderator.page("/moderation?q=later.example").contains(&codes[0]));
+    assert!(!moderator.page("/moderation?q=sooner.example").contains(&codes[0]));
+    let swapped = owner.shorten("https://later.example/y");
+    report(&app, &swapped, "phishing", "192.0.2.1");
+    owner.patch(&swapped, json!({"long_url": "https://innocent.example/"})).expect(200);
+    assert!(decide(&moderator, &[seen(&app, &swapped)], "block_domain").expect(409).text().contains("several domains"));
+
     let deleted = owner.create(places("https://later.example/x")[0].clone());
     report(&app, &deleted, "phishing", "192.0.2.1");
     owner.delete(&deleted).expect(204);

@@ -28,7 +28,7 @@ fn a_listed_destination_is_refused_with_the_reason_at_creation_and_on_a_change()
     let (creator, moderator) = (app.creator(), app.user("moderator", "moderator"));
     assert!(
         refusal(&creator, "http://FILES.example./u/7/%6Cogin.html?x")
-            .contains("A threat feed lists files.example/u/7/login.html")
+            .contains("A threat feed has listed files.example/u/7/login.html")
     );
     let code = creator.shorten("https://files.example/u/8/cv.pdf");
     creator.patch(&code, json!({"long_url": "https://a.wild.example/"})).expect(422);
@@ -62,7 +62,7 @@ fn links_wait_for_a_slow_feed_but_redirects_do_not() {
         let attempt = scope.spawn(|| refusal(&creator, "https://bad.example/"));
         app.visit(&code).expect(302);
         gate.wait();
-        assert!(attempt.join().unwrap().contains("lists bad.example"));
+        assert!(attempt.join().unwrap().contains("has listed bad.example"));
     });
 }
 

@@ -11,7 +11,7 @@ use crate::support::{
 
 /// Each link's owner and host. The last is in a threat feed.
 const LINKS: [(usize, &str); 4] = [(0, "x.example"), (0, "y.example"), (1, "x.example"), (1, "y.example")];
-const FEED: &str = "A threat feed lists y.example/3";
+const FEED: &str = "A threat feed has listed y.example/3";
 
 #[derive(Default)]
 struct Decision {

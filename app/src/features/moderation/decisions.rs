@@ -38,7 +38,7 @@ pub fn Decisions(offered: Vec<Decision>) -> impl IntoView {
             <button hidden disabled></button>
             <Field action={FormAction::asking::<Decide>()} name="reason" label="Reason"
                 placeholder="Left blank, a standard reason is given"
-                hint="The owner reads this." />
+                hint="The owner reads this, unless they are suspended and get no mail." />
             <div class="buttons">{offered.into_iter().map(button).collect_view()}</div>
         </div>
     }

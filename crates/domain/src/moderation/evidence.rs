@@ -56,16 +56,16 @@ impl Finding {
         Self {
             name: format!("feed:{entry}"),
             effect: Effect::Stop,
-            detail: format!("The threat feed {feed} lists {entry}"),
+            detail: format!("The threat feed {feed} has listed {entry}"),
         }
     }
 
     /// A text that may be a finding's detail, without the feed's name, which is the operator's own business.
     pub fn for_owner(text: &str) -> Cow<'_, str> {
-        let parts = text
-            .split_once("The threat feed ")
-            .and_then(|(before, rest)| Some((before, rest.rsplit_once(" lists ")?.1)));
-        parts.map_or(text.into(), |(before, entry)| format!("{before}A threat feed lists {entry}").into())
+        let Some((before, rest)) = text.split_once("The threat feed ") else { return text.into() };
+        // The second is how 0.1.0 stored it.
+        let parts = [" has listed ", " lists "].into_iter().find_map(|verb| Some((verb, rest.rsplit_once(verb)?.1)));
+        parts.map_or(text.into(), |(verb, entry)| format!("{before}A threat feed{verb}{entry}").into())
     }
 
     /// The rule's pattern, or the feed's entry, in a finding's name.
@@ -146,7 +146,7 @@ mod tests {
         let detail = Finding::listed_in_feed("/srv/our lists /a.txt", "bad.example/x").detail;
         assert_eq!(
             Finding::for_owner(&format!("It redirects. {detail}")),
-            "It redirects. A threat feed lists bad.example/x"
+            "It redirects. A threat feed has listed bad.example/x"
         );
         assert_eq!(Finding::for_owner("Spam"), "Spam");
     }

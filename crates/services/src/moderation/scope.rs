@@ -169,11 +169,12 @@ async fn require_unchanged(
     Err(Error::conflict(format!("The case of {title} changed while you were looking, so nothing was done.{news}")))
 }
 
-/// For a link that was deleted, the evidence still says where it led.
+/// For a link that was deleted or has been edited since, the evidence still says where it led.
 async fn domain_to_block(conn: &mut Conn, link: &Link, lists: &ListsSnapshot) -> Result<String> {
     let (mut destination, findings) = (link.destination().map(str::to_owned), conn.findings(link.id).await?);
     let case = conn.case(&Subject::Link(link.id)).await?;
     let is_appealed = case.as_ref().is_some_and(|case| case.is_appealed);
+    let reported = if let Some(case) = &case { conn.reported_destinations(case.id).await? } else { Vec::new() };
     if let Some(case) = case.filter(|_| destination.is_none()) {
         destination =
             conn.reports(case.id, ReportId(i64::MAX), 0, 1).await?.pop().and_then(|report| report.destination);
@@ -182,7 +183,9 @@ async fn domain_to_block(conn: &mut Conn, link: &Link, lists: &ListsSnapshot) ->
     let destination =
         destination.ok_or_else(|| Error::conflict(format!("The destination of {} was erased.", link.label())))?;
     let url = Canonical::of(destination.split(' ').next().unwrap_or_default());
-    if destination.split(' ').chain(link.urls()).any(|other| Canonical::of(other).host != url.host) {
+    let found = findings.iter().filter(|filed| !filed.cleared).map(|filed| &filed.destination);
+    let evidence = [&destination].into_iter().chain(&reported).chain(found).flat_map(|urls| urls.split(' '));
+    if evidence.chain(link.urls()).any(|other| Canonical::of(other).host != url.host) {
         return Err(Error::conflict(format!(
             "{} has led to several domains. Take it down, or block the one that you mean under Rules.",
             link.label()

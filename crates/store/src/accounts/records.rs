@@ -2,6 +2,7 @@ use jiff::Timestamp;
 use linkwren_domain::{
     accounts::{Account, Email, Note, Role},
     ids::AccountId,
+    moderation::Subject,
 };
 
 use crate::{
@@ -9,7 +10,7 @@ use crate::{
         Conn, Result, Row, Tx,
         sql::{self, sql},
     },
-    journal::JournalEvent,
+    journal::{JournalEntry, JournalEvent},
 };
 
 pub(crate) fn account(row: &Row) -> Result<Account> {
@@ -138,7 +139,9 @@ impl Tx {
         if sql!(update, account.id, suspended, i64::from(suspended)).run(self).await? == 0 {
             return Ok(None);
         }
-        self.entries.push(JournalEvent::Suspension { email: account.email.clone(), suspended }.into());
+        let reason = self.ruling(&Subject::Account(account.id)).await?.map(|(_, reason)| reason);
+        let event = JournalEvent::Suspension { email: account.email.clone(), suspended };
+        self.entries.push(JournalEntry { reason, ..event.into() });
         self.publish(None, true).await.map(Some)
     }
 

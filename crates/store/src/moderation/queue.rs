@@ -71,16 +71,18 @@ fn select() -> Sql {
 }
 
 impl Conn {
-    /// The most urgent first. Each of `words` must be in a case's title, destination, reason or status.
+    /// The most urgent first. Each of `words` must be in a case's title, reason or status, or in its link.
     pub async fn queue(&mut self, words: &[String], after: Option<QueuePosition>, limit: usize) -> Result<Vec<Case>> {
         let mut query = select();
         query.push("WHERE is_open");
         for word in words {
             query.push(
-                " AND LOWER(title || ' ' || summary || ' ' || COALESCE(long_url, '') || ' ' || COALESCE(standing, '')
+                " AND (LOWER(title || ' ' || summary || ' ' || COALESCE(long_url, '') || ' ' || COALESCE(standing, '')
                     || CASE WHEN is_appealed THEN ' appeals' ELSE '' END) LIKE LOWER(",
             );
             query.bind(sql::containing(word)).push(") ESCAPE '\\'");
+            query.push(" OR (SELECT search FROM listings i WHERE i.link_id = cases.link_id) LIKE ");
+            query.bind(sql::containing(&linkwren_domain::text::fold(word))).push(" ESCAPE '\\')");
         }
         if let Some(QueuePosition(urgency, case)) = after {
             query.push(" AND (exposure, severity, reporters, recent_clicks, -id) < ");

@@ -36,6 +36,13 @@ impl Conn {
         sql!(query, case, last, APPEAL, limit, skip).all(self, report).await
     }
 
+    /// Where the link led when its pending reports were made.
+    pub async fn reported_destinations(&mut self, case: CaseId) -> Result<Vec<String>> {
+        let query = "SELECT DISTINCT destination FROM reports
+            WHERE case_id = $1 AND NOT settled AND category <> $2 AND destination IS NOT NULL";
+        sql!(query, case, APPEAL).scalars(self).await
+    }
+
     pub async fn count_reports(&mut self, case: CaseId) -> Result<i64> {
         sql!("SELECT COUNT(*) FROM reports WHERE case_id = $1", case).number(self).await
     }
