@@ -66,7 +66,8 @@ fn sqlite_file(settings: &Settings) -> Result<&Path> {
 pub async fn back_up(settings: &Settings, file: &Path) -> Result<()> {
     // One that exists is not opened as a store, which would migrate it under an older server.
     let database = sqlite_file(settings)?;
-    if settings.database.is_blank().await? {
+    let is_new = settings.database.is_blank().await?;
+    if is_new {
         installation::open(settings).await?.close().await;
         tracing::warn!(
             "there was no database at {}, so this backs up a new, empty one; check `data_dir`",
@@ -74,6 +75,9 @@ pub async fn back_up(settings: &Settings, file: &Path) -> Result<()> {
         );
     }
     let links = linkwren_store::back_up(database, file, settings.operations.disk_floor).await?;
+    if links == 0 && !is_new {
+        tracing::warn!("the database at {} has no links; check `data_dir`", std::path::absolute(database)?.display());
+    }
     print_line(format!("Wrote and verified {}, with {}", file.display(), count(links, "link")))
 }
 

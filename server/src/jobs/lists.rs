@@ -79,8 +79,9 @@ impl List {
         async { self.adopt(tokio::fs::read(&self.last_good).await?).await }.await.is_ok()
     }
 
-    /// It keeps no copy.
+    /// As a server that has the last good copy would judge it. It keeps no copy.
     pub async fn try_source(&self) -> Result<()> {
+        self.adopt_last_good().await;
         self.adopt(read(&self.source, &self.outbound).await?).await.map(drop)
     }
 

@@ -70,3 +70,17 @@ fn an_upgrade_that_is_due_is_told_and_not_made() {
         assert!(app.outcome(&["doctor"]).1.contains("the next start upgrades it, in 1 step"));
     }
 }
+
+#[test]
+fn an_untrusted_certificate_and_an_emptied_feed_are_told_as_that() {
+    let mut app = App::stopped(&[("tls_cert", "site.crt"), ("tls_key", "site.key"), ("threat_feeds", "feed.txt")]);
+    app.set("short_url", &format!("https://127.0.0.1:{}", app.port));
+    app.set("dashboard_url", &format!("https://localhost:{}", app.port));
+    self_signed_for(&app.path(""), "site", &["localhost"]);
+    std::fs::write(app.path("feed.txt"), "bad.example").unwrap();
+    app.serve();
+    std::fs::write(app.path("feed.txt"), "").unwrap();
+    let said = app.outcome(&["doctor"]).1;
+    assert!(said.contains("does not trust its certificate") && !said.contains("port open"), "{said}");
+    assert!(said.contains("FAIL  The threat feed"), "{said}");
+}

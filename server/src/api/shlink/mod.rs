@@ -1,4 +1,4 @@
-//! Shlink's REST API, as a thin door to the same services. docs/migrating.md lists the differences.
+//! Shlink's REST API, as a thin door to the same services. docs/compatibility.md lists the differences.
 
 mod domains;
 mod links;

@@ -19,6 +19,8 @@ use crate::{
 
 const MOST_HOSTS: usize = 200;
 const AT_ONCE: usize = 16;
+const UNTRUSTED: &str = "It answers, but this machine does not trust its certificate. Get one from a public authority. \
+    For one of your own, name its authority in SSL_CERT_FILE; a self-signed one also needs CA:FALSE.";
 const SOON: SignedDuration = SignedDuration::from_hours(14 * 24);
 
 pub async fn check(settings: &Settings, services: &Services, report: &mut Report) {
@@ -55,8 +57,12 @@ pub async fn check(settings: &Settings, services: &Services, report: &mut Report
         let found = report.record(&format!("DNS of {}", hostname(site)), found, remedy).unwrap_or_default();
         if let Some(answer) = answer {
             let addresses = Vec::from_iter(found.iter().map(|address| address.ip().to_string())).join(", ");
-            let remedy =
-                format!("Its name leads to {addresses}. Check that Linkwren is running there, with its port open.");
+            let remedy = match &answer {
+                Err(cause) if format!("{cause:#}").contains("certificate") => UNTRUSTED.to_owned(),
+                _ => {
+                    format!("Its name leads to {addresses}. Check that Linkwren is running there, with its port open.")
+                }
+            };
             if let Some(Some(cause)) = report.record(site.as_str(), answer, &remedy) {
                 report.fail(&format!("The health of {site}"), cause, "The System page has more.");
             }
