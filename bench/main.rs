@@ -14,18 +14,26 @@ use std::{path::PathBuf, process::ExitCode};
 use anyhow::Result;
 use clap::{Parser, ValueEnum};
 
-use crate::{node::Node, score::Board};
+use crate::{
+    node::Node,
+    score::{Board, Goal},
+};
 
 #[derive(Clone, Copy, PartialEq, ValueEnum)]
 enum Event {
     Yardstick,
+    /// Redirects on one core and on two
+    Cores,
+    Search,
     Peak,
     Viral,
     Scanner,
     Creation,
     Combined,
-    /// Peak, viral and creation again, on the server that `TEST_POSTGRES_URL` names
+    /// Search, peak, viral and creation again, on the server that `TEST_POSTGRES_URL` names
     Postgres,
+    /// Blocking many links to one destination, on SQLite and on Postgres
+    Ties,
     Growth,
     /// From release 0.1.0, at the sizes of the growth event
     Upgrade,
@@ -70,11 +78,21 @@ impl Arguments {
 
 async fn play(arguments: &Arguments, board: &mut Board) -> Result<()> {
     process::run("taskset", &["-a", "-p", "-c", "1", &std::process::id().to_string()])?;
-    let on_sqlite =
-        [Event::Yardstick, Event::Peak, Event::Viral, Event::Scanner, Event::Creation, Event::Combined, Event::Soak];
+    let on_sqlite = [
+        Event::Yardstick,
+        Event::Cores,
+        Event::Search,
+        Event::Peak,
+        Event::Viral,
+        Event::Scanner,
+        Event::Creation,
+        Event::Combined,
+        Event::Soak,
+    ];
     let on_sqlite: Vec<Event> = on_sqlite.into_iter().filter(|event| arguments.wants(*event)).collect();
-    let on_postgres =
-        [Event::Peak, Event::Viral, Event::Creation].into_iter().filter(|_| arguments.wants(Event::Postgres));
+    let on_postgres = [Event::Search, Event::Peak, Event::Viral, Event::Creation]
+        .into_iter()
+        .filter(|_| arguments.wants(Event::Postgres));
     for (is_postgres, chosen) in [(false, on_sqlite), (true, on_postgres.collect())] {
         if chosen.is_empty() {
             continue;
@@ -82,9 +100,12 @@ async fn play(arguments: &Arguments, board: &mut Board) -> Result<()> {
         board.heading(if is_postgres { "Postgres" } else { "SQLite" });
         let mut node = Node::new(&arguments.binary, is_postgres).await?;
         let links = events::import(&node, arguments.links, board).await?;
+        board.add("Their text index catches up in", events::index(&mut node).await?, "s", Goal::None);
         for event in chosen {
             match event {
                 Event::Yardstick => events::yardstick(&mut node, &links, board).await?,
+                Event::Cores => events::cores(&mut node, &links, board).await?,
+                Event::Search => events::search(&mut node, board).await?,
                 Event::Peak => events::peak(&mut node, &links, board).await?,
                 Event::Viral => events::viral(&mut node, board).await?,
                 Event::Scanner => events::scanner(&mut node, &links, board).await?,
@@ -93,6 +114,11 @@ async fn play(arguments: &Arguments, board: &mut Board) -> Result<()> {
                 _ => events::soak(&mut node, &links, board).await?,
             }
         }
+    }
+    for is_postgres in [false, true].into_iter().filter(|_| arguments.wants(Event::Ties)) {
+        board.heading(&format!("Keys that tie, on {}", if is_postgres { "Postgres" } else { "SQLite" }));
+        let node = async || Node::new(&arguments.binary, is_postgres).await;
+        events::ties([node().await?, node().await?], board).await?;
     }
     for millions in arguments.millions.iter().filter(|_| arguments.wants(Event::Growth)) {
         board.heading(&format!("{millions} million links"));

@@ -13,7 +13,7 @@ use sqlx::{AssertSqlSafe, Connection, PgConnection, SqliteConnection};
 
 use crate::{
     client::{self, Target},
-    process::{self, Process, free_port, on_both_cores, on_server_core, wait_for},
+    process::{self, Process, free_port, on_both_cores, on_cores, wait_for},
 };
 
 pub const OWNER: &str = "admin@example.com";
@@ -25,6 +25,7 @@ pub struct Node {
     folder: tempfile::TempDir,
     settings: Vec<(&'static str, String)>,
     key: String,
+    pub cores: &'static str,
     pub target: Target,
     metrics: Target,
 }
@@ -45,7 +46,16 @@ impl Node {
         if on_postgres {
             settings.push(("LINKWREN_DATABASE_URL", new_database().await?));
         }
-        let mut node = Self { server: None, binary, folder, settings, key: String::new(), target, metrics };
+        let mut node = Self {
+            server: None,
+            binary,
+            folder,
+            settings,
+            key: String::new(),
+            cores: process::SERVER_CORE,
+            target,
+            metrics,
+        };
         std::fs::write(node.path("password"), PASSWORD)?;
         node.key = node.add_account(OWNER, "admin")?;
         let certify = "req -x509 -newkey ec -pkeyopt ec_paramgen_curve:P-256 -nodes -days 2 -subj /CN=localhost -addext \
@@ -99,7 +109,7 @@ impl Node {
     }
 
     pub fn command(&self, arguments: &[&str]) -> Command {
-        let mut command = on_server_core(&self.binary);
+        let mut command = on_cores(self.cores, &self.binary);
         command.args(arguments).envs(self.settings.clone()).current_dir(self.path(""));
         command
     }

@@ -20,16 +20,20 @@ pub fn output(command: &mut Command) -> Result<String> {
     Ok(String::from_utf8(done.stdout)?)
 }
 
-pub fn on_server_core(program: impl AsRef<OsStr>) -> Command {
+pub const SERVER_CORE: &str = "0";
+
+pub fn on_cores(cores: &str, program: impl AsRef<OsStr>) -> Command {
     let mut command = Command::new("taskset");
-    command.args(["-c", "0"]).arg(program);
+    command.args(["-c", cores]).arg(program);
     command
 }
 
+pub fn on_server_core(program: impl AsRef<OsStr>) -> Command {
+    on_cores(SERVER_CORE, program)
+}
+
 pub fn on_both_cores(program: impl AsRef<OsStr>) -> Command {
-    let mut command = Command::new("taskset");
-    command.args(["-c", "0,1"]).arg(program);
-    command
+    on_cores("0,1", program)
 }
 
 /// Below those that the system gives to clients, nearly all of which the load uses up.

@@ -79,7 +79,7 @@ pub async fn growth(node: &mut Node, links: i64, board: &mut Board) -> Result<()
         ("First page", "/"),
         ("Most clicked", "/?sort=clicks"),
         ("Overview", "/overview"),
-        ("A search that reads every link", "/?q=none"),
+        ("A search that no link matches", "/?q=none"),
     ];
     time_pages(node, &pages, 100.0, board).await?;
     board.add("Peak memory", node.server()?.memory("VmHWM")?, "MiB", Goal::AtMost(400.0));

@@ -1,5 +1,6 @@
 mod batches;
 mod clickhouse;
+mod cores;
 mod cost;
 mod dashboard;
 mod growth;
@@ -8,6 +9,7 @@ mod overload;
 mod overview;
 mod partitions;
 mod rules;
+mod search;
 mod soak;
 mod traffic;
 mod yardstick;
@@ -19,6 +21,7 @@ use anyhow::Result;
 pub use self::{
     batches::batches,
     clickhouse::clickhouse,
+    cores::cores,
     dashboard::dashboard,
     growth::{growth, upgrade},
     organisation::organisation,
@@ -26,6 +29,7 @@ pub use self::{
     overview::overview,
     partitions::partitions,
     rules::rules,
+    search::{index, search, ties},
     soak::soak,
     traffic::{combined, creation, peak, scanner, viral},
     yardstick::yardstick,

@@ -76,7 +76,7 @@ pub async fn scanner(node: &mut Node, links: &Links, board: &mut Board) -> Resul
 pub async fn creation(node: &mut Node, board: &mut Board) -> Result<()> {
     start_creating(node, false).await?;
     let run = flat_out(&node.target, (256, 10), true, || node.creation_request(), |status, _| status == 201).await?;
-    board.add("Creation: durable links a second", run.rate(), "", Goal::AtLeast(3500.0));
+    board.add("Creation: durable links a second", run.rate(), "", Goal::AtLeast(8000.0));
     board.add("  errors", run.errors as f64, "", Goal::AtMost(0.0));
     Ok(())
 }

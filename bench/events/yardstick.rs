@@ -46,7 +46,7 @@ pub async fn yardstick(node: &mut Node, links: &Links, board: &mut Board) -> Res
         hottest.update(|sent| sent + f64::from(code == links.0[0]));
         visit(code)
     };
-    for (name, with_tls, clients, goal) in [("Kept alive", false, 64, 0.5), ("A new TLS connection each", true, 1, 1.5)]
+    for (name, with_tls, clients, goal) in [("Kept alive", false, 64, 0.9), ("A new TLS connection each", true, 1, 1.8)]
     {
         let play = async |target: &Target, seconds: u64| {
             flat_out(target, (clients, seconds), !with_tls, &request, |status, _| status == 302).await
