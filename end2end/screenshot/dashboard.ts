@@ -1,4 +1,4 @@
-// Makes the README's picture from the running product.
+// Makes the README's pictures from the running product.
 
 import path from "node:path";
 import { addHistory, expect, open, rows, startSession, test, type Link, type PastClick } from "../support";
@@ -48,7 +48,7 @@ const TRENDS = [
 
 test.use({ settings: { short_url: "https://go.example.com" } });
 
-test("docs/dashboard.png", async ({ page, server }) => {
+test("docs/dashboard.png and docs/team.png", async ({ page, server }) => {
   const account = await server.addAccount("admin", { email: "admin@example.com", password: "a long enough password" });
   const api = await server.apiFor(account);
   const plan: [Link, number][] = [];
@@ -70,4 +70,10 @@ test("docs/dashboard.png", async ({ page, server }) => {
   await open(page, "/");
   await expect(rows(page)).toHaveCount(LINKS.length);
   await page.screenshot({ path: path.join(import.meta.dirname, "../../docs/dashboard.png") });
+
+  await api.json("POST", "/workspaces", { name: "Marketing" });
+  await api.json("POST", "/domains", { host: "brand.example" });
+  for (const [{ code }] of plan) await api.json("PATCH", `/links/${code}`, { workspace: "Marketing" });
+  await open(page, "/w/Marketing/overview");
+  await page.screenshot({ path: path.join(import.meta.dirname, "../../docs/team.png") });
 });

@@ -18,6 +18,13 @@ fn releases() -> Vec<PathBuf> {
     releases
 }
 
+/// The folders that have an installation's data.
+fn recordings() -> Vec<PathBuf> {
+    let within = releases().into_iter().flat_map(|release| std::fs::read_dir(release).unwrap());
+    let all = releases().into_iter().chain(within.map(|entry| entry.unwrap().path()));
+    all.filter(|folder| folder.join("expected.json").exists()).collect()
+}
+
 fn json(path: &Path) -> Value {
     serde_json::from_slice(&std::fs::read(path).unwrap()).unwrap()
 }
@@ -78,8 +85,11 @@ fn no_released_migration_is_edited() {
 fn unpack(release: &Path, app: &App) {
     let copied = std::process::Command::new("cp").arg("-R").arg(release.join("data")).arg(app.path("")).status();
     assert!(copied.unwrap().success());
-    let packed = std::fs::read(app.path("data/linkwren.db.zst")).unwrap();
-    std::fs::write(app.path("data/linkwren.db"), zstd::decode_all(&packed[..]).unwrap()).unwrap();
+    let read = |name: &str| std::fs::read(app.path(name)).map(|packed| zstd::decode_all(&packed[..]).unwrap());
+    match read("data/linkwren.sql.zst") {
+        Ok(dump) => app.sql(&String::from_utf8(dump).unwrap()),
+        Err(_) => std::fs::write(app.path("data/linkwren.db"), read("data/linkwren.db.zst").unwrap()).unwrap(),
+    }
 }
 
 /// On Postgres the database gets the released schema from the released files.
@@ -127,11 +137,23 @@ fn an_upgrade_that_is_killed_half_way_is_finished_by_the_next_start() {
 
 #[test]
 fn a_released_database_and_archive_open_whole() {
-    for release in releases() {
+    for release in recordings() {
         let (expected, mut app) = (json(&release.join("expected.json")), App::stopped(&[("archive_days", "0")]));
         app.set("short_url", "http://127.0.0.1:3000");
+        let (is_dump, on_postgres) =
+            (release.join("data/linkwren.sql.zst").exists(), app.database().starts_with("postgres"));
+        if is_dump && !on_postgres {
+            continue;
+        }
         unpack(&release, &app);
-        if app.database().starts_with("postgres") {
+        // As if it were made today.
+        let stored = if is_dump {
+            app.database().to_owned()
+        } else {
+            format!("sqlite:{}", app.path("data/linkwren.db").display())
+        };
+        database::execute(&stored, "UPDATE idempotency_keys SET expires_at = 99999999999999").unwrap();
+        if on_postgres && !is_dump {
             app.cli(&["copy-to-postgres", app.database(), "--database-url", "sqlite:data/linkwren.db"]);
         }
         // Once as it was stored, and once with the figures made again from the archive.
@@ -143,10 +165,16 @@ fn a_released_database_and_archive_open_whole() {
                 port: app.port,
             };
             for (path, answer) in expected["answers"].as_object().unwrap() {
-                assert_eq!(first_break(answer, &admin.get(path), path), None);
+                assert_eq!(first_break(answer, &admin.get(path), path), None, "{}", release.display());
+            }
+            if let Some(retry) = expected.get("retry") {
+                let headers = [("idempotency-key", retry["key"].as_str().unwrap())];
+                let again = admin.send("POST", "/v1/links", &headers, Some(retry["request"].to_string().into()));
+                assert_eq!(again.expect(201).json()["code"], retry["code"]);
             }
             for (code, answer) in expected["visits"].as_object().unwrap().iter().filter(|_| round == 1) {
-                let reply = app.visit(code);
+                let reply =
+                    code.split_once('@').map_or_else(|| app.visit(code), |(code, host)| app.visit_on(host, code));
                 assert_eq!(json!([reply.status, reply.location()]), *answer, "{code}");
             }
             assert!(admin.browser().page("/moderation/audit").contains("took down"));
