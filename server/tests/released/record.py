@@ -84,7 +84,7 @@ class Release:
         return names + [
             "brought-in",
             self.link("own-domain", domain="go.example.test"),
-            self.link("by-rule", rules=[{"when": {"browser": ["Firefox"]}, "long_url": "https://example.org/firefox"}]),
+            self.link("by-rule", rules=[{"when": {"device": ["desktop"]}, "long_url": "https://example.org/desktop"}]),
             self.link("with-password", password="open sesame"),
             self.link("used-up", max_clicks=1, fallback_url="https://example.org/over"),
             self.link("in-print", locked=True),

@@ -21,7 +21,7 @@ fn caught_up(app: &App) {
 /// Whether the index itself knows of these three letters.
 fn is_indexed(app: &App, letters: &str) -> bool {
     let test = if app.database().starts_with("sqlite") {
-        format!("search_index MATCH '{letters}'")
+        format!("search_index MATCH '\"{letters}\"'")
     } else {
         format!("search LIKE '%{letters}%'")
     };
@@ -64,12 +64,13 @@ fn the_index_finds_what_reading_finds_and_forgets_what_is_erased() {
     check(&owner);
 
     owner.patch("item-3", json!({"long_url": "https://example.com/zebra"})).expect(200);
-    owner.delete("old-one").expect(204);
+    assert!(is_indexed(&app, "/9/"));
+    ["old-one", "item-9"].iter().for_each(|code| drop(owner.delete(code).expect(204)));
     for _ in 0..2 {
         assert_eq!([found(&owner, "zebra").len(), found(&owner, "shop/3/").len()], [1, 0]);
         caught_up(&app);
     }
-    assert!(is_indexed(&app, "zeb") && !is_indexed(&app, "ǯǯǯ"));
+    assert!(is_indexed(&app, "zeb") && !is_indexed(&app, "ǯǯǯ") && !is_indexed(&app, "/9/"));
     if app.database().starts_with("sqlite") {
         app.cli(&["backup", "copy.db"]);
         let copy = std::fs::read(app.path("copy.db")).unwrap();

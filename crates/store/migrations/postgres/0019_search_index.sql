@@ -23,5 +23,6 @@ BEGIN
     INSERT INTO search_queue SELECT NEW.link_id FROM search_mark ON CONFLICT (link_id) DO UPDATE SET link_id = NEW.link_id;
     RETURN NULL;
 END $$;
+-- With partitions, a deletion erases a destination that is in a column of its own.
 CREATE TRIGGER listing_changed AFTER UPDATE OF search ON listings
-FOR EACH ROW WHEN (OLD.search <> NEW.search) EXECUTE FUNCTION queue_changed_listing();
+FOR EACH ROW WHEN (OLD.search <> NEW.search OR NEW.standing = 'deleted') EXECUTE FUNCTION queue_changed_listing();
