@@ -108,7 +108,8 @@ impl Conn {
             Sort::Clicks => "clicks",
         };
         let after = filter.after.map(|(value, id)| (if key == "link_id" { id.0 } else { value }, id));
-        let plan = self.plan_search(filter, (key, after.map(|(value, _)| value)), filter.limit).await?;
+        let plan =
+            self.plan_search((filter.owner, &filter.words), (key, after.map(|(value, _)| value)), filter.limit).await?;
         self.page_of_links(after, filter.limit, |conn, rest, limit| {
             let mut query = sql!(SELECT_LINK, filter.owner);
             // The inner query finds the page in `listings` alone; only its rows are joined.

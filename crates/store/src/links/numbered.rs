@@ -53,7 +53,7 @@ impl Conn {
     /// With how many there are on all pages.
     pub async fn numbered_links(&mut self, filter: &ListingFilter, asked: &NumberedQuery) -> Result<(Vec<Link>, i64)> {
         // Every match is counted, so the index is better unless most links have the words.
-        let plan = self.plan_search(filter, ("created_at", None), FEW_LINKS / 2).await?;
+        let plan = self.plan_search((filter.owner, &filter.words), ("created_at", None), FEW_LINKS / 2).await?;
         let total = self.matching("SELECT COUNT(*)", filter, &plan, asked).number(self).await?;
         let key = match asked.order {
             LinkOrder::Age => "created_at",

@@ -5,10 +5,7 @@ use std::collections::HashSet;
 
 use linkwren_domain::{ids::WorkspaceId, text::fold, urls::with_ascii_host};
 
-use super::{
-    listings::ListingFilter,
-    search_index::{ABOVE_MARK, FEW_LINKS},
-};
+use super::search_index::{ABOVE_MARK, FEW_LINKS};
 use crate::db::{
     Conn, Result,
     sql::{Sql, containing, sql},
@@ -73,26 +70,22 @@ impl Conn {
     /// Tries the words on the next few links by `key`, from the value `from` down. If `enough` have them, they are common.
     pub(super) async fn plan_search(
         &mut self,
-        filter: &ListingFilter,
+        (owner, words): (WorkspaceId, &[String]),
         (key, from): (&'static str, Option<i64>),
         enough: usize,
     ) -> Result<Plan> {
-        let terms = self.indexed(filter.words.iter().map(|word| spellings(word)));
+        let terms = self.indexed(words.iter().map(|word| spellings(word)));
         if terms.is_empty() || !self.has_search_index().await? {
             return Ok(Plan::InOrder);
         }
         let next = |select: &'static str, links: usize| {
-            let mut query = sql!(select, filter.owner, from.unwrap_or(i64::MAX), links);
-            query.push(" FROM listings WHERE owner_id ").push(if filter.owner == WorkspaceId::ALL {
-                "<>"
-            } else {
-                "="
-            });
+            let mut query = sql!(select, owner, from.unwrap_or(i64::MAX), links);
+            query.push(" FROM listings WHERE owner_id ").push(if owner == WorkspaceId::ALL { "<>" } else { "=" });
             query.push(" $1 AND ").push(key).push(" <= $2 ORDER BY ").push(key).push(" DESC LIMIT $3) AS listings");
             query
         };
         let mut found = next("SELECT COUNT(*) FROM (SELECT 1 FROM (SELECT *", FEW_LINKS);
-        self.with_words(found.push(" WHERE TRUE"), &filter.words);
+        self.with_words(found.push(" WHERE TRUE"), words);
         found.push(" LIMIT ").bind(enough).push(") AS found");
         let is_quick = found.number(self).await? >= enough as i64
             || next("SELECT COUNT(*) FROM (SELECT 1", FEW_LINKS).number(self).await? < FEW_LINKS as i64;
