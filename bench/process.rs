@@ -45,7 +45,7 @@ pub fn free_port() -> Result<u16> {
 pub async fn wait_for(what: &str, mut holds: impl AsyncFnMut() -> Result<bool>) -> Result<()> {
     let began = Instant::now();
     while !holds().await? {
-        ensure!(began.elapsed() < Duration::from_secs(120), "never happened: {what}");
+        ensure!(began.elapsed() < Duration::from_secs(600), "never happened: {what}");
         tokio::time::sleep(Duration::from_millis(10) + began.elapsed() / 20).await;
     }
     Ok(())
