@@ -214,11 +214,10 @@ impl Import<'_> {
         (outcomes, self.ahead) = tokio::join!(importer.take(batch), work_ahead);
         let outcomes = outcomes?;
         self.summary.record = importer.record();
-        let domains = importer.domains().await?;
         let mut progress = importer.progress.lock();
         for outcome in &outcomes {
             self.summary.count(outcome);
-            progress.oddities.count(outcome, &domains);
+            progress.oddities.count(outcome);
         }
         self.summary.could_update = progress.could_update;
         Ok(Some(outcomes))

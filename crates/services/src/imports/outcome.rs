@@ -23,6 +23,8 @@ pub struct RowOutcome {
     pub outcomes: Vec<CodeOutcome>,
     /// See [`linkwren_formats::Row::flaw`].
     pub flaw: Option<String>,
+    /// It has a code on a domain that falls back to the main one.
+    pub(super) falls_back: bool,
 }
 
 impl RowOutcome {

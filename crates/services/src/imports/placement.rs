@@ -35,3 +35,9 @@ pub(super) fn domain_of<'a>(
     let chosen = if nth == 0 { named.or(printed) } else { printed.or(named) };
     chosen.or(table.get(default)).ok_or_else(|| "The default domain was removed during the import.".to_owned())
 }
+
+/// Whether any of the row's codes belongs on a domain that falls back to the main one.
+pub(super) fn would_fall_back(table: &DomainTable, default: DomainId, row: &ImportedLink) -> bool {
+    let mut domains = row.codes.iter().map(Some).enumerate().map(|code| domain_of(table, default, row, code));
+    domains.any(|domain| domain.is_ok_and(|domain| domain.fallback_to_main))
+}

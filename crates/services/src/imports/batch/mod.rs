@@ -5,9 +5,7 @@ mod progress;
 mod update;
 mod write;
 
-use std::sync::Arc;
-
-use std::collections::HashSet;
+use std::{collections::HashSet, sync::Arc};
 
 use linkwren_domain::{
     Result,
@@ -26,7 +24,7 @@ use super::{
     Imports,
     candidate::{Candidate, candidates_of},
     outcome::{CodeOutcome, RowOutcome},
-    placement::unknown_domain,
+    placement::{unknown_domain, would_fall_back},
     taken_codes::{Availability, TakenCodes, spellings_of},
     terms::Terms,
 };
@@ -158,7 +156,7 @@ impl<'a> Importer<'a> {
         for (row, Row { place, cells, link, flaw }) in (next_row..).zip(rows) {
             take_turns(row).await;
             let mut outcomes = Vec::new();
-            match link
+            let falls_back = match link
                 .as_ref()
                 .map_err(String::clone)
                 .and_then(|link| candidates_of(row, link, hosts, actors, self.is_trusted))
@@ -166,11 +164,16 @@ impl<'a> Importer<'a> {
                 Ok(asked) => {
                     self.progress.lock().oddities.unknown_domains +=
                         u64::from(link.iter().any(|it| unknown_domain(&domains, it).is_some()));
+                    let falls_back = asked.iter().any(|it| it.is_named && it.falls_back);
                     candidates.extend(asked);
+                    falls_back
                 }
-                Err(cause) => outcomes.push(CodeOutcome::Refused(cause)),
-            }
-            results.push(RowOutcome { place, cells, link: link.ok(), outcomes, flaw });
+                Err(cause) => {
+                    outcomes.push(CodeOutcome::Refused(cause));
+                    link.as_ref().is_ok_and(|it| would_fall_back(&domains, self.terms.default_domain, it))
+                }
+            };
+            results.push(RowOutcome { place, cells, link: link.ok(), outcomes, flaw, falls_back });
         }
         self.precheck(&mut candidates).await?;
         self.screen(&mut candidates).await?;

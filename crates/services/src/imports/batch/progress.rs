@@ -3,13 +3,14 @@
 use std::collections::HashSet;
 
 use linkwren_domain::{
-    domains::DomainTable,
-    ids::{DomainId, ImportId, LinkId},
+    ids::{ImportId, LinkId},
     text::count,
 };
-use linkwren_formats::ImportedCode;
 
-use crate::imports::{outcome::RowOutcome, placement::domain_of, taken_codes::TakenCodes};
+use crate::imports::{
+    outcome::{CodeOutcome, RowOutcome},
+    taken_codes::TakenCodes,
+};
 
 #[derive(Default)]
 pub(in crate::imports) struct Progress {
@@ -41,13 +42,9 @@ pub(in crate::imports) struct Oddities {
 }
 
 impl Oddities {
-    pub fn count(&mut self, row: &RowOutcome, domains: &DomainTable) {
-        if let Some(link) = row.link.as_ref().filter(|_| row.refusal().is_some()) {
-            let falls_back = |code: &ImportedCode| {
-                domain_of(domains, DomainId::MAIN, link, (0, Some(code))).is_ok_and(|domain| domain.fallback_to_main)
-            };
-            self.may_fall_back += u64::from(link.codes.iter().any(falls_back));
-        }
+    pub fn count(&mut self, row: &RowOutcome) {
+        let is_refused = || row.outcomes.iter().any(|outcome| matches!(outcome, CodeOutcome::Refused(_)));
+        self.may_fall_back += u64::from(row.falls_back && is_refused());
         if let Some(link) = row.link.as_ref().filter(|_| row.adds()) {
             self.truncated += u64::from(link.truncated);
             self.lost_passwords += u64::from(link.lost_password);
