@@ -85,14 +85,14 @@ impl<'a> AuditContext<'a> {
         self.log(tx, action, Some(&Subject::Link(link.id)), &link.label(), link.destination()).await
     }
 
-    /// Into the link's history, which is what its owner reads.
-    pub async fn add_to_history(self, tx: &mut Tx, link: &Link, what: EditKind) -> Result<()> {
-        let edit = Edit { what, before: None, after: Some(self.reason.to_owned()) };
-        Ok(tx.record_edit(link.id, self.by, Timestamp::now(), edit).await?)
+    /// Into each link's history, which is what its owner reads.
+    pub async fn add_to_history(self, tx: &mut Tx, links: &[&Link], what: EditKind) -> Result<()> {
+        let edit = |link: &&Link| (link.id, Edit { what, before: None, after: Some(self.reason.to_owned()) });
+        Ok(tx.record_edits(self.by, Timestamp::now(), &Vec::from_iter(links.iter().map(edit))).await?)
     }
 
     /// The same, and by mail too.
-    pub async fn tell_owner(self, tx: &mut Tx, link: &Link, what: EditKind) -> Result<()> {
+    pub async fn tell_owners(self, tx: &mut Tx, links: &[&Link], what: EditKind) -> Result<()> {
         let news = match what {
             EditKind::Warned => "now shows a warning",
             EditKind::TakenDown => "was taken down",
@@ -100,8 +100,8 @@ impl<'a> AuditContext<'a> {
             EditKind::AppealReopened => "has its appeal open again",
             _ => "was reinstated",
         };
-        tx.add_untold(link.owner, &format!("The link {} {news}", link.label()), &Finding::for_owner(self.reason))
-            .await?;
-        self.add_to_history(tx, link, what).await
+        let untold = links.iter().map(|link| (link.owner, format!("The link {} {news}", link.label())));
+        tx.add_untold(&Vec::from_iter(untold), &Finding::for_owner(self.reason)).await?;
+        self.add_to_history(tx, links, what).await
     }
 }

@@ -149,7 +149,7 @@ pub(super) async fn insert(tx: &mut Tx, terms: &Terms, candidates: &[&Candidate]
         screened.record(tx, &mut link).await?;
         if link.state.verdict.is_some() {
             let reason = "The link was stopped or flagged where it came from, or its destination is listed here.";
-            AuditContext::new("Import", reason).add_to_history(tx, &link, edit_for(link.state.verdict)).await?;
+            AuditContext::new("Import", reason).add_to_history(tx, &[&link], edit_for(link.state.verdict)).await?;
         }
         links.push(link);
     }

@@ -93,7 +93,7 @@ pub(super) async fn save_reassessed(
     if has_new_ruling || link.state.sanction() != old.state.sanction() {
         let gravest = causes_of(tx, link).await?.into_iter().find(|cause| cause.kind != CauseKind::Suspension);
         let reason = gravest.as_ref().map_or(audit.reason, |cause| &cause.reason);
-        AuditContext { reason, ..audit }.tell_owner(tx, link, edit_for(link.state.sanction())).await?;
+        AuditContext { reason, ..audit }.tell_owners(tx, &[link], edit_for(link.state.sanction())).await?;
     }
     let change = tx.update_link(old, link).await?;
     review_case(tx, link.id, &findings).await.map(|()| change)
@@ -106,7 +106,7 @@ pub(super) async fn review_case(tx: &mut Tx, link: LinkId, findings: &[FiledFind
     let findings = findings.iter().filter(|filed| filed.is_pending);
     let all = findings.map(|filed| (severity(&filed.finding), filed.finding.detail.clone())).chain(reports);
     tx.restate_case(case.id, all.min_by_key(|(severity, _)| Reverse(*severity))).await?;
-    Ok(tx.place_case(link).await?)
+    Ok(tx.place_cases(&[link]).await?)
 }
 
 pub(super) fn severity(finding: &Finding) -> Severity {

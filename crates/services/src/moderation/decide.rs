@@ -171,7 +171,7 @@ impl Recording<'_> {
             self.rule_on_link(&link.clone(), &mut link, ruling).await?;
         }
         if had_appeal && old.state.sanction().is_some() && link.state.sanction() >= old.state.sanction() {
-            self.audit.tell_owner(&mut self.tx, &link, EditKind::Upheld).await?;
+            self.audit.tell_owners(&mut self.tx, &[&link], EditKind::Upheld).await?;
         }
         let action = if decision == Decision::Suspend { "suspended the owner of" } else { wording(decision)[0] };
         self.audit.log_link(&mut self.tx, action, &link).await?;

@@ -5,8 +5,8 @@ use std::collections::HashSet;
 use linkwren_domain::{
     Result,
     ids::CaseId,
-    links::{Link, destination::has_web_scheme},
-    moderation::{Effect, Finding, Rule, Subject, hold_of},
+    links::{Link, Verdict, destination::has_web_scheme},
+    moderation::{Effect, FiledFinding, Finding, Rule, Subject, hold_of},
 };
 use linkwren_store::{NewCase, Tx};
 
@@ -20,10 +20,15 @@ pub(super) fn opening<'a>(subject: Subject, title: &'a str, finding: &'a Finding
     NewCase { subject, title, summary: &finding.detail, severity: severity(finding) }
 }
 
-/// Whether the link has had this finding, even one that no longer stands. One that lapsed at another destination makes
-/// way for it.
-pub(super) async fn is_known(tx: &mut Tx, link: &Link, url: &str, name: &str) -> Result<bool> {
-    match tx.findings(link.id).await?.iter().find(|filed| filed.finding.name == name) {
+/// Whether the link, with the findings `filed`, has had this one, even if it no longer stands. One that lapsed at another
+/// destination makes way for it.
+pub(super) async fn is_known(
+    tx: &mut Tx,
+    (link, url): (&Link, &str),
+    filed: &[FiledFinding],
+    name: &str,
+) -> Result<bool> {
+    match filed.iter().find(|filed| filed.finding.name == name) {
         Some(filed) if !filed.covers(url) => Ok(tx.forget_finding(link.id, name).await.map(|()| false)?),
         known => Ok(known.is_some()),
     }
@@ -70,7 +75,8 @@ pub(super) async fn case_of_rule(tx: &mut Tx, finding: &Finding) -> Result<Optio
 
 /// Files a finding at one of a link's destinations, and sets its hold. The caller saves the link.
 pub(crate) async fn file_finding(tx: &mut Tx, link: &mut Link, url: &str, finding: &Finding) -> Result<()> {
-    if is_known(tx, link, url, &finding.name).await? {
+    let filed = tx.findings(link.id).await?;
+    if is_known(tx, (link, url), &filed, &finding.name).await? {
         return Ok(());
     }
     let is_rule = Rule::pattern_in(&finding.name).is_some();
@@ -86,21 +92,28 @@ pub(crate) async fn file_finding(tx: &mut Tx, link: &mut Link, url: &str, findin
         Effect::Stop => "stopped and queued",
     };
     AuditContext::new(SCREENING, &finding.detail).log_link(tx, action, link).await?;
-    attach(tx, link, url, finding, case).await
+    attach(tx, &mut [(link, url)], finding, case).await
 }
 
-pub(super) async fn attach(tx: &mut Tx, link: &mut Link, url: &str, finding: &Finding, case: CaseId) -> Result<()> {
-    tx.add_finding(link.id, case, finding, url).await?;
-    tx.outdate_cases(&[link.id]).await?;
-    tx.place_case(link.id).await?;
-    let findings = tx.findings(link.id).await?;
-    let imposed = findings
-        .iter()
-        .find(|filed| filed.finding.name == finding.name)
-        .and_then(|filed| filed.finding.effect.sanction());
-    if imposed > link.state.sanction() {
-        AuditContext::new(SCREENING, &finding.detail).tell_owner(tx, link, edit_for(imposed)).await?;
+/// Files it in one case, at a destination of each link, and sets their holds.
+pub(super) async fn attach(
+    tx: &mut Tx,
+    links: &mut [(&mut Link, &str)],
+    finding: &Finding,
+    case: CaseId,
+) -> Result<()> {
+    let ids = Vec::from_iter(links.iter().map(|(link, _)| link.id));
+    tx.add_findings(&Vec::from_iter(links.iter().map(|(link, url)| (link.id, *url))), case, finding).await?;
+    tx.outdate_cases(&ids).await?;
+    tx.place_cases(&ids).await?;
+    let findings = tx.findings_of(&ids).await?;
+    // Moderators may have ruled on its entry.
+    let as_filed = findings.values().flatten().find(|filed| filed.finding.name == finding.name);
+    let imposed: Option<Verdict> = as_filed.and_then(|filed| filed.finding.effect.sanction());
+    let hit = Vec::from_iter(links.iter().map(|(link, _)| &**link).filter(|link| imposed > link.state.sanction()));
+    AuditContext::new(SCREENING, &finding.detail).tell_owners(tx, &hit, edit_for(imposed)).await?;
+    for (link, _) in links {
+        link.state.hold = findings.get(&link.id).and_then(|findings| hold_of(findings));
     }
-    link.state.hold = hold_of(&findings);
     Ok(())
 }

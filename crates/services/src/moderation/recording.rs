@@ -104,7 +104,8 @@ impl<'a> Recording<'a> {
             } else {
                 "Your account was reinstated"
             };
-            self.tx.add_untold(account.id.into(), what, ruling.as_ref().map_or("", |(_, reason)| reason)).await?;
+            let reason = ruling.as_ref().map_or("", |(_, reason)| reason);
+            self.tx.add_untold(&[(account.id.into(), what.to_owned())], reason).await?;
         }
         Ok(self.tx.place_cases_of(account.id).await?)
     }

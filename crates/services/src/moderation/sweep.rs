@@ -1,10 +1,14 @@
 //! Applying a new feed entry or rule to the links that exist. Links are found through the index of destinations,
 //! and changed a page at a time, so that other writers get their turn.
 
-use std::{collections::BTreeMap, ops::Range};
+use std::{
+    collections::{BTreeMap, HashMap},
+    ops::Range,
+};
 
 use linkwren_domain::{
     Result,
+    ids::LinkId,
     links::Link,
     moderation::{Finding, Rule, Subject},
     text,
@@ -21,7 +25,7 @@ use crate::{
 };
 
 /// A link, and its destination that is listed.
-type Match = (Link, String);
+type Match = (LinkId, String);
 
 const PAGE: usize = 100;
 /// An entry that matches more links than this is one case, not one for each.
@@ -109,18 +113,19 @@ impl Moderation {
     async fn group_by_finding(&self, links: Vec<Link>) -> Result<Vec<(Finding, Vec<Match>)>> {
         let lists = self.screening.lists.current().await?;
         let mut groups: BTreeMap<String, (Finding, Vec<Match>)> = BTreeMap::new();
-        for link in links {
-            let mut listed = self.screening.listings(&lists, &link);
-            if !listed.is_empty() {
-                let known = self.store.read().await?.findings(link.id).await?;
-                listed.retain(|(url, finding)| {
-                    known.iter().all(|filed| filed.finding.name != finding.name || !filed.covers(url))
-                });
-            }
+        let listed = links.iter().map(|link| (link, self.screening.listings(&lists, link)));
+        let listed = Vec::from_iter(listed.filter(|(_, listed)| !listed.is_empty()));
+        let ids = Vec::from_iter(listed.iter().map(|(link, _)| link.id));
+        let mut filed = self.store.read().await?.findings_of(&ids).await?;
+        for (link, mut listed) in listed {
+            let known = filed.remove(&link.id).unwrap_or_default();
+            listed.retain(|(url, finding)| {
+                known.iter().all(|filed| filed.finding.name != finding.name || !filed.covers(url))
+            });
             for (url, finding) in listed {
                 let (_, matches) = groups.entry(finding.name.clone()).or_insert((finding, Vec::new()));
-                if matches.last().is_none_or(|(last, _)| last.id != link.id) {
-                    matches.push((link.clone(), url.to_owned()));
+                if matches.last().is_none_or(|(last, _)| *last != link.id) {
+                    matches.push((link.id, url.to_owned()));
                 }
             }
         }
@@ -129,13 +134,14 @@ impl Moderation {
 }
 
 async fn file_on_all(tx: &mut Tx, finding: &Finding, matched: Vec<Match>) -> Result<Option<i64>> {
-    let mut links = Vec::new();
-    for (candidate, url) in matched {
-        // Read again under the lock. An edit may have taken out this URL and left another that is listed.
-        let Some(link) = tx.link_by_id(candidate.id).await? else { continue };
+    let (mut links, ids) = (Vec::new(), Vec::from_iter(matched.iter().map(|(link, _)| *link)));
+    let (mut urls, mut filed) = (HashMap::<LinkId, String>::from_iter(matched), tx.findings_of(&ids).await?);
+    // Read again under the lock. An edit may have taken out this URL and left another that is listed.
+    for link in tx.links_by_id(&ids).await? {
+        let (url, filed) = (urls.remove(&link.id).unwrap_or_default(), filed.remove(&link.id).unwrap_or_default());
         if link.urls().all(|own| own != url) {
             tx.queue_rescreens(&[link.id]).await?;
-        } else if !is_known(tx, &link, &url, &finding.name).await? {
+        } else if !is_known(tx, (&link, &url), &filed, &finding.name).await? {
             links.push((link, url));
         }
     }
@@ -156,14 +162,15 @@ async fn file_on_all(tx: &mut Tx, finding: &Finding, matched: Vec<Match>) -> Res
         let action = format!("{verb} {} matching", text::count(links.len() as u64, "link"));
         AuditContext::new(SCREENING, &finding.detail).log(tx, &action, Some(&subject), title, None).await?;
     }
-    let mut newest = None;
-    for (old, url) in links {
-        let mut link = old.clone();
-        match shared_case {
-            Some(case) => attach(tx, &mut link, &url, finding, case).await?,
-            None => file_finding(tx, &mut link, &url, finding).await?,
+    let mut held = Vec::from_iter(links.iter().map(|(link, _)| link.clone()));
+    let mut found = Vec::from_iter(std::iter::zip(&mut held, links.iter().map(|(_, url)| url.as_str())));
+    match shared_case {
+        Some(case) => attach(tx, &mut found, finding, case).await?,
+        None => {
+            for (link, url) in found {
+                file_finding(tx, link, url, finding).await?;
+            }
         }
-        newest = tx.update_link(&old, &link).await?.or(newest);
     }
-    Ok(newest)
+    Ok(tx.update_links(&Vec::from_iter(links.iter().map(|(old, _)| old).zip(&held))).await?)
 }

@@ -120,7 +120,7 @@ impl Recording<'_> {
         link.state.advisory = link.state.advisory.or(advisory);
         self.rule_on_link(&old, &mut link, ruling).await?;
         if had_appeal {
-            self.audit.tell_owner(&mut self.tx, &link, EditKind::AppealReopened).await?;
+            self.audit.tell_owners(&mut self.tx, &[&link], EditKind::AppealReopened).await?;
         }
         Ok((old.label(), (link.state.verdict < old.state.verdict).then_some(id)))
     }

@@ -60,7 +60,7 @@ pub(crate) async fn set_suspension(
     };
     let why = reason.unwrap_or_default();
     AuditContext { reason: why, ..audit }.record(tx, deed, &team.name).await?;
-    tx.add_untold(team.id, &format!("The workspace {} {news}", team.name), why).await?;
+    tx.add_untold(&[(team.id, format!("The workspace {} {news}", team.name))], why).await?;
     let change = tx.set_team_suspension(team, reason).await?;
     tx.place_cases_in(team.id).await?;
     Ok(change)

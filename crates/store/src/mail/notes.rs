@@ -6,7 +6,10 @@ use linkwren_domain::{
 
 use crate::{
     accounts::account,
-    db::{Conn, Result, Tx, sql::sql},
+    db::{
+        Conn, Result, Tx,
+        sql::{MOST_ROWS, sql},
+    },
 };
 
 const MOST_RECIPIENTS: usize = 100;
@@ -50,9 +53,15 @@ impl Conn {
 }
 
 impl Tx {
-    pub async fn add_untold(&mut self, workspace: WorkspaceId, what: &str, reason: &str) -> Result<()> {
-        let insert = "INSERT INTO untold (at, workspace_id, what, reason) VALUES ($1, $2, $3, $4)";
-        sql!(insert, Timestamp::now(), workspace, what, reason).run(self).await.map(drop)
+    /// Each workspace with what it is to be told.
+    pub async fn add_untold(&mut self, news: &[(WorkspaceId, String)], reason: &str) -> Result<()> {
+        let now = Timestamp::now();
+        for news in news.chunks(MOST_ROWS) {
+            let mut insert = sql!("INSERT INTO untold (at, workspace_id, what, reason) VALUES ");
+            insert.rows(news.iter().map(|(to, what)| [now.into(), (*to).into(), what.as_str().into(), reason.into()]));
+            insert.run(self).await?;
+        }
+        Ok(())
     }
 
     /// The oldest first.

@@ -10,7 +10,7 @@ use linkwren_domain::{
 use crate::{
     db::{
         Conn, Result, Tx,
-        sql::{Sql, sql},
+        sql::{MOST_ROWS, Sql, sql},
     },
     links::is_suspended,
 };
@@ -105,7 +105,7 @@ impl Tx {
 
     /// After news that a moderator must see before deciding: a finding, or another destination.
     pub async fn outdate_cases(&mut self, links: &[LinkId]) -> Result<()> {
-        for links in links.chunks(crate::db::sql::MOST_ROWS) {
+        for links in links.chunks(MOST_ROWS) {
             let mut update = sql!("UPDATE cases SET revision = revision + 1 WHERE subject IN ");
             update.list(links.iter().map(|link| Subject::Link(*link).to_string()));
             update.run(self).await?;
@@ -136,11 +136,14 @@ impl Tx {
         sql!(update, case, severity.is_some(), severity, summary).run(self).await.map(drop)
     }
 
-    /// Puts the link's case into the queue, or sets it aside. The link's state must have been saved.
-    pub async fn place_case(&mut self, link: LinkId) -> Result<()> {
-        let mut update = place(LINK_CASE_IS_DUE);
-        update.push(" AND link_id = ").bind(link);
-        update.run(self).await.map(drop)
+    /// Puts each link's case into the queue, or sets it aside. Their state must have been saved.
+    pub async fn place_cases(&mut self, links: &[LinkId]) -> Result<()> {
+        for links in links.chunks(MOST_ROWS) {
+            let mut update = place(LINK_CASE_IS_DUE);
+            update.push(" AND link_id IN ").list(links.iter().copied());
+            update.run(self).await?;
+        }
+        Ok(())
     }
 
     /// The account's own, and its links'. Returns how many of the latter moved.

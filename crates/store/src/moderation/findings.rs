@@ -1,12 +1,17 @@
 //! What screening has found against each link.
 
+use std::collections::HashMap;
+
 use jiff::Timestamp;
 use linkwren_domain::{
     ids::{CaseId, DecisionId, LinkId},
     moderation::{FiledFinding, Finding},
 };
 
-use crate::db::{Conn, Result, Row, Tx, sql::sql};
+use crate::db::{
+    Conn, Result, Row, Tx,
+    sql::{MOST_ROWS, sql},
+};
 
 fn filed_finding(row: &Row) -> Result<FiledFinding> {
     Ok(FiledFinding {
@@ -23,14 +28,27 @@ fn filed_finding(row: &Row) -> Result<FiledFinding> {
 impl Conn {
     /// Newest first, each with the effect and the reason that moderators have ruled for its entry, if they have.
     pub async fn findings(&mut self, link: LinkId) -> Result<Vec<FiledFinding>> {
-        let query = "SELECT name, destination, at, filed_after, cleared, lapsed,
+        Ok(self.findings_of(&[link]).await?.remove(&link).unwrap_or_default())
+    }
+
+    /// The same for several. A link that has none is left out.
+    pub async fn findings_of(&mut self, links: &[LinkId]) -> Result<HashMap<LinkId, Vec<FiledFinding>>> {
+        let select = "SELECT link_id, name, destination, at, filed_after, cleared, lapsed,
                 COALESCE((SELECT ruling_reason || ' · ' FROM cases WHERE subject = 'entry:' || f.name), '') || detail AS detail,
                 COALESCE((SELECT CASE ruling WHEN 'warned' THEN 'warn' WHEN 'taken_down' THEN 'stop' END
                     FROM cases WHERE subject = 'entry:' || f.name), effect) AS effect,
                 NOT cleared AND NOT lapsed AND settled_by IS NULL
                     AND EXISTS (SELECT 1 FROM cases c WHERE c.id = f.case_id AND c.link_id IS NOT NULL) AS is_pending
-            FROM findings f WHERE link_id = $1 ORDER BY at DESC, name";
-        sql!(query, link).all(self, filed_finding).await
+            FROM findings f WHERE link_id IN ";
+        let mut by_link: HashMap<LinkId, Vec<FiledFinding>> = HashMap::new();
+        for links in links.chunks(MOST_ROWS) {
+            let mut query = sql!(select);
+            query.list(links.iter().copied()).push(" ORDER BY at DESC, name");
+            for (link, filed) in query.all(self, |row| Ok((row.get("link_id")?, filed_finding(row)?))).await? {
+                by_link.entry(link).or_default().push(filed);
+            }
+        }
+        Ok(by_link)
     }
 
     /// The first links on which such a finding stands.
@@ -46,27 +64,22 @@ impl Conn {
 }
 
 impl Tx {
-    pub async fn add_finding(
-        &mut self,
-        link: LinkId,
-        case: CaseId,
-        finding: &Finding,
-        destination: &str,
-    ) -> Result<()> {
-        sql!(
-            "INSERT INTO findings (link_id, name, case_id, effect, detail, destination, at, filed_after)
-             VALUES ($1, $2, $3, $4, $5, $6, $7, (SELECT COALESCE(MAX(id), 0) FROM decisions))",
-            link,
-            finding.name.as_str(),
-            case,
-            finding.effect.as_str(),
-            finding.detail.as_str(),
-            destination,
-            Timestamp::now(),
-        )
-        .run(self)
-        .await
-        .map(drop)
+    /// Files it on each link, at the destination given.
+    pub async fn add_findings(&mut self, links: &[(LinkId, &str)], case: CaseId, finding: &Finding) -> Result<()> {
+        for links in links.chunks(MOST_ROWS) {
+            let mut insert = sql!(
+                "INSERT INTO findings (link_id, destination, name, case_id, effect, detail, at, filed_after)
+                 SELECT column1, column2, $1, $2, $3, $4, $5, (SELECT COALESCE(MAX(id), 0) FROM decisions) FROM (VALUES ",
+                finding.name.as_str(),
+                case,
+                finding.effect.as_str(),
+                finding.detail.as_str(),
+                Timestamp::now(),
+            );
+            insert.rows(links.iter().map(|(link, url)| [(*link).into(), (*url).into()])).push(") AS found");
+            insert.run(self).await?;
+        }
+        Ok(())
     }
 
     /// Unless it was filed after that decision.
