@@ -34,12 +34,15 @@ pub async fn search(node: &mut Node, board: &mut Board) -> Result<()> {
         ("  one in a hundred, all of them old", "/?q=item-12"),
         ("  one in ten, all of them old", "/?q=item-1"),
         ("  a whole URL", "/?q=https://shop.example.com/spring/sale/item-4711%3Futm_source%3Dnewsletter"),
+        ("  two letters that no link has", "/?q=%C3%A5%C3%A4"),
+        ("  two that some codes have", "/?q=zq"),
         ("  with a tag and a status, by clicks", "/?q=4711&tag=print&status=live&sort=clicks"),
     ];
     time_pages(node, &pages, 100.0, board).await?;
     let (session, began) = (node.sign_in(OWNER).await?, Instant::now());
-    node.target.ask(&format!("GET /?q=%C3%A5%C3%A4 HTTP/1.1\r\n{session}"), 200).await?;
-    board.add("  two letters that no link has", began.elapsed().as_secs_f64() * 1000.0, "ms", Goal::AtMost(100.0));
+    node.target.ask(&format!("GET /?q=e%3A HTTP/1.1\r\n{session}"), 200).await?;
+    let took = began.elapsed().as_secs_f64() * 1000.0;
+    board.add("  two characters that all have, and none together", took, "ms", Goal::AtMost(100.0));
     Ok(())
 }
 

@@ -34,6 +34,8 @@ fn the_index_finds_what_reading_finds_and_forgets_what_is_erased() {
     let (owner, other) = (app.creator(), app.user("other", "creator"));
     owner.create(json!({"long_url": "https://example.com/ǯǯǯ", "alias": "old-one", "title": "Größe \"50%\" a_b"}));
     owner.create(json!({"long_url": "https://bücher.example/", "alias": "old-two", "tags": ["Quarterly"]}));
+    // Its last tag ends the text that is indexed.
+    owner.create(json!({"long_url": "https://example.com/~x", "alias": "old-three", "tags": ["春季促销"]}));
     other.create(json!({"long_url": "https://bücher.example/", "alias": "not-theirs"}));
     app.stop();
     app.import(&owner, "alias,url", (0..LINKS).map(|n| format!("item-{n},https://example.com/shop/{n}/")));
@@ -42,6 +44,14 @@ fn the_index_finds_what_reading_finds_and_forgets_what_is_erased() {
             ("GR%C3%96%C3%9FE", &["old-one"][..]),
             ("%2250%25%22 a_b", &["old-one"]),
             ("axb", &[]),
+            ("%E6%98%A5%E5%AD%A3", &["old-three"]),
+            ("%E4%BF%83%E9%94%80", &["old-three"]),
+            ("example %E9%94%80", &["old-three"]),
+            ("%E5%AD%A3%E4%BF%83%E9%94%80", &["old-three"]),
+            ("%E9%94%80%E4%BF%83", &[]),
+            ("~", &["old-three"]),
+            ("_b %C3%96", &["old-one"]),
+            ("rl", &["old-two"]),
             ("b%C3%BCcher.example", &["old-two"]),
             ("quarter", &["old-two"]),
             ("shop /17/", &["item-17"]),

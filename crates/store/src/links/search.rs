@@ -32,6 +32,20 @@ fn spellings(word: &str) -> Vec<String> {
     [Some(word.to_owned()), with_ascii_host(word)].into_iter().flatten().map(|spelling| fold(&spelling)).collect()
 }
 
+fn is_short(spelling: &str) -> bool {
+    spelling.chars().count() < 3
+}
+
+/// Whether Postgres has a trigram of it, in any locale.
+fn has_ascii_run(spelling: &str) -> bool {
+    spelling.split(|c: char| !c.is_ascii_alphanumeric()).any(|part| !is_short(part))
+}
+
+/// Whether the SQL function `rare_characters` keeps any of it.
+fn has_rare_character(spelling: &str) -> bool {
+    spelling.contains(|c: char| !c.is_ascii_alphanumeric() && !"/.:=?&%_- \n".contains(c))
+}
+
 /// A query of FTS5 for the links that may have this.
 fn trigrams(spelling: &str) -> String {
     let letters: Vec<char> = spelling.chars().collect();
@@ -48,6 +62,10 @@ fn rare_parts(terms: &Terms, sample: &[String]) -> Terms {
     let is_rare = |run: &[char]| runs.iter().filter(|runs| runs.contains(run)).count() * 2 < runs.len();
     let parts = |term: &Vec<String>| -> Terms {
         let [text] = &term[..] else { return vec![term.clone()] };
+        if is_short(text) {
+            let is_common = sample.iter().filter(|known| known.contains(text)).count() * 2 >= sample.len();
+            return Vec::from_iter((!is_common).then(|| term.clone()));
+        }
         let text = letters(text);
         let rare = Vec::from_iter((0..).zip(text.windows(3)).filter(|(_, run)| is_rare(run)).map(|(at, _)| at));
         rare.chunk_by(|a, b| a + 1 == *b)
@@ -58,11 +76,11 @@ fn rare_parts(terms: &Terms, sample: &[String]) -> Terms {
 }
 
 impl Conn {
-    /// Those that the index knows something of. That of Postgres leaves out punctuation.
+    /// Those that the index knows something of.
     fn indexed(&self, terms: impl IntoIterator<Item = Vec<String>>) -> Terms {
         let is_indexed = |spelling: &String| match self.is_postgres() {
-            true => spelling.split(|c: char| !c.is_alphanumeric()).any(|part| part.chars().count() >= 3),
-            false => spelling.chars().count() >= 3 && !spelling.contains('\0'),
+            true => has_ascii_run(spelling) || has_rare_character(spelling),
+            false => !spelling.is_empty() && !spelling.contains('\0'),
         };
         terms.into_iter().filter(|texts| texts.iter().all(is_indexed)).take(MOST_TERMS).collect()
     }
@@ -116,23 +134,53 @@ impl Conn {
 
     /// Narrows it to those that may have them.
     pub(super) fn with_candidates(&self, query: &mut Sql, terms: &Terms) {
-        if self.is_postgres() {
+        match self.is_postgres() {
             // As an array, so that the planner starts from them however many it expects.
-            query.push(" AND link_id = ANY (ARRAY(SELECT link_id FROM search_index WHERE TRUE");
-            for spellings in terms {
-                query.push(" AND (FALSE");
-                spellings.iter().for_each(|spelling| _ = query.push(" OR search LIKE ").bind(containing(spelling)));
-                query.push(")");
-            }
-        } else {
-            let any = |spellings: &Vec<String>| {
-                format!("({})", Vec::from_iter(spellings.iter().map(|spelling| trigrams(spelling))).join(" OR "))
-            };
-            query.push(" AND link_id IN (SELECT rowid FROM search_index WHERE search_index MATCH ");
-            query.bind(Vec::from_iter(terms.iter().map(any)).join(" AND "));
+            true => postgres_candidates(query.push(" AND link_id = ANY (ARRAY("), terms),
+            false => sqlite_candidates(query.push(" AND link_id IN ("), terms),
         }
-        query.push(" UNION ALL SELECT link_id FROM search_queue UNION ALL SELECT link_id").push(ABOVE_MARK);
+        query.push("SELECT link_id FROM search_queue UNION ALL SELECT link_id").push(ABOVE_MARK);
         query.push(if self.is_postgres() { "))" } else { ")" });
+    }
+}
+
+/// It ends in `UNION ALL`, as does the next.
+fn postgres_candidates(query: &mut Sql, terms: &Terms) {
+    query.push("SELECT link_id FROM search_index WHERE TRUE");
+    for spellings in terms {
+        query.push(" AND (FALSE");
+        for spelling in spellings {
+            query.push(" OR search LIKE ").bind(containing(spelling));
+            if !has_ascii_run(spelling) {
+                // In the words of its index.
+                query.push(" AND rare_characters(search) <> '{}' AND rare_characters(search) @> rare_characters(");
+                query.bind(spelling.as_str()).push(")");
+            }
+        }
+        query.push(")");
+    }
+    query.push(" UNION ALL ");
+}
+
+/// A short word is looked up by itself, and only if there is no other.
+fn sqlite_candidates(query: &mut Sql, terms: &Terms) {
+    const MATCHING: &str = "SELECT rowid FROM search_index WHERE search_index MATCH ";
+    let any = |spellings: &Vec<String>| {
+        format!("({})", Vec::from_iter(spellings.iter().map(|spelling| trigrams(spelling))).join(" OR "))
+    };
+    let long = Vec::from_iter(terms.iter().filter(|term| !term.iter().any(|spelling| is_short(spelling))).map(any));
+    if !long.is_empty() {
+        query.push(MATCHING).bind(long.join(" AND ")).push(" UNION ALL ");
+        return;
+    }
+    for spelling in terms.first().into_iter().flatten() {
+        if is_short(spelling) {
+            query.push("SELECT doc FROM search_runs WHERE term >= ").bind(spelling.as_str());
+            query.push(" AND term <= ").bind(format!("{spelling}{0}{0}", char::MAX));
+        } else {
+            query.push(MATCHING).bind(trigrams(spelling));
+        }
+        query.push(" UNION ALL ");
     }
 }
 
@@ -143,5 +191,6 @@ mod tests {
         let sample = [10, 20, 30].map(|n| format!("shop.example/item-{n}?from=mail"));
         let terms = vec![vec!["example/item-4711?from".to_owned()], vec!["mail".to_owned()]];
         assert_eq!(super::rare_parts(&terms, &sample), [["m-4711?f"]]);
+        assert_eq!(super::rare_parts(&vec![vec!["op".to_owned()], vec!["po".to_owned()]], &sample), [["po"]]);
     }
 }

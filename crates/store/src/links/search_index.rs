@@ -116,20 +116,20 @@ impl Tx {
         copy.run(self).await.map(drop)
     }
 
-    /// On SQLite.
+    /// On SQLite. With two line breaks at its end, each character of a text begins a run of three.
     async fn index_queued(&mut self) -> Result<()> {
         let outdated = "SELECT link_id FROM search_queue WHERE indexed IS NOT NULL ORDER BY link_id LIMIT $1";
         let outdated: Vec<LinkId> = sql!(outdated, FORGOTTEN_AT_ONCE).scalars(self).await?;
         for link in &outdated {
             let forget = "INSERT INTO search_index (search_index, rowid, search)
-                SELECT 'delete', link_id, indexed FROM search_queue WHERE link_id = $1";
+                SELECT 'delete', link_id, indexed || char(10, 10) FROM search_queue WHERE link_id = $1";
             sql!(forget, *link).run(self).await?;
             sql!("UPDATE search_queue SET indexed = NULL WHERE link_id = $1", *link).run(self).await?;
         }
         if outdated.len() == FORGOTTEN_AT_ONCE {
             return Ok(());
         }
-        let add = "INSERT INTO search_index (rowid, search) SELECT link_id, search FROM listings
+        let add = "INSERT INTO search_index (rowid, search) SELECT link_id, search || char(10, 10) FROM listings
             WHERE link_id IN (SELECT link_id FROM search_queue ORDER BY link_id LIMIT $1) ORDER BY link_id";
         sql!(add, ADDED_AT_ONCE).run(self).await?;
         let done =

@@ -48,6 +48,7 @@ migrations! {
     "0017_integrations",
     "0018_moving_in",
     "0019_search_index",
+    "0020_short_words",
 }
 
 fn migrator(files: &[(&str, &'static str)]) -> Migrator {
