@@ -35,7 +35,7 @@ enum Event {
     /// Blocking many links to one destination, on SQLite and on Postgres
     Ties,
     Growth,
-    /// From release 0.1.0, at the sizes of the growth event
+    /// From release 0.1.0, at the sizes of the growth event, on SQLite and on Postgres
     Upgrade,
     Dashboard,
     /// A year of a workspace with 100,000 active links, on SQLite and on Postgres
@@ -125,8 +125,11 @@ async fn play(arguments: &Arguments, board: &mut Board) -> Result<()> {
         events::growth(&mut Node::new(&arguments.binary, false).await?, millions * 1_000_000, board).await?;
     }
     for millions in arguments.millions.iter().filter(|_| arguments.wants(Event::Upgrade)) {
-        board.heading(&format!("Upgrading {millions} million links"));
-        events::upgrade(&Node::new(&arguments.binary, false).await?, millions * 1_000_000, board).await?;
+        for (is_postgres, name) in [(false, "SQLite"), (true, "Postgres")] {
+            board.heading(&format!("Upgrading {millions} million links, on {name}"));
+            let node = &mut Node::new(&arguments.binary, false).await?;
+            events::upgrade(node, is_postgres, millions * 1_000_000, board).await?;
+        }
     }
     if arguments.wants(Event::Organisation) {
         board.heading("1,000 domains and 1,000 workspaces");

@@ -26,7 +26,7 @@ const VISITED: i64 = 5000;
 
 /// Encrypting every code would take longer than all the rest. So most links have filler codes, spread evenly over the
 /// code space, and those that will be visited get their real ones, which are returned.
-async fn seed(node: &Node, links: i64) -> Result<Vec<String>> {
+pub(super) async fn seed(node: &Node, links: i64) -> Result<Vec<String>> {
     let db = &mut SqliteConnection::connect(&format!("sqlite:{}", node.path("data/linkwren.db").display())).await?;
     let digit = |place: u32| {
         let digits = "0123456789ABCDEFGHIJKLMNOPQRSTUVWXYZabcdefghijklmnopqrstuvwxyz";
@@ -90,31 +90,6 @@ pub async fn growth(node: &mut Node, links: i64, board: &mut Board) -> Result<()
         let answer = node.target.ask(&format!("GET {path} HTTP/1.1\r\n{session}"), 200).await;
         let name = format!("All workspaces: {path}{}", if answer.is_ok() { "" } else { " (stopped)" });
         board.add(&name, began.elapsed().as_secs_f64() * 1000.0, "ms", Goal::None);
-    }
-    Ok(())
-}
-
-/// The database of release 0.1.0, with this many links in the place of its own, and a tag on every tenth.
-pub async fn upgrade(node: &Node, links: i64, board: &mut Board) -> Result<()> {
-    const RELEASED: &[u8] = include_bytes!("../../server/tests/released/0.1.0/data/linkwren.db.zst");
-    let file = node.path("data/linkwren.db");
-    std::fs::write(&file, zstd::decode_all(RELEASED)?)?;
-    let run = async |statements: &'static str| -> Result<()> {
-        let mut db = SqliteConnection::connect(&format!("sqlite:{}", file.display())).await?;
-        sqlx::raw_sql(statements).execute(&mut db).await?;
-        Ok(db.close().await?)
-    };
-    run("DELETE FROM links; DELETE FROM listings; DELETE FROM link_tags; DELETE FROM link_state").await?;
-    seed(node, links).await?;
-    run("UPDATE listings SET tags = 'print' WHERE link_id % 10 = 0;
-         INSERT INTO link_tags SELECT owner_id, tags, link_id FROM listings WHERE tags <> '' ORDER BY 1, 3")
-    .await?;
-    board.add("Database", file.metadata()?.len() as f64 / 1e9, "GB", Goal::None);
-    let (began, log) = (Instant::now(), node.command(&["user", "list"]).output()?);
-    ensure!(log.status.success(), "the upgrade failed: {}", String::from_utf8_lossy(&log.stderr));
-    board.add("Upgrade", began.elapsed().as_secs_f64(), "s", Goal::None);
-    for line in String::from_utf8_lossy(&log.stderr).lines().filter_map(|line| line.split_once("finished ")) {
-        println!("    {}", line.1);
     }
     Ok(())
 }

@@ -12,6 +12,7 @@ mod rules;
 mod search;
 mod soak;
 mod traffic;
+mod upgrade;
 mod yardstick;
 
 use std::time::Instant;
@@ -23,7 +24,7 @@ pub use self::{
     clickhouse::clickhouse,
     cores::cores,
     dashboard::dashboard,
-    growth::{growth, upgrade},
+    growth::growth,
     organisation::organisation,
     overload::overload,
     overview::overview,
@@ -32,6 +33,7 @@ pub use self::{
     search::{index, search, ties},
     soak::soak,
     traffic::{combined, creation, peak, scanner, viral},
+    upgrade::upgrade,
     yardstick::yardstick,
 };
 use crate::{
