@@ -1,7 +1,7 @@
 //! What is known of a click once its address is gone. An [`Event`] is also a line of the archive, so its fields are
 //! a stored format: they can be added to, but not changed.
 
-use std::{collections::HashMap, sync::Arc};
+use std::{collections::HashMap, fmt, sync::Arc};
 
 use compact_str::CompactString;
 use jiff::Timestamp;
@@ -40,9 +40,15 @@ pub(crate) struct EventId {
     pub index: u32,
 }
 
+impl fmt::Display for EventId {
+    fn fmt(&self, formatter: &mut fmt::Formatter<'_>) -> fmt::Result {
+        write!(formatter, "{:x}-{:x}", self.batch, self.index)
+    }
+}
+
 impl Serialize for EventId {
     fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
-        serializer.collect_str(&format_args!("{:x}-{:x}", self.batch, self.index))
+        serializer.collect_str(self)
     }
 }
 

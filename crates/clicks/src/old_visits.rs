@@ -42,7 +42,7 @@ impl OldVisits {
             source: Source::Link,
             route: None,
         };
-        self.days.entry(self.calendar.day(visit.at)).or_default().add(&click, [0]);
+        self.days.entry(self.calendar.day(visit.at)).or_default().add(&click, 0);
     }
 
     /// Roughly, of memory.

@@ -26,13 +26,16 @@ const BATCH_CLICKS: usize = 3000;
 const SOONEST_BATCH: Duration = Duration::from_millis(25);
 const ROLLUP_EVERY: Duration = Duration::from_secs(2);
 const ARCHIVE_EVERY: Duration = Duration::from_secs(15);
-/// Under load, flushes are spaced so that they take a twenty-fifth of the time, within the longest pause.
+/// Under load, flushes are spaced so that they take a twenty-fifth of the time, within the longest period.
 const PAUSE_PER_WORK: u32 = 25;
-const LONGEST_PAUSE: Duration = Duration::from_secs(25);
+/// From the start of one flush to that of the next. With the flush itself, counts are then under a minute behind.
+const LONGEST_PERIOD: Duration = Duration::from_secs(45);
 /// How much of its pause a flush of many links may take early, between its transactions.
 const MOST_REST: Duration = Duration::from_secs(4);
 const RETRY_AFTER: Duration = Duration::from_secs(1);
 const LAST_FLUSH: Duration = Duration::from_secs(15);
+/// For the counts of very many links, so long as they are being written. The systemd unit waits a little longer.
+const LONGEST_LAST_FLUSH: Duration = Duration::from_secs(30);
 
 /// Where a node's batches go.
 enum Sink {
@@ -96,7 +99,7 @@ impl Pipeline {
             }
             self.collect().await;
         };
-        let counts_are_crowded = || matches!(&self.sink, Sink::Here { rollups, .. } if rollups.is_crowded());
+        let counts_are_crowded = || matches!(&self.sink, Sink::Here { rollups, .. } if rollups.waiting() > 0);
         let archive_is_crowded = || matches!(&self.sink, Sink::Here { archive, .. } if archive.is_crowded());
         let counting = keep_flushing(target, ROLLUP_EVERY, counts_are_crowded, || self.flush_counts());
         let archiving = keep_flushing("archive", ARCHIVE_EVERY, archive_is_crowded, || async {
@@ -108,7 +111,7 @@ impl Pipeline {
         }
 
         let _ = tokio::join!(
-            timeout(LAST_FLUSH, self.write_counts(Duration::ZERO)),
+            timeout(LONGEST_LAST_FLUSH, self.write_last_counts()),
             timeout(LAST_FLUSH, self.flush_archive()),
             timeout(LAST_FLUSH, self.webhooks.flush())
         );
@@ -128,6 +131,24 @@ impl Pipeline {
         match &self.sink {
             Sink::Here { rollups, .. } => rollups.flush_gently(most_rest).await,
             Sink::Log(publisher) => publisher.flush().await.map(|()| Duration::ZERO),
+        }
+    }
+
+    async fn write_last_counts(&self) {
+        let waiting = || if let Sink::Here { rollups, .. } = &self.sink { rollups.waiting() } else { 0 };
+        let stalled = async {
+            sleep(LAST_FLUSH - RETRY_AFTER).await;
+            loop {
+                let before = waiting();
+                sleep(RETRY_AFTER).await;
+                if waiting() == before {
+                    break;
+                }
+            }
+        };
+        tokio::select! {
+            _ = self.write_counts(Duration::ZERO) => {}
+            () = stalled => {}
         }
     }
 
@@ -192,8 +213,9 @@ async fn keep_flushing<F: Future<Output = Result<Duration>>>(
                 every
             }
             Ok(rested) => {
-                let work = began.elapsed().saturating_sub(*rested);
-                (work * PAUSE_PER_WORK).clamp(every, LONGEST_PAUSE).saturating_sub(*rested)
+                let took = began.elapsed();
+                let pause = (took.saturating_sub(*rested) * PAUSE_PER_WORK).max(every).saturating_sub(*rested);
+                pause.min(LONGEST_PERIOD.saturating_sub(took).max(every))
             }
             Err(_) if failing => RETRY_AFTER,
             Err(error) => {

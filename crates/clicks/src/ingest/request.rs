@@ -12,6 +12,12 @@ pub struct RequestHead<'a> {
 /// Longer headers are cut here.
 pub(super) const MAX_HEADER: usize = 512;
 
+/// Most names differ in length, and are then told apart without a call.
+#[inline(always)]
+fn is_named(given: &str, name: &str) -> bool {
+    given.len() == name.len() && given.eq_ignore_ascii_case(name)
+}
+
 impl<'a> RequestHead<'a> {
     /// The header of a request that came before its TLS handshake had ended.
     pub const EARLY_DATA: &'static str = "early-data";
@@ -20,22 +26,26 @@ impl<'a> RequestHead<'a> {
         self.values(Self::EARLY_DATA).next().is_some()
     }
 
+    #[inline]
     pub(super) fn cut_value(self, name: &str) -> &'a [u8] {
         let value = self.value(name);
         value.get(..MAX_HEADER).unwrap_or(value)
     }
 
     pub(super) fn is_prefetch(self) -> bool {
-        let says_so = |value: &[u8]| value.get(..3).is_some_and(|start| start.eq_ignore_ascii_case(b"pre"));
         // prefetch, prerender or preview.
-        ["sec-purpose", "purpose", "x-purpose", "x-moz"].into_iter().any(|name| self.values(name).any(says_so))
+        let says_so = |value: &[u8]| value.get(..3).is_some_and(|start| start.eq_ignore_ascii_case(b"pre"));
+        let names = ["sec-purpose", "purpose", "x-purpose", "x-moz"];
+        self.headers.iter().any(|(given, value)| says_so(value) && names.iter().any(|name| is_named(given, name)))
     }
 
+    #[inline]
     pub fn values(self, name: &str) -> impl DoubleEndedIterator<Item = &'a [u8]> {
-        self.headers.iter().filter(|(given, _)| given.eq_ignore_ascii_case(name)).map(|(_, value)| *value)
+        self.headers.iter().filter(|(given, _)| is_named(given, name)).map(|(_, value)| *value)
     }
 
     /// Empty if there is no such header.
+    #[inline]
     pub fn value(self, name: &str) -> &'a [u8] {
         self.values(name).next().unwrap_or_default()
     }

@@ -4,7 +4,7 @@ mod detail;
 mod format;
 mod visitors;
 
-use datasketches::hll::{HllSketch, HllType};
+use datasketches::hll::{Coupon, HllSketch, HllType};
 use linkwren_domain::{
     analytics::{DIMENSIONS, Source, site},
     links::routing::Choice,
@@ -64,10 +64,13 @@ impl RollupBuilder {
         self.clicks + self.bots
     }
 
-    /// One such click for each of the visitors.
-    pub fn add(&mut self, click: &Click<'_>, visitors: impl IntoIterator<Item = i64, IntoIter: ExactSizeIterator>) {
-        let visitors = visitors.into_iter();
-        let count = visitors.len() as u64;
+    pub fn add(&mut self, click: &Click<'_>, visitor: i64) {
+        self.add_alike(click, 1);
+        self.add_visitors(click.visitor, &[Coupon::from_value(visitor)]);
+    }
+
+    /// So many such clicks, without who made them.
+    pub fn add_alike(&mut self, click: &Click<'_>, count: u64) {
         match click.visitor {
             Visitor::Machine(kind) => {
                 self.bots += count.cast_signed();
@@ -76,13 +79,17 @@ impl RollupBuilder {
             Visitor::Person(person) => {
                 self.clicks += count.cast_signed();
                 self.detail.add_clicks(click.hour, click.names(person), count, LINK_CAPS);
-                if self.visitors.is_none() {
-                    self.visitors = HllSketch::new(SKETCH_PRECISION, HllType::Hll4).ok();
-                }
-                if let Some(sketch) = &mut self.visitors {
-                    visitors.for_each(|visitor| sketch.update(visitor));
-                }
             }
+        }
+    }
+
+    /// Only people count.
+    pub fn add_visitors(&mut self, kind: Visitor, visitors: &[Coupon]) {
+        if let Visitor::Person(_) = kind {
+            if self.visitors.is_none() {
+                self.visitors = HllSketch::new(SKETCH_PRECISION, HllType::Hll4).ok();
+            }
+            self.visitors.iter_mut().for_each(|sketch| sketch.update_with_coupons(visitors.iter().copied()));
         }
     }
 
@@ -152,7 +159,7 @@ mod tests {
         let visitor = Classifier::new().classify(event);
         for (visitor_id, country, referrer) in visits {
             let (country, referrer) = (Some(&*country), Some(&*referrer));
-            builder.add(&Click { country, referrer, ..Click::of(event, visitor, 60) }, [visitor_id]);
+            builder.add(&Click { country, referrer, ..Click::of(event, visitor, 60) }, visitor_id);
         }
         builder.build()
     }

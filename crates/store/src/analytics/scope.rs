@@ -33,7 +33,7 @@ pub struct Member {
     pub domain: DomainId,
 }
 
-pub(super) fn member(row: &Row) -> Result<Member> {
+fn member(row: &Row) -> Result<Member> {
     Ok(Member { link: row.get("link_id")?, owner: row.get("owner_id")?, domain: row.get("domain_id")? })
 }
 

@@ -5,12 +5,9 @@ use std::collections::HashMap;
 use jiff::{SignedDuration, Timestamp, civil::Date};
 use linkwren_domain::ids::LinkId;
 
-use super::{
-    read::{DailyRollup, daily_rollup},
-    scope::{Member, member},
-};
+use super::{read::DailyRollup, scope::Member};
 use crate::db::{
-    Conn, Result, Row, Tx,
+    Conn, Result, Row, Tx, corrupt,
     sql::{MOST_ROWS, Value, sql},
 };
 
@@ -41,6 +38,30 @@ fn click_day(row: &Row) -> Result<ClickDay> {
     })
 }
 
+fn numbers(row: &Row, column: &str) -> Result<Vec<i64>> {
+    let joined: Option<String> = row.get(column)?;
+    joined.iter().flat_map(|text| text.split(' ')).map(|number| number.parse().map_err(corrupt)).collect()
+}
+
+fn joined_rollups(row: &Row) -> Result<HashMap<LinkId, DailyRollup>> {
+    let joined = |column: &str| row.get::<Option<Vec<u8>>>(column).map(Option::unwrap_or_default);
+    let (numbers, visitors, details) = (numbers(row, "numbers")?, joined("visitors")?, joined("details")?);
+    let (mut visitors, mut details) = (&visitors[..], &details[..]);
+    let take = |rest: &mut &[u8], length: i64| {
+        rest.split_off(..length as usize).map(<[u8]>::to_vec).ok_or_else(|| corrupt("a rollup is cut short"))
+    };
+    let rollup = |&[link, clicks, bots, sketch, detail]: &[i64; 5]| {
+        let (visitors, detail) = (take(&mut visitors, sketch)?, take(&mut details, detail)?);
+        Ok((LinkId(link), DailyRollup { clicks, bots, visitors, detail }))
+    };
+    numbers.as_chunks().0.iter().map(rollup).collect()
+}
+
+fn joined_members(row: &Row) -> Result<Vec<Member>> {
+    let (owner, domain) = (row.get("owner_id")?, row.get("domain_id")?);
+    Ok(numbers(row, "links")?.into_iter().map(|link| Member { link: LinkId(link), owner, domain }).collect())
+}
+
 impl Conn {
     pub async fn click_day(&mut self, day: Date) -> Result<ClickDay> {
         let query = sql!("SELECT * FROM click_days WHERE day = $1", day);
@@ -62,11 +83,14 @@ impl Tx {
         Ok(true)
     }
 
+    /// They come joined into one row, as the driver takes longer over a row than SQLite does.
     pub async fn rollups_on(&mut self, day: Date, links: &[LinkId]) -> Result<HashMap<LinkId, DailyRollup>> {
-        let mut query = sql!("SELECT link_id, clicks, bots, visitors, detail FROM rollups WHERE day = ");
+        let mut query = sql!(
+            "SELECT string_agg(link_id || ' ' || clicks || ' ' || bots || ' ' || length(visitors) || ' ' || length(detail), ' ') AS numbers,
+                string_agg(visitors, '') AS visitors, string_agg(detail, '') AS details FROM rollups WHERE day = "
+        );
         query.bind(day).push(" AND link_id IN ").list(links.iter().copied());
-        let rollups = query.all(self, |row| Ok((row.get("link_id")?, daily_rollup(row)?))).await?;
-        Ok(rollups.into_iter().collect())
+        query.one(self, joined_rollups).await
     }
 
     /// Puts `new` in the place of `old`, and moves each link's total and the day's by the difference. Returns the
@@ -89,7 +113,7 @@ impl Tx {
             new.iter().partition(|(link, _)| old.contains_key(link));
         for (rows, is_first) in [(again, false), (first, true)].into_iter().filter(|(rows, _)| !rows.is_empty()) {
             let added = rows.iter().map(|(link, new)| (*link, new.clicks - before(link).0));
-            members.extend(self.add_to_totals(added, is_first.then_some(day)).await?);
+            members.extend(self.add_to_totals(&Vec::from_iter(added), is_first.then_some(day)).await?);
         }
 
         let row = |(link, new): (LinkId, DailyRollup)| -> [Value; 6] {
@@ -106,19 +130,21 @@ impl Tx {
     }
 
     /// Moves the totals that lists show. There must be at least one link.
-    pub async fn add_to_totals(
-        &mut self,
-        added: impl Iterator<Item = (LinkId, i64)>,
-        active_on: Option<Date>,
-    ) -> Result<Vec<Member>> {
+    pub async fn add_to_totals(&mut self, added: &[(LinkId, i64)], active_on: Option<Date>) -> Result<Vec<Member>> {
         let mut totals = sql!("UPDATE listings SET clicks = listings.clicks + added.column2");
         if let Some(day) = active_on {
             totals.push(", active_on = CASE WHEN active_on > ").bind(day).push(" THEN active_on ELSE ").bind(day);
             totals.push(" END");
         }
-        totals.push(" FROM (VALUES ").rows(added.map(|(link, clicks)| [link.into(), clicks.into()]));
-        totals.push(") AS added WHERE listings.link_id = added.column1 RETURNING link_id, owner_id, domain_id");
-        totals.all(self, member).await
+        totals.push(" FROM (VALUES ").rows(added.iter().map(|(link, clicks)| [(*link).into(), (*clicks).into()]));
+        totals.push(") AS added WHERE listings.link_id = added.column1");
+        totals.run(self).await?;
+
+        let mut members =
+            sql!("SELECT owner_id, domain_id, string_agg(CAST(link_id AS TEXT), ' ') AS links FROM listings");
+        members.push(" WHERE link_id IN ").list(added.iter().map(|(link, _)| *link));
+        members.push(" GROUP BY owner_id, domain_id");
+        Ok(members.all(self, joined_members).await?.concat())
     }
 
     pub async fn add_to_day(&mut self, day: Date, events: i64) -> Result<()> {

@@ -57,11 +57,15 @@ impl Anonymiser {
         let id: u64 = rand::random();
         let (mut agents, mut referrers) = (Memo(HashMap::new(), text), Memo(HashMap::new(), referrer_host));
         let mut routes: HashMap<Choice, Arc<str>> = HashMap::new();
+        // In a loop of their own, so that their reads of memory overlap.
+        let scanning = Vec::from_iter(clicks.iter().map(|(click, _)| {
+            !click.shared_address && self.scanning.observe(client_network(click.address), click.link, click.at)
+        }));
         let event = |(index, (click, [code, agent, referrer])): (usize, (&BufferedClick, [_; 3]))| Event {
             id: EventId { batch: id, index: index as u32 },
             time: click.at,
             link_id: click.link,
-            code: CompactString::from_utf8_lossy(code),
+            code: CompactString::from_utf8(code).unwrap_or_default(),
             visitor: self.visitor(click, agent),
             country: self.countries.of(click.address, click.country),
             referrer: referrers.get(referrer),
@@ -69,8 +73,7 @@ impl Anonymiser {
             head: click.head,
             prefetch: click.prefetch,
             crawler_range: self.crawlers.contains(click.address),
-            scanning: !click.shared_address
-                && self.scanning.observe(client_network(click.address), click.link, click.at),
+            scanning: scanning[index],
             source: click.source,
             route: (click.choice != Choice::Default)
                 .then(|| routes.entry(click.choice).or_insert_with(|| click.choice.to_string().into()).clone()),

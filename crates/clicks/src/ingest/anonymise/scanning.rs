@@ -3,19 +3,20 @@
 use std::net::IpAddr;
 
 use fastbloom::BloomFilter;
-use jiff::{SignedDuration, Timestamp};
+use foldhash::quality::RandomState;
+use jiff::Timestamp;
 use linkwren_domain::ids::LinkId;
 
 /// Different links, in this window and the one before.
 const THRESHOLD: u32 = 1000;
-const WINDOW: SignedDuration = SignedDuration::from_mins(30);
+const WINDOW_SECONDS: u64 = 30 * 60;
 /// A window ends early at this many pairs, before the filter and the counters get crowded.
 const PAIRS_PER_WINDOW: usize = 2_000_000;
 const COUNTERS: usize = 1 << 19;
 
 pub(super) struct ScanWatch {
     /// The pairs of address and link seen in this window.
-    pairs: BloomFilter,
+    pairs: BloomFilter<RandomState>,
     pair_count: usize,
     /// A count-min sketch of different links by address. Each counter has this window's count and the last one's.
     counters: Vec<[u16; 2]>,
@@ -24,15 +25,17 @@ pub(super) struct ScanWatch {
 
 impl ScanWatch {
     pub fn new() -> Self {
-        let pairs = BloomFilter::with_num_bits(8 * PAIRS_PER_WINDOW).hashes(3);
+        let pairs = BloomFilter::with_num_bits(8 * PAIRS_PER_WINDOW).hasher(RandomState::default()).hashes(3);
         Self { pairs, pair_count: 0, counters: vec![[0; 2]; COUNTERS], window_began: Timestamp::now() }
     }
 
     /// Returns whether the address is scanning.
     pub fn observe(&mut self, address: IpAddr, link: LinkId, at: Timestamp) -> bool {
-        let age = self.window_began.duration_until(at).abs();
-        if age > WINDOW || self.pair_count >= PAIRS_PER_WINDOW {
-            self.counters.iter_mut().for_each(|counter| *counter = [0, if age > WINDOW * 2 { 0 } else { counter[0] }]);
+        let age = at.as_second().abs_diff(self.window_began.as_second());
+        if age > WINDOW_SECONDS || self.pair_count >= PAIRS_PER_WINDOW {
+            self.counters
+                .iter_mut()
+                .for_each(|counter| *counter = [0, if age > WINDOW_SECONDS * 2 { 0 } else { counter[0] }]);
             self.pairs.clear();
             (self.pair_count, self.window_began) = (0, at);
         }
@@ -50,6 +53,8 @@ impl ScanWatch {
 
 #[cfg(test)]
 mod tests {
+    use jiff::SignedDuration;
+
     use super::*;
 
     #[test]

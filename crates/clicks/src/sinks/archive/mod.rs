@@ -1,6 +1,7 @@
 //! The archive of raw events, by day.
 
 mod files;
+mod frames;
 mod single_clicks;
 mod writer;
 
@@ -8,5 +9,6 @@ pub use self::files::{Archive, ArchiveLocation};
 pub use self::single_clicks::SingleClicks;
 pub(crate) use self::{
     files::{ArchiveFile, EventReader, read_events},
-    writer::{ArchiveWriter, compress},
+    frames::FrameEncoder,
+    writer::ArchiveWriter,
 };

@@ -9,7 +9,10 @@ use linkwren_store::{Space, Store};
 use object_store::{ObjectStoreExt, PutPayload, path::Path};
 use parking_lot::Mutex;
 
-use super::files::{Archive, SUFFIX, folder};
+use super::{
+    files::{Archive, SUFFIX, folder},
+    frames::FrameEncoder,
+};
 use crate::{
     calendar::Calendar,
     drops::{DropReason, Drops},
@@ -20,8 +23,8 @@ use crate::{
 /// Compressed, for the files that are filling. As much again may be waiting to be written.
 const MAX_BYTES: usize = 32 << 20;
 const FILE_BYTES: usize = 8 << 20;
-/// Events compressed together. A file is a series of zstd frames, which reads as one.
-const FRAME_EVENTS: usize = 2048;
+/// Events compressed together, whose lines fit the processor's cache.
+const FRAME_EVENTS: usize = 1024;
 
 #[derive(Default)]
 struct OpenFile {
@@ -41,24 +44,21 @@ pub(crate) struct ArchiveWriter {
     archive: Archive,
     calendar: Calendar,
     drops: Arc<Drops>,
+    encoder: Mutex<FrameEncoder>,
     filling: Mutex<BTreeMap<Date, OpenFile>>,
     unwritten: tokio::sync::Mutex<VecDeque<SealedFile>>,
 }
 
-pub(crate) fn compress(events: &[Event]) -> std::io::Result<Vec<u8>> {
-    let mut lines = Vec::with_capacity(events.len() * 400);
-    for event in events {
-        serde_json::to_writer(&mut lines, event)?;
-        lines.push(b'\n');
-    }
-    let mut compressor = zstd::bulk::Compressor::new(1)?;
-    compressor.include_checksum(true)?;
-    compressor.compress(&lines)
-}
-
 impl ArchiveWriter {
     pub fn new(archive: Archive, calendar: Calendar, drops: Arc<Drops>) -> Self {
-        Self { archive, calendar, drops, filling: Mutex::default(), unwritten: Default::default() }
+        Self {
+            archive,
+            calendar,
+            drops,
+            encoder: Mutex::default(),
+            filling: Mutex::default(),
+            unwritten: Default::default(),
+        }
     }
 
     fn bytes(&self) -> usize {
@@ -70,7 +70,7 @@ impl ArchiveWriter {
             a.time.as_second() == b.time.as_second() || self.calendar.day(a.time) == self.calendar.day(b.time)
         };
         for events in batch.events.chunk_by(same_day).flat_map(|day| day.chunks(FRAME_EVENTS)) {
-            match (events.first(), compress(events)) {
+            match (events.first(), self.encoder.lock().encode(events)) {
                 (Some(first), Ok(frame)) => {
                     self.accept_frame(self.calendar.day(first.time), &frame, events.len() as u64)
                 }
@@ -79,7 +79,7 @@ impl ArchiveWriter {
         }
     }
 
-    /// Takes what [`compress`] made of one day's events.
+    /// Takes what a [`FrameEncoder`] made of one day's events.
     pub fn accept_frame(&self, day: Date, frame: &[u8], events: u64) {
         if self.bytes() >= MAX_BYTES {
             return self.drops.add(DropReason::ArchiveBacklog, events);

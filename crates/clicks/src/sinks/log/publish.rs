@@ -15,7 +15,7 @@ use crate::{
     drops::{DropReason, Drops},
     error::Result,
     event::Batch,
-    sinks::archive::compress,
+    sinks::archive::FrameEncoder,
 };
 
 /// Even the longest events then fit in a broker's default limit of 1 MiB.
@@ -33,6 +33,7 @@ struct Message {
 pub(crate) struct Publisher {
     log: ClickLog,
     drops: Arc<Drops>,
+    encoder: Mutex<FrameEncoder>,
     /// With their size in bytes.
     waiting: Mutex<(VecDeque<Message>, usize)>,
     prepared: AtomicBool,
@@ -40,12 +41,12 @@ pub(crate) struct Publisher {
 
 impl Publisher {
     pub fn new(log: ClickLog, drops: Arc<Drops>) -> Self {
-        Self { log, drops, waiting: Mutex::default(), prepared: AtomicBool::new(false) }
+        Self { log, drops, encoder: Mutex::default(), waiting: Mutex::default(), prepared: AtomicBool::new(false) }
     }
 
     pub fn accept(&self, batch: &Batch) {
         for events in batch.events.chunks(MESSAGE_EVENTS) {
-            let (content, mut waiting) = (compress(events), self.waiting.lock());
+            let (content, mut waiting) = (self.encoder.lock().encode(events), self.waiting.lock());
             match (Batch::id_of(events), content) {
                 (Some(id), Ok(content)) if waiting.1 < MAX_BYTES => {
                     waiting.1 += content.len();

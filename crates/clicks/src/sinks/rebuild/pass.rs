@@ -57,10 +57,8 @@ impl RebuildPass {
         if event.link_id >= self.from && self.until.is_none_or(|until| event.link_id < until) {
             let builder = self.builders.entry(event.link_id).or_default();
             self.weight -= if builder.events() == 0 { 0 } else { builder.weight() };
-            builder.add(
-                &Click::of(event, self.classifier.classify(event), self.calendar.hour(event.time)),
-                [event.visitor],
-            );
+            builder
+                .add(&Click::of(event, self.classifier.classify(event), self.calendar.hour(event.time)), event.visitor);
             self.weight += builder.weight();
             if self.weight > self.max_bytes && self.builders.len() > 1 {
                 self.leave_upper_half();

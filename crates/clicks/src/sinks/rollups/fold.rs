@@ -127,7 +127,7 @@ async fn add_to_totals(store: &Store, fold: &mut Fold, increments: Vec<Increment
         }
         let clicks: Vec<(LinkId, i64)> =
             std::iter::zip(rows, added).map(|((link, _), added)| (*link, added.0)).collect();
-        let members = tx.add_to_totals(clicks.into_iter(), Some(fold.day)).await?;
+        let members = tx.add_to_totals(&clicks, Some(fold.day)).await?;
         tx.add_to_day(fold.day, added.iter().map(|(clicks, bots)| clicks + bots).sum()).await?;
         match fold.replaces {
             true => workspaces::outdate(&mut tx, fold.day, &members).await?,

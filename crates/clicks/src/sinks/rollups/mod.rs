@@ -6,6 +6,7 @@ mod backlog;
 pub(super) mod fold;
 pub(super) mod imported;
 pub(super) mod pending;
+mod runs;
 pub(super) mod workspaces;
 
 use std::{
@@ -47,9 +48,9 @@ impl RollupWriter {
         self.backlog.accept(batch);
     }
 
-    /// Whether a flush should come early.
-    pub fn is_crowded(&self) -> bool {
-        self.backlog.chunks() > 0
+    /// The chunks that are ready to be written. With any, a flush should come early.
+    pub fn waiting(&self) -> u32 {
+        self.backlog.chunks()
     }
 
     /// Writes what an earlier flush left, and then what has come since. One runs at a time.

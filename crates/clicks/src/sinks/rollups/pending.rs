@@ -1,17 +1,24 @@
 //! Clicks are noted in a few bytes each, and added up by link only when they are to be written, which is far cheaper
 //! than finding a link's rollup for every one.
 
-use std::{cmp::Reverse, collections::BTreeMap, hash::Hash, sync::Arc};
+use std::{
+    cmp::Reverse,
+    collections::{BTreeMap, BinaryHeap},
+    hash::Hash,
+    sync::Arc,
+};
 
+use datasketches::hll::Coupon;
 use foldhash::HashMap;
 use jiff::{Timestamp, civil::Date};
 use linkwren_domain::{analytics::Source, ids::LinkId};
 use linkwren_store::DailyRollup;
 
+use super::runs::{Merge, PendingClick, Runs};
 use crate::{
     calendar::Calendar,
     classify::{Classifier, Visitor},
-    event::{Batch, MAX_BATCH_EVENTS},
+    event::Batch,
     rollup::{Click, RollupBuilder},
 };
 
@@ -21,13 +28,16 @@ pub(crate) const CHUNK: usize = 250;
 const BUSIEST: usize = 100;
 /// For the clicks that have been noted.
 pub(super) const MAX_BYTES: usize = 24 << 20;
-/// A day with more is given all its room at once. Growing step by step leaves as much again with the allocator.
-const FEW_CLICKS: usize = 1 << 16;
 
 pub(super) fn busiest(clicks: impl Iterator<Item = (LinkId, i64)>) -> Vec<(LinkId, i64)> {
-    let mut busiest = Vec::from_iter(clicks.filter(|(_, clicks)| *clicks > 0));
-    busiest.sort_unstable_by_key(|(_, clicks)| -clicks);
-    busiest[..busiest.len().min(BUSIEST)].to_vec()
+    let mut least_first = BinaryHeap::new();
+    for (link, clicks) in clicks.filter(|(_, clicks)| *clicks > 0) {
+        least_first.push((Reverse(clicks), link));
+        if least_first.len() > BUSIEST {
+            least_first.pop();
+        }
+    }
+    least_first.into_sorted_vec().into_iter().map(|(Reverse(clicks), link)| (link, clicks)).collect()
 }
 
 /// Written whole or not at all. It is repeated as it is until it succeeds, and its id makes it count once.
@@ -80,8 +90,8 @@ struct Kind {
 }
 
 impl Kind {
-    /// In the interner, with its text.
-    const BYTES: usize = 2 * size_of::<Self>() + 100;
+    /// In the interner, with the longest referrer.
+    const BYTES: usize = 2 * size_of::<Self>() + 350;
 
     fn click(&self) -> Click<'_> {
         let [country, referrer, route] = [&self.country, &self.referrer, &self.route].map(Option::as_deref);
@@ -89,81 +99,66 @@ impl Kind {
     }
 }
 
-#[derive(Clone, Copy)]
-#[repr(Rust, packed(4))]
-struct PendingClick {
-    link: LinkId,
-    visitor_id: i64,
-    /// By its number in [`PendingClicks`].
-    kind: u32,
-}
-
 #[derive(Default)]
 pub(crate) struct PendingClicks {
     /// That of the first batch, so that a batch which is flushed alone makes the same writes on any node.
     id: Option<u64>,
     /// With the time of each day's earliest click.
-    days: BTreeMap<Date, (Timestamp, Vec<PendingClick>)>,
+    days: BTreeMap<Date, (Timestamp, Runs)>,
     kinds: Interner<Kind>,
-    clicks: usize,
 }
 
 impl PendingClicks {
     pub fn add(&mut self, batch: &Batch, classifier: &mut Classifier, calendar: &Calendar) {
         self.id.get_or_insert(batch.id);
-        self.clicks += batch.events.len();
         for events in batch.events.chunk_by(|a, b| a.time.as_second() == b.time.as_second()) {
             let Some(first) = events.iter().map(|event| event.time).min() else { continue };
-            let (earliest, clicks) = self.days.entry(calendar.day(first)).or_insert((first, Vec::new()));
+            let (earliest, clicks) = self.days.entry(calendar.day(first)).or_insert((first, Runs::default()));
             *earliest = first.min(*earliest);
-            if clicks.len() > FEW_CLICKS {
-                clicks.reserve_exact(
-                    (MAX_BYTES / size_of::<PendingClick>() + MAX_BATCH_EVENTS).saturating_sub(clicks.len()),
-                );
-            }
             let hour = calendar.hour(first);
-            clicks.extend(events.iter().map(|event| {
+            for event in events {
                 let [country, referrer, route] = [&event.country, &event.referrer, &event.route].map(Option::clone);
                 let visitor = classifier.classify(event);
                 let kind = self.kinds.number(&Kind { hour, visitor, country, referrer, route, source: event.source });
-                PendingClick { link: event.link_id, visitor_id: event.visitor, kind }
-            }));
+                clicks.push(PendingClick { link: event.link_id, kind, visitor: Coupon::from_value(event.visitor) });
+            }
         }
     }
 
     pub fn bytes(&self) -> usize {
-        self.clicks * size_of::<PendingClick>() + self.kinds.1.len() * Kind::BYTES
+        self.days.values().map(|(_, clicks)| clicks.bytes()).sum::<usize>() + self.kinds.1.len() * Kind::BYTES
     }
 
     pub fn into_chunks(self) -> Chunks {
-        let (mut days, mut left) = (Vec::new(), 0);
-        for (day, (earliest, mut clicks)) in self.days.into_iter().rev() {
-            clicks.sort_unstable_by_key(|click| Reverse((click.link, click.kind)));
-            let is_person =
-                |click: &&PendingClick| matches!(self.kinds.1[click.kind as usize].visitor, Visitor::Person(_));
-            left += by_link(&clicks).count().div_ceil(CHUNK);
-            let people =
-                by_link(&clicks).map(|clicks| (clicks[0].link, clicks.iter().filter(is_person).count() as i64));
-            days.push(SortedDay { day, earliest, busiest: busiest(people), clicks });
+        let (mut days, mut left, kinds) = (Vec::new(), 0, self.kinds.1);
+        for (day, (earliest, clicks)) in self.days.into_iter().rev() {
+            let (mut clicks, mut links) = (clicks.merge(), 0_usize);
+            let busiest = busiest(std::iter::from_fn(|| {
+                let mut people = 0;
+                let link = clicks.next_link(|kind, visitors| {
+                    if let Visitor::Person(_) = kinds[kind as usize].visitor {
+                        people += visitors.len() as i64;
+                    }
+                })?;
+                links += 1;
+                Some((link, people))
+            }));
+            left += links.div_ceil(CHUNK);
+            clicks.rewind();
+            days.push(SortedDay { day, earliest, busiest, clicks });
         }
-        Chunks { next_id: self.id.unwrap_or_default().cast_signed(), left, days, kinds: self.kinds.1 }
+        Chunks { next_id: self.id.unwrap_or_default().cast_signed(), left, days, kinds }
     }
-}
-
-/// From the end.
-fn by_link(clicks: &[PendingClick]) -> impl Iterator<Item = &[PendingClick]> {
-    clicks.chunk_by(|a, b| { a.link } == { b.link }).rev()
 }
 
 struct SortedDay {
     day: Date,
     earliest: Timestamp,
-    /// The first link's come last.
-    clicks: Vec<PendingClick>,
+    clicks: Merge,
     busiest: Vec<(LinkId, i64)>,
 }
 
-/// Each is added up only when it is asked for, as a link's sum takes ten times the memory of a click.
+/// Each is added up only when it is asked for, as a link's sum takes many times the memory of a click.
 #[derive(Default)]
 pub(crate) struct Chunks {
     next_id: i64,
@@ -178,19 +173,23 @@ impl Iterator for Chunks {
 
     fn next(&mut self) -> Option<Chunk> {
         let SortedDay { day, earliest, clicks, busiest } = self.days.last_mut()?;
-        let (mut builder, mut rest) = (RollupBuilder::default(), clicks.len());
-        let sum = |clicks: &[PendingClick]| {
+        let (mut builder, mut kinds) = (RollupBuilder::default(), Vec::<(u32, usize)>::new());
+        let sum = || {
             builder.clear();
-            for alike in clicks.chunk_by(|a, b| a.kind == b.kind).rev() {
-                builder.add(&self.kinds[alike[0].kind as usize].click(), alike.iter().map(|click| click.visitor_id));
+            kinds.clear();
+            let link = clicks.next_link(|kind, visitors| {
+                kinds.push((kind, visitors.len()));
+                builder.add_visitors(self.kinds[kind as usize].visitor, visitors);
+            })?;
+            kinds.sort_unstable();
+            for alike in kinds.chunk_by(|a, b| a.0 == b.0) {
+                builder.add_alike(&self.kinds[alike[0].0 as usize].click(), alike.iter().map(|it| it.1 as u64).sum());
             }
-            rest -= clicks.len();
-            (clicks[0].link, builder.build())
+            Some((link, builder.build()))
         };
-        let rows = by_link(clicks).take(CHUNK).map(sum).collect();
+        let rows = std::iter::from_fn(sum).take(CHUNK).collect();
         let chunk = Chunk { id: self.next_id, day: *day, earliest: *earliest, rows, busiest: std::mem::take(busiest) };
-        clicks.truncate(rest);
-        self.days.pop_if(|day| day.clicks.is_empty());
+        self.days.pop_if(|day| day.clicks.is_done());
         (self.next_id, self.left) = (self.next_id.wrapping_add(1), self.left - 1);
         Some(chunk)
     }
