@@ -3,17 +3,16 @@
 use std::{
     sync::{
         Arc,
-        atomic::{AtomicU32, AtomicUsize, Ordering},
+        atomic::{AtomicUsize, Ordering},
     },
     time::{Duration, Instant},
 };
 
 use compact_str::CompactString;
 use fastbloom::AtomicBloomFilter;
-use jiff::Timestamp;
 use linkwren_domain::{
-    ids::{DomainId, LinkId},
-    links::{LinkState, code, routing::Sieve},
+    ids::LinkId,
+    links::{LinkState, routing::Sieve},
 };
 use linkwren_store::{Change, Route};
 use parking_lot::{Mutex, RwLock};
@@ -21,6 +20,7 @@ use quick_cache::{Weighter, sync::Cache};
 
 use crate::{
     feed_health::FeedHealth,
+    mapping::Mapping,
     metrics::{Layer, Metrics},
 };
 
@@ -33,37 +33,23 @@ const STATE_REFRESH: Duration = Duration::from_secs(5);
 /// While the change feed is being followed. Reading a link's rules again costs as much as several redirects.
 const ROUTING_REFRESH: Duration = Duration::from_secs(60);
 
-/// What never changes about a link, so it needs no expiry.
-pub(crate) struct Mapping {
-    pub id: LinkId,
-    pub domain: DomainId,
-    pub code: CompactString,
-    pub original: Option<Box<str>>,
-    pub created_at: Timestamp,
-    loaded_with_state: bool,
-    hits: AtomicU32,
-}
-
 /// A link as it should answer now.
 #[derive(Clone)]
 pub(crate) struct Resolved {
-    pub mapping: Arc<Mapping>,
+    pub mapping: Mapping,
     pub state: Option<Arc<Prepared>>,
+}
+
+impl Resolved {
+    /// Its own, whatever its rules say.
+    pub fn destination(&self) -> Option<&str> {
+        self.state.as_ref().and_then(|prepared| prepared.state.replacement.as_deref()).or(self.mapping.original())
+    }
 }
 
 impl From<Route> for Resolved {
     fn from(route: Route) -> Self {
-        let (domain, code) = code::split_key(&route.key);
-        let mapping = Mapping {
-            id: route.id,
-            domain,
-            code: code.into(),
-            original: route.original.map(Into::into),
-            created_at: route.created_at,
-            loaded_with_state: route.state.is_some(),
-            hits: AtomicU32::new(0),
-        };
-        Self { mapping: Arc::new(mapping), state: route.state.map(prepare) }
+        Self { mapping: Mapping::of(&route), state: route.state.map(prepare) }
     }
 }
 
@@ -85,9 +71,9 @@ struct CachedState {
 #[derive(Clone)]
 struct Bytes;
 
-impl Weighter<CompactString, Arc<Mapping>> for Bytes {
-    fn weight(&self, typed: &CompactString, mapping: &Arc<Mapping>) -> u64 {
-        (ENTRY_OVERHEAD + typed.len() + mapping.code.len() + mapping.original.as_deref().map_or(0, str::len)) as u64
+impl Weighter<CompactString, Mapping> for Bytes {
+    fn weight(&self, typed: &CompactString, mapping: &Mapping) -> u64 {
+        (ENTRY_OVERHEAD + typed.len() + mapping.code.len() + mapping.original().map_or(0, str::len)) as u64
     }
 }
 
@@ -110,7 +96,7 @@ pub(crate) enum Cached {
 
 /// The three parts only make sense together, so they are cleared by replacing the whole.
 pub(crate) struct Caches {
-    mappings: Cache<CompactString, Arc<Mapping>, Bytes>,
+    mappings: Cache<CompactString, Mapping, Bytes>,
     /// The links that have changed since these caches were made. It only grows.
     changed_links: AtomicBloomFilter,
     changed_count: AtomicUsize,
@@ -196,6 +182,8 @@ impl Caches {
 
 #[cfg(test)]
 mod tests {
+    use jiff::Timestamp;
+
     use super::*;
 
     fn change(seq: i64, link: Option<i64>) -> Change {

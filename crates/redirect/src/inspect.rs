@@ -12,7 +12,7 @@ use linkwren_domain::{
 use maud::{Markup, PreEscaped, html};
 
 use crate::{
-    caches::Mapping,
+    mapping::Mapping,
     pages::{BACK_SCRIPT, document, respond},
 };
 

@@ -1,6 +1,7 @@
 //! The short host: a headless router over a few caches. It knows nothing of Leptos or sessions, and writes
 //! while answering only for a link that has a click limit.
 
+mod answer;
 mod caches;
 mod domains;
 mod edge;
@@ -9,6 +10,7 @@ mod follower;
 mod gate;
 mod inspect;
 mod lookalikes;
+mod mapping;
 mod metrics;
 mod misprints;
 mod pages;
@@ -20,6 +22,7 @@ mod single_flight;
 mod source;
 mod warm;
 
+pub use answer::{Answer, PlainRedirect};
 pub use edge::{link_of_purge_keys, purge_key};
 pub use follower::{follow, report, report_position};
 pub use gate::{CheckPassword, Guess, PostedForm};

@@ -17,8 +17,13 @@ const POLICY: &str = "default-src 'none'; script-src 'sha256-EXH6XWB1vJeUyMZHrp9
      style-src 'unsafe-inline'; img-src 'self' data:; base-uri 'none'; form-action 'none'; frame-ancestors 'none'";
 
 /// Checked again here, so that nothing that finds its way into the database can send a visitor to a script.
+pub(crate) fn is_location(url: &str) -> bool {
+    // With no early exit, it is done many bytes at a time.
+    has_web_scheme(url) && url.bytes().fold(true, |all, byte| all & matches!(byte, b' '..=b'~'))
+}
+
 pub(crate) fn location(url: &str) -> Option<HeaderValue> {
-    HeaderValue::from_str(url).ok().filter(|_| url.is_ascii() && has_web_scheme(url))
+    HeaderValue::from_str(url).ok().filter(|_| is_location(url))
 }
 
 pub(crate) fn redirect(location: HeaderValue, cache_control: HeaderValue) -> Response<Bytes> {

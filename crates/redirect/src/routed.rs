@@ -16,9 +16,9 @@ use linkwren_domain::{
 };
 
 use crate::{
-    caches::Mapping,
     gate::{self, Gate, PostedForm},
     inspect::Inspected,
+    mapping::Mapping,
     pages,
 };
 
@@ -56,7 +56,7 @@ impl Decider {
         if !state.routing().split.is_empty() {
             visit.lot = self.profiler.lot(mapping.id, person, origin);
         }
-        state.answer(mapping.original.as_deref(), &visit)
+        state.answer(mapping.original(), &visit)
     }
 
     /// The response, or else where the visitor goes once they are through the gate. No cache may keep a response of
@@ -117,7 +117,7 @@ impl Decider {
     fn page<'a>(&'a self, arrival: Arrival<'a>, answer: Option<&'a Answer<'_>>) -> Inspected<'a> {
         let Arrival { domain, mapping, state, now, .. } = arrival;
         let others = answer.filter(|answer| answer.choice != Choice::Fallback).map_or_else(Vec::new, |answer| {
-            let mut all = state.destinations(mapping.original.as_deref());
+            let mut all = state.destinations(mapping.original());
             all.retain(|url| *url != answer.url);
             all
         });

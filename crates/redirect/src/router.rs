@@ -13,12 +13,13 @@ use linkwren_domain::{
 };
 
 use crate::{
+    answer::{Answer, PlainRedirect},
     caches::{Prepared, Resolved},
     domains::KnownDomains,
     gate::{CheckPassword, Gate, PostedForm},
     inspect::Inspected,
     misprints::Misprints,
-    pages::{self, location, redirect},
+    pages::{self, is_location, location, redirect},
     resolver::{Lookup, Resolver},
     routed::{Arrival, Decider},
 };
@@ -70,13 +71,26 @@ impl Router {
         request: RequestHead<'_>,
         origin: Origin,
         posted: Option<PostedForm<'_>>,
-    ) -> Response<Bytes> {
+    ) -> Answer {
         let began = std::time::Instant::now();
         self.resolver.feed_health.catch_up(began).await;
         let domains = self.resolver.domains.load();
-        let response = self.route(&domains, domains.table.reached_by(host), request, origin, posted).await;
-        self.resolver.metrics.answered(response.status(), began.elapsed());
-        response
+        let domain = domains.table.reached_by(host);
+        let answer = match self.find(&domains, domain, request, origin, posted).await {
+            ControlFlow::Break(response) => response.into(),
+            ControlFlow::Continue((link, preview)) => {
+                match link.state.as_deref().filter(|it| it.state.routing.is_some()) {
+                    None => self.follow(domain, link, request, origin, preview),
+                    Some(Prepared { state, sieve }) => {
+                        let (mapping, now) = (&link.mapping, Timestamp::now());
+                        let arrival = Arrival { domain, mapping, state, sieve, request, origin, now, preview };
+                        self.decide(arrival, None).await.into()
+                    }
+                }
+            }
+        };
+        self.resolver.metrics.answered(answer.status(), began.elapsed());
+        answer
     }
 
     /// For a visitor who is over the limit for one address.
@@ -86,63 +100,48 @@ impl Router {
         response
     }
 
-    async fn route(
+    /// The link that is asked for, and whether as a preview. Any other request is answered here.
+    async fn find(
         &self,
         known: &KnownDomains,
         domain: &Domain,
         request: RequestHead<'_>,
         origin: Origin,
         posted: Option<PostedForm<'_>>,
-    ) -> Response<Bytes> {
+    ) -> ControlFlow<Response<Bytes>, (Resolved, bool)> {
+        use ControlFlow::{Break, Continue};
         if !matches!(request.method, "GET" | "HEAD") {
-            return Box::pin(self.post(domain, request, origin, posted)).await;
+            return Break(Box::pin(self.post(domain, request, origin, posted)).await);
         }
         if let Some(file) = DomainFile::at(request.path).filter(|file| domain.files.contains(file)) {
-            return match Box::pin(known.file(&self.resolver.store, domain.id, file)).await {
+            return Break(match Box::pin(known.file(&self.resolver.store, domain.id, file)).await {
                 Ok(Some((media_type, content))) => pages::file(&media_type, content),
                 Ok(None) => pages::not_found(domain),
                 Err(_) => pages::unavailable(domain),
-            };
+            });
         }
         let path = request.path.strip_prefix('/').unwrap_or_default();
-        let Some(typed) = decode_path(path) else { return self.missing(domain, request, false) };
+        let Some(typed) = decode_path(path) else { return Break(self.missing(domain, request, false)) };
         let previewed = code::previewed(&typed);
         // An imported code may itself end in a plus.
-        let (link, preview) = if previewed.is_some()
+        if previewed.is_some()
             && let Lookup::Found(link) = Box::pin(self.resolver.resolve(domain.id, &typed)).await
         {
-            (link, false)
-        } else {
-            match previewed.unwrap_or(&typed) {
-                "" => return self.front_page(domain),
-                "robots.txt" => return pages::robots(),
-                "favicon.ico" => return pages::not_found(domain),
-                typed => match self.resolver.resolve(domain.id, typed).await {
-                    Lookup::Found(link) => (link, previewed.is_some()),
-                    Lookup::Missing => {
-                        self.note_misprint(domain, typed, request);
-                        return self.missing(domain, request, previewed.is_some());
-                    }
-                    Lookup::Unavailable => return pages::unavailable(domain),
-                },
-            }
-        };
-        match link.state.as_deref().filter(|prepared| prepared.state.routing.is_some()) {
-            None => self.follow(domain, &link, request, origin, preview),
-            Some(Prepared { state, sieve }) => {
-                let arrival = Arrival {
-                    domain,
-                    mapping: &link.mapping,
-                    state,
-                    sieve,
-                    request,
-                    origin,
-                    now: Timestamp::now(),
-                    preview,
-                };
-                self.decide(arrival, None).await
-            }
+            return Continue((link, false));
         }
+        Break(match previewed.unwrap_or(&typed) {
+            "" => self.front_page(domain),
+            "robots.txt" => pages::robots(),
+            "favicon.ico" => pages::not_found(domain),
+            typed => match self.resolver.resolve(domain.id, typed).await {
+                Lookup::Found(link) => return Continue((link, previewed.is_some())),
+                Lookup::Missing => {
+                    self.note_misprint(domain, typed, request);
+                    self.missing(domain, request, previewed.is_some())
+                }
+                Lookup::Unavailable => pages::unavailable(domain),
+            },
+        })
     }
 
     /// Only a link with a password or a limit takes one.
@@ -195,17 +194,16 @@ impl Router {
     fn follow(
         &self,
         domain: &Domain,
-        link: &Resolved,
+        link: Resolved,
         request: RequestHead<'_>,
         origin: Origin,
         preview: bool,
-    ) -> Response<Bytes> {
+    ) -> Answer {
         let now = Timestamp::now();
         let state = link.state.as_deref().map(|prepared| &prepared.state);
-        let destination = state.and_then(|state| state.replacement.as_deref()).or(link.mapping.original.as_deref());
-        let location = destination.and_then(location);
-        match (state.map_or(Status::Live, |state| state.status(now)), location) {
-            (Status::Live, Some(location)) if !preview => {
+        let destination = link.destination().filter(|url| is_location(url));
+        match state.map_or(Status::Live, |state| state.status(now)) {
+            Status::Live if destination.is_some() && !preview => {
                 self.clicks.record(RawClick {
                     link: link.mapping.id,
                     code: &link.mapping.code,
@@ -220,20 +218,22 @@ impl Router {
                 // A node that has lost the feed could put back what has just been purged.
                 let at_edge = self.options.edge_max_age > 0;
                 let uncacheable = expires_soon || (at_edge && !self.resolver.feed_health.is_fresh());
-                let mut response =
-                    redirect(location, if uncacheable { pages::NO_STORE } else { self.cache_control.clone() });
-                response
-                    .headers_mut()
-                    .extend(at_edge.then(|| crate::edge::tags(link.mapping.id)).into_iter().flatten());
-                response
+                let cache_control = if uncacheable { pages::NO_STORE } else { self.cache_control.clone() };
+                let (id, answer) = (link.mapping.id, Answer::Redirect(PlainRedirect { link, cache_control, at: now }));
+                if !at_edge {
+                    return answer;
+                }
+                let mut response = answer.into_response();
+                response.headers_mut().extend(crate::edge::tags(id));
+                response.into()
             }
-            (status @ (Status::Live | Status::Warned), Some(location)) => {
-                let (destination, urls) = (location.to_str().ok(), &self.options.urls);
+            status @ (Status::Live | Status::Warned) if destination.is_some() => {
+                let urls = &self.options.urls;
                 let page =
                     Inspected { domain, mapping: &link.mapping, state, destination, others: Vec::new(), urls, now };
-                if preview { page.preview(status == Status::Warned) } else { page.warning() }
+                Answer::Other(if preview { page.preview(status == Status::Warned) } else { page.warning() })
             }
-            (status, _) => pages::closed(domain, status),
+            status => pages::closed(domain, status).into(),
         }
     }
 

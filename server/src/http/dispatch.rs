@@ -12,7 +12,7 @@ use hyper::body::Incoming;
 use linkwren_app::ClientAddress;
 use linkwren_clicks::{Origin, RequestHead};
 use linkwren_domain::{Error, urls::name_in_host_header};
-use linkwren_redirect::PostedForm;
+use linkwren_redirect::{Answer, PostedForm};
 use linkwren_services::VisitLimit;
 
 use super::{client::Proxies, handler::Handler, web::Web};
@@ -53,14 +53,14 @@ impl Dispatcher {
         head: RequestHead<'_>,
         origin: Origin,
         posted: Option<PostedForm<'_>>,
-    ) -> Response<Bytes> {
+    ) -> Answer {
         if let Some(Err(refusal)) = self.visit_limit.as_ref().map(|limit| limit.check_rate(origin.address)) {
-            return redirects.refuse(refusal.retry_after_secs.unwrap_or(1));
+            return redirects.refuse(refusal.retry_after_secs.unwrap_or(1)).into();
         }
         redirects.answer(host, head, origin, posted).await
     }
 
-    fn with_hsts<B>(&self, mut response: Response<B>) -> Response<B> {
+    fn with_hsts(&self, mut response: Response) -> Response {
         if let Some(hsts) = &self.hsts {
             response.headers_mut().insert(header::STRICT_TRANSPORT_SECURITY, hsts.clone());
         }
@@ -93,17 +93,22 @@ impl Handler for Dispatcher {
             }
             (None, Some(redirects)) => {
                 let posted = (head.method == "POST").then(|| read_form(body).boxed());
-                self.visit(redirects, host_of(&request).unwrap_or_default(), head, origin, posted).await.map(Body::from)
+                let host = host_of(&request).unwrap_or_default();
+                self.visit(redirects, host, head, origin, posted).await.into_response().map(Body::from)
             }
             // Never 404: the link may well exist.
             (None, None) => Problem(Error::unavailable("This node does not serve short links.")).into_response(),
         })
     }
 
-    async fn answer_short_host(&self, head: RequestHead<'_>, peer: IpAddr) -> Option<Response<Bytes>> {
+    async fn answer_short_host(&self, head: RequestHead<'_>, peer: IpAddr) -> Option<Answer> {
         let host = name_in_host_header(str::from_utf8(head.value("host")).ok()?);
         let is_for_web = self.web.as_ref().is_some_and(|web| web.router_for(host, head.path).is_some());
         let redirects = self.redirects.as_ref().filter(|_| !is_for_web && head.path != "/health")?;
-        Some(self.with_hsts(self.visit(redirects, host, head, self.origin(head, peer), None).await))
+        Some(self.visit(redirects, host, head, self.origin(head, peer), None).await)
+    }
+
+    fn hsts(&self) -> Option<&HeaderValue> {
+        self.hsts.as_ref()
     }
 }

@@ -6,6 +6,7 @@ mod client;
 mod connection;
 mod dispatch;
 mod early;
+mod encode;
 mod fast_path;
 mod handler;
 mod host_header;
