@@ -7,7 +7,7 @@ services:
       dockerfile: deploy/Dockerfile
     restart: unless-stopped
     # Time to finish requests and flush clicks.
-    stop_grace_period: 40s
+    stop_grace_period: 45s
     ports:
       - 127.0.0.1:3000:3000
       # For the public, these two instead, and the settings below.

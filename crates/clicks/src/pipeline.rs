@@ -28,14 +28,14 @@ const ROLLUP_EVERY: Duration = Duration::from_secs(2);
 const ARCHIVE_EVERY: Duration = Duration::from_secs(15);
 /// Under load, flushes are spaced so that they take a twenty-fifth of the time, within the longest period.
 const PAUSE_PER_WORK: u32 = 25;
-/// From the start of one flush to that of the next. With the flush itself, counts are then under a minute behind.
+/// From the start of one flush to that of the next. Counts are called late after a minute, which leaves a flush 15 s.
 const LONGEST_PERIOD: Duration = Duration::from_secs(45);
 /// How much of its pause a flush of many links may take early, between its transactions.
 const MOST_REST: Duration = Duration::from_secs(4);
 const RETRY_AFTER: Duration = Duration::from_secs(1);
 const LAST_FLUSH: Duration = Duration::from_secs(15);
-/// For the counts of very many links, so long as they are being written. The systemd unit waits a little longer.
-const LONGEST_LAST_FLUSH: Duration = Duration::from_secs(30);
+/// For the counts of very many links, so long as they are being written. The server waits a little longer for its jobs.
+const LONGEST_LAST_FLUSH: Duration = Duration::from_secs(25);
 
 /// Where a node's batches go.
 enum Sink {

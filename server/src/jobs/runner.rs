@@ -10,7 +10,7 @@ const BACK_OFF_FACTOR: f32 = 1.5;
 const LONGEST_RETRY: Duration = Duration::from_secs(10);
 /// Some jobs end only by failing. A run this long was a success until then.
 const HEALTHY_RUN: Duration = Duration::from_secs(60);
-const LONGEST_STOP: Duration = Duration::from_secs(20);
+const LONGEST_STOP: Duration = Duration::from_secs(28);
 
 #[derive(Default)]
 pub struct Jobs {
