@@ -113,7 +113,12 @@ impl Conn {
         let sample: Vec<String> = next("SELECT search FROM (SELECT search", SAMPLE.0).scalars(self).await?;
         let sample = Vec::from_iter(sample.iter().map(|text| text.chars().take(SAMPLE.1).collect()));
         let rare = self.indexed(rare_parts(&terms, &sample));
-        Ok(Plan::ByIndex(if rare.is_empty() { terms } else { rare }))
+        Ok(match rare.is_empty() {
+            false => Plan::ByIndex(rare),
+            // The index would name every link that has the first of them.
+            true if terms.iter().flatten().all(|spelling| is_short(spelling)) => Plan::InOrder,
+            true => Plan::ByIndex(terms),
+        })
     }
 
     /// Narrows a query of `listings` to the links that have all the words.
