@@ -111,6 +111,21 @@ fn an_entry_that_matches_many_links_is_one_case_undone_in_one_step() {
 }
 
 #[test]
+fn a_rule_stops_pages_of_links_and_tells_of_each_once() {
+    let app = App::start();
+    let (owner, moderator) = (app.creator(), app.user("moderator", "moderator"));
+    let host = |n: usize| if n.is_multiple_of(10) { "good" } else { "bad" };
+    app.import(&owner, "alias,url", (0..250).map(|n| format!("item-{n},https://{}.example/{}", host(n), n % 3)));
+    moderator.decide("item-1", "takedown").expect(200);
+    moderator.call("POST", "/v1/moderation/rules", json!({"pattern": "bad.example", "reason": "Spam"})).expect(201);
+    for n in 0..250 {
+        app.visit(&format!("item-{n}")).expect(if host(n) == "good" { 302 } else { 410 });
+    }
+    assert_eq!(app.number("SELECT COUNT(*) FROM findings"), 225);
+    assert_eq!(app.number("SELECT COUNT(*) FROM link_history WHERE what = 'taken_down'"), 225);
+}
+
+#[test]
 fn the_most_specific_rule_wins_and_removing_one_releases_its_links() {
     let (app, _) = with_feed("listed.example");
     let (creator, browser) = (app.creator(), app.user("moderator", "moderator").browser());
