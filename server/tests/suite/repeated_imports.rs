@@ -196,7 +196,7 @@ fn what_an_import_leaves_as_it_is_it_names() {
     let said = import(&app, &owner, "alias,url,domain\nmoved-one,tel:123,a.test\n", &[]).1;
     assert!(said.contains("For 1 row refused, the domain falls back"), "{said}");
     owner.call("PATCH", &format!("/v1/workspaces/{}", owner.email), json!({"default_domain": "a.test"})).expect(200);
-    let said = import(&app, &owner, "alias,url\nmoved-one,tel:123\nmoved-one,b.example\n", &[]).1;
+    let said = import(&app, &owner, "alias,url\nmoved-one,tel:123\nhealth,b.example\n", &[]).1;
     assert!(said.contains("For 2 rows refused, the domain falls back"), "{said}");
 
     let set_root = |url: &str| admin.call("PATCH", "/v1/domains/a.test", json!({"root_redirect": url})).expect(200);
