@@ -1,5 +1,7 @@
 //! The bounds on every list: its page, and its search.
 
+use std::str::FromStr;
+
 use linkwren_domain::{Error, Result, text};
 
 const DEFAULT_PAGE: u32 = 50;
@@ -21,6 +23,11 @@ pub(crate) fn page_size(limit: Option<u32>) -> Result<usize> {
         limit @ 1..=MAX_PAGE => Ok(limit as usize),
         _ => Err(Error::invalid("limit", format!("The limit is between 1 and {MAX_PAGE}."))),
     }
+}
+
+/// The id that a list goes on from, if it is not at its start.
+pub(crate) fn id_cursor<T: FromStr>(cursor: &str) -> Result<Option<T>> {
+    (!cursor.is_empty()).then(|| cursor.parse().map_err(|_| bad_cursor())).transpose()
 }
 
 pub(crate) fn bad_cursor() -> Error {

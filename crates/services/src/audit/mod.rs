@@ -27,7 +27,7 @@ use crate::{
     access::{Action, Resource, authorize, can},
     config::Config,
     files::Download,
-    paging::{bad_cursor, page_size, search_words},
+    paging::{id_cursor, page_size, search_words},
     slow_reads::SlowReads,
 };
 
@@ -103,7 +103,7 @@ impl AuditLog {
         limit: Option<u32>,
     ) -> Result<Paged<AuditEntry>> {
         let (filter, limit) = (self.filter(actor, query)?, page_size(limit)?);
-        let before = (!cursor.is_empty()).then(|| cursor.parse().map_err(|_| bad_cursor())).transpose()?;
+        let before = id_cursor(cursor)?;
         let mut conn = self.slow_reads.for_account(actor.share()).await?;
         let entries = conn.audit(&AuditFilter { before, ..filter }, limit + 1).await?;
         Ok(Paged::from_overfetch(entries, limit, |(id, _)| id.to_string()).map(|(_, entry)| entry))

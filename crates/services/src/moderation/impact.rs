@@ -97,7 +97,7 @@ impl Affected {
 
     /// Of the links that a rule holds or overrides, under these lists.
     async fn add_lapsing(&mut self, conn: &mut Conn, rule: &Rule, lists: &ListsSnapshot) -> Result<()> {
-        let change = if rule.allows { FindingChange::ReassessAllowed } else { FindingChange::Reassess };
+        let change = FindingChange::for_rule(rule.allows);
         self.add_altered(conn, change, &rule.finding_name(), |filed| filed.lapsed = lists.has_lapsed(filed)).await
     }
 }

@@ -129,7 +129,7 @@ impl<'a> Recording<'a> {
         // A new one that overrides nothing earlier changes no finding.
         let older = rule.as_ref().filter(|rule| rule.overrides_from != self.id);
         for rule in before.iter().chain(older) {
-            let change = if rule.allows { FindingChange::ReassessAllowed } else { FindingChange::Reassess };
+            let change = FindingChange::for_rule(rule.allows);
             self.change_findings(change, &rule.finding_name()).await?;
         }
         self.has_new_rules = true;

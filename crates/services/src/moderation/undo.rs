@@ -14,7 +14,7 @@ use super::{Moderation, causes::Ruling, outcome::Decided, recording::Recording, 
 use crate::{
     access::{Action, Resource, authorize},
     audit::AuditContext,
-    paging::{bad_cursor, page_size},
+    paging::{id_cursor, page_size},
 };
 
 pub(super) const UNDID: &str = "undid a decision on";
@@ -27,7 +27,7 @@ impl Moderation {
     /// Newest first.
     pub async fn decisions(&self, actor: &Actor, cursor: &str, limit: Option<u32>) -> Result<Paged<DecisionRecord>> {
         authorize(actor, Action::ReadCases, Resource::Site)?;
-        let before = (!cursor.is_empty()).then(|| cursor.parse().map_err(|_| bad_cursor())).transpose()?;
+        let before = id_cursor(cursor)?;
         let limit = page_size(limit)?;
         let decisions = self.store.read().await?.decisions(before, limit + 1).await?;
         Ok(Paged::from_overfetch(decisions, limit, |last| last.id.to_string()))

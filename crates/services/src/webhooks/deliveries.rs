@@ -13,7 +13,7 @@ use serde_json::json;
 use super::{TEST_EVENT, Webhooks, find, send::Recipient};
 use crate::{
     outbound::Target,
-    paging::{bad_cursor, page_size},
+    paging::{id_cursor, page_size},
 };
 
 /// A list of clicks takes over 100 kB.
@@ -40,7 +40,7 @@ impl Webhooks {
     ) -> Result<Paged<Delivery>> {
         let mut conn = self.store.read().await?;
         find(&mut conn, actor, id).await?;
-        let before = if cursor.is_empty() { DeliveryId(i64::MAX) } else { cursor.parse().map_err(|_| bad_cursor())? };
+        let before = id_cursor(cursor)?.unwrap_or(DeliveryId(i64::MAX));
         let limit = page_size(limit)?.min(MAX_PAGE);
         Ok(Paged::from_overfetch(conn.deliveries(id, before, limit + 1).await?, limit, |last| last.id.to_string()))
     }

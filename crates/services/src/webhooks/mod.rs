@@ -132,6 +132,7 @@ impl Webhooks {
 
     /// With another address, or once it is on again, what has been waiting is tried at once.
     pub async fn update(&self, actor: &Actor, id: WebhookId, input: WebhookInput) -> Result<Webhook> {
+        // Only someone who may change it can have an address looked up.
         self.get(actor, id).await?;
         let url = if let Some(url) = &input.url { Some(self.parse_url(url).await?) } else { None };
         let events = input.events.map(parse_events).transpose()?;

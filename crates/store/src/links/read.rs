@@ -23,11 +23,19 @@ macro_rules! is_suspended {
 }
 pub(crate) use is_suspended;
 
+/// What decides how link `l`, with state `s`, answers. Callers go on with the column `suspended`.
+macro_rules! select_answer {
+    () => {
+        "SELECT l.id, l.code, l.destination, l.created_at,
+            s.disabled, s.deleted, s.expires_at, s.verdict, s.hold, s.advisory, s.advisory_until, s.replacement,
+            s.routing, s.clicks_used, s.locked, "
+    };
+}
+pub(super) use select_answer;
+
 /// The `FROM` clause is part of it, so callers go on with `WHERE`.
 pub(crate) const SELECT_LINK: &str = concat!(
-    "SELECT l.id, l.code, l.destination, l.created_at,
-        s.disabled, s.deleted, s.expires_at, s.verdict, s.hold, s.advisory, s.advisory_until, s.replacement,
-        s.routing, s.clicks_used, s.locked, ",
+    select_answer!(),
     is_suspended!(),
     " AS suspended,
         i.owner_id, i.maker_id, l.creator_id, i.title, i.tags, i.clicks,

@@ -6,17 +6,15 @@ use linkwren_domain::{
     links::{LinkState, alias::fold, code},
 };
 
-use super::read::{is_suspended, read_state};
+use super::read::{is_suspended, read_state, select_answer};
 use crate::db::{Conn, Partitions, Result, Row, sql::sql};
 
 /// While nobody is suspended, a redirect does not read the listing.
 macro_rules! select_route {
     ($mappings:literal) => {
         concat!(
-            "SELECT l.id, l.code, l.destination, l.created_at,
-                s.disabled, s.deleted, s.expires_at, s.verdict, s.hold, s.advisory, s.advisory_until, s.replacement,
-                s.routing, s.clicks_used, s.locked,
-                CASE WHEN EXISTS (SELECT 1 FROM accounts WHERE suspended)
+            select_answer!(),
+            "CASE WHEN EXISTS (SELECT 1 FROM accounts WHERE suspended)
                         OR EXISTS (SELECT 1 FROM workspaces WHERE suspension IS NOT NULL)
                     THEN (SELECT ",
             is_suspended!(),

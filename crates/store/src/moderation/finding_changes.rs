@@ -24,6 +24,13 @@ linkwren_domain::named_enum! {
     }
 }
 
+impl FindingChange {
+    /// After a rule has come or gone.
+    pub fn for_rule(allows: bool) -> Self {
+        if allows { Self::ReassessAllowed } else { Self::Reassess }
+    }
+}
+
 pub struct PendingFindingChange {
     pub id: i64,
     pub change: FindingChange,

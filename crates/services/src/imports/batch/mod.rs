@@ -237,7 +237,7 @@ impl<'a> Importer<'a> {
         if self.is_trusted {
             return Ok(i64::MAX);
         }
-        Ok(self.quota() - conn.imported_on(self.owner.id, self.imports.config.today()).await?)
+        Ok(self.quota() - conn.imported_on(self.owner.share(), self.imports.config.today()).await?)
     }
 
     fn quota(&self) -> i64 {

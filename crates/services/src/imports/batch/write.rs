@@ -87,7 +87,7 @@ impl Importer<'_> {
                 continue;
             }
             if !self.is_trusted {
-                tx.set_imported_on(self.owner.id, self.imports.config.today(), self.quota() - room).await?;
+                tx.set_imported_on(self.owner.share(), self.imports.config.today(), self.quota() - room).await?;
             }
             let named: Vec<&Link> = added.iter().filter(|added| added.is_named).map(|added| &added.link).collect();
             let mut change = tx.announce_codes(&named).await?;
