@@ -20,7 +20,7 @@ pub(crate) struct Fields {
     pub hits: AtomicU32,
 }
 
-/// With its destination in the same allocation. Most of a cached redirect is spent waiting for memory.
+/// With its destination in the same allocation, which saves a cached redirect one wait for memory.
 #[derive(Clone)]
 pub(crate) struct Mapping(Arc<HeaderSlice<Fields, str>>);
 

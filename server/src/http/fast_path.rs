@@ -38,7 +38,7 @@ fn parse<'a>(input: &'a [u8], is_early: bool, headers: &'a mut [(&'a str, &'a [u
     let (mut has_host, mut is_last, mut is_odd_connection) = (false, false, false);
     for (slot, httparse::Header { name, value }) in std::iter::zip(&mut *headers, request.headers.iter().copied()) {
         *slot = (name, value);
-        let is = |known: &str| name.len() == known.len() && name.eq_ignore_ascii_case(known);
+        let is = |known: &str| name.eq_ignore_ascii_case(known);
         if is("host") {
             if std::mem::replace(&mut has_host, true) || !host_header::is_valid(value) {
                 return Parsed::Other;

@@ -12,12 +12,6 @@ pub struct RequestHead<'a> {
 /// Longer headers are cut here.
 pub(super) const MAX_HEADER: usize = 512;
 
-/// Most names differ in length, and are then told apart without a call.
-#[inline(always)]
-fn is_named(given: &str, name: &str) -> bool {
-    given.len() == name.len() && given.eq_ignore_ascii_case(name)
-}
-
 impl<'a> RequestHead<'a> {
     /// The header of a request that came before its TLS handshake had ended.
     pub const EARLY_DATA: &'static str = "early-data";
@@ -36,12 +30,14 @@ impl<'a> RequestHead<'a> {
         // prefetch, prerender or preview.
         let says_so = |value: &[u8]| value.get(..3).is_some_and(|start| start.eq_ignore_ascii_case(b"pre"));
         let names = ["sec-purpose", "purpose", "x-purpose", "x-moz"];
-        self.headers.iter().any(|(given, value)| says_so(value) && names.iter().any(|name| is_named(given, name)))
+        self.headers
+            .iter()
+            .any(|(given, value)| says_so(value) && names.iter().any(|name| given.eq_ignore_ascii_case(name)))
     }
 
     #[inline]
     pub fn values(self, name: &str) -> impl DoubleEndedIterator<Item = &'a [u8]> {
-        self.headers.iter().filter(|(given, _)| is_named(given, name)).map(|(_, value)| *value)
+        self.headers.iter().filter(|(given, _)| given.eq_ignore_ascii_case(name)).map(|(_, value)| *value)
     }
 
     /// Empty if there is no such header.
