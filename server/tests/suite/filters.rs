@@ -153,6 +153,7 @@ fn a_change_of_time_zone_hides_no_clicks() {
         app.stop();
         app.set("time_zone", after);
         app.serve();
+        eventually("ClickHouse has folded the last flush", || app.number("SELECT COUNT(*) FROM click_batches") == 0);
         for stats in [creator.stats(&code), creator.get("/v1/stats")] {
             assert_eq!([stats["clicks"].as_i64().unwrap(), sum(&stats, "hours")], [1, 1], "{after}");
         }
