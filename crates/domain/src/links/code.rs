@@ -51,6 +51,11 @@ pub fn name(code: &str, host: &str) -> String {
     format!("{code}@{host}")
 }
 
+/// The code and the host of a [`name`], if it has that form.
+pub fn split_name(name: &str) -> Option<(&str, &str)> {
+    name.rsplit_once('@')
+}
+
 /// The generated codes that an alias would answer to, by its folded form. There are 128 at most.
 pub fn generated_spellings(folded: &str) -> Vec<String> {
     let grow = |heads: Vec<String>, c: char| -> Vec<String> {

@@ -37,7 +37,7 @@ pub(crate) async fn find_link(
 ) -> Result<Link> {
     require_scope(actor, action)?;
     let is_visible = |link: &Link| can(actor, Action::ReadLink, Resource::Link(link));
-    let link = if let Some((code, host)) = name.rsplit_once('@')
+    let link = if let Some((code, host)) = code::split_name(name)
         && let Some(domain) = domain_named(conn, config, host).await?
     {
         conn.link(domain, code).await?
@@ -74,7 +74,7 @@ pub(crate) async fn find_exact_links(
     require_scope(actor, action)?;
     let (mut domains, mut wanted) = (HashMap::new(), HashMap::new());
     for name in names {
-        let (code, domain) = match name.rsplit_once('@') {
+        let (code, domain) = match code::split_name(name) {
             Some((code, host)) => match domains.entry(host) {
                 Entry::Occupied(known) => (code, *known.get()),
                 Entry::Vacant(new) => (code, *new.insert(domain_named(conn, config, host).await?)),

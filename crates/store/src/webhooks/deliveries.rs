@@ -59,6 +59,13 @@ impl Conn {
 }
 
 impl Tx {
+    pub(super) async fn note_dropped(&mut self, webhook: WebhookId, events: i64) -> Result<()> {
+        sql!("INSERT INTO dropped_events (webhook_id, events) VALUES ($1, $2)", webhook, events)
+            .run(self)
+            .await
+            .map(drop)
+    }
+
     /// Under [`crate::Lock::Deliveries`]. A delivery that is done with never becomes due again.
     pub async fn record_attempt(
         &mut self,
@@ -119,7 +126,7 @@ impl Store {
             let mut tx = self.begin().await?;
             let take = sql!("DELETE FROM dropped_events WHERE webhook_id = $1 RETURNING events", webhook);
             let sum: i64 = take.scalars::<i64>(&mut tx).await?.into_iter().sum();
-            sql!("INSERT INTO dropped_events (webhook_id, events) VALUES ($1, $2)", webhook, sum).run(&mut tx).await?;
+            tx.note_dropped(webhook, sum).await?;
             tx.commit().await?;
         }
         Ok(())

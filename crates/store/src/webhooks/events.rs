@@ -107,7 +107,7 @@ impl Outgoing {
             insert(rows.by_ref().take(MOST_ROWS)).run(tx).await?;
         }
         for (webhook, events) in self.dropped {
-            sql!("INSERT INTO dropped_events (webhook_id, events) VALUES ($1, $2)", webhook, events).run(tx).await?;
+            tx.note_dropped(webhook, events as i64).await?;
         }
         Ok(())
     }

@@ -1,6 +1,6 @@
 use axum::response::Response;
 use leptos::prelude::*;
-use linkwren_domain::links::{HealthState, LinkView, Status};
+use linkwren_domain::links::{HealthState, LinkView, Status, code::split_name};
 use linkwren_services::qr_codes::QrFormat;
 
 use super::designer::{Design, Designer, Look};
@@ -74,7 +74,7 @@ pub async fn file(
     Params(look): Params<Look>,
 ) -> Result<Response, Problem> {
     let (file, _) = services.qr_codes.file(&actor, &code, &look.options()?, (format, None)).await?;
-    let bare = code.rsplit_once('@').map_or(&*code, |(code, _)| code);
+    let bare = split_name(&code).map_or(&*code, |(code, _)| code);
     let name = if bare.contains(|c: char| c.is_ascii_alphanumeric()) { bare } else { "qr" };
     Ok(attachment(name, format.as_str(), format.media_type(), file))
 }
