@@ -36,7 +36,7 @@ impl Answer {
     pub fn into_response(self) -> Response<Bytes> {
         match self {
             Self::Redirect(plain) => {
-                let location = pages::location(plain.location()).unwrap_or(HeaderValue::from_static("/"));
+                let location = HeaderValue::from_str(plain.location()).unwrap_or(HeaderValue::from_static("/"));
                 pages::redirect(location, plain.cache_control)
             }
             Self::Other(response) => response,

@@ -122,7 +122,21 @@ impl Caches {
     }
 
     pub fn get(&self, typed: &str, metrics: &Metrics, feed: &FeedHealth) -> Cached {
-        let mapping = self.mappings.get(typed);
+        self.with_state(self.mapping(typed), metrics, feed)
+    }
+
+    /// The first half of [`Self::get`], which counts nothing.
+    pub fn mapping(&self, typed: &str) -> Option<Mapping> {
+        self.mappings.get(typed)
+    }
+
+    /// Reads the memory that answering will, and waits for none of it. For many links in a row, the waits overlap.
+    pub fn prefetch(&self, mapping: &Mapping) {
+        let ends = mapping.original().map(|url| (url.bytes().next(), url.bytes().next_back()));
+        std::hint::black_box((self.changed_links.contains(&mapping.id), ends));
+    }
+
+    pub fn with_state(&self, mapping: Option<Mapping>, metrics: &Metrics, feed: &FeedHealth) -> Cached {
         metrics.looked_up(Layer::Mapping, mapping.is_some());
         let Some(mapping) = mapping else { return Cached::Unknown };
         mapping.hits.fetch_add(1, Ordering::Relaxed);

@@ -88,18 +88,28 @@ impl Resolver {
         let key = code::key(domain, typed);
         let cached = self.caches.load().get(&key, &self.metrics, &self.feed_health);
         match cached {
-            Cached::Fresh(link) => Lookup::Found(link),
-            // The feed is what keeps state right. This is its safety net, and no visitor waits for it.
-            Cached::DueForRefresh(link) => {
-                self.read(&key);
-                Lookup::Found(link)
-            }
             Cached::Unknown if self.scanner.rejects(typed, Instant::now()) => {
                 self.metrics.scanner_rejections.inc();
                 Lookup::Missing
             }
-            // Boxed, to keep small the future that every cached redirect moves around.
-            Cached::Unknown | Cached::Stateless => Box::pin(self.load(&key)).await,
+            cached => match self.servable(&key, cached) {
+                Some(link) => Lookup::Found(link),
+                // Boxed, to keep small the future that every cached redirect moves around.
+                None => Box::pin(self.load(&key)).await,
+            },
+        }
+    }
+
+    /// `None` if the link must be read first.
+    pub(crate) fn servable(&self, key: &str, cached: Cached) -> Option<Resolved> {
+        match cached {
+            Cached::Fresh(link) => Some(link),
+            // The feed is what keeps state right. This is its safety net, and no visitor waits for it.
+            Cached::DueForRefresh(link) => {
+                self.read(key);
+                Some(link)
+            }
+            Cached::Unknown | Cached::Stateless => None,
         }
     }
 

@@ -38,7 +38,7 @@ pub struct Options {
 
 pub struct Router {
     pub misprints: Arc<Misprints>,
-    resolver: Arc<Resolver>,
+    pub(crate) resolver: Arc<Resolver>,
     clicks: Arc<Buffer>,
     decider: Decider,
     options: Options,
@@ -191,7 +191,7 @@ impl Router {
         response
     }
 
-    fn follow(
+    pub(crate) fn follow(
         &self,
         domain: &Domain,
         link: Resolved,

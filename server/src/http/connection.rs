@@ -22,6 +22,7 @@ use hyper_util::rt::{TokioExecutor, TokioIo};
 use linkwren_clicks::RequestHead;
 use tokio::{
     io::{AsyncRead, AsyncReadExt, AsyncWrite, AsyncWriteExt},
+    net::TcpStream,
     time::timeout,
 };
 use tokio_util::sync::CancellationToken;
@@ -29,9 +30,10 @@ use tokio_util::sync::CancellationToken;
 use super::{
     activity::{Activity, IDLE, UnderWay},
     early::Early,
-    fast_path,
+    fast_path::{self, Outcome, Unfinished},
     handler::Handler,
     host_header,
+    lending::{EventLoops, LENT_AFTER},
 };
 
 const MAX_HEAD_BYTES: usize = 64 << 10;
@@ -47,21 +49,45 @@ const UNUSED_GRACE: Duration = Duration::from_millis(100);
 /// Whether it speaks HTTP/2, and whether its requests are early.
 type Mode = (bool, Early);
 
-pub async fn serve<I>(mut io: I, mode: Mode, site: Arc<impl Handler>, peer: IpAddr, stop: CancellationToken)
+pub async fn serve_secure<I>(mut io: I, mode: Mode, site: Arc<impl Handler>, peer: IpAddr, stop: CancellationToken)
 where
     I: AsyncRead + AsyncWrite + Unpin + Send + 'static,
 {
-    let activity = Activity::default();
-    let unread = if mode.0 {
-        Some(Vec::new())
-    } else {
-        fast_path::serve(&mut io, &*site, (peer, &mode.1), &activity, &stop).await
+    let (activity, fresh) = (Activity::default(), (&mut io, Unfinished::default()));
+    let outcome = match mode {
+        (true, _) => Some(Outcome::ForHyper(Vec::new())),
+        (false, ref early) => fast_path::serve(fresh, &*site, (peer, early), (&activity, &stop), u64::MAX).await,
     };
-    if let Some(unread) = unread {
-        let (reading, writing) = tokio::io::split(io);
-        let io = tokio::io::join(Cursor::new(unread).chain(reading), writing);
-        Box::pin(serve_with_hyper(io, mode, site, peer, stop)).await;
+    if let Some(Outcome::ForHyper(unread)) = outcome {
+        Box::pin(serve_with_hyper(after(unread, io), mode, site, peer, stop)).await;
     }
+}
+
+pub(super) async fn serve_plain<H: Handler>(
+    mut stream: TcpStream,
+    (site, loops): (Arc<H>, &EventLoops<H>),
+    peer: IpAddr,
+    stop: CancellationToken,
+) {
+    let (activity, early, mut unfinished) = (Activity::default(), Early::default(), Unfinished::default());
+    let unread = loop {
+        let connection = (&mut stream, unfinished);
+        match fast_path::serve(connection, &*site, (peer, &early), (&activity, &stop), LENT_AFTER).await {
+            Some(Outcome::ForHyper(unread)) => break unread,
+            Some(Outcome::Busy) => match loops.lend(stream, peer).await {
+                Ok(returned) => (stream, unfinished) = returned,
+                Err(_) => return,
+            },
+            None => return,
+        }
+    };
+    Box::pin(serve_with_hyper(after(unread, stream), (false, early), site, peer, stop)).await;
+}
+
+/// The connection, with what has been read of it put back in front.
+fn after<I: AsyncRead + AsyncWrite + Unpin>(unread: Vec<u8>, io: I) -> impl AsyncRead + AsyncWrite + Unpin {
+    let (reading, writing) = tokio::io::split(io);
+    tokio::io::join(Cursor::new(unread).chain(reading), writing)
 }
 
 async fn serve_with_hyper<I>(

@@ -12,7 +12,7 @@ use hyper::body::Incoming;
 use linkwren_app::ClientAddress;
 use linkwren_clicks::{Origin, RequestHead};
 use linkwren_domain::{Error, urls::name_in_host_header};
-use linkwren_redirect::{Answer, PostedForm};
+use linkwren_redirect::{Answer, PostedForm, Visit};
 use linkwren_services::VisitLimit;
 
 use super::{client::Proxies, handler::Handler, web::Web};
@@ -46,6 +46,18 @@ impl Dispatcher {
         Origin { address, peer, via_trusted_proxy: self.proxies.trusts(peer) }
     }
 
+    /// Counts a visit. Returns the seconds to wait, if that is one too many.
+    fn wait(&self, origin: Origin) -> Option<u64> {
+        Some(self.visit_limit.as_ref()?.check_rate(origin.address).err()?.retry_after_secs.unwrap_or(1))
+    }
+
+    /// The name that a request is for, unless something other than the short host answers it.
+    fn short_host<'a>(&self, head: RequestHead<'a>) -> Option<&'a str> {
+        let host = name_in_host_header(str::from_utf8(head.value("host")).ok()?);
+        let is_for_web = self.web.as_ref().is_some_and(|web| web.router_for(host, head.path).is_some());
+        (!is_for_web && head.path != "/health").then_some(host)
+    }
+
     async fn visit(
         &self,
         redirects: &linkwren_redirect::Router,
@@ -54,8 +66,8 @@ impl Dispatcher {
         origin: Origin,
         posted: Option<PostedForm<'_>>,
     ) -> Answer {
-        if let Some(Err(refusal)) = self.visit_limit.as_ref().map(|limit| limit.check_rate(origin.address)) {
-            return redirects.refuse(refusal.retry_after_secs.unwrap_or(1)).into();
+        if let Some(seconds) = self.wait(origin) {
+            return redirects.refuse(seconds).into();
         }
         redirects.answer(host, head, origin, posted).await
     }
@@ -102,10 +114,16 @@ impl Handler for Dispatcher {
     }
 
     async fn answer_short_host(&self, head: RequestHead<'_>, peer: IpAddr) -> Option<Answer> {
-        let host = name_in_host_header(str::from_utf8(head.value("host")).ok()?);
-        let is_for_web = self.web.as_ref().is_some_and(|web| web.router_for(host, head.path).is_some());
-        let redirects = self.redirects.as_ref().filter(|_| !is_for_web && head.path != "/health")?;
-        Some(self.visit(redirects, host, head, self.origin(head, peer), None).await)
+        Some(self.visit(self.redirects.as_ref()?, self.short_host(head)?, head, self.origin(head, peer), None).await)
+    }
+
+    fn answer_remembered(&self, requests: &[Option<(RequestHead<'_>, IpAddr)>]) -> Vec<Option<Answer>> {
+        let Some(redirects) = &self.redirects else { return requests.iter().map(|_| None).collect() };
+        let visits = Vec::from_iter(requests.iter().map(|request| {
+            let (request, peer) = (*request)?;
+            Some(Visit { host: self.short_host(request)?, request, origin: self.origin(request, peer) })
+        }));
+        redirects.answer_remembered(&visits, |origin| self.wait(origin))
     }
 
     fn hsts(&self) -> Option<&HeaderValue> {

@@ -17,6 +17,11 @@ pub trait Handler: Send + Sync + 'static {
         async { None }
     }
 
+    /// The same again for each request that takes no waiting. One that gets `None` can still be asked of the others.
+    fn answer_remembered(&self, requests: &[Option<(RequestHead<'_>, IpAddr)>]) -> Vec<Option<Answer>> {
+        requests.iter().map(|_| None).collect()
+    }
+
     /// The `Strict-Transport-Security` of every answer.
     fn hsts(&self) -> Option<&HeaderValue> {
         None

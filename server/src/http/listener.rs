@@ -11,7 +11,7 @@ use tokio::{
 };
 use tokio_util::{sync::CancellationToken, task::TaskTracker};
 
-use super::{connection, early::Early, handler::Handler, tls::Tls};
+use super::{connection, handler::Handler, lending::EventLoops, tls::Tls};
 
 const HANDSHAKE_TIMEOUT: Duration = Duration::from_secs(10);
 const LONGEST_DRAIN: Duration = Duration::from_secs(10);
@@ -48,6 +48,7 @@ impl Listener {
             defer_accept(&self.socket);
         }
         let turning_away = Arc::new(Semaphore::new(256));
+        let loops = Arc::new(EventLoops::new(site.clone(), stop.clone()));
         while let Some(accepted) = stop.run_until_cancelled(self.socket.accept()).await {
             let (stream, peer) = match accepted {
                 Ok((stream, peer)) => (stream, peer.ip().to_canonical()),
@@ -65,21 +66,22 @@ impl Listener {
                 continue;
             };
 
-            let (tls, site, stop) = (self.tls.clone(), site.clone(), stop.clone());
+            let (tls, site, loops, stop) = (self.tls.clone(), site.clone(), loops.clone(), stop.clone());
             open.spawn(async move {
                 let _slot = slot;
                 let Some(tls) = tls else {
-                    return connection::serve(stream, (false, Early::default()), site, peer, stop).await;
+                    return connection::serve_plain(stream, (site, &loops), peer, stop).await;
                 };
                 if let Some(Ok(Ok(Some(stream)))) =
                     stop.run_until_cancelled(timeout(HANDSHAKE_TIMEOUT, Box::pin(tls.accept(stream)))).await
                 {
                     let mode = (stream.protocol() == Some(b"h2"), stream.early.clone());
-                    Box::pin(connection::serve(stream, mode, site, peer, stop)).await;
+                    Box::pin(connection::serve_secure(stream, mode, site, peer, stop)).await;
                 }
             });
         }
         drop(self.socket);
+        loops.wake();
         open.close();
         let _ = timeout(LONGEST_DRAIN, open.wait()).await;
     }

@@ -11,6 +11,7 @@ mod architecture;
 mod audit;
 mod backups;
 mod batches;
+mod busy_connections;
 mod campaigns;
 mod cli;
 mod clicks;

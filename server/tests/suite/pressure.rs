@@ -30,17 +30,19 @@ fn slow_and_idle_clients_are_let_go() {
     let (app, mut secure) = (App::start(), App::stopped(&[("tls_cert", "site.crt"), ("tls_key", "site.key")]));
     self_signed(&secure.path(""), "site");
     secure.serve();
-    let [handshake, head, body, idle] = [
+    let [handshake, head, body, idle, once_busy] = [
         sending(&secure, b"\x16\x03"),
         sending(&app, b"GET / HTTP/1.1\r\nHo"),
         sending(&app, b"POST /login HTTP/1.1\r\nHost: localhost\r\nContent-Length: 100\r\n\r\na"),
         sending(&app, b"GET /health HTTP/1.1\r\nHost: localhost\r\n\r\n"),
+        sending(&app, &b"GET /robots.txt HTTP/1.1\r\nHost: a\r\n\r\n".repeat(20)),
     ]
     .map(until_closed);
     assert!(handshake.is_empty());
     assert!(head.is_empty());
     assert!(body.starts_with("HTTP/1.1 400"));
     assert!(idle.starts_with("HTTP/1.1 200"));
+    assert_eq!(once_busy.matches("HTTP/1.1 200").count(), 20);
 }
 
 #[test]
