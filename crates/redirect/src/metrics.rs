@@ -28,6 +28,7 @@ pub struct Metrics {
     lookups: [[Counter; 2]; LAYERS.len()],
     pub scanner_rejections: Counter,
     pub(crate) store_reads: Counter,
+    pub(crate) batched: Counter,
     latency: Histogram,
     nanoseconds: Counter,
 }
@@ -39,6 +40,7 @@ impl Metrics {
             lookups: Default::default(),
             scanner_rejections: Counter::default(),
             store_reads: Counter::default(),
+            batched: Counter::default(),
             latency: Histogram::new(exponential_buckets(0.000_025, 4.0, 9)),
             nanoseconds: Counter::default(),
         }
@@ -81,6 +83,7 @@ impl Metrics {
             "Guessed codes turned away without IO",
             self.scanner_rejections.clone(),
         );
+        registry.register("batched_answers", "Answers to busy connections, given in batches", self.batched.clone());
         registry.register("store_reads", "Links read from the database for the short host", self.store_reads.clone());
     }
 }

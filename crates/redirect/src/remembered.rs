@@ -21,16 +21,17 @@ fn bare_code(path: &str) -> Option<&str> {
 }
 
 impl Router {
-    /// What [`Self::answer`] would say to each visit of a cached link without rules. Any other gets `None`, and no
-    /// click is counted for it. `wait` gives the seconds for which a visitor who is over the limit must stay away.
+    /// What [`Self::answer`] would say to each visit of a cached link without rules. Any other gets `None`, and at most
+    /// its look-up is counted. `count_visit` gives the seconds for which a visitor over the limit must stay away.
     pub fn answer_remembered(
         &self,
         visits: &[Option<Visit<'_>>],
-        wait: impl Fn(Origin) -> Option<u64>,
+        count_visit: impl Fn(Origin) -> Option<u64>,
     ) -> Vec<Option<Answer>> {
         let (resolver, began) = (&self.resolver, Instant::now());
-        let (domains, caches, is_fresh) =
-            (resolver.domains.load(), resolver.caches.load(), resolver.feed_health.is_fresh());
+        // First, as the feed may replace the caches when it catches up.
+        let is_fresh = resolver.feed_health.is_fresh();
+        let (domains, caches) = (resolver.domains.load(), resolver.caches.load());
         let keys = Vec::from_iter(visits.iter().map(|visit| {
             let visit = visit.as_ref().filter(|_| is_fresh)?;
             let domain = domains.table.reached_by(visit.host);
@@ -44,13 +45,14 @@ impl Router {
             let cached = caches.with_state(Some(mapping), &resolver.metrics, &resolver.feed_health);
             let link = resolver.servable(&key, cached)?;
             let has_rules = link.state.as_ref().is_some_and(|prepared| prepared.state.routing.is_some());
-            (!has_rules).then(|| match wait(visit.origin) {
+            (!has_rules).then(|| match count_visit(visit.origin) {
                 Some(seconds) => pages::too_many_requests(seconds).into(),
                 None => self.follow(domain, link, visit.request, visit.origin, false),
             })
         }));
         let each = began.elapsed().checked_div(visits.len() as u32).unwrap_or_default();
         answers.iter().flatten().for_each(|answer| resolver.metrics.answered(answer.status(), each));
+        resolver.metrics.batched.inc_by(answers.iter().flatten().count() as u64);
         answers
     }
 }

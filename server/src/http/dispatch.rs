@@ -46,8 +46,8 @@ impl Dispatcher {
         Origin { address, peer, via_trusted_proxy: self.proxies.trusts(peer) }
     }
 
-    /// Counts a visit. Returns the seconds to wait, if that is one too many.
-    fn wait(&self, origin: Origin) -> Option<u64> {
+    /// Returns the seconds to wait, if it is one too many.
+    fn count_visit(&self, origin: Origin) -> Option<u64> {
         Some(self.visit_limit.as_ref()?.check_rate(origin.address).err()?.retry_after_secs.unwrap_or(1))
     }
 
@@ -66,7 +66,7 @@ impl Dispatcher {
         origin: Origin,
         posted: Option<PostedForm<'_>>,
     ) -> Answer {
-        if let Some(seconds) = self.wait(origin) {
+        if let Some(seconds) = self.count_visit(origin) {
             return redirects.refuse(seconds).into();
         }
         redirects.answer(host, head, origin, posted).await
@@ -123,7 +123,7 @@ impl Handler for Dispatcher {
             let (request, peer) = (*request)?;
             Some(Visit { host: self.short_host(request)?, request, origin: self.origin(request, peer) })
         }));
-        redirects.answer_remembered(&visits, |origin| self.wait(origin))
+        redirects.answer_remembered(&visits, |origin| self.count_visit(origin))
     }
 
     fn hsts(&self) -> Option<&HeaderValue> {

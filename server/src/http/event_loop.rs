@@ -1,6 +1,6 @@
 //! Reads all its connections that are ready, answers them together and then writes. That keeps each step in the
-//! processor's caches, and wakes no task for a request. A connection with anything but a cached redirect to do goes back
-//! to its own task.
+//! processor's caches, and wakes no task for a request. A connection goes back to its own task with any request that is
+//! not for a cached link.
 
 use std::{
     io::{self, ErrorKind, Read, Write},
@@ -25,7 +25,7 @@ use super::{
 };
 
 const BATCH: usize = 64;
-/// A longer request is left to the connection's task.
+/// A request that fills this is left to the connection's task.
 const READ_BYTES: usize = 4 << 10;
 /// A connection that has had no request for this long goes back, to be closed in time.
 const QUIET: Duration = Duration::from_secs(1);
@@ -44,7 +44,7 @@ pub(super) struct Loan {
 }
 
 impl Loan {
-    /// With where the connection comes back.
+    /// The receiver gets the connection back.
     pub fn of(stream: TcpStream, peer: IpAddr) -> (Self, oneshot::Receiver<(TcpStream, Unfinished)>) {
         let (lender, returned) = oneshot::channel();
         (Self { stream, peer, is_quiet: false, lender }, returned)
@@ -63,7 +63,7 @@ pub(super) struct EventLoop<H> {
 }
 
 impl<H: Handler> EventLoop<H> {
-    /// With where to send it connections. It must be woken to see one, or to see that it is to stop.
+    /// It notices a loan in the channel, or that it is to stop, only when it is woken.
     pub fn new(site: Arc<H>) -> io::Result<(Self, mpsc::Sender<Loan>, Waker)> {
         let ((sender, arrivals), poll) = (mpsc::channel(BATCH), Poll::new()?);
         let waker = Waker::new(poll.registry(), WAKER)?;
@@ -96,7 +96,11 @@ impl<H: Handler> EventLoop<H> {
         }
         self.arrivals.close();
         let loans = self.loans.drain().chain(std::iter::from_fn(|| self.arrivals.blocking_recv()));
-        loans.for_each(|loan| loan.end(Unfinished::default()));
+        for mut loan in loans {
+            // Its task would notice the stop before a request that has arrived.
+            let length = loan.stream.read(&mut buffer[..READ_BYTES]).unwrap_or(0);
+            loan.end(Unfinished { input: buffer[..length].to_vec(), output: Vec::new() });
+        }
     }
 
     fn take(&mut self, loan: Loan) {

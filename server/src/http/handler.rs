@@ -17,7 +17,7 @@ pub trait Handler: Send + Sync + 'static {
         async { None }
     }
 
-    /// The same again for each request that takes no waiting. One that gets `None` can still be asked of the others.
+    /// [`Self::answer_short_host`] for each request that memory can answer. Any other gets `None`, and is still unanswered.
     fn answer_remembered(&self, requests: &[Option<(RequestHead<'_>, IpAddr)>]) -> Vec<Option<Answer>> {
         requests.iter().map(|_| None).collect()
     }

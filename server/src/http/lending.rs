@@ -4,17 +4,13 @@ use std::{
     io,
     net::IpAddr,
     sync::{
-        Arc,
+        Arc, OnceLock,
         atomic::{AtomicUsize, Ordering::Relaxed},
     },
 };
 
 use mio::Waker;
-use tokio::{
-    net::TcpStream,
-    runtime::Handle,
-    sync::{OnceCell, mpsc},
-};
+use tokio::{net::TcpStream, runtime::Handle, sync::mpsc};
 use tokio_util::sync::CancellationToken;
 
 use super::{
@@ -26,24 +22,25 @@ use super::{
 /// Requests that a connection has before it is lent, and between two loans, over which a loan's cost is spread.
 pub(super) const LENT_AFTER: u64 = 8;
 
-/// A listener's. Each has a thread, which starts when it is first needed.
+/// The loops of one listener. Each runs on a thread that starts when it is first needed.
 pub(super) struct EventLoops<H> {
     site: Arc<H>,
     stop: CancellationToken,
-    threads: Vec<OnceCell<(mpsc::Sender<Loan>, Waker)>>,
+    threads: Vec<OnceLock<Option<(mpsc::Sender<Loan>, Waker)>>>,
     turn: AtomicUsize,
 }
 
 impl<H: Handler> EventLoops<H> {
     pub fn new(site: Arc<H>, stop: CancellationToken) -> Self {
-        let threads = (0..Handle::current().metrics().num_workers()).map(|_| OnceCell::new()).collect();
+        let threads = (0..Handle::current().metrics().num_workers()).map(|_| OnceLock::new()).collect();
         Self { site, stop, threads, turn: AtomicUsize::new(0) }
     }
 
     /// Returns when the connection comes back, which is at once if no thread can take it.
     pub async fn lend(&self, stream: TcpStream, peer: IpAddr) -> io::Result<(TcpStream, Unfinished)> {
         let thread = &self.threads[self.turn.fetch_add(1, Relaxed) % self.threads.len()];
-        let thread = thread.get_or_try_init(async || self.start()).await.ok();
+        let warn = |error: &io::Error| tracing::warn!(%error, "cannot start a thread for busy connections");
+        let thread = thread.get_or_init(|| self.start().inspect_err(warn).ok()).as_ref();
         let Some((Ok(place), waker)) = thread.map(|(arrivals, waker)| (arrivals.try_reserve(), waker)) else {
             return Ok((stream, Unfinished::default()));
         };
@@ -56,7 +53,7 @@ impl<H: Handler> EventLoops<H> {
 
     /// Has the threads notice that they are to stop. They give every connection back.
     pub fn wake(&self) {
-        self.threads.iter().filter_map(OnceCell::get).for_each(|(_, waker)| _ = waker.wake());
+        self.threads.iter().filter_map(OnceLock::get).flatten().for_each(|(_, waker)| _ = waker.wake());
     }
 
     fn start(&self) -> io::Result<(mpsc::Sender<Loan>, Waker)> {

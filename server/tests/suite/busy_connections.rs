@@ -9,7 +9,7 @@ use std::{
 
 use serde_json::json;
 
-use crate::support::{App, BROWSER, URL, at_once, eventually};
+use crate::support::{App, BROWSER, URL, at_once, eventually, free_address};
 
 /// More than a connection has before it is lent.
 const MANY: usize = 12;
@@ -59,25 +59,28 @@ impl Connection {
     }
 }
 
-#[cfg(target_os = "linux")]
+/// With one loop, however many cores there are.
+fn on_one_core() -> App {
+    let mut app = App::stopped(&[("metrics_listen", &free_address())]);
+    app.environment.push(("TOKIO_WORKER_THREADS", "1".into()));
+    app.serve();
+    app
+}
+
 #[test]
-fn no_thread_is_started_until_a_connection_is_busy() {
-    let app = App::start();
+fn only_a_busy_connection_is_answered_in_batches() {
+    let app = on_one_core();
     let code = app.creator().shorten(URL);
-    let threads = || {
-        let all = std::fs::read_dir(format!("/proc/{}/task", app.pid())).unwrap();
-        let names = all.filter_map(|thread| std::fs::read_to_string(thread.ok()?.path().join("comm")).ok());
-        names.filter(|name| name == "redirects\n").count()
-    };
+    let has_batched = || !app.metrics().contains("\nlinkwren_batched_answers_total 0\n");
     (0..MANY).for_each(|_| drop(app.visit(&code).expect(302)));
-    assert_eq!(threads(), 0);
-    let _busy = Connection::busy(&app, &code);
-    assert_eq!(threads(), 1);
+    assert!(!has_batched());
+    let mut busy = Connection::busy(&app, &code);
+    eventually("it is answered in a batch", || busy.status(&code) == "302" && has_batched());
 }
 
 #[test]
 fn each_of_many_connections_gets_its_own_answers_and_every_click_counts_once() {
-    let app = App::start();
+    let app = on_one_core();
     let creator = app.creator();
     let destination = |n: usize| format!("{URL}{}", "/more".repeat(n));
     let codes = Vec::from_iter((0..10).map(|n| creator.shorten(&destination(n))));
@@ -170,6 +173,20 @@ fn a_takedown_and_each_limit_hold_from_the_next_request() {
 }
 
 #[test]
+fn a_node_that_was_frozen_during_a_takedown_does_not_answer_from_memory() {
+    let app = App::start();
+    let admin = app.user("admin", "admin");
+    let (code, peer) = (admin.shorten(URL), app.peer(&[]));
+    let mut connection = Connection::busy(&peer, &code);
+    peer.signal("STOP");
+    admin.decide(&code, "takedown").expect(200);
+    sleep(Duration::from_secs(1));
+    connection.send(&request("GET", &code, ""));
+    peer.signal("CONT");
+    assert!(connection.answer().starts_with("HTTP/1.1 410"));
+}
+
+#[test]
 fn a_client_that_reads_late_gets_every_answer_whole_and_holds_up_nobody() {
     const REQUESTS: usize = 1500;
     let app = App::start();
@@ -185,7 +202,7 @@ fn a_client_that_reads_late_gets_every_answer_whole_and_holds_up_nobody() {
 
 #[test]
 fn a_busy_connection_outlasts_a_pause_and_ends_with_its_client_or_the_server() {
-    let mut app = App::start();
+    let mut app = on_one_core();
     let code = app.creator().shorten(URL);
     at_once(8, |pause| {
         let mut connection = Connection::busy(&app, &code);
@@ -200,7 +217,14 @@ fn a_busy_connection_outlasts_a_pause_and_ends_with_its_client_or_the_server() {
     app.signal("CONT");
     assert_eq!(half_closed.rest()[0], "HTTP/1.1 302 Found");
 
-    let open = Connection::busy(&app, &code);
+    // All but the first have a request waiting when the signal comes, and none is quiet enough to be on its way back.
+    let mut open = Vec::from_iter((0..200).map(|_| Connection::busy(&app, &code)));
+    open.iter_mut().for_each(|connection| assert_eq!(connection.status(&code), "302"));
+    app.signal("STOP");
+    open[1..].iter_mut().for_each(|connection| connection.send(&request("GET", &code, "")));
+    app.signal("TERM");
+    app.signal("CONT");
+    let answers = open.into_iter().map(|connection| connection.rest().first().cloned());
+    assert!(answers.eq([None].into_iter().chain(vec![Some("HTTP/1.1 302 Found".to_owned()); 199])));
     app.stop();
-    assert!(open.rest().is_empty());
 }
