@@ -15,9 +15,9 @@ use tokio_util::sync::CancellationToken;
 
 use crate::resolver::{Lookup, Resolver};
 
-/// By Zipf's law, two thirds of the visits to a million links.
-const MOST_CODES: usize = 8000;
-const MOST_BYTES: u64 = 4 << 20;
+/// By Zipf's law, nearly nine tenths of the visits to a million links. The cache holds more.
+const MOST_CODES: usize = 200_000;
+const MOST_BYTES: u64 = 8 << 20;
 /// Few enough to leave most reads to visitors.
 const AT_ONCE: usize = 32;
 /// By then visitors have asked for the busiest links themselves.
@@ -44,10 +44,13 @@ async fn load(resolver: &Resolver, file: &Path) -> bool {
     let codes: Vec<String> =
         BufReader::new(file.take(MOST_BYTES)).lines().map_while(Result::ok).take(MOST_CODES).collect();
     for codes in codes.chunks(AT_ONCE) {
+        let began = Instant::now();
         let found = join_all(codes.iter().map(|code| resolver.load(code))).await;
         if found.iter().any(|lookup| matches!(lookup, Lookup::Unavailable)) {
             return false;
         }
+        // Visitors have the database to themselves for half the time.
+        tokio::time::sleep(began.elapsed()).await;
     }
     true
 }
