@@ -58,8 +58,13 @@ pub async fn yardstick(node: &mut Node, links: &Links, board: &mut Board) -> Res
 
         node.serve(with_tls).await?;
         let target = Target { port: node.target.port, ..target };
-        if !with_tls {
+        wait_for("the warm start is over", async || {
+            let before = node.server()?.cpu()?;
             tokio::time::sleep(Duration::from_secs(3)).await;
+            Ok(node.server()?.cpu()? - before < 0.1)
+        })
+        .await?;
+        if !with_tls {
             board.add("Idle memory", node.server()?.memory("VmRSS")?, "MiB", Goal::AtMost(40.0));
             play(&target, 20).await?;
             node.settle().await?;
