@@ -22,11 +22,14 @@ use super::{
 /// Requests that a connection has before it is lent, and between two loans, over which a loan's cost is spread.
 pub(super) const LENT_AFTER: u64 = 8;
 
+/// Where to send it loans, and how to wake it.
+type Thread = (mpsc::Sender<Loan>, Waker);
+
 /// The loops of one listener. Each runs on a thread that starts when it is first needed.
 pub(super) struct EventLoops<H> {
     site: Arc<H>,
     stop: CancellationToken,
-    threads: Vec<OnceLock<Option<(mpsc::Sender<Loan>, Waker)>>>,
+    threads: Vec<OnceLock<Option<Thread>>>,
     turn: AtomicUsize,
 }
 
@@ -56,7 +59,7 @@ impl<H: Handler> EventLoops<H> {
         self.threads.iter().filter_map(OnceLock::get).flatten().for_each(|(_, waker)| _ = waker.wake());
     }
 
-    fn start(&self) -> io::Result<(mpsc::Sender<Loan>, Waker)> {
+    fn start(&self) -> io::Result<Thread> {
         let (event_loop, sender, waker) = EventLoop::new(self.site.clone())?;
         let (runtime, stop) = (Handle::current(), self.stop.clone());
         std::thread::Builder::new().name("redirects".into()).spawn(move || {
