@@ -26,7 +26,7 @@ impl PlainRedirect {
 }
 
 impl Answer {
-    pub(crate) fn status(&self) -> StatusCode {
+    pub fn status(&self) -> StatusCode {
         match self {
             Self::Redirect(_) => StatusCode::FOUND,
             Self::Other(response) => response.status(),

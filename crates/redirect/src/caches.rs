@@ -41,6 +41,11 @@ pub(crate) struct Resolved {
 }
 
 impl Resolved {
+    /// Its state, if that has rules, a password or a limit.
+    pub fn routed(&self) -> Option<&Prepared> {
+        self.state.as_deref().filter(|prepared| prepared.state.routing.is_some())
+    }
+
     /// Its own, whatever its rules say.
     pub fn destination(&self) -> Option<&str> {
         self.state.as_ref().and_then(|prepared| prepared.state.replacement.as_deref()).or(self.mapping.original())
@@ -150,8 +155,7 @@ impl Caches {
         let Some(cached) = cached else { return Cached::Stateless };
         let resolved = Resolved { mapping, state: cached.state.clone() };
         let mut checked = cached.checked.lock();
-        let (age, is_routed) =
-            (checked.elapsed(), cached.state.as_ref().is_some_and(|prepared| prepared.state.routing.is_some()));
+        let (age, is_routed) = (checked.elapsed(), resolved.routed().is_some());
         if age < STATE_REFRESH || (is_routed && age < ROUTING_REFRESH && feed.is_fresh()) {
             return Cached::Fresh(resolved);
         }

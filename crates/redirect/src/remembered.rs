@@ -44,8 +44,7 @@ impl Router {
             let ((visit, domain, key), mapping) = (key?, mapping?);
             let cached = caches.with_state(Some(mapping), &resolver.metrics, &resolver.feed_health);
             let link = resolver.servable(&key, cached)?;
-            let has_rules = link.state.as_ref().is_some_and(|prepared| prepared.state.routing.is_some());
-            (!has_rules).then(|| match count_visit(visit.origin) {
+            link.routed().is_none().then(|| match count_visit(visit.origin) {
                 Some(seconds) => pages::too_many_requests(seconds).into(),
                 None => self.follow(domain, link, visit.request, visit.origin, false),
             })

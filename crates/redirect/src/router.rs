@@ -78,16 +78,14 @@ impl Router {
         let domain = domains.table.reached_by(host);
         let answer = match self.find(&domains, domain, request, origin, posted).await {
             ControlFlow::Break(response) => response.into(),
-            ControlFlow::Continue((link, preview)) => {
-                match link.state.as_deref().filter(|it| it.state.routing.is_some()) {
-                    None => self.follow(domain, link, request, origin, preview),
-                    Some(Prepared { state, sieve }) => {
-                        let (mapping, now) = (&link.mapping, Timestamp::now());
-                        let arrival = Arrival { domain, mapping, state, sieve, request, origin, now, preview };
-                        self.decide(arrival, None).await.into()
-                    }
+            ControlFlow::Continue((link, preview)) => match link.routed() {
+                None => self.follow(domain, link, request, origin, preview),
+                Some(Prepared { state, sieve }) => {
+                    let (mapping, now) = (&link.mapping, Timestamp::now());
+                    let arrival = Arrival { domain, mapping, state, sieve, request, origin, now, preview };
+                    self.decide(arrival, None).await.into()
                 }
-            }
+            },
         };
         self.resolver.metrics.answered(answer.status(), began.elapsed());
         answer

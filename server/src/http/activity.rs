@@ -1,4 +1,4 @@
-//! Tells a connection that is in use from one that has fallen silent.
+//! Tells a connection that is in use from one that has fallen silent, or whose visitor has gone.
 
 use std::{
     sync::{
@@ -10,7 +10,7 @@ use std::{
 
 use axum::body::{Body, HttpBody};
 use http_body_util::BodyExt;
-use tokio::time::sleep;
+use tokio::{sync::Notify, time::sleep};
 
 /// For the head of the first request.
 const FIRST_REQUEST: Duration = Duration::from_secs(10);
@@ -23,6 +23,7 @@ pub(super) const IDLE: Duration = Duration::from_secs(30);
 pub(super) struct Activity {
     begun: AtomicU64,
     ended: AtomicU64,
+    departed: Notify,
 }
 
 /// Counts a request as ended even if its client gave up on it.
@@ -38,6 +39,10 @@ impl UnderWay {
     pub fn begin(activity: &Arc<Activity>) -> Self {
         activity.begun.fetch_add(1, Relaxed);
         Self(activity.clone())
+    }
+
+    pub fn note_departure(&self) {
+        self.0.departed.notify_one();
     }
 
     /// Each piece of a streamed answer counts as a request of its own, so a download lasts for as long as it moves.
@@ -61,6 +66,10 @@ impl Activity {
     pub fn note_progress(&self) {
         self.begun.fetch_add(1, Relaxed);
         self.ended.fetch_add(1, Relaxed);
+    }
+
+    pub async fn departure(&self) {
+        self.departed.notified().await;
     }
 
     pub async fn falls_silent(&self) {

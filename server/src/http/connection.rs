@@ -29,11 +29,12 @@ use tokio_util::sync::CancellationToken;
 
 use super::{
     activity::{Activity, IDLE, UnderWay},
+    departure::Departure,
     early::Early,
-    fast_path::{self, Outcome, Unfinished},
+    fast_path::{self, Outcome, Transport, Unfinished},
     handler::Handler,
     host_header,
-    lending::{EventLoops, LENT_AFTER},
+    lending::EventLoops,
 };
 
 const MAX_HEAD_BYTES: usize = 64 << 10;
@@ -46,20 +47,28 @@ const LINGER_PAUSE: Duration = Duration::from_secs(2);
 const SILENT_GRACE: Duration = Duration::from_secs(1);
 const UNUSED_GRACE: Duration = Duration::from_millis(100);
 
-/// Whether it speaks HTTP/2, and whether its requests are early.
-type Mode = (bool, Early);
+/// What a TLS handshake has settled.
+pub(super) struct Secure {
+    pub is_http2: bool,
+    pub early: Early,
+}
 
-pub async fn serve_secure<I>(mut io: I, mode: Mode, site: Arc<impl Handler>, peer: IpAddr, stop: CancellationToken)
-where
+pub(super) async fn serve_secure<I>(
+    mut io: I,
+    tls: Secure,
+    site: Arc<impl Handler>,
+    peer: IpAddr,
+    stop: CancellationToken,
+) where
     I: AsyncRead + AsyncWrite + Unpin + Send + 'static,
 {
     let (activity, fresh) = (Activity::default(), (&mut io, Unfinished::default()));
-    let outcome = match mode {
-        (true, _) => Some(Outcome::ForHyper(Vec::new())),
-        (false, ref early) => fast_path::serve(fresh, &*site, (peer, early), (&activity, &stop), u64::MAX).await,
+    let outcome = match tls.is_http2 {
+        true => Some(Outcome::ForHyper(Vec::new())),
+        false => fast_path::serve(fresh, &*site, (peer, Transport::Tls(&tls.early)), (&activity, &stop)).await,
     };
     if let Some(Outcome::ForHyper(unread)) = outcome {
-        Box::pin(serve_with_hyper(after(unread, io), mode, site, peer, stop)).await;
+        Box::pin(serve_with_hyper(after(unread, io), Some(tls), site, peer, stop)).await;
     }
 }
 
@@ -69,10 +78,10 @@ pub(super) async fn serve_plain<H: Handler>(
     peer: IpAddr,
     stop: CancellationToken,
 ) {
-    let (activity, early, mut unfinished) = (Activity::default(), Early::default(), Unfinished::default());
+    let (activity, mut unfinished) = (Activity::default(), Unfinished::default());
     let unread = loop {
         let connection = (&mut stream, unfinished);
-        match fast_path::serve(connection, &*site, (peer, &early), (&activity, &stop), LENT_AFTER).await {
+        match fast_path::serve(connection, &*site, (peer, Transport::Plain), (&activity, &stop)).await {
             Some(Outcome::ForHyper(unread)) => break unread,
             Some(Outcome::Busy) => match loops.lend(stream, peer).await {
                 Ok(returned) => (stream, unfinished) = returned,
@@ -81,7 +90,7 @@ pub(super) async fn serve_plain<H: Handler>(
             None => return,
         }
     };
-    Box::pin(serve_with_hyper(after(unread, stream), (false, early), site, peer, stop)).await;
+    Box::pin(serve_with_hyper(after(unread, stream), None, site, peer, stop)).await;
 }
 
 /// The connection, with what has been read of it put back in front.
@@ -92,7 +101,7 @@ fn after<I: AsyncRead + AsyncWrite + Unpin>(unread: Vec<u8>, io: I) -> impl Asyn
 
 async fn serve_with_hyper<I>(
     mut io: I,
-    (is_http2, early): Mode,
+    tls: Option<Secure>,
     site: Arc<impl Handler>,
     peer: IpAddr,
     stop: CancellationToken,
@@ -100,9 +109,9 @@ async fn serve_with_hyper<I>(
     I: AsyncRead + AsyncWrite + Unpin + Send + 'static,
 {
     let activity = Arc::new(Activity::default());
-    let counted = activity.clone();
+    let (counted, is_tls, is_http2) = (activity.clone(), tls.is_some(), tls.as_ref().is_some_and(|tls| tls.is_http2));
     let service = service_fn(move |mut request: Request<Incoming>| {
-        if early.is_so() {
+        if tls.as_ref().is_some_and(|tls| tls.early.is_so()) {
             request.headers_mut().insert(RequestHead::EARLY_DATA, HeaderValue::from_static("1"));
         }
         let (site, under_way) = (site.clone(), UnderWay::begin(&counted));
@@ -115,7 +124,13 @@ async fn serve_with_hyper<I>(
                 );
                 return Ok(refusal.into_response());
             }
-            let response = site.answer(request, peer).await;
+            let mut response = site.answer(request, peer).await;
+            if is_tls && response.extensions().get::<Departure>().is_some() {
+                match is_http2 {
+                    true => under_way.note_departure(),
+                    false => _ = response.headers_mut().insert(CONNECTION, HeaderValue::from_static("close")),
+                }
+            }
             Ok::<_, Infallible>(response.map(|body| under_way.follow(body)))
         }
     });
@@ -151,12 +166,16 @@ async fn supervise<C: Future>(
     activity: &Activity,
     stop: &CancellationToken,
 ) -> bool {
-    let mut connection = pin!(connection);
-    let grace = tokio::select! {
-        biased;
-        _ = &mut connection => return true,
-        () = activity.falls_silent() => SILENT_GRACE,
-        () = stop.cancelled() => IDLE,
+    let (mut connection, mut silence) = (pin!(connection), pin!(activity.falls_silent()));
+    let grace = loop {
+        tokio::select! {
+            biased;
+            _ = &mut connection => return true,
+            // Its other streams, such as a download from the dashboard, take as long as they need.
+            () = activity.departure() => wind_down(connection.as_mut()),
+            () = &mut silence => break SILENT_GRACE,
+            () = stop.cancelled() => break IDLE,
+        }
     };
     wind_down(connection.as_mut());
     // One that has never carried a request has nothing to finish.

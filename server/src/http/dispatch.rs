@@ -15,7 +15,12 @@ use linkwren_domain::{Error, urls::name_in_host_header};
 use linkwren_redirect::{Answer, PostedForm, Visit};
 use linkwren_services::VisitLimit;
 
-use super::{client::Proxies, handler::Handler, web::Web};
+use super::{
+    client::Proxies,
+    departure::{Departure, is_departure},
+    handler::Handler,
+    web::Web,
+};
 use crate::{api::Problem, monitor::Monitor};
 
 /// On the short host. The longest password fits, with every byte escaped.
@@ -106,7 +111,11 @@ impl Handler for Dispatcher {
             (None, Some(redirects)) => {
                 let posted = (head.method == "POST").then(|| read_form(body).boxed());
                 let host = host_of(&request).unwrap_or_default();
-                self.visit(redirects, host, head, origin, posted).await.into_response().map(Body::from)
+                let mut response = self.visit(redirects, host, head, origin, posted).await.into_response();
+                if is_departure(head, response.status()) {
+                    response.extensions_mut().insert(Departure);
+                }
+                response.map(Body::from)
             }
             // Never 404: the link may well exist.
             (None, None) => Problem(Error::unavailable("This node does not serve short links.")).into_response(),
@@ -118,7 +127,7 @@ impl Handler for Dispatcher {
     }
 
     fn answer_remembered(&self, requests: &[Option<(RequestHead<'_>, IpAddr)>]) -> Vec<Option<Answer>> {
-        let Some(redirects) = &self.redirects else { return requests.iter().map(|_| None).collect() };
+        let Some(redirects) = &self.redirects else { return Vec::new() };
         let visits = Vec::from_iter(requests.iter().map(|request| {
             let (request, peer) = (*request)?;
             Some(Visit { host: self.short_host(request)?, request, origin: self.origin(request, peer) })

@@ -161,8 +161,8 @@ impl<H: Handler> EventLoop<H> {
             }));
 
         let mut unsent = &output[..];
-        for ((key, _, input), length) in zip(inputs, lengths) {
-            match length.and_then(|length| unsent.split_off(..length)) {
+        for (place, (key, _, input)) in inputs.into_iter().enumerate() {
+            match lengths.get(place).copied().flatten().and_then(|length| unsent.split_off(..length)) {
                 Some(answer) => self.write(key, answer),
                 None => self.give_back(key, input, &[]),
             }

@@ -8,11 +8,15 @@ use tokio_util::sync::CancellationToken;
 
 use super::{
     activity::Activity,
+    departure::is_departure,
     early::Early,
     encode::encode,
     handler::Handler,
     parse::{Parsed, parse},
 };
+
+/// Requests that a connection has before it is lent, and between two loans, over which a loan's cost is spread.
+const BUSY_AFTER: u64 = 8;
 
 /// What a connection has under way when it changes hands.
 #[derive(Default)]
@@ -26,18 +30,24 @@ pub(super) struct Unfinished {
 pub(super) enum Outcome {
     /// With what has been read and not answered.
     ForHyper(Vec<u8>),
-    /// It has had as many requests as were asked for, and has none under way.
+    /// It is without TLS, has had [`BUSY_AFTER`] requests, and has none under way.
     Busy,
+}
+
+#[derive(Clone, Copy)]
+pub(super) enum Transport<'a> {
+    Plain,
+    Tls(&'a Early),
 }
 
 /// `None` if the connection is over.
 pub(super) async fn serve<I: AsyncRead + AsyncWrite + Unpin>(
     (io, Unfinished { mut input, mut output }): (&mut I, Unfinished),
     site: &impl Handler,
-    (peer, early): (IpAddr, &Early),
+    (peer, transport): (IpAddr, Transport<'_>),
     (activity, stop): (&Activity, &CancellationToken),
-    busy_after: u64,
 ) -> Option<Outcome> {
+    let is_tls = matches!(transport, Transport::Tls(_));
     input.reserve(1024);
     output.reserve(512);
     let (mut silence, mut stopping) = (std::pin::pin!(activity.falls_silent()), std::pin::pin!(stop.cancelled()));
@@ -55,7 +65,7 @@ pub(super) async fn serve<I: AsyncRead + AsyncWrite + Unpin>(
             }
             output.clear();
         }
-        if input.is_empty() && answered >= busy_after {
+        if !is_tls && input.is_empty() && answered >= BUSY_AFTER {
             return Some(Outcome::Busy);
         }
         if is_partial || input.is_empty() {
@@ -67,7 +77,7 @@ pub(super) async fn serve<I: AsyncRead + AsyncWrite + Unpin>(
             }
         }
         let mut headers = Vec::new();
-        let parsed = parse(&input, early.is_so(), &mut headers);
+        let parsed = parse(&input, matches!(transport, Transport::Tls(early) if early.is_so()), &mut headers);
         is_partial = matches!(parsed, Parsed::Partial);
         let request = match parsed {
             Parsed::Plain(request) => request,
@@ -78,7 +88,8 @@ pub(super) async fn serve<I: AsyncRead + AsyncWrite + Unpin>(
         let Some(answer) = site.answer_short_host(head, peer).await else { return Some(Outcome::ForHyper(input)) };
         let is_kept_alive = activity.has_had_a_request();
         activity.note_progress();
-        (answered, is_over) = (answered + 1, request.is_last);
+        answered += 1;
+        is_over = request.is_last || (is_tls && length == input.len() && is_departure(head, answer.status()));
         encode(&answer, site.hsts(), head.method == "GET", is_over, &mut output);
         drop(answer);
         input.drain(..length);

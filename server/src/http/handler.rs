@@ -17,9 +17,10 @@ pub trait Handler: Send + Sync + 'static {
         async { None }
     }
 
-    /// [`Self::answer_short_host`] for each request that memory can answer. Any other gets `None`, and is still unanswered.
-    fn answer_remembered(&self, requests: &[Option<(RequestHead<'_>, IpAddr)>]) -> Vec<Option<Answer>> {
-        requests.iter().map(|_| None).collect()
+    /// [`Self::answer_short_host`] for each request that memory can answer. Any other is still unanswered: it gets `None`,
+    /// or the list ends before it.
+    fn answer_remembered(&self, _: &[Option<(RequestHead<'_>, IpAddr)>]) -> Vec<Option<Answer>> {
+        Vec::new()
     }
 
     /// The `Strict-Transport-Security` of every answer.

@@ -19,9 +19,6 @@ use super::{
     handler::Handler,
 };
 
-/// Requests that a connection has before it is lent, and between two loans, over which a loan's cost is spread.
-pub(super) const LENT_AFTER: u64 = 8;
-
 /// Where to send it loans, and how to wake it.
 type Thread = (mpsc::Sender<Loan>, Waker);
 

@@ -11,7 +11,12 @@ use tokio::{
 };
 use tokio_util::{sync::CancellationToken, task::TaskTracker};
 
-use super::{connection, handler::Handler, lending::EventLoops, tls::Tls};
+use super::{
+    connection::{self, Secure},
+    handler::Handler,
+    lending::EventLoops,
+    tls::Tls,
+};
 
 const HANDSHAKE_TIMEOUT: Duration = Duration::from_secs(10);
 const LONGEST_DRAIN: Duration = Duration::from_secs(10);
@@ -75,8 +80,8 @@ impl Listener {
                 if let Some(Ok(Ok(Some(stream)))) =
                     stop.run_until_cancelled(timeout(HANDSHAKE_TIMEOUT, Box::pin(tls.accept(stream)))).await
                 {
-                    let mode = (stream.protocol() == Some(b"h2"), stream.early.clone());
-                    Box::pin(connection::serve_secure(stream, mode, site, peer, stop)).await;
+                    let secure = Secure { is_http2: stream.protocol() == Some(b"h2"), early: stream.early.clone() };
+                    Box::pin(connection::serve_secure(stream, secure, site, peer, stop)).await;
                 }
             });
         }

@@ -4,6 +4,7 @@ mod activity;
 pub mod assets;
 mod client;
 mod connection;
+mod departure;
 mod dispatch;
 mod early;
 mod encode;

@@ -1,5 +1,5 @@
 use std::{
-    io::{Read, Write},
+    io::{BufRead, BufReader, Read, Write},
     net::TcpStream,
     sync::Arc,
 };
@@ -21,6 +21,18 @@ fn secure(settings: &[(&str, &str)]) -> (App, Vec<u8>, String) {
         .for_each(|(name, value)| app.set(name, value));
     app.serve();
     (app, certificate, code)
+}
+
+fn client_config(certificate: &[u8], version: &'static rustls::SupportedProtocolVersion) -> Arc<rustls::ClientConfig> {
+    let mut roots = rustls::RootCertStore::empty();
+    roots.add(CertificateDer::from_pem_slice(certificate).unwrap()).unwrap();
+    let builder = rustls::ClientConfig::builder_with_provider(rustls::crypto::aws_lc_rs::default_provider().into());
+    Arc::new(builder.with_protocol_versions(&[version]).unwrap().with_root_certificates(roots).with_no_client_auth())
+}
+
+fn connect(app: &App, config: &Arc<rustls::ClientConfig>) -> rustls::StreamOwned<rustls::ClientConnection, TcpStream> {
+    let connection = rustls::ClientConnection::new(config.clone(), "127.0.0.1".try_into().unwrap()).unwrap();
+    rustls::StreamOwned::new(connection, TcpStream::connect(("127.0.0.1", app.port)).unwrap())
 }
 
 #[test]
@@ -88,26 +100,68 @@ fn each_domain_gets_the_file_that_covers_it_and_the_plain_port_keeps_to_the_doma
 fn sessions_resume_in_both_versions() {
     let (app, certificate, code) = secure(&[]);
     for version in [&rustls::version::TLS13, &rustls::version::TLS12] {
-        let mut roots = rustls::RootCertStore::empty();
-        roots.add(CertificateDer::from_pem_slice(&certificate).unwrap()).unwrap();
-        let config = rustls::ClientConfig::builder_with_provider(rustls::crypto::aws_lc_rs::default_provider().into())
-            .with_protocol_versions(&[version])
-            .unwrap()
-            .with_root_certificates(roots)
-            .with_no_client_auth();
-        let config = Arc::new(config);
+        let config = client_config(&certificate, version);
         let handshakes = [(); 2].map(|()| {
-            let connection = rustls::ClientConnection::new(config.clone(), "127.0.0.1".try_into().unwrap()).unwrap();
-            let (mut stream, mut reply) = (
-                rustls::StreamOwned::new(connection, TcpStream::connect(("127.0.0.1", app.port)).unwrap()),
-                String::new(),
-            );
+            let (mut stream, mut reply) = (connect(&app, &config), String::new());
             write!(stream, "GET /{code} HTTP/1.1\r\nHost: 127.0.0.1\r\nConnection: close\r\n\r\n").unwrap();
             stream.read_to_string(&mut reply).unwrap();
             assert!(reply.starts_with("HTTP/1.1 302"));
             stream.conn.handshake_kind().unwrap()
         });
         assert_eq!(handshakes, [rustls::HandshakeKind::Full, rustls::HandshakeKind::Resumed]);
+    }
+}
+
+#[test]
+fn browsers_that_would_hold_their_connections_do_not_use_them_up() {
+    let (app, certificate, code) = secure(&[("max_connections", "8")]);
+    for version in [Version::HTTP_2, Version::HTTP_11] {
+        let visit = |_| {
+            let builder = https_client(&certificate).pool_max_idle_per_host(1);
+            let browser = if version == Version::HTTP_2 { builder } else { builder.http1_only() }.build().unwrap();
+            for _ in 0..2 {
+                let request = browser.get(format!("https://127.0.0.1:{}/{code}", app.port));
+                let reply = request.header("accept", "text/html,*/*").send().unwrap();
+                assert_eq!((reply.version(), reply.headers()["location"].to_str().unwrap()), (version, URL));
+            }
+            browser
+        };
+        drop(Vec::from_iter((0..20).map(visit)));
+    }
+}
+
+#[test]
+fn only_a_browser_that_is_sent_elsewhere_loses_its_connection() {
+    let (app, certificate, code) = secure(&[]);
+    let (config, page) = (client_config(&certificate, &rustls::version::TLS13), "Accept: text/html,*/*");
+    // The bar takes a request off the fast path.
+    for query in ["", "?a|b"] {
+        for (host, path, headers, status, is_closed) in [
+            ("127.0.0.1", code.as_str(), &[page][..], "302", true),
+            ("127.0.0.1", &code, &[page, "Connection: keep-alive"], "302", true),
+            ("127.0.0.1", &code, &["Accept: */*"], "302", false),
+            ("127.0.0.1", &code, &[page, "X-Forwarded-For: 192.0.2.1"], "302", false),
+            ("127.0.0.1", &code, &[page, "Forwarded: for=192.0.2.1"], "302", false),
+            ("127.0.0.1", &code, &[page, "Via: 1.1 cache"], "302", false),
+            ("127.0.0.1", &code, &[page, "Early-Data: 1"], "302", false),
+            ("127.0.0.1", "no-such-link", &[page], "404", false),
+            ("localhost", "keys", &[page], "303", false),
+        ] {
+            let request = format!("HEAD /{path}{query} HTTP/1.1\r\nHost: {host}\r\n{}\r\n\r\n", headers.join("\r\n"));
+            let mut stream = BufReader::new(connect(&app, &config));
+            for _ in 0..if is_closed { 1 } else { 2 } {
+                stream.get_mut().write_all(request.as_bytes()).unwrap();
+                let head =
+                    Vec::from_iter(stream.by_ref().lines().map(Result::unwrap).take_while(|line| !line.is_empty()));
+                assert_eq!(
+                    (&head[0][9..12], head.contains(&"connection: close".into())),
+                    (status, is_closed),
+                    "{request}"
+                );
+            }
+            // An end without the alert would be an error.
+            assert!(!is_closed || stream.read(&mut [0]).unwrap() == 0);
+        }
     }
 }
 

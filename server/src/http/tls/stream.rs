@@ -13,6 +13,7 @@ use rustls::{
     ServerConfig, ServerConnection,
     server::{Acceptor, ClientHello},
 };
+use socket2::SockRef;
 use tokio::{
     io::{AsyncRead, AsyncWrite, ReadBuf},
     net::TcpStream,
@@ -157,6 +158,7 @@ impl AsyncRead for TlsStream {
     }
 }
 
+/// What is written waits for a flush.
 impl AsyncWrite for TlsStream {
     fn poll_write(self: Pin<&mut Self>, cx: &mut Context<'_>, bytes: &[u8]) -> Poll<io::Result<usize>> {
         self.poll_write_vectored(cx, &[IoSlice::new(bytes)])
@@ -172,7 +174,6 @@ impl AsyncWrite for TlsStream {
             ready!(self.poll_send(cx))?;
             length = self.session.writer().write_vectored(pieces)?;
         }
-        let _ = self.poll_send(cx)?;
         Poll::Ready(Ok(length))
     }
 
@@ -190,6 +191,8 @@ impl AsyncWrite for TlsStream {
             ready!(self.poll_handshake(cx))?;
         }
         self.session.send_close_notify();
+        // The last answer, the alert and the FIN then share a packet.
+        let _ = SockRef::from(&self.socket).set_tcp_cork(true);
         ready!(self.poll_send(cx))?;
         Pin::new(&mut self.socket).poll_shutdown(cx)
     }
