@@ -17,14 +17,22 @@ use tokio_rustls::TlsConnector;
 pub const BROWSER: &str =
     "Mozilla/5.0 (Windows NT 10.0; Win64; x64) AppleWebKit/537.36 (KHTML, like Gecko) Chrome/140.0.0.0 Safari/537.36";
 
-/// A browser's request, from one of four million addresses.
-pub fn visit(code: &str) -> String {
-    let [a, b, c]: [u8; 3] = rand::random();
+fn request(code: &str, more_headers: std::fmt::Arguments<'_>) -> String {
     format!(
         "GET /{code} HTTP/1.1\r\nHost: 127.0.0.1\r\nUser-Agent: {BROWSER}\r\nAccept: text/html,*/*\r\nAccept-Language: en\r\n\
-        Referer: https://news.example/\r\nX-Forwarded-For: {}.{b}.{c}.7\r\n\r\n",
-        24 + a % 64
+        Referer: https://news.example/\r\n{more_headers}\r\n"
     )
+}
+
+/// A browser's request, which a proxy passes on from one of four million addresses.
+pub fn visit(code: &str) -> String {
+    let [a, b, c]: [u8; 3] = rand::random();
+    request(code, format_args!("X-Forwarded-For: {}.{b}.{c}.7\r\n", 24 + a % 64))
+}
+
+/// With no proxy between.
+pub fn direct_visit(code: &str) -> String {
+    request(code, format_args!(""))
 }
 
 /// Every handshake is a full one.

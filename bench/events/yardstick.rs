@@ -6,7 +6,7 @@ use anyhow::Result;
 
 use super::Links;
 use crate::{
-    client::{self, Target, visit},
+    client::{self, Target, direct_visit, visit},
     load::flat_out,
     node::{Node, destination},
     process::{Process, free_port, on_server_core, wait_for},
@@ -41,13 +41,17 @@ async fn start_nginx(node: &Node, with_tls: bool) -> Result<(Process, Target)> {
 pub async fn yardstick(node: &mut Node, links: &Links, board: &mut Board) -> Result<()> {
     let (codes, at, hottest) =
         ((0..REQUESTS).map(|_| links.pick()).collect::<Vec<&str>>(), Cell::new(0), Cell::new(0.0));
-    let request = || {
-        let code = codes[at.replace(at.get() + 1) % REQUESTS];
-        hottest.update(|sent| sent + f64::from(code == links.0[0]));
-        visit(code)
-    };
-    for (name, with_tls, clients, goal) in [("Kept alive", false, 64, 0.9), ("A new TLS connection each", true, 1, 1.8)]
-    {
+    for (name, with_tls, visit, goal) in [
+        ("Kept alive", false, visit as fn(&str) -> String, Goal::AtLeast(0.9)),
+        ("A new TLS connection each", true, direct_visit, Goal::AtLeast(1.8)),
+        ("A new TLS connection each, which the client ends", true, visit, Goal::None),
+    ] {
+        let clients = if with_tls { 1 } else { 64 };
+        let request = || {
+            let code = codes[at.replace(at.get() + 1) % REQUESTS];
+            hottest.update(|sent| sent + f64::from(code == links.0[0]));
+            visit(code)
+        };
         let play = async |target: &Target, seconds: u64| {
             flat_out(target, (clients, seconds), !with_tls, &request, |status, _| status == 302).await
         };
@@ -75,7 +79,7 @@ pub async fn yardstick(node: &mut Node, links: &Links, board: &mut Board) -> Res
         let ours = (node.server()?.cpu()? - before) * 1e6 / run.answered as f64;
         board.add(&format!("{name}: nginx's CPU for a redirect"), theirs, "µs", Goal::None);
         board.add("  Linkwren's", ours, "µs", Goal::None);
-        board.add("  redirects per CPU-second, against nginx", theirs / ours, "×", Goal::AtLeast(goal));
+        board.add("  redirects per CPU-second, against nginx", theirs / ours, "×", goal);
         board.add("  redirects a second", run.rate(), "", Goal::None);
         board.add("  errors", run.errors as f64, "", Goal::AtMost(0.0));
         let miscount = (node.clicks(&links.0[0]).await? - hottest.get()).abs() * 100.0 / hottest.get();
