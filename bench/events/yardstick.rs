@@ -44,7 +44,7 @@ pub async fn yardstick(node: &mut Node, links: &Links, board: &mut Board) -> Res
     for (name, with_tls, visit, goal) in [
         ("Kept alive", false, visit as fn(&str) -> String, Goal::AtLeast(0.9)),
         ("A new TLS connection each", true, direct_visit, Goal::AtLeast(1.8)),
-        ("A new TLS connection each, which the client ends", true, visit, Goal::None),
+        ("The same, closed by the client", true, visit, Goal::None),
     ] {
         let clients = if with_tls { 1 } else { 64 };
         let request = || {

@@ -1,11 +1,14 @@
 use std::{
     io::{BufRead, BufReader, Read, Write},
     net::TcpStream,
+    os::unix::net::UnixStream,
     sync::Arc,
+    time::Duration,
 };
 
 use reqwest::Version;
 use rustls::pki_types::{CertificateDer, pem::PemObject};
+use serde_json::json;
 
 use crate::support::{App, URL, eventually, free_port, https_client, self_signed, self_signed_for, send};
 
@@ -13,6 +16,11 @@ use crate::support::{App, URL, eventually, free_port, https_client, self_signed,
 fn secure(settings: &[(&str, &str)]) -> (App, Vec<u8>, String) {
     let mut app = App::start();
     let code = app.creator().shorten(URL);
+    let certificate = switch_to_tls(&mut app, settings);
+    (app, certificate, code)
+}
+
+fn switch_to_tls(app: &mut App, settings: &[(&str, &str)]) -> Vec<u8> {
     app.stop();
     let certificate = self_signed(&app.path(""), "site");
     [("tls_cert", "site.crt"), ("tls_key", "site.key")]
@@ -20,7 +28,14 @@ fn secure(settings: &[(&str, &str)]) -> (App, Vec<u8>, String) {
         .chain(settings)
         .for_each(|(name, value)| app.set(name, value));
     app.serve();
-    (app, certificate, code)
+    certificate
+}
+
+/// The status of an answer without a body, and whether it ends the connection.
+fn exchange(stream: &mut BufReader<impl Read + Write>, request: &str) -> (u16, bool) {
+    stream.get_mut().write_all(request.as_bytes()).unwrap();
+    let head = Vec::from_iter(stream.lines().map(Result::unwrap).take_while(|line| !line.is_empty()));
+    (head[0][9..12].parse().unwrap(), head.contains(&"connection: close".into()))
 }
 
 fn client_config(certificate: &[u8], version: &'static rustls::SupportedProtocolVersion) -> Arc<rustls::ClientConfig> {
@@ -137,31 +152,58 @@ fn only_a_browser_that_is_sent_elsewhere_loses_its_connection() {
     // The bar takes a request off the fast path.
     for query in ["", "?a|b"] {
         for (host, path, headers, status, is_closed) in [
-            ("127.0.0.1", code.as_str(), &[page][..], "302", true),
-            ("127.0.0.1", &code, &[page, "Connection: keep-alive"], "302", true),
-            ("127.0.0.1", &code, &["Accept: */*"], "302", false),
-            ("127.0.0.1", &code, &[page, "X-Forwarded-For: 192.0.2.1"], "302", false),
-            ("127.0.0.1", &code, &[page, "Forwarded: for=192.0.2.1"], "302", false),
-            ("127.0.0.1", &code, &[page, "Via: 1.1 cache"], "302", false),
-            ("127.0.0.1", &code, &[page, "Early-Data: 1"], "302", false),
-            ("127.0.0.1", "no-such-link", &[page], "404", false),
-            ("localhost", "keys", &[page], "303", false),
+            ("127.0.0.1", code.as_str(), &[page][..], 302, true),
+            ("127.0.0.1", &code, &[page, "Connection: keep-alive"], 302, true),
+            ("127.0.0.1", &code, &["Accept: */*"], 302, false),
+            ("127.0.0.1", &code, &[page, "X-Forwarded-For: 192.0.2.1"], 302, false),
+            ("127.0.0.1", &code, &[page, "Forwarded: for=192.0.2.1"], 302, false),
+            ("127.0.0.1", &code, &[page, "Via: 1.1 cache"], 302, false),
+            ("127.0.0.1", &code, &[page, "Early-Data: 1"], 302, false),
+            ("127.0.0.1", "no-such-link", &[page], 404, false),
+            ("localhost", "keys", &[page], 303, false),
         ] {
             let request = format!("HEAD /{path}{query} HTTP/1.1\r\nHost: {host}\r\n{}\r\n\r\n", headers.join("\r\n"));
             let mut stream = BufReader::new(connect(&app, &config));
             for _ in 0..if is_closed { 1 } else { 2 } {
-                stream.get_mut().write_all(request.as_bytes()).unwrap();
-                let head =
-                    Vec::from_iter(stream.by_ref().lines().map(Result::unwrap).take_while(|line| !line.is_empty()));
-                assert_eq!(
-                    (&head[0][9..12], head.contains(&"connection: close".into())),
-                    (status, is_closed),
-                    "{request}"
-                );
+                assert_eq!(exchange(&mut stream, &request), (status, is_closed), "{request}");
             }
             // An end without the alert would be an error.
             assert!(!is_closed || stream.read(&mut [0]).unwrap() == 0);
         }
+    }
+}
+
+#[test]
+fn a_redirect_does_not_cut_off_another_stream_of_its_connection() {
+    let mut app = App::start();
+    let owner = app.creator();
+    let (plain, gated) = (owner.shorten(URL), owner.create(json!({"long_url": URL, "password": "tulips"})));
+    let certificate = switch_to_tls(&mut app, &[]);
+    let browser = https_client(&certificate).pool_max_idle_per_host(1).build().unwrap();
+    let url = |path: &str| format!("https://127.0.0.1:{}/{path}", app.port);
+    assert_eq!(browser.get(url("robots.txt")).send().unwrap().version(), Version::HTTP_2);
+
+    let (body, mut typing) = UnixStream::pair().unwrap();
+    let post = browser.post(url(&gated)).body(reqwest::blocking::Body::new(body));
+    let answer = std::thread::spawn(|| post.send().unwrap());
+    typing.write_all(b"password=").unwrap();
+    std::thread::sleep(Duration::from_millis(300));
+    assert_eq!(browser.get(url(&plain)).header("accept", "text/html").send().unwrap().status(), 302);
+    // Longer than a silent connection gets to wind down.
+    std::thread::sleep(Duration::from_secs(2));
+    typing.write_all(b"tulips").unwrap();
+    drop(typing);
+    assert_eq!(answer.join().unwrap().headers()["location"], URL);
+}
+
+#[test]
+fn without_tls_a_browser_keeps_its_connection() {
+    let app = App::start();
+    let code = app.creator().shorten(URL);
+    let visit = |query: &str| format!("GET /{code}{query} HTTP/1.1\r\nHost: 127.0.0.1\r\nAccept: text/html\r\n\r\n");
+    let mut stream = BufReader::new(TcpStream::connect(("127.0.0.1", app.port)).unwrap());
+    for query in ["", "?a|b", ""] {
+        assert_eq!(exchange(&mut stream, &visit(query)), (302, false));
     }
 }
 
