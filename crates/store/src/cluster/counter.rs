@@ -6,7 +6,7 @@ impl Conn {
     /// `None` until the counter is first used.
     pub async fn counter(&mut self) -> Result<Option<Counter>> {
         sql!("SELECT next_value, alive_at FROM counter")
-            .optional(self, |row| Ok(Counter { next: row.get("next_value")?, alive_at: row.get("alive_at")? }))
+            .first(self, |row| Ok(Counter { next: row.get("next_value")?, alive_at: row.get("alive_at")? }))
             .await
     }
 }
