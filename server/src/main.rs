@@ -5,18 +5,14 @@ use linkwren::cli;
 use linkwren_services::imports::{READ_FILE, read_file};
 
 #[global_allocator]
-static ALLOCATOR: mimalloc::MiMalloc = mimalloc::MiMalloc;
+static ALLOCATOR: tikv_jemallocator::Jemalloc = tikv_jemallocator::Jemalloc;
 
-/// The allocator would hold on to large blocks for seconds after they are freed, which is a fifth of a busy server's memory.
-#[expect(unsafe_code, reason = "its options exist only in its C interface")]
-fn give_back_large_blocks() {
-    const KIB: std::ffi::c_long = 1024;
-    // SAFETY: no other thread is running yet.
-    unsafe { libmimalloc_sys::mi_option_set_default(libmimalloc_sys::mi_option_arena_purge_immediate_size, KIB) };
-}
+/// On a system that gives every program huge pages, they would swell its memory, and they make it no faster.
+#[expect(unsafe_code, reason = "jemalloc finds its options by this name")]
+#[unsafe(export_name = "malloc_conf")]
+static ALLOCATOR_OPTIONS: &[u8; 10] = b"thp:never\0";
 
 fn main() -> ExitCode {
-    give_back_large_blocks();
     // Whatever is written, by us or by a library, is private to its owner.
     rustix::process::umask(rustix::fs::Mode::from_raw_mode(0o077));
 

@@ -39,8 +39,8 @@ impl ReaderProcess {
             Some(program) => {
                 let mut command = Command::new(program);
                 command.args([READ_FILE, &serde_json::to_string(&assignment).map_err(failed)?]);
-                // The allocator would set a gibibyte aside at the start, which no limit could then take back.
-                command.env("MIMALLOC_ARENA_RESERVE", "32MiB");
+                // The allocator would keep freed memory mapped, where it counts against the limit.
+                command.env("MALLOC_CONF", "retain:false");
                 Some(command.stdin(file).stdout(output).stderr(Stdio::null()).spawn().map_err(failed)?)
             }
             None => {
