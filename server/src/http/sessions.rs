@@ -3,6 +3,7 @@
 use std::fmt;
 
 use async_trait::async_trait;
+use axum::{http::header::SET_COOKIE, response::Response};
 use jiff::Timestamp;
 use linkwren_app::session_key;
 use linkwren_domain::{
@@ -20,10 +21,22 @@ use tower_sessions::{
     session_store::{Error, Result},
 };
 
+/// Without https and with it. The prefix keeps a neighbouring subdomain from planting a cookie of that name.
+const COOKIE_NAMES: [&str; 2] = ["linkwren", "__Host-linkwren"];
+
+/// A script that signs in may keep only the first cookie, as it could with release 0.1.0.
+pub async fn put_cookie_first(mut response: Response) -> Response {
+    let headers = response.headers_mut();
+    let mut cookies = Vec::from_iter(headers.get_all(SET_COOKIE).iter().cloned());
+    cookies.sort_by_key(|cookie| !COOKIE_NAMES.iter().any(|name| cookie.as_bytes().starts_with(name.as_bytes())));
+    headers.remove(SET_COOKIE);
+    cookies.into_iter().for_each(|cookie| _ = headers.append(SET_COOKIE, cookie));
+    response
+}
+
 pub fn layer(store: Store, https: bool) -> SessionManagerLayer<Sessions> {
     SessionManagerLayer::new(Sessions(store))
-        // The prefix keeps a neighbouring subdomain from planting a cookie of this name.
-        .with_name(if https { "__Host-linkwren" } else { "linkwren" })
+        .with_name(COOKIE_NAMES[usize::from(https)])
         .with_secure(https)
         .with_http_only(true)
         // Not strict, or the bookmarklet and links from chat would arrive signed out.

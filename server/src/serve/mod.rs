@@ -247,7 +247,8 @@ fn web(settings: &Settings, monitor: &Arc<Monitor>) -> Result<Web> {
         }),
     };
     let pages = linkwren_app::router(state)
-        .layer(sessions::layer(monitor.store.clone(), settings.urls.dashboard.scheme() == "https"));
+        .layer(sessions::layer(monitor.store.clone(), settings.urls.dashboard.scheme() == "https"))
+        .layer(axum::middleware::map_response(sessions::put_cookie_first));
     Ok(Web::new(
         settings.urls.clone(),
         settings.shlink_on_short_hosts,

@@ -30,13 +30,9 @@ fn signing_in_gives_a_new_guarded_cookie() {
         let browser = creator.browser();
         let first = browser.cookie.lock().unwrap().clone();
         let reply = browser.sign_in("CREATOR@example.com ", PASSWORD).expect(303);
-        let cookie = reply
-            .headers
-            .get_all("set-cookie")
-            .iter()
-            .map(|value| value.to_str().unwrap())
-            .find(|c| c.contains("linkwren="))
-            .unwrap();
+        assert!(reply.headers.get_all("set-cookie").iter().count() > 1);
+        let cookie = reply.header("set-cookie");
+        assert!(cookie.starts_with(if secure { "__Host-linkwren=" } else { "linkwren=" }), "{cookie}");
         assert!(cookie.contains("HttpOnly"), "{cookie}");
         assert!(cookie.contains("SameSite=Lax"), "{cookie}");
         assert_eq!(cookie.contains("Secure"), secure, "{cookie}");
