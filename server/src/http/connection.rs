@@ -31,7 +31,7 @@ use super::{
     activity::{Activity, IDLE, UnderWay},
     departure::Departure,
     early::Early,
-    fast_path::{self, Outcome, Transport, Unfinished},
+    fast_path::{self, Outcome, Unfinished},
     handler::Handler,
     host_header,
     lending::EventLoops,
@@ -65,7 +65,7 @@ pub(super) async fn serve_secure<I>(
     let (activity, fresh) = (Activity::default(), (&mut io, Unfinished::default()));
     let outcome = match tls.is_http2 {
         true => Some(Outcome::ForHyper(Vec::new())),
-        false => fast_path::serve(fresh, &*site, (peer, Transport::Tls(&tls.early)), (&activity, &stop)).await,
+        false => fast_path::serve(fresh, &*site, (peer, Some(&tls.early)), (&activity, &stop)).await,
     };
     if let Some(Outcome::ForHyper(unread)) = outcome {
         Box::pin(serve_with_hyper(after(unread, io), Some(tls), site, peer, stop)).await;
@@ -81,7 +81,7 @@ pub(super) async fn serve_plain<H: Handler>(
     let (activity, mut unfinished) = (Activity::default(), Unfinished::default());
     let unread = loop {
         let connection = (&mut stream, unfinished);
-        match fast_path::serve(connection, &*site, (peer, Transport::Plain), (&activity, &stop)).await {
+        match fast_path::serve(connection, &*site, (peer, None), (&activity, &stop)).await {
             Some(Outcome::ForHyper(unread)) => break unread,
             Some(Outcome::Busy) => match loops.lend(stream, peer).await {
                 Ok(returned) => (stream, unfinished) = returned,

@@ -34,20 +34,14 @@ pub(super) enum Outcome {
     Busy,
 }
 
-#[derive(Clone, Copy)]
-pub(super) enum Transport<'a> {
-    Plain,
-    Tls(&'a Early),
-}
-
-/// `None` if the connection is over.
+/// Returns `None` if the connection is over. Only one with TLS has an `early`.
 pub(super) async fn serve<I: AsyncRead + AsyncWrite + Unpin>(
     (io, Unfinished { mut input, mut output }): (&mut I, Unfinished),
     site: &impl Handler,
-    (peer, transport): (IpAddr, Transport<'_>),
+    (peer, early): (IpAddr, Option<&Early>),
     (activity, stop): (&Activity, &CancellationToken),
 ) -> Option<Outcome> {
-    let is_tls = matches!(transport, Transport::Tls(_));
+    let is_tls = early.is_some();
     input.reserve(1024);
     output.reserve(512);
     let (mut silence, mut stopping) = (std::pin::pin!(activity.falls_silent()), std::pin::pin!(stop.cancelled()));
@@ -77,7 +71,7 @@ pub(super) async fn serve<I: AsyncRead + AsyncWrite + Unpin>(
             }
         }
         let mut headers = Vec::new();
-        let parsed = parse(&input, matches!(transport, Transport::Tls(early) if early.is_so()), &mut headers);
+        let parsed = parse(&input, early.is_some_and(Early::is_so), &mut headers);
         is_partial = matches!(parsed, Parsed::Partial);
         let request = match parsed {
             Parsed::Plain(request) => request,

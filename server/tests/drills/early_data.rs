@@ -9,7 +9,7 @@ use std::{
 
 use serde_json::json;
 
-use crate::support::{App, BROWSER, URL, self_signed};
+use crate::support::{App, BROWSER, URL, switch_to_tls};
 
 /// What it prints. `request` goes early if there is a session.
 fn ask(app: &App, port: u16, name: &str, request: &str, is_early: bool) -> String {
@@ -60,10 +60,7 @@ fn a_redirect_is_answered_from_early_data_once_and_nothing_else_is() {
     let owner = app.creator();
     let (plain, replayed) = (owner.shorten(URL), owner.shorten(URL));
     let limited = owner.create(json!({"long_url": URL, "max_clicks": 1}));
-    app.stop();
-    self_signed(&app.path(""), "site");
-    [("tls_cert", "site.crt"), ("tls_key", "site.key")].iter().for_each(|(name, value)| app.set(name, value));
-    app.serve();
+    switch_to_tls(&mut app, &[]);
 
     let first = ask(&app, app.port, "127.0.0.1", &get("short.test", "robots.txt"), false);
     assert!(first.contains("Max Early Data: 16384"), "{first}");

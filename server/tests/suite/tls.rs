@@ -10,7 +10,9 @@ use reqwest::Version;
 use rustls::pki_types::{CertificateDer, pem::PemObject};
 use serde_json::json;
 
-use crate::support::{App, URL, eventually, free_port, https_client, self_signed, self_signed_for, send};
+use crate::support::{
+    App, URL, eventually, free_port, https_client, self_signed, self_signed_for, send, switch_to_tls,
+};
 
 /// A server that speaks TLS, its certificate, and the code of a link.
 fn secure(settings: &[(&str, &str)]) -> (App, Vec<u8>, String) {
@@ -18,17 +20,6 @@ fn secure(settings: &[(&str, &str)]) -> (App, Vec<u8>, String) {
     let code = app.creator().shorten(URL);
     let certificate = switch_to_tls(&mut app, settings);
     (app, certificate, code)
-}
-
-fn switch_to_tls(app: &mut App, settings: &[(&str, &str)]) -> Vec<u8> {
-    app.stop();
-    let certificate = self_signed(&app.path(""), "site");
-    [("tls_cert", "site.crt"), ("tls_key", "site.key")]
-        .iter()
-        .chain(settings)
-        .for_each(|(name, value)| app.set(name, value));
-    app.serve();
-    certificate
 }
 
 /// The status of an answer without a body, and whether it ends the connection.

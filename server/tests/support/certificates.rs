@@ -2,6 +2,8 @@ use std::{net::SocketAddr, path::Path};
 
 use reqwest::blocking::{Client, ClientBuilder};
 
+use super::app::App;
+
 /// Writes `NAME.crt` and `NAME.key`, self-signed for the local names, and returns the certificate.
 pub fn self_signed(folder: &Path, name: &str) -> Vec<u8> {
     self_signed_for(folder, name, &["localhost", "127.0.0.1"])
@@ -13,6 +15,18 @@ pub fn self_signed_for(folder: &Path, name: &str, hosts: &[&str]) -> Vec<u8> {
     std::fs::write(folder.join(format!("{name}.key")), made.signing_key.serialize_pem()).unwrap();
     std::fs::write(folder.join(format!("{name}.crt")), made.cert.pem()).unwrap();
     made.cert.pem().into()
+}
+
+/// Starts it again with a certificate of its own, which is returned.
+pub fn switch_to_tls(app: &mut App, settings: &[(&str, &str)]) -> Vec<u8> {
+    app.stop();
+    let certificate = self_signed(&app.path(""), "site");
+    [("tls_cert", "site.crt"), ("tls_key", "site.key")]
+        .iter()
+        .chain(settings)
+        .for_each(|(name, value)| app.set(name, value));
+    app.serve();
+    certificate
 }
 
 /// A client that trusts only this root, and finds the test hostnames on loopback.

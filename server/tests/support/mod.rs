@@ -20,7 +20,7 @@ use std::time::{Duration, Instant};
 
 pub use self::{
     app::{App, PASSWORD, free_address, free_port},
-    certificates::{https_client, self_signed, self_signed_for},
+    certificates::{https_client, self_signed, self_signed_for, switch_to_tls},
     client::{BROWSER, Browser, Reply, User, send},
     mock::{Mock, Received},
     program::Program,
