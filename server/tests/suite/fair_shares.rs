@@ -12,11 +12,19 @@ use crate::support::{App, URL, at_once, eventually, workbook};
 
 const ROW: &str = r#"<row><c t="str"><v>a.example</v></c><c t="s"><v>0</v></c></row>"#;
 
-/// Its one long number format is parsed again for each style.
+/// Its one long number format is parsed again for each style, which takes minutes on any machine.
+/// As the format's id is no number, no style keeps a copy of it, so memory never runs out first.
 fn slow_workbook() -> Vec<u8> {
-    let (format, styles) = ("0".repeat(1 << 20), r#"<xf numFmtId="200"/>"#.repeat(200));
+    let (format, styles) = ("0".repeat(1 << 20), r#"<xf numFmtId="x"/>"#.repeat(50_000));
     let styles =
-        format!(r#"<numFmts><numFmt numFmtId="200" formatCode="{format}"/></numFmts><cellXfs>{styles}</cellXfs>"#);
+        format!(r#"<numFmts><numFmt numFmtId="x" formatCode="{format}"/></numFmts><cellXfs>{styles}</cellXfs>"#);
+    workbook(ROW, "<si><t>a</t></si>", &styles)
+}
+
+/// Each of its styles keeps a copy of a font's name, which is a mebibyte long.
+fn heavy_workbook(mebibytes: usize) -> Vec<u8> {
+    let (font, styles) = ("A".repeat(1 << 20), r#"<xf fontId="0"/>"#.repeat(mebibytes));
+    let styles = format!(r#"<fonts><font><name val="{font}"/></font></fonts><cellXfs>{styles}</cellXfs>"#);
     workbook(ROW, "<si><t>a</t></si>", &styles)
 }
 
@@ -33,12 +41,10 @@ fn a_small_file_that_unfolds_into_gigabytes_harms_only_itself() {
     let app = App::start();
     let creator = app.creator();
     let (code, browser) = (creator.shorten(URL), creator.browser());
-    let (font, styles) = ("A".repeat(1 << 20), r#"<xf fontId="0"/>"#.repeat(2000));
-    let styles = format!(r#"<fonts><font><name val="{font}"/></font></fonts><cellXfs>{styles}</cellXfs>"#);
     let wide: serde_json::Map<_, _> = (0..20_000).map(|n| (n.to_string(), json!(0))).collect();
     let long_text = format!("<si><t>{}</t></si>", "a".repeat(1 << 20));
     for (file, outcome) in [
-        (workbook(ROW, "<si><t>a</t></si>", &styles), "within 320 MiB of memory"),
+        (heavy_workbook(2000), "within 320 MiB of memory"),
         (workbook(&ROW.repeat(2000), &long_text, ""), "longer than 64 KiB"),
         (json!([{"url": URL, "k".repeat(200_000): wide}]).to_string().into(), "Import 1 link"),
     ] {
@@ -46,6 +52,21 @@ fn a_small_file_that_unfolds_into_gigabytes_harms_only_itself() {
         eventually(outcome, || browser.page(&path).contains(outcome));
         app.visit(&code).expect(302);
     }
+}
+
+#[test]
+fn a_file_just_under_the_memory_limit_is_read_every_time_and_one_just_over_is_not() {
+    let app = App::stopped(&[]);
+    let creator = app.creator();
+    let import = ["import", "heavy.xlsx", "--owner", &creator.email, "--dry-run"];
+    std::fs::write(app.path("heavy.xlsx"), heavy_workbook(280)).unwrap();
+    for _ in 0..6 {
+        let said = app.cli(&import);
+        assert!(said.contains("1 link would be added"), "{said}");
+    }
+    std::fs::write(app.path("heavy.xlsx"), heavy_workbook(321)).unwrap();
+    let said = app.refusal(&import);
+    assert!(said.contains("within 320 MiB of memory"), "{said}");
 }
 
 #[test]

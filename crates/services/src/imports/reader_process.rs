@@ -19,6 +19,8 @@ use crate::files::{failed, run_blocking};
 const BASE_SECONDS: u64 = 10;
 const SECONDS_PER_MIB: u64 = if cfg!(debug_assertions) { 40 } else { 4 };
 const MAX_MESSAGE: u32 = 64 << 20;
+/// Freed memory is unmapped at once. While it is mapped it counts against the limit, and chance would decide what fits.
+const ALLOCATOR_OPTIONS: &str = "retain:false,dirty_decay_ms:0,background_thread:false";
 
 /// Dropping it ends the process.
 pub(super) struct ReaderProcess {
@@ -39,8 +41,7 @@ impl ReaderProcess {
             Some(program) => {
                 let mut command = Command::new(program);
                 command.args([READ_FILE, &serde_json::to_string(&assignment).map_err(failed)?]);
-                // The allocator would keep freed memory mapped, where it counts against the limit.
-                command.env("MALLOC_CONF", "retain:false");
+                command.env("MALLOC_CONF", ALLOCATOR_OPTIONS);
                 Some(command.stdin(file).stdout(output).stderr(Stdio::null()).spawn().map_err(failed)?)
             }
             None => {
