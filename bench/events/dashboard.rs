@@ -13,7 +13,17 @@ use crate::{
 };
 
 pub(super) async fn time_pages(node: &Node, pages: &[(&str, &str)], most_ms: f64, board: &mut Board) -> Result<()> {
-    let session = node.sign_in(OWNER).await?;
+    time_pages_of(OWNER, node, pages, most_ms, board).await
+}
+
+pub(super) async fn time_pages_of(
+    email: &str,
+    node: &Node,
+    pages: &[(&str, &str)],
+    most_ms: f64,
+    board: &mut Board,
+) -> Result<()> {
+    let session = node.sign_in(email).await?;
     for (name, path) in pages {
         let (began, request) = (Instant::now(), format!("GET {path} HTTP/1.1\r\n{session}"));
         node.target.ask(&request, 200).await?;

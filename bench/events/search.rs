@@ -4,7 +4,7 @@ use std::time::Instant;
 
 use anyhow::Result;
 
-use super::dashboard::time_pages;
+use super::dashboard::{time_pages, time_pages_of};
 use crate::{
     node::{Node, OWNER},
     process::wait_for,
@@ -43,7 +43,21 @@ pub async fn search(node: &mut Node, board: &mut Board) -> Result<()> {
     node.target.ask(&format!("GET /?q=e%3A HTTP/1.1\r\n{session}"), 200).await?;
     let took = began.elapsed().as_secs_f64() * 1000.0;
     board.add("  two characters that all have, and none together", took, "ms", Goal::AtMost(100.0));
-    Ok(())
+    neighbour(node, board).await
+}
+
+/// A workspace of 20,000 links joins the large one, and both search.
+async fn neighbour(node: &mut Node, board: &mut Board) -> Result<()> {
+    const EMAIL: &str = "neighbour@example.com";
+    node.add_account(EMAIL, "creator")?;
+    let rows = (0..20_000).map(|n| format!("https://other.example/{n}\n"));
+    std::fs::write(node.path("neighbour.csv"), String::from_iter(rows))?;
+    node.spawn(&["import", "neighbour.csv", "--owner", EMAIL])?.finish().await?;
+    index(node).await?;
+    let small = [("  by a small workspace, for what all of the large one's have", "/?q=newsletter")];
+    time_pages_of(EMAIL, node, &small, 100.0, board).await?;
+    let large = [("  beside it, one old link", "/?q=item-7%3F"), ("  beside it, one in ten", "/?q=item-1")];
+    time_pages(node, &large, 100.0, board).await
 }
 
 /// The seconds that a block rule takes to stop so many links to one URL.

@@ -102,3 +102,20 @@ fn a_link_that_comes_late_with_an_early_id_is_found() {
     assert!(is_indexed(&app, "qua"));
     assert_eq!(found(&owner, "quagga"), [late]);
 }
+
+#[test]
+fn a_workspace_beside_a_larger_one_finds_its_own_links_whether_the_word_is_common_there_or_not() {
+    let mut app = App::start();
+    let (owner, other) = (app.creator(), app.user("other", "creator"));
+    owner.create(json!({"long_url": "https://example.com/autumn~sale", "alias": "old-one", "title": "Quagga"}));
+    app.stop();
+    app.import(&owner, "url", (0..5100).map(|n| format!("https://example.com/{n}")));
+    app.import(&other, "url", (0..15_100).map(|n| format!("https://example.com/autumn~{n}")));
+    app.serve();
+    for _ in 0..2 {
+        for word in ["autumn", "n~", "quagga"] {
+            assert_eq!(found(&owner, word), ["old-one"], "{word}");
+        }
+        caught_up(&app);
+    }
+}

@@ -16,6 +16,7 @@ mod replacements;
 mod rescreens;
 mod routes;
 mod search;
+mod search_candidates;
 mod search_index;
 mod tags;
 mod targets;

@@ -5,20 +5,17 @@ use std::collections::HashSet;
 
 use linkwren_domain::{ids::WorkspaceId, text::fold, urls::with_ascii_host};
 
-use super::search_index::{ABOVE_MARK, FEW_LINKS};
+use super::{
+    search_candidates::{Terms, is_short},
+    search_index::FEW_LINKS,
+};
 use crate::db::{
     Conn, Result,
     sql::{Sql, containing, sql},
 };
 
-/// Of a longer text, only as many are looked up, spread along it.
-const MOST_TRIGRAMS: usize = 24;
-const MOST_TERMS: usize = 16;
 /// The links, and the characters of each, that show what most links have.
 const SAMPLE: (usize, usize) = (32, 500);
-
-/// A link may match if it has any text of each.
-type Terms = Vec<Vec<String>>;
 
 /// How the links of a filter are found.
 #[derive(PartialEq, Eq)]
@@ -30,28 +27,6 @@ pub(super) enum Plan {
 /// Folded. A link has the word if it has any of them.
 fn spellings(word: &str) -> Vec<String> {
     [Some(word.to_owned()), with_ascii_host(word)].into_iter().flatten().map(|spelling| fold(&spelling)).collect()
-}
-
-fn is_short(spelling: &str) -> bool {
-    spelling.chars().count() < 3
-}
-
-/// Whether Postgres has a trigram of it, in any locale.
-fn has_ascii_run(spelling: &str) -> bool {
-    spelling.split(|c: char| !c.is_ascii_alphanumeric()).any(|part| !is_short(part))
-}
-
-/// Whether the SQL function `rare_characters` keeps any of it.
-fn has_rare_character(spelling: &str) -> bool {
-    spelling.contains(|c: char| !c.is_ascii_alphanumeric() && !"/.:=?&%_- \n".contains(c))
-}
-
-/// A query of FTS5 for the links that may have this.
-fn trigrams(spelling: &str) -> String {
-    let letters: Vec<char> = spelling.chars().collect();
-    let runs = letters.windows(3).step_by(letters.len().div_ceil(MOST_TRIGRAMS));
-    let quoted = runs.map(|run| format!("\"{}\"", String::from_iter(run).replace('"', "\"\"")));
-    format!("({})", Vec::from_iter(quoted).join(" AND "))
 }
 
 /// Without the runs of three characters that most of the sample has, as the index is slow to go through those.
@@ -76,15 +51,6 @@ fn rare_parts(terms: &Terms, sample: &[String]) -> Terms {
 }
 
 impl Conn {
-    /// Those that the index knows something of.
-    fn indexed(&self, terms: impl IntoIterator<Item = Vec<String>>) -> Terms {
-        let is_indexed = |spelling: &String| match self.is_postgres() {
-            true => has_ascii_run(spelling) || has_rare_character(spelling),
-            false => !spelling.is_empty() && !spelling.contains('\0'),
-        };
-        terms.into_iter().filter(|texts| texts.iter().all(is_indexed)).take(MOST_TERMS).collect()
-    }
-
     /// Tries the words on the next few links by `key`, from the value `from` down. If `enough` have them, they are common.
     pub(super) async fn plan_search(
         &mut self,
@@ -113,12 +79,39 @@ impl Conn {
         let sample: Vec<String> = next("SELECT search FROM (SELECT search", SAMPLE.0).scalars(self).await?;
         let sample = Vec::from_iter(sample.iter().map(|text| text.chars().take(SAMPLE.1).collect()));
         let rare = self.indexed(rare_parts(&terms, &sample));
-        Ok(match rare.is_empty() {
-            false => Plan::ByIndex(rare),
+        let terms = match rare.is_empty() {
+            false => rare,
             // The index would name every link that has the first of them.
-            true if terms.iter().flatten().all(|spelling| is_short(spelling)) => Plan::InOrder,
-            true => Plan::ByIndex(terms),
-        })
+            true if terms.iter().flatten().all(|spelling| is_short(spelling)) => return Ok(Plan::InOrder),
+            true => terms,
+        };
+        Ok(if self.is_outnumbered(owner, &terms).await? { Plan::InOrder } else { Plan::ByIndex(terms) })
+    }
+
+    /// Whether the workspace has fewer links than there are candidates, as these may be other workspaces' millions.
+    /// Nothing is counted far past the smaller of the two.
+    async fn is_outnumbered(&mut self, owner: WorkspaceId, terms: &Terms) -> Result<bool> {
+        if owner == WorkspaceId::ALL {
+            return Ok(false);
+        }
+        let mut most = 2 * FEW_LINKS as i64;
+        loop {
+            let others = self.count_owned("<", owner, most).await? + self.count_owned(">", owner, most).await?;
+            if others < most || self.count_candidates(terms, most).await? < most {
+                return Ok(false);
+            }
+            if self.count_owned("=", owner, most).await? < most {
+                return Ok(true);
+            }
+            most *= 4;
+        }
+    }
+
+    /// The links whose owner compares so with this one. The order makes it a range of an index.
+    async fn count_owned(&mut self, comparison: &'static str, owner: WorkspaceId, most: i64) -> Result<i64> {
+        let mut query = sql!("SELECT COUNT(*) FROM (SELECT 1 FROM listings WHERE owner_id ", owner, most);
+        query.push(comparison).push(" $1 ORDER BY owner_id, created_at LIMIT $2) AS counted");
+        query.number(self).await
     }
 
     /// Narrows a query of `listings` to the links that have all the words.
@@ -136,61 +129,47 @@ impl Conn {
             query.push(")");
         }
     }
-
-    /// Narrows it to those that may have them.
-    pub(super) fn with_candidates(&self, query: &mut Sql, terms: &Terms) {
-        match self.is_postgres() {
-            // As an array, so that the planner starts from them however many it expects.
-            true => postgres_candidates(query.push(" AND link_id = ANY (ARRAY("), terms),
-            false => sqlite_candidates(query.push(" AND link_id IN ("), terms),
-        }
-        query.push("SELECT link_id FROM search_queue UNION ALL SELECT link_id").push(ABOVE_MARK);
-        query.push(if self.is_postgres() { "))" } else { ")" });
-    }
-}
-
-/// It ends in `UNION ALL`, as does the next.
-fn postgres_candidates(query: &mut Sql, terms: &Terms) {
-    query.push("SELECT link_id FROM search_index WHERE TRUE");
-    for spellings in terms {
-        query.push(" AND (FALSE");
-        for spelling in spellings {
-            query.push(" OR search LIKE ").bind(containing(spelling));
-            if !has_ascii_run(spelling) {
-                // In the words of its index.
-                query.push(" AND rare_characters(search) <> '{}' AND rare_characters(search) @> rare_characters(");
-                query.bind(spelling.as_str()).push(")");
-            }
-        }
-        query.push(")");
-    }
-    query.push(" UNION ALL ");
-}
-
-/// A short word is looked up by itself, and only if there is no other.
-fn sqlite_candidates(query: &mut Sql, terms: &Terms) {
-    const MATCHING: &str = "SELECT rowid FROM search_index WHERE search_index MATCH ";
-    let any = |spellings: &Vec<String>| {
-        format!("({})", Vec::from_iter(spellings.iter().map(|spelling| trigrams(spelling))).join(" OR "))
-    };
-    let long = Vec::from_iter(terms.iter().filter(|term| !term.iter().any(|spelling| is_short(spelling))).map(any));
-    if !long.is_empty() {
-        query.push(MATCHING).bind(long.join(" AND ")).push(" UNION ALL ");
-        return;
-    }
-    for spelling in terms.first().into_iter().flatten() {
-        if is_short(spelling) {
-            query.push("SELECT doc FROM search_runs WHERE term >= ").bind(spelling.as_str());
-            query.push(" AND term <= ").bind(format!("{spelling}{0}{0}", char::MAX));
-        } else {
-            query.push(MATCHING).bind(trigrams(spelling));
-        }
-        query.push(" UNION ALL ");
-    }
 }
 
 #[cfg(test)]
 mod tests {
+    use linkwren_domain::ids::WorkspaceId;
+
+    use super::Plan;
+    use crate::{Location, Store, db::sql::sql};
+
+    #[tokio::test]
+    async fn a_workspace_reads_its_own_links_when_the_index_would_name_more() {
+        let folder = tempfile::tempdir().unwrap();
+        let store = Store::open(&Location::Sqlite(folder.path().join("test.db")), folder.path()).await.unwrap();
+        let add = async |owner: i64, first: i64, links: i64, text: &str| {
+            let insert = "WITH RECURSIVE ids (id) AS (SELECT $2 UNION ALL SELECT id + 1 FROM ids LIMIT $3)
+                INSERT INTO listings (link_id, owner_id, created_at, standing, tags, search)
+                SELECT id, $1, id, 'live', '', $4 FROM ids";
+            let mut tx = store.begin().await.unwrap();
+            sql!(insert, owner, first, links, text).run(&mut tx).await.unwrap();
+            tx.commit().await.unwrap();
+        };
+        let uses_index = async |owner: WorkspaceId, word: &str| {
+            let (mut conn, words) = (store.read().await.unwrap(), [word.to_owned()]);
+            conn.plan_search((owner, &words), ("created_at", None), 50).await.unwrap() != Plan::InOrder
+        };
+        let (small, large) = (WorkspaceId(1), WorkspaceId(2));
+        add(1, 0, 6000, "own").await;
+        add(2, 10_000, 45_000, "large").await;
+        add(-1, 60_000, 16_000, "team").await;
+        store.index_links().await.unwrap();
+        assert!(uses_index(small, "rare").await);
+        assert!(!uses_index(small, "team").await);
+        assert!(!uses_index(small, "la").await);
+        assert!(uses_index(large, "team").await);
+
+        add(3, 100_000, 15_000, "not indexed").await;
+        assert!(!uses_index(small, "rare").await);
+        assert!(uses_index(large, "rare").await);
+        assert!(uses_index(WorkspaceId::ALL, "rare").await);
+    }
+
     #[test]
     fn what_most_links_have_is_not_looked_up() {
         let sample = [10, 20, 30].map(|n| format!("shop.example/item-{n}?from=mail"));
