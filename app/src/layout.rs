@@ -22,6 +22,9 @@ use crate::{
     },
 };
 
+/// Leptos hydrates once the browser is idle, or at once if it cannot ask. Chromium may never answer on a page that is still.
+const HYDRATE_AT_ONCE: &str = "delete window.requestIdleCallback";
+
 /// Middleware that puts the document around what a page handler returned, or around its error.
 pub async fn frame(
     State(state): State<Arc<AppState>>,
@@ -154,8 +157,8 @@ fn Shell(
                 <title inner_html=as_raw_text(&format!("{title} · Linkwren"))></title>
                 <link rel="icon" type="image/svg+xml" href=format!("{assets}/favicon.svg") />
                 <link rel="stylesheet" href=format!("{assets}/linkwren.css") />
-                {hydrates.then(|| view! { <script nonce=leptos::nonce::use_nonce() inner_html=KEEP_EARLY_KEYS></script> })}
-                {bundle.hydrates.then(|| view! { <HydrationScripts options=bundle.leptos islands=true /> })}
+                {hydrates.then(|| view! { <script nonce=leptos::nonce::use_nonce() inner_html=format!("{HYDRATE_AT_ONCE};{KEEP_EARLY_KEYS}")></script> })}
+                {hydrates.then(|| view! { <HydrationScripts options=bundle.leptos islands=true /> })}
             </head>
             <body class=layout>
                 <a class="skip" href="#content">"Skip to the content"</a>

@@ -49,6 +49,13 @@ async function loseNextAnswer(page: Page) {
 
 const scroll = (page: Page) => page.evaluate(() => scrollY);
 
+test("a page wakes in a browser that is never idle @script", async ({ member: page, api }) => {
+  const { code } = await api.create();
+  await page.addInitScript(() => (window.requestIdleCallback = () => 0));
+  await page.goto("/");
+  await expect(button(page, `Copy ${code}`)).toBeVisible();
+});
+
 test("links are made, found and changed with no page load @script", async ({ member: page, api }) => {
   const tea = await api.create({ title: "Green tea", tags: ["drinks"] });
   for (let made = 0; made < 25; made++) await api.create();
