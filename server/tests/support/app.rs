@@ -214,7 +214,6 @@ impl App {
         self.cli(&["import", "rows.csv", "--owner", &owner.email]);
     }
 
-    /// What `/health` complains of, if anything.
     /// Whether every row is in, and what was said.
     pub fn import_file(&self, content: &str, flags: &[&str]) -> (bool, String) {
         std::fs::write(self.path("links"), content).unwrap();
@@ -227,6 +226,7 @@ impl App {
         (output.status.success(), String::from_utf8([output.stdout, output.stderr].concat()).unwrap())
     }
 
+    /// What `/health` complains of, if anything.
     pub fn ailment(&self) -> String {
         self.visit("health").json()["cause"].as_str().unwrap_or_default().to_owned()
     }
