@@ -8,10 +8,10 @@ export const USER_AGENT =
 export const DESKTOP = { width: 1280, height: 800 };
 export const PHONE = { width: 360, height: 740 };
 
-/** The system's Chromium. Without one, Playwright uses its own. */
+/** The system's Chromium, or else Playwright's. The headless shell is quickest, as it builds no window for each test. */
 function findChromium(): string | undefined {
   const folders = (process.env.PATH ?? "").split(path.delimiter);
-  const candidates = ["chromium", "chromium-browser", "google-chrome"].flatMap((name) =>
+  const candidates = ["chromium-headless-shell", "chromium", "chromium-browser", "google-chrome"].flatMap((name) =>
     folders.map((folder) => path.join(folder, name)),
   );
   return process.env.CHROMIUM || candidates.find((candidate) => existsSync(candidate));
